@@ -1,0 +1,3 @@
+from git_agent.cli.main import main
+
+main()

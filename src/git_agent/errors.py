@@ -1,0 +1,37 @@
+"""Failures that a user can act on. Any other exception is a bug."""
+
+from typing import ClassVar
+
+
+class AgentError(Exception):
+    """A cause, and hints that lead out of it."""
+
+    kind: ClassVar[str]
+    exit_code: ClassVar[int]
+
+    def __init__(self, cause: str, *hints: str) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.hints = hints
+
+    def as_json(self) -> dict[str, object]:
+        return {"kind": self.kind, "message": self.cause, "hints": list(self.hints)}
+
+
+class Refused(AgentError):
+    """The request was understood, and the answer is no."""
+
+    kind = "refused"
+    exit_code = 1
+
+
+class BadUsage(AgentError):
+    kind = "usage"
+    exit_code = 2
+
+
+class CannotRun(AgentError):
+    """Something outside the request is in the way, so there is no answer either way."""
+
+    kind = "cannot-run"
+    exit_code = 3

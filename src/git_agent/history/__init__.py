@@ -1,0 +1,1 @@
+"""The checker applied to commits: replays, pushes and the log."""

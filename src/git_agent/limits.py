@@ -1,0 +1,7 @@
+"""Bounds on input, far above real use. docs/format.md states them."""
+
+RECORD_BYTES = 4 * 1024 * 1024
+MESSAGE_BYTES = 1024 * 1024
+NESTING = 32
+MILESTONES = 8_000
+ID_LENGTH = 100

@@ -1,0 +1,1 @@
+"""What a user can ask, shared by every entry point. No terminal I/O."""

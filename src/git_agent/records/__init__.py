@@ -1,0 +1,1 @@
+"""What is stored: models, life cycles, file layout and trailers. Knows nothing of git."""

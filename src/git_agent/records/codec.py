@@ -1,0 +1,153 @@
+"""Bytes to models and back, with errors that name the line."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import accumulate
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from git_agent import limits
+from git_agent.records.model import Model
+from git_agent.text import clip
+
+M = TypeVar("M", bound=Model)
+FORMAT_VERSION = 1
+_STRINGS = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_BRACKETS = re.compile(r"[][{}]")
+
+
+class Unreadable(Exception):
+    """Content that is not what its path promises."""
+
+    def __init__(self, cause: str, line: int = 1) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.line = line
+
+
+class TooLarge(Unreadable):
+    @classmethod
+    def of_size(cls, size: int) -> "TooLarge":
+        return cls(f"it holds {size:,} bytes, and the limit is {limits.RECORD_BYTES:,}")
+
+
+class NewerFormat(Unreadable):
+    pass
+
+
+def decode(data: bytes) -> str:
+    if len(data) > limits.RECORD_BYTES:
+        raise TooLarge.of_size(len(data))
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise Unreadable("it is not UTF-8 text; save it as UTF-8", line) from None
+
+
+def parse_json(text: str) -> Any:
+    _limit_nesting(text)
+    try:
+        return _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        raise Unreadable(f"broken JSON: {error.msg}", error.lineno) from None
+    except _RepeatedKey as error:
+        key = str(error)
+        raise Unreadable(f"the key {key!r} appears twice", line_of(text, [key, key])) from None
+    except ValueError as error:
+        raise Unreadable(f"broken JSON: {error}") from None
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    import tomllib  # only commands that need the policy pay for it
+
+    _limit_nesting(text)
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise TooLarge(f"it nests deeper than {limits.NESTING} levels") from None
+    except ValueError as error:
+        line = re.search(r"at line (\d+)", str(error))
+        raise Unreadable(f"broken TOML: {error}", int(line[1]) if line else 1) from None
+
+
+def validate(model: type[M], data: Any, text: str) -> M:
+    """Turn parsed data into a model; `text` is only searched for the line of an error."""
+    for key in ("schema_version", "format"):
+        version = data.get(key) if isinstance(data, dict) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            cause = f"it is in format version {version}, and this git-agent reads {FORMAT_VERSION}"
+            raise NewerFormat(cause, line_of(text, [key]))
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        cause, location = explain(error)
+        raise Unreadable(cause, line_of(text, _keys_passed(data, location))) from None
+
+
+def explain(error: ValidationError) -> tuple[str, tuple[int | str, ...]]:
+    """The most telling problem in plain words, and where it is."""
+    problems = error.errors(include_url=False)
+    # A mistyped key is both unknown and missing, and only the unknown one has a line.
+    problem = next((p for p in problems if p["type"] == "extra_forbidden"), problems[0])
+    field = clip(".".join(map(str, problem["loc"])), 200)
+    if problem["type"] == "extra_forbidden":
+        return f"unknown key {field}", problem["loc"]
+    cause = clip(problem["msg"].removeprefix("Value error, "), 400)
+    return (f"{field}: {cause}" if field else cause), problem["loc"]
+
+
+def dump(model: Model) -> bytes:
+    return (json.dumps(model.as_json(), indent=2, ensure_ascii=False) + "\n").encode()
+
+
+def line_of(text: str, keys: Iterable[str], start: int = 0) -> int:
+    """The line reached by finding each key after the one before it, in JSON or TOML."""
+    found_at = start
+    for key in keys:
+        name = re.escape(key)
+        pattern = rf'(?<!\\)"{name}"[ \t]*[:=]|^[ \t[]*+{name}[ \t]*[]=]'
+        if found := re.compile(pattern, re.I | re.M).search(text, start):
+            found_at, start = found.span()
+    return text.count("\n", 0, found_at) + 1
+
+
+def _keys_passed(data: Any, location: tuple[int | str, ...]) -> list[str]:
+    """The keys on the way to a location, repeated once for each earlier list item that has them."""
+    keys: list[str] = []
+    earlier: list[Any] = []
+    for part in location:
+        if isinstance(part, int) and isinstance(data, list):
+            earlier, data = data[:part], data[part]
+        elif isinstance(data, dict):
+            repeats = 1 + sum(isinstance(item, dict) and part in item for item in earlier)
+            keys += [str(part)] * repeats
+            earlier, data = [], data.get(part)
+    return keys
+
+
+def _limit_nesting(text: str) -> None:
+    if text.count("[") + text.count("{") <= limits.NESTING:
+        return
+    brackets = _BRACKETS.finditer(_STRINGS.sub("", text))
+    depths = accumulate(1 if bracket[0] in "[{" else -1 for bracket in brackets)
+    if any(depth > limits.NESTING for depth in depths):
+        raise TooLarge(f"it nests deeper than {limits.NESTING} levels")
+
+
+class _RepeatedKey(Exception):
+    pass
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Parsers disagree on which repeat wins, so a reviewer could be shown the other one."""
+    fields = dict(pairs)
+    if len(fields) != len(pairs):
+        raise _RepeatedKey(Counter(key for key, _ in pairs).most_common(1)[0][0])
+    return fields
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)

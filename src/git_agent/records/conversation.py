@@ -1,0 +1,75 @@
+"""A thread that everyday decisions and finished missions are filed under."""
+
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
+
+from git_agent.records.lifecycle import NEW, RECORDED, Lifecycle
+from git_agent.records.model import (
+    AnyCase,
+    ConversationId,
+    DecisionId,
+    HandoffId,
+    MissionId,
+    Model,
+    Record,
+    Time,
+    Version,
+)
+
+# Listing the edit as a step keeps a conversation from counting as final.
+CONVERSATION = Lifecycle(
+    "conversation", "C", {NEW: {RECORDED: "create"}, RECORDED: {RECORDED: "link"}}
+)
+
+
+class ActiveAgent(Model):
+    type: Literal["claude-code", "cortex", "codex", "codey", "human", "other"] = "other"
+    agent_id: str | None = None
+    session_id: str | None = None
+
+
+class HandoffNote(Model):
+    handoff_id: HandoffId
+    from_agent: str
+    to_agent: str
+    timestamp: Time
+    reason: Literal["user_switched_tool", "task_complete", "timeout", "explicit", "session_archive"]
+    checksum: str | None = None
+
+
+class Relations(Model):
+    mission_ids: list[MissionId] = Field(default_factory=list)
+    task_ids: list[str] = Field(default_factory=list)
+    conversation_ids: list[ConversationId] = Field(default_factory=list)
+
+
+class LiveState(Model):
+    latest_turn: int | None = Field(default=None, ge=0)
+    active_missions: list[str] = Field(default_factory=list)
+    pending_decisions: list[str] = Field(default_factory=list)
+    in_flight_tasks: list[str] = Field(default_factory=list)
+    checksum: str | None = None
+
+
+class Conversation(Record):
+    lifecycle: ClassVar[Lifecycle] = CONVERSATION
+    immutable: ClassVar[frozenset[str]] = frozenset({"created_at"})
+
+    schema_version: Version
+    conversation_id: ConversationId
+    topic: str = ""
+    outcome: Annotated[Literal["open", "resolved", "abandoned", "superseded"] | None, AnyCase] = (
+        None
+    )
+    domain: str = ""
+    active_agent: ActiveAgent | None = None
+    turn_count: int = Field(default=0, ge=0)
+    handoffs: list[HandoffNote] = Field(default_factory=list)
+    summary_ref: str | None = None
+    decisions_refs: list[DecisionId] = Field(default_factory=list)
+    artifact_refs: list[str] = Field(default_factory=list)
+    relations: Relations = Field(default_factory=Relations)
+    live_state: LiveState = Field(default_factory=LiveState, alias="state")
+    created_at: Time
+    updated_at: Time

@@ -1,0 +1,89 @@
+"""A question that needs a person's answer."""
+
+from typing import Annotated, ClassVar, Literal, get_args
+
+from pydantic import Field
+
+from git_agent.records.lifecycle import NEW, Lifecycle
+from git_agent.records.model import AnyCase, DecisionId, Model, Record, Text, Time, Version
+
+_SUPERSEDE = {"superseded": "supersede"}
+DECISION = Lifecycle(
+    "decision",
+    "D",
+    {
+        NEW: {"open": "request"},
+        "open": {
+            "approved": "approve",
+            "rejected": "reject",
+            "revision_requested": "revise",
+            "canceled": "cancel",
+            **_SUPERSEDE,
+        },
+        "revision_requested": {"open": "reopen", "canceled": "cancel", **_SUPERSEDE},
+        "approved": _SUPERSEDE,
+        "rejected": _SUPERSEDE,
+        "canceled": _SUPERSEDE,
+    },
+)
+VERDICT_OF = {"approved": "approve", "rejected": "reject", "revision_requested": "revise"}
+STATUS_AFTER = {verdict: status for status, verdict in VERDICT_OF.items()}
+DEFAULT_OPTIONS = ("approve", "reject", "revise")
+
+DecisionType = Literal["approval", "architecture", "merge", "release", "risk", "lifestyle"]
+DecisionStatus = Literal[
+    "open", "approved", "rejected", "revision_requested", "canceled", "superseded"
+]
+Action = Literal[
+    "architecture",
+    "merge",
+    "release",
+    "destructive",
+    "credential",
+    "external_side_effect",
+    "lifestyle",
+]
+ACTIONS: tuple[Action, ...] = get_args(Action)
+
+
+class Gate(Model):
+    """The one thing that an approval allows."""
+
+    action: Annotated[Action, AnyCase]
+    resource_ref: Text
+
+
+class Decision(Record):
+    lifecycle: ClassVar[Lifecycle] = DECISION
+    immutable: ClassVar[frozenset[str]] = frozenset({"created_at", "requested_by"})
+
+    schema_version: Version
+    decision_id: DecisionId
+    type: Annotated[DecisionType, AnyCase]
+    status: Annotated[DecisionStatus, AnyCase]
+    requested_by: Text
+    prompt: Text
+    options: list[Text] = Field(json_schema_extra={"minItems": 2, "uniqueItems": True})
+    selected_option: str | None = None
+    resolved_by: str | None = None
+    resolved_at: Time | None = None
+    rationale: str = ""
+    gate: Gate
+    task_id: str | None = None
+    mission_id: str | None = None
+    superseded_by_decision_id: DecisionId | None = None
+    created_at: Time
+    updated_at: Time
+
+    @property
+    def has_verdict(self) -> bool:
+        return self.status in VERDICT_OF
+
+    @property
+    def approvable_options(self) -> list[str]:
+        return [o for o in self.options if o.strip().lower() not in ("reject", "revise")]
+
+    def actor_of(self, source: str, target: str) -> str | None:
+        if source == NEW:
+            return self.requested_by
+        return self.resolved_by if source != target and target == self.status else None

@@ -1,0 +1,78 @@
+"""What was seen when an assertion was tried."""
+
+from collections.abc import Iterable
+from typing import Self
+
+from pydantic import Field
+
+from git_agent.records.contract import Assertion, Wording
+from git_agent.records.model import (
+    AssertionId,
+    Digest,
+    MilestoneId,
+    MissionId,
+    Model,
+    Text,
+    Time,
+    Version,
+)
+
+
+class Result(Model):
+    """A command's exit code or, for an assertion with no command, an attestation in words."""
+
+    assertion_id: AssertionId
+    text: Text
+    command: Text | None = None
+    exit_code: int | None = None
+    timed_out: bool = False
+    attestation: Text | None = None
+    code: Digest
+    by: Text
+    at: Time
+    signature: str | None = None
+
+    @property
+    def passed(self) -> bool:
+        if self.command is None:
+            return self.attestation is not None
+        return self.exit_code == 0 and not self.timed_out
+
+    @property
+    def outcome(self) -> str:
+        if self.command is None:
+            return "attested" if self.passed else "not attested"
+        return "timed out" if self.timed_out else f"exit {self.exit_code}"
+
+    def is_for(self, assertion: Assertion) -> bool:
+        wording = Wording(self.text, self.command)
+        return self.assertion_id == assertion.id and wording == assertion.wording
+
+    def statement(self, project: str, subject: str) -> str:
+        """What an approver signs, bound to one milestone of one project."""
+        return f"attestation {project} {subject} {self.evolve(signature=None).canonical()}"
+
+
+class Evidence(Model):
+    schema_version: Version
+    mission_id: MissionId
+    milestone_id: MilestoneId | None = None
+    results: list[Result] = Field(default_factory=list)
+
+    def results_for(self, assertion: Assertion) -> list[Result]:
+        return [result for result in self.results if result.is_for(assertion)]
+
+    def latest(self, assertion: Assertion) -> Result | None:
+        return next(reversed(self.results_for(assertion)), None)
+
+    def with_results(self, results: Iterable[Result]) -> Self:
+        """Keep the latest result and the latest pass: a squashed history still needs the pass."""
+        kept = self.results
+        for new in results:
+            kept = [
+                old
+                for old in kept
+                if old.assertion_id != new.assertion_id or (old.passed and not new.passed)
+            ]
+            kept.append(new)
+        return self.evolve(results=kept).spelled_out()

@@ -1,0 +1,142 @@
+"""The base of every stored model, and the field types that they share."""
+
+import hashlib
+import json
+import re
+from datetime import UTC, datetime
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from git_agent import limits
+from git_agent.records.lifecycle import RECORDED, Lifecycle
+
+ID_TAIL = "[A-Za-z0-9][A-Za-z0-9._-]*"
+_RFC_3339 = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
+
+
+def timestamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def instant(time: str) -> datetime:
+    return datetime.fromisoformat(time)
+
+
+def sha256(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
+
+
+def _unambiguous_time(text: str) -> str:
+    """Times stay text, so that a record is written back as it was read."""
+    try:
+        moment = instant(text.strip().upper().replace(" UTC", "Z"))
+        in_utc = timestamp(moment)
+    except (ValueError, OverflowError):
+        raise ValueError(f"{text!r} is not a time such as 2026-03-01T09:30:00Z") from None
+    if moment.tzinfo is None:
+        raise ValueError(f"{text!r} names no time zone; write it like 2026-03-01T09:30:00Z")
+    return text if _RFC_3339.fullmatch(text) else in_utc
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be blank")
+    return text
+
+
+def _distinct(values: list[str]) -> list[str]:
+    if len(set(values)) != len(values):
+        raise ValueError("must not list the same value twice")
+    return values
+
+
+def _as_keyword(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    return value.strip().lower().replace(" ", "_").replace("-", "_")
+
+
+def _id_field(prefix: str) -> Any:
+    return Field(pattern=f"^{prefix}-{ID_TAIL}$", max_length=limits.ID_LENGTH)
+
+
+AnyCase = BeforeValidator(_as_keyword)
+Distinct = AfterValidator(_distinct)
+Text = Annotated[str, Field(min_length=1), AfterValidator(_not_blank)]
+Time = Annotated[
+    str, Field(json_schema_extra={"format": "date-time"}), AfterValidator(_unambiguous_time)
+]
+Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+ObjectId = Annotated[str, Field(pattern="^[0-9a-f]{40,64}$")]
+Version = Literal[1]
+DecisionId = Annotated[str, _id_field("D")]
+MissionId = Annotated[str, _id_field("M")]
+MilestoneId = Annotated[str, _id_field("MS")]
+AssertionId = Annotated[str, _id_field("VC")]
+WaitpointId = Annotated[str, _id_field("WP")]
+RunId = Annotated[str, _id_field("R")]
+HandoffId = Annotated[str, _id_field("H")]
+ConversationId = Annotated[str, _id_field("C")]
+
+
+class Model(BaseModel):
+    # A length limit also makes pydantic refuse lone surrogates, which no file could hold.
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        defer_build=True,
+        serialize_by_alias=True,
+        str_max_length=limits.RECORD_BYTES,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keys_in_any_case(cls, data: object) -> object:
+        if not isinstance(data, dict) or "".join(map(str, data)).islower():
+            return data
+        if cls.model_config["extra"] == "allow":
+            return data
+        lowered = {str(key).lower(): value for key, value in data.items()}
+        if len(lowered) != len(data):
+            raise ValueError("has two keys that differ only in letter case")
+        return lowered
+
+    def as_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_unset=True)
+
+    def evolve(self, **changes: object) -> Self:
+        """A validated copy with some fields changed."""
+        return self.model_validate({**self.as_json(), **changes})
+
+    def spelled_out(self) -> Self:
+        """With every default written, so a later step changes lines and adds none."""
+        return self.model_validate(self.model_dump())
+
+    def canonical(self) -> str:
+        """The one spelling that is signed and hashed."""
+        fields = self.model_dump(mode="json")
+        return json.dumps(fields, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+
+    def differences(self, other: Self) -> list[str]:
+        mine, theirs = vars(self), vars(other)
+        return [name for name in type(self).model_fields if mine[name] != theirs[name]]
+
+
+class Record(Model):
+    """Something with an id and a life cycle, whose changes are declared in trailers."""
+
+    lifecycle: ClassVar[Lifecycle]
+    immutable: ClassVar[frozenset[str]] = frozenset()
+
+    @property
+    def id(self) -> str:
+        return str(getattr(self, f"{self.lifecycle.kind}_id"))
+
+    @property
+    def state(self) -> str:
+        return str(vars(self).get("status", RECORDED))
+
+    def actor_of(self, source: str, target: str) -> str | None:
+        """Who took a step, when the record itself says so."""
+        return None

@@ -1,0 +1,100 @@
+"""Who may approve what, and which refs need an approval."""
+
+from fnmatch import fnmatchcase
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from git_agent.records.decision import ACTIONS, Action
+from git_agent.records.model import AnyCase, Model, Text, Version
+from git_agent.records.public_key import key_identity
+from git_agent.text import same_name
+
+Quorum = Annotated[int, Field(ge=1, strict=True)]
+
+
+def _a_public_key(line: str) -> str:
+    key_identity(line)
+    return line
+
+
+class Approver(Model):
+    name: Text
+    keys: list[Annotated[str, AfterValidator(_a_public_key)]] = Field(min_length=1)
+    actions: list[Annotated[Action, AnyCase]] = Field(default=list(ACTIONS), min_length=1)
+
+    def holds(self, key: bytes) -> bool:
+        return any(key_identity(line) == key for line in self.keys)
+
+
+class Protection(Model):
+    ref: Text
+    paths: list[Text] = Field(default_factory=list)
+    """Patterns as in .gitignore. With none, all code is gated."""
+    quorum: Quorum = 1
+
+    def covers_ref(self, ref: str) -> bool:
+        if self.ref.startswith("refs/"):
+            return fnmatchcase(ref, self.ref)
+        return any(fnmatchcase(ref, f"refs/{space}/{self.ref}") for space in ("heads", "tags"))
+
+    def gated(self, paths: list[str]) -> list[str]:
+        if not self.paths:
+            return paths
+        from pathspec import GitIgnoreSpec  # 40 ms that most commands do not need
+
+        return [str(path) for path in GitIgnoreSpec.from_lines(self.paths).match_files(paths)]
+
+
+class Policy(Model):
+    format: Version
+    project: Text
+    approver: list[Approver] = Field(default_factory=list)
+    protect: list[Protection] = Field(default_factory=list)
+    quorum: dict[Annotated[Action, AnyCase], Quorum] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _each_person_counts_once(self) -> Self:
+        if len({one.name.strip().casefold() for one in self.approver}) != len(self.approver):
+            raise ValueError("two approvers have the same name")
+        keys = [key_identity(line) for one in self.approver for line in one.keys]
+        if len(set(keys)) != len(keys):
+            raise ValueError("the same key is listed twice; a key belongs to one approver")
+        return self
+
+    @model_validator(mode="after")
+    def _every_gate_can_open(self) -> Self:
+        needs: list[tuple[Action, int]] = list(self.quorum.items())
+        if self.protect and not self.approver:
+            raise ValueError("a protected ref needs an approver")
+        if self.approver:
+            needs.append(("credential", self.quorum.get("credential", 1)))
+        for action, quorum in needs:
+            if len(self.entitled(action)) < quorum:
+                raise ValueError(f"too few approvers may approve {action}: it needs {quorum}")
+        for protection in self.protect:
+            if protection.quorum > max(len(self.entitled(a)) for a in ("merge", "release")):
+                raise ValueError(
+                    f"too few approvers may approve a merge or a release for {protection.ref}: "
+                    f"it needs {protection.quorum}"
+                )
+        return self
+
+    @property
+    def needs_signatures(self) -> bool:
+        return bool(self.approver)
+
+    def entitled(self, action: Action) -> list[Approver]:
+        return [one for one in self.approver if action in one.actions]
+
+    def named(self, name: str) -> Approver | None:
+        return next((one for one in self.approver if same_name(one.name, name)), None)
+
+    def holder_of(self, key: bytes) -> Approver | None:
+        return next((one for one in self.approver if one.holds(key)), None)
+
+    def protections(self, ref: str) -> list[Protection]:
+        return [protection for protection in self.protect if protection.covers_ref(ref)]
+
+    def gated(self, ref: str, paths: list[str]) -> set[str]:
+        return {path for protection in self.protections(ref) for path in protection.gated(paths)}

@@ -1,0 +1,69 @@
+"""The journal of one sitting of one agent."""
+
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import ConfigDict, Field
+
+from git_agent.records.lifecycle import NEW, Lifecycle
+from git_agent.records.model import AnyCase, Model, Record, RunId, Text, Time, Version
+
+RUN = Lifecycle(
+    "run",
+    "R",
+    {
+        NEW: {"running": "start", "queued": "start"},
+        "queued": {"running": "start", "canceled": "finish"},
+        "running": {"completed": "finish", "failed": "finish", "canceled": "finish"},
+    },
+)
+RunKind = Literal[
+    "plan",
+    "implement",
+    "validate",
+    "merge",
+    "handoff",
+    "dashboard",
+    "publish",
+    "memory",
+    "conversation",
+]
+RunStatus = Literal["queued", "running", "completed", "failed", "canceled"]
+
+
+class Event(Model):
+    model_config = ConfigDict(extra="allow")
+
+    type: Text
+    phase: str | None = None
+    status: str | None = None
+    activity: str | None = None
+    message: str | None = None
+    at: Time
+
+
+class Run(Record):
+    lifecycle: ClassVar[Lifecycle] = RUN
+    immutable: ClassVar[frozenset[str]] = frozenset({"started_at", "mission_id"})
+
+    schema_version: Version
+    run_id: RunId
+    task_id: str | None = None
+    mission_id: str | None = None
+    agent_id: str | None = None
+    role: str | None = None
+    kind: Annotated[RunKind, AnyCase]
+    status: Annotated[RunStatus, AnyCase]
+    phase: str | None = None
+    activity: str | None = None
+    worktree_path: str | None = None
+    branch: str | None = None
+    base_commit: str | None = None
+    head_commit: str | None = None
+    started_at: Time
+    finished_at: Time | None = None
+    updated_at: Time | None = None
+    events: list[Event] = Field(default_factory=list)
+    next_action: str | None = None
+
+    def actor_of(self, source: str, target: str) -> str | None:
+        return self.agent_id if source == NEW else None

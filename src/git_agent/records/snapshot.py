@@ -1,0 +1,189 @@
+"""The state of a project at one commit, or at one that is about to be made."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import TypeVar
+
+from git_agent.records import codec, layout
+from git_agent.records.codec import Unreadable
+from git_agent.records.contract import Contract
+from git_agent.records.conversation import Conversation
+from git_agent.records.decision import Decision
+from git_agent.records.evidence import Evidence
+from git_agent.records.handoff import Handoff
+from git_agent.records.import_manifest import ImportedRecord, ImportManifest
+from git_agent.records.layout import ROOT
+from git_agent.records.mission import Mission
+from git_agent.records.model import Model, sha256
+from git_agent.records.policy import Policy
+from git_agent.records.run import Run
+from git_agent.records.shelf import Shelf
+from git_agent.records.tree import Difference, File, Folder
+from git_agent.records.vote import Vote
+from git_agent.records.waitpoint import Waitpoint
+
+M = TypeVar("M", bound=Model)
+_FOLDERS: dict[type[Model], tuple[str, ...]] = {
+    Decision: ("decisions",),
+    Mission: ("missions",),
+    Waitpoint: ("waitpoints",),
+    Run: ("runs",),
+    Handoff: ("handoffs", "missions"),
+    Conversation: ("conversations",),
+    ImportManifest: ("imports",),
+}
+
+
+class Snapshot:
+    """A file that is missing or unreadable reads as None; `problem` tells them apart."""
+
+    def __init__(self, shelf: Shelf, root: Folder, records: Folder | None = None) -> None:
+        self.shelf = shelf
+        self._root = root
+        self._records = records
+
+    @cached_property
+    def records(self) -> Folder:
+        """A root that holds .agent alone, so a walk of history never opens the code's trees."""
+        if self._records is not None:
+            return self._records
+        return Folder(self.shelf.store).with_entries({ROOT: self._root.entries.get(ROOT)})
+
+    @cached_property
+    def tree(self) -> Folder:
+        if self._records is None:
+            return self._root
+        return self._root.with_entries({ROOT: self._records.entries.get(ROOT)})
+
+    def with_files(self, files: Mapping[str, File | None], root: Folder | None = None) -> Snapshot:
+        """A copy with files under .agent changed and, if given, the code of another root."""
+        records = self.records.with_entries(files) if files else self.records
+        derived = Snapshot(self.shelf, root or self._root, records)
+        if "waiting" in vars(self):
+            derived.waiting = derived._update_waiting(self.waiting, files)
+        return derived
+
+    def with_models(self, *models: Model) -> Snapshot:
+        return self.with_files({layout.path_of(m): self.shelf.add(codec.dump(m)) for m in models})
+
+    def changed_paths(self, after: Snapshot) -> list[str]:
+        """What differs under .agent."""
+        return sorted(difference.path for difference in self.records.diff(after.records))
+
+    def code_changes(self, after: Snapshot) -> list[Difference]:
+        changes = (change for change in self.tree.diff(after.tree) if layout.is_code(change.path))
+        return sorted(changes, key=lambda change: change.path)
+
+    @cached_property
+    def code_digest(self) -> str:
+        """Names the code and none of the records, so that recording a result does not age it."""
+        outside = [
+            (name, *(node if isinstance(node, File) else ("tree", node.oid)))
+            for name, node in self._root.entries.items()
+            if name != ROOT
+        ]
+        inside = [(path, *file) for path, file in self.records.files() if layout.is_code(path)]
+        return sha256(json.dumps(sorted(outside) + sorted(inside)))
+
+    def file(self, path: str) -> File | None:
+        return self.records.file(path)
+
+    def text(self, path: str) -> str | None:
+        file = self.file(path)
+        try:
+            return codec.decode(self.shelf.read(file)) if file else None
+        except Unreadable:
+            return None
+
+    def parse(self, path: str) -> Model | Unreadable | None:
+        file, place = self.file(path), layout.place_of(path)
+        return self.shelf.parse(path, file) if file and place and place.model else None
+
+    def load(self, model: type[M], path: str) -> M | None:
+        parsed = self.parse(path)
+        return parsed if isinstance(parsed, model) else None
+
+    def problem(self, path: str) -> Unreadable | None:
+        parsed = self.parse(path)
+        return parsed if isinstance(parsed, Unreadable) else None
+
+    def paths(self, model: type[Model]) -> Iterator[str]:
+        """Every file named like this kind of record, readable or not."""
+        for name in _FOLDERS[model]:
+            folder = f"{ROOT}/{name}"
+            for path, _ in self.records.folder(folder).files(f"{folder}/"):
+                if (place := layout.place_of(path)) and place.model is model:
+                    yield path
+
+    def load_all(self, model: type[M], paths: Iterable[str]) -> list[M]:
+        files = [(path, file) for path in sorted(paths) if (file := self.file(path))]
+        self.shelf.prefetch(files)
+        parsed = (self.shelf.parse(path, file) for path, file in files)
+        return [one for one in parsed if isinstance(one, model)]
+
+    def all(self, model: type[M]) -> list[M]:
+        return self.load_all(model, self.paths(model))
+
+    @property
+    def is_initialized(self) -> bool:
+        return self.file(layout.POLICY) is not None
+
+    @property
+    def policy(self) -> Policy | None:
+        """As written here. It may be illegal; history.policy finds the one in force."""
+        return self.load(Policy, layout.POLICY)
+
+    @cached_property
+    def policy_digest(self) -> str:
+        return sha256(self.text(layout.POLICY) or "")
+
+    def decision(self, id: str | None) -> Decision | None:
+        return self.load(Decision, layout.decision(id)) if id else None
+
+    def mission(self, id: str | None) -> Mission | None:
+        return self.load(Mission, layout.mission(id)) if id else None
+
+    def contract(self, mission_id: str) -> Contract:
+        stored = self.load(Contract, layout.contract(mission_id))
+        return stored or Contract(schema_version=1, mission_id=mission_id)
+
+    def evidence(self, mission_id: str, milestone_id: str | None) -> Evidence:
+        stored = self.load(Evidence, layout.evidence(mission_id, milestone_id))
+        return stored or Evidence(
+            schema_version=1, mission_id=mission_id, milestone_id=milestone_id
+        )
+
+    def votes(self, decision_id: str) -> list[Vote]:
+        folder = layout.verdicts(decision_id)
+        paths = (f"{folder}/{name}" for name in sorted(self.records.folder(folder).entries))
+        return [vote for path in paths if (vote := self.load(Vote, path))]
+
+    def is_used(self, decision_id: str) -> bool:
+        return self.file(layout.use(decision_id)) is not None
+
+    @cached_property
+    def imported(self) -> dict[str, ImportedRecord]:
+        return {one.id: one for manifest in self.all(ImportManifest) for one in manifest.records}
+
+    @cached_property
+    def waiting(self) -> dict[str, Waitpoint]:
+        """The pending and blocked waitpoints, by path."""
+        return {layout.waitpoint(one.id): one for one in self.all(Waitpoint) if one.is_waiting}
+
+    def waiting_in(self, mission_id: str) -> list[Waitpoint]:
+        return [one for one in self.waiting.values() if one.mission_id == mission_id]
+
+    def waiting_on(self, decision_id: str) -> list[Waitpoint]:
+        return [one for one in self.waiting.values() if one.decision_id == decision_id]
+
+    def _update_waiting(
+        self, inherited: dict[str, Waitpoint], changed: Iterable[str]
+    ) -> dict[str, Waitpoint]:
+        paths = [path for path in changed if path.startswith(f"{ROOT}/waitpoints/")]
+        if not paths:
+            return inherited
+        candidates = {**inherited, **{path: self.load(Waitpoint, path) for path in paths}}
+        return {path: one for path, one in candidates.items() if one and one.is_waiting}

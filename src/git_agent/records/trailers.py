@@ -1,0 +1,59 @@
+"""Reading and writing the lines of a commit message that declare steps."""
+
+import re
+import textwrap
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from git_agent.records.kinds import KINDS
+from git_agent.records.lifecycle import Step
+from git_agent.text import clip, one_line, printable
+
+RETRACT_KEY = "Agent-Retract"
+_QUOTE_LENGTH = 2_000
+
+# Git reads only the last paragraph, but a squash leaves trailers indented or mid-message.
+_TRAILER = re.compile(rf"^[ \t]*+(?:[*-] )?Agent-({'|'.join(KINDS)})[ \t]*:(.*)$", re.I | re.M)
+_VALUE = re.compile(r"(\S++)\s++(\w++)\s*+->\s*+(\w++)\s++by\s++(\S.*)", re.I)
+_RETRACTION = re.compile(rf"^[ \t]*+{RETRACT_KEY}:[ \t]*+([0-9a-f]{{40,64}})\b", re.I | re.M)
+_SQUASHED_COMMIT = re.compile(r"^commit [0-9a-f]{40,64}\b", re.M)
+
+
+class Declaration(NamedTuple):
+    """What a message says happened, oldest step first."""
+
+    steps: tuple[Step, ...] = ()
+    malformed: tuple[str, ...] = ()
+    retracted: tuple[str, ...] = ()
+    """Commits whose false trailers this one withdraws."""
+
+
+def parse(message: str) -> Declaration:
+    steps, malformed = [], []
+    # `git merge --squash` lists the newest commit first.
+    for part in reversed(_SQUASHED_COMMIT.split(message)):
+        for line in _TRAILER.finditer(part):
+            value, model = _VALUE.fullmatch(line[2].strip()), KINDS.get(line[1].lower())
+            if value and model:
+                id, source, target, actor = value.groups()
+                steps.append(Step(model.lifecycle, id, source.lower(), target.lower(), actor))
+            else:
+                malformed.append(line[0].strip())
+    return Declaration(tuple(steps), tuple(malformed), tuple(_RETRACTION.findall(message)))
+
+
+def trailer(step: Step) -> str:
+    value = f"{step.id} {step.source} -> {step.target} by {one_line(step.actor)}"
+    return f"{step.lifecycle.trailer_key}: {value}"
+
+
+def quote(text: str) -> str:
+    """Users' text for a message body, in a form that nothing reads as a trailer or a comment."""
+    lines = printable(clip(text.strip(), _QUOTE_LENGTH)).split("\n")
+    wrapped = (part for line in lines for part in textwrap.wrap(line, 70) or [""])
+    return "\n".join(f"> {line}".rstrip() for line in wrapped)
+
+
+def compose(subject: str, quoted: Iterable[str], trailers: Iterable[str]) -> str:
+    body = "\n".join(quote(text) for text in quoted if text.strip())
+    return "\n\n".join(filter(None, [clip(subject, 72), body, "\n".join(trailers)])) + "\n"

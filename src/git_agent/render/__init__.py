@@ -1,0 +1,1 @@
+"""Answers turned into text for a terminal, a forge or a browser."""

@@ -1,0 +1,1 @@
+"""The checker. Pure: it runs no command and reads no clock."""

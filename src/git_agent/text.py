@@ -1,0 +1,36 @@
+"""Keeps users' text inert wherever it is shown."""
+
+import re
+import shlex
+
+# Control characters, and the bidirectional overrides that reorder what a reader sees.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Spell out every character that could move a cursor or start an escape sequence."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 3] + "..."
+
+
+def command(*words: str) -> str:
+    """A `git agent` command line that is safe to paste into a shell."""
+    return shlex.join(["git", "agent", *words])
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def same_name(one: str | None, other: str | None) -> bool:
+    """Whether two actors are one person; e-mail addresses get typed in any letter case."""
+    if one is None or other is None:
+        return False
+    return one.strip().casefold() == other.strip().casefold()
