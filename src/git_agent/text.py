@@ -34,3 +34,8 @@ def same_name(one: str | None, other: str | None) -> bool:
     if one is None or other is None:
         return False
     return one.strip().casefold() == other.strip().casefold()
+
+
+def restore(path: str) -> str:
+    """The git command that drops an uncommitted change to one file, from any directory."""
+    return shlex.join(["git", "restore", "--source=HEAD", "--staged", "--worktree", f":/{path}"])

@@ -26,7 +26,12 @@ DECISION = Lifecycle(
         "canceled": _SUPERSEDE,
     },
 )
-VERDICT_OF = {"approved": "approve", "rejected": "reject", "revision_requested": "revise"}
+Verdict = Literal["approve", "reject", "revise", "revoke", "supersede", "dismiss"]
+VERDICT_OF: dict[str, Verdict] = {
+    "approved": "approve",
+    "rejected": "reject",
+    "revision_requested": "revise",
+}
 STATUS_AFTER = {verdict: status for status, verdict in VERDICT_OF.items()}
 DEFAULT_OPTIONS = ("approve", "reject", "revise")
 

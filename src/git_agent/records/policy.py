@@ -90,6 +90,9 @@ class Policy(Model):
     def named(self, name: str) -> Approver | None:
         return next((one for one in self.approver if same_name(one.name, name)), None)
 
+    def is_sole_approver(self, name: str) -> bool:
+        return len(self.approver) == 1 and self.named(name) is not None
+
     def holder_of(self, key: bytes) -> Approver | None:
         return next((one for one in self.approver if one.holds(key)), None)
 

@@ -17,7 +17,7 @@ from git_agent.records.handoff import Handoff
 from git_agent.records.import_manifest import ImportedRecord, ImportManifest
 from git_agent.records.layout import ROOT
 from git_agent.records.mission import Mission
-from git_agent.records.model import Model, sha256
+from git_agent.records.model import Model, Record, sha256
 from git_agent.records.policy import Policy
 from git_agent.records.run import Run
 from git_agent.records.shelf import Shelf
@@ -34,6 +34,13 @@ _FOLDERS: dict[type[Model], tuple[str, ...]] = {
     Handoff: ("handoffs", "missions"),
     Conversation: ("conversations",),
     ImportManifest: ("imports",),
+}
+_PATH_BY_PREFIX = {
+    "D": layout.decision,
+    "M": layout.mission,
+    "WP": layout.waitpoint,
+    "R": layout.run,
+    "C": layout.conversation,
 }
 
 
@@ -145,6 +152,20 @@ class Snapshot:
 
     def mission(self, id: str | None) -> Mission | None:
         return self.load(Mission, layout.mission(id)) if id else None
+
+    def locate(self, id: str) -> tuple[str | None, Record | None]:
+        """The file that holds the record with this exact id, and the record if it is readable."""
+        own_id, _, milestone_id = id.partition("/")
+        prefix = own_id.partition("-")[0]
+        if prefix == "H":
+            paths: Iterable[str] = (p for p in self.paths(Handoff) if p.endswith(f"/{id}.json"))
+        else:
+            paths = [_PATH_BY_PREFIX[prefix](own_id)] if prefix in _PATH_BY_PREFIX else []
+        path = next(filter(self.file, paths), None)
+        record = self.load(Record, path) if path else None
+        if milestone_id:
+            return path, record.by_id.get(milestone_id) if isinstance(record, Mission) else None
+        return path, record
 
     def contract(self, mission_id: str) -> Contract:
         stored = self.load(Contract, layout.contract(mission_id))

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from git_agent import limits
 from git_agent.records.kinds import KINDS
 from git_agent.records.lifecycle import Step
 from git_agent.text import clip, one_line, printable
@@ -26,9 +27,12 @@ class Declaration(NamedTuple):
     malformed: tuple[str, ...] = ()
     retracted: tuple[str, ...] = ()
     """Commits whose false trailers this one withdraws."""
+    is_too_long: bool = False
 
 
 def parse(message: str) -> Declaration:
+    if len(message.encode(errors="replace")) > limits.MESSAGE_BYTES:
+        return Declaration(is_too_long=True)
     steps, malformed = [], []
     # `git merge --squash` lists the newest commit first.
     for part in reversed(_SQUASHED_COMMIT.split(message)):

@@ -1,13 +1,11 @@
 """Signed verdicts, and the mark that an approval has been used."""
 
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import Field
 
-from git_agent.records.decision import Decision, Gate
+from git_agent.records.decision import Decision, Gate, Verdict
 from git_agent.records.model import DecisionId, Model, Text, Time, Version, sha256
-
-Verdict = Literal["approve", "reject", "revise", "revoke", "supersede", "dismiss"]
 
 
 class Question(Model):

@@ -1,0 +1,37 @@
+"""command-log.md: one section for each milestone, so that their branches merge cleanly."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from git_agent.records.markdown import code_span, inline
+
+_ENTRY_TIME = re.compile(r"^[-*] (\d{4}-\d\d-\d\dT[\d:.]+Z) ", re.M)
+_HEADING = re.compile(r"^## ", re.M)
+
+
+def blank(mission_id: str, milestone_ids: Iterable[str]) -> str:
+    sections = "".join(f"\n## {name}\n" for name in ("Mission", *milestone_ids))
+    return f"# Command log of {mission_id}\n{sections}"
+
+
+def entry(time: str, actor: str, outcome: str, command: str) -> str:
+    return f"- {time} {inline(actor)}, {outcome}: {code_span(command)}"
+
+
+def entry_times(log: str) -> Counter[str]:
+    return Counter(_ENTRY_TIME.findall(log))
+
+
+def with_entries(log: str, milestone_id: str | None, entries: Iterable[str] = ()) -> str:
+    """Add entries at the end of their section, which is added too if it is missing."""
+    name = milestone_id or "Mission"
+    heading = re.search(rf"^## {re.escape(name)}(?![\w.-]).*", log, re.M)
+    if not heading:
+        return with_entries(f"{log.rstrip()}\n\n## {name}\n", milestone_id, entries)
+    following = _HEADING.search(log, heading.end())
+    end = len(log[: following.start() if following else None].rstrip())
+    added = "".join(f"\n{line}" for line in entries)
+    continues_a_list = _ENTRY_TIME.match(log, log.rfind("\n", 0, end) + 1)
+    gap = "" if continues_a_list or not added else "\n"
+    return log[:end] + gap + added + (log[end:] or "\n")

@@ -1,0 +1,74 @@
+"""An agent cannot weaken what it is judged by."""
+
+from collections.abc import Iterator
+
+from git_agent.records import layout
+from git_agent.records.mission import Milestone, Mission, qualified
+from git_agent.rules import catalog
+from git_agent.rules.approval import decisions_to_try, spending_objection
+from git_agent.rules.change import Change
+from git_agent.rules.finding import Finding
+from git_agent.rules.weakening import Weakening, gate_for, is_covered, named_by, weakenings
+from git_agent.text import command, restore
+
+
+def check(change: Change) -> Iterator[Finding]:
+    for mission in change.missions:
+        yield from _points_at_its_own(mission)
+        yield from _keeps_finished_milestones(change, mission)
+        yield from _weakens_only_as_approved(change, mission)
+
+
+def _points_at_its_own(mission: Mission) -> Iterator[Finding]:
+    own = layout.contract(mission.id)
+    # The schema calls the reference relative, and its own sample is not.
+    spellings = (own, own.rpartition("/")[2])
+    holders: list[Mission | Milestone] = [mission, *mission.milestones]
+    for holder in holders:
+        if holder.validation_contract_ref not in spellings:
+            id = qualified(mission.id, None if holder is mission else holder.id)
+            cause = f"{id} points at {holder.validation_contract_ref}, not at its own contract"
+            fix = f"set validation_contract_ref to {own}, and change that file instead"
+            path = layout.mission(mission.id)
+            yield Finding(
+                catalog.CONTRACT_LOCATION, path, cause, fix, id, "validation_contract_ref"
+            )
+
+
+def _keeps_finished_milestones(change: Change, mission: Mission) -> Iterator[Finding]:
+    earlier, path = change.before.mission(mission.id), layout.mission(mission.id)
+    for milestone in earlier.milestones if earlier else ():
+        if milestone.is_done and milestone.id not in mission.by_id:
+            id = qualified(mission.id, milestone.id)
+            cause = f"{id} is {milestone.status}, so it cannot be dropped"
+            yield Finding(catalog.RECORD_DELETED, path, cause, restore(path), id, "milestones")
+
+
+def _weakens_only_as_approved(change: Change, mission: Mission) -> Iterator[Finding]:
+    unapproved = list(weakenings(change.before, change.after, mission))
+    if not unapproved:
+        return
+    needed, objections = gate_for(unapproved), []
+    for decisions in decisions_to_try(change, lambda gate: bool(named_by(gate))):
+        verdicts = [(decision, spending_objection(change, decision)) for decision in decisions]
+        approved = {w for decision, why in verdicts if not why for w in named_by(decision.gate)}
+        objections = [why for decision, why in verdicts if why and decision.gate == needed]
+        unapproved = [one for one in unapproved if not is_covered(one, approved)]
+        if not unapproved:
+            return
+    fix = command(
+        *("decision", "request", f"Change the contract of {mission.id}?", "--type", "risk"),
+        *("--action", "destructive", "--resource", needed.resource_ref, "--mission", mission.id),
+    )
+    for one in unapproved:
+        cause = f"{mission.id} is under way, so this needs an approved decision: {one}"
+        cause += f" ({'; '.join(objections)})" if objections else ""
+        path, key = _site(mission, one)
+        yield Finding(catalog.CONTRACT_WEAKENED, path, cause, fix, one.of.split()[0], key)
+
+
+def _site(mission: Mission, change: Weakening) -> tuple[str, str]:
+    if change.what.startswith("drop"):
+        key = "depends_on" if change.what == "drop dependency" else "milestones"
+        return layout.mission(mission.id), key
+    return layout.contract(mission.id), "assertions" if change.old else "optional"

@@ -1,0 +1,106 @@
+"""What a decision must hold in each state. rules/votes.py adds who must have signed."""
+
+from collections.abc import Iterator
+
+from git_agent.records.decision import VERDICT_OF, Decision
+from git_agent.rules import catalog
+from git_agent.rules.change import Change
+from git_agent.rules.finding import Finding
+from git_agent.rules.move import Move
+from git_agent.text import command, same_name
+
+
+def check(change: Change) -> Iterator[Finding]:
+    ends_well: set[str] = set()
+    for move in change.moves_of(Decision):
+        if move.before != move.after:
+            yield from _options(move)
+            yield from _selection(move)
+            yield from _resolver(move)
+            yield from _successor(change, move, ends_well)
+            yield from _not_by_the_requester(change, move)
+
+
+def gives_verdict(move: Move[Decision]) -> bool:
+    """A changed request for revision counts: it may have been reopened and sent back again."""
+    if not move.after.has_verdict or not move.lifecycle.reaches(move.source, move.target):
+        return False
+    if move.source != move.target:
+        return True
+    return move.target == "revision_requested" and move.before not in (None, move.after)
+
+
+def _options(move: Move[Decision]) -> Iterator[Finding]:
+    options = [option.strip() for option in move.after.options]
+    if len(options) < 2 or len(set(options)) != len(options):
+        cause = f"{move.id} needs at least two options, all distinct"
+        fix = "give --option at least twice, or not at all for approve, reject and revise"
+        yield move.finding(catalog.DECISION_OPTIONS, cause, fix, "options")
+
+
+def _selection(move: Move[Decision]) -> Iterator[Finding]:
+    decision, selected = move.after, move.after.selected_option
+    if decision.status == "approved" and selected not in decision.approvable_options:
+        choices = ", ".join(decision.approvable_options) or "none"
+        cause = f"an approval of {move.id} must select one of: {choices}"
+        fix = command("decision", "approve", move.id, "--option", "OPTION")
+    elif decision.has_verdict and not selected:
+        cause = f"{move.id} is {decision.status}, and selects no option"
+        fix = f'set selected_option to "{VERDICT_OF[decision.status]}"'
+    elif not decision.has_verdict and selected is not None:
+        cause = f"{move.id} is {decision.status}, so it cannot have a selected option"
+        fix = "set selected_option to null"
+    else:
+        return
+    yield move.finding(catalog.DECISION_SELECTION, cause, fix, "selected_option")
+
+
+def _resolver(move: Move[Decision]) -> Iterator[Finding]:
+    decision = move.after
+    if decision.status == "open":
+        if decision.resolved_by is not None or decision.resolved_at is not None:
+            cause = f"{move.id} is open, so nobody has resolved it"
+            fix = "set resolved_by and resolved_at to null"
+            yield move.finding(catalog.DECISION_RESOLVER, cause, fix, "resolved_by")
+    elif decision.status != "canceled" and not (
+        (decision.resolved_by or "").strip() and decision.resolved_at
+    ):
+        cause = f"{move.id} is {decision.status}, but does not say by whom and when"
+        fix = "set resolved_by and resolved_at"
+        yield move.finding(catalog.DECISION_RESOLVER, cause, fix, "resolved_by")
+
+
+def _successor(change: Change, move: Move[Decision], ends_well: set[str]) -> Iterator[Finding]:
+    """`ends_well` remembers chains already followed, so that a long one is followed once."""
+    successor_id = move.after.superseded_by_decision_id
+    fix = command("decision", "supersede", move.id, "--by", "NEW-ID")
+    if move.target != "superseded":
+        if successor_id is None:
+            return
+        cause = f"{move.id} names a successor, but is {move.target}"
+    elif not change.after.decision(successor_id):
+        cause = f"{move.id} is superseded, but {successor_id or 'its successor'} does not exist"
+    else:
+        chain: set[str] = set()
+        link: Decision | None = move.after
+        while link and link.id not in chain and link.id not in ends_well:
+            chain.add(link.id)
+            link = change.after.decision(link.superseded_by_decision_id)
+        if not link or link.id in ends_well:
+            ends_well |= chain
+            return
+        cause = f"superseding {move.id} by {successor_id} makes a cycle"
+    yield move.finding(catalog.DECISION_SUCCESSOR, cause, fix, "superseded_by_decision_id")
+
+
+def _not_by_the_requester(change: Change, move: Move[Decision]) -> Iterator[Finding]:
+    decision = move.after
+    if (
+        gives_verdict(move)
+        and same_name(decision.resolved_by, decision.requested_by)
+        and not change.authority.policy.is_sole_approver(decision.requested_by)
+    ):
+        cause = f"{decision.requested_by} asked for {move.id}, so cannot give its verdict"
+        answer = command("decision", VERDICT_OF[move.target], move.id)
+        fix = f"someone else runs: {answer} (agents name themselves with GIT_AGENT_ACTOR or --as)"
+        yield move.finding(catalog.SELF_APPROVAL, cause, fix, "resolved_by")

@@ -1,0 +1,106 @@
+"""Rules about the files themselves, whatever kind of record they hold."""
+
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from git_agent.records import command_log, layout
+from git_agent.records.change_set import ChangeSet
+from git_agent.records.codec import NewerFormat, TooLarge, Unreadable
+from git_agent.records.contract import Contract
+from git_agent.records.evidence import Evidence
+from git_agent.records.import_manifest import ImportManifest
+from git_agent.records.layout import Place
+from git_agent.records.shelf import Misplaced, NotAFile
+from git_agent.records.snapshot import Snapshot
+from git_agent.records.vote import Use, Vote
+from git_agent.rules import catalog
+from git_agent.rules.change import Change
+from git_agent.rules.finding import Finding
+from git_agent.text import restore
+
+_WRITTEN_ONCE = (Vote, Use, ChangeSet, ImportManifest)
+_PROBLEMS = {
+    NewerFormat: (catalog.NEWER_FORMAT, "upgrade git-agent"),
+    TooLarge: (catalog.TOO_LARGE, "move the bulk to a file of its own, and name that file here"),
+    NotAFile: (catalog.NOT_A_FILE, "replace it with a regular file"),
+    Misplaced: (catalog.MISPLACED, "make the file's name and the id inside it agree"),
+    Unreadable: (catalog.UNREADABLE, "correct that line"),
+}
+
+
+def check(change: Change) -> Iterator[Finding]:
+    for path in change.paths:
+        place, file = layout.place_of(path), change.after.file(path)
+        if file and layout.must_be_folder(path):
+            cause = f"{path} is where records go, so it must be a folder"
+            yield Finding(catalog.NOT_A_FILE, path, cause, "remove it, or rename it")
+        elif place and file:
+            yield from _is_readable(change.after, path, place)
+            yield from _has_no_case_twin(change, path, place)
+            yield from _belongs_to_a_mission(change.after, path, place)
+            yield from _only_grows(change, path, place)
+        elif place and _must_be_kept(change, path, place):
+            cause = f"{path} is deleted or renamed, and records are kept for good"
+            fix = f"{restore(path)}, then cancel or supersede the record instead"
+            yield Finding(catalog.RECORD_DELETED, path, cause, fix, place.id)
+
+
+def unreadable(path: str, problem: Unreadable) -> Finding:
+    rule, fix = _PROBLEMS[type(problem)]
+    place = layout.place_of(path)
+    cause = f"cannot be read: {problem.cause}"
+    return Finding(rule, path, cause, fix, place.id if place else "", line=problem.line)
+
+
+def _is_readable(after: Snapshot, path: str, place: Place) -> Iterator[Finding]:
+    problem, file = after.problem(path), after.file(path)
+    if file and not place.model:
+        try:
+            after.shelf.read(file)
+        except Unreadable as page_problem:
+            problem = page_problem
+    if problem:
+        yield unreadable(path, problem)
+
+
+def _has_no_case_twin(change: Change, path: str, place: Place) -> Iterator[Finding]:
+    if change.before.file(path):
+        return
+    folder = change.after.records
+    for name in PurePosixPath(path).parts:
+        if twin := folder.case_twin(name):
+            cause = f"{name} and {twin} differ only in letter case, so they collide on some systems"
+            yield Finding(catalog.ID_COLLISION, path, cause, "choose another id", place.id)
+        folder = folder.folder(name)
+
+
+def _belongs_to_a_mission(after: Snapshot, path: str, place: Place) -> Iterator[Finding]:
+    if place.model in (Contract, Evidence) and not after.file(layout.mission(place.id)):
+        cause = f"there is no mission.json beside {path}"
+        yield Finding(catalog.MISPLACED, path, cause, "git agent mission create --help", place.id)
+
+
+def _only_grows(change: Change, path: str, place: Place) -> Iterator[Finding]:
+    if place.model in _WRITTEN_ONCE:
+        old = change.before.parse(path)
+        if isinstance(old, place.model) and old != change.after.parse(path):
+            cause = f"{path} is changed, and it is written only once"
+            yield Finding(catalog.APPEND_ONLY, path, cause, restore(path), place.id)
+    elif path == layout.command_log(place.id):
+        old_times, new_times = (
+            command_log.entry_times(side.text(path) or "") for side in (change.before, change.after)
+        )
+        if lost := old_times - new_times:
+            cause = f"the entry of {min(lost)} is gone from the command log of {place.id}"
+            yield Finding(catalog.APPEND_ONLY, path, cause, restore(path), place.id)
+
+
+def _must_be_kept(change: Change, path: str, place: Place) -> bool:
+    """A file that never was a valid record may go, as may those of a dropped milestone."""
+    if place.model and change.before.problem(path):
+        return False
+    if place.model in (None, Contract, Evidence):
+        mission = change.after.mission(place.id) or change.before.mission(place.id)
+        known = change.before.mission(place.id) is not None
+        return known and mission is not None and place.milestone in (None, *mission.by_id)
+    return True

@@ -1,0 +1,75 @@
+"""A commit's trailers must agree with its files."""
+
+from collections.abc import Iterator, Sequence
+
+from git_agent import limits
+from git_agent.records import layout
+from git_agent.records.lifecycle import NEW, Step
+from git_agent.records.model import Record
+from git_agent.records.trailers import Declaration, trailer
+from git_agent.rules import catalog
+from git_agent.rules.change import Change
+from git_agent.rules.finding import Finding
+from git_agent.rules.steps import by_record, is_legal
+from git_agent.rules.transitions import next_command, steps_allowed
+from git_agent.text import clip, one_line, same_name
+
+_REWORD = "remove that line from the commit message; the hooks write true trailers for you"
+
+
+def check(change: Change, declared: Declaration) -> Iterator[Finding]:
+    if declared.is_too_long:
+        cause = f"the commit message is longer than {limits.MESSAGE_BYTES:,} bytes"
+        yield Finding(catalog.MESSAGE_TOO_LONG, layout.POLICY, cause, "shorten it", line=1)
+    for line in declared.malformed:
+        cause = f"the trailer `{clip(line, 120)}` does not read `ID FROM -> TO by ACTOR`"
+        yield Finding(catalog.MALFORMED_TRAILER, layout.POLICY, cause, _REWORD, line=1)
+    moved = {move.id for move in change.moves}
+    for id, claims in by_record(declared.steps).items():
+        path, record = change.after.locate(id)
+        for claim in claims:
+            if why := _untruth(change, claim, claims, record, moved):
+                cause = f"the trailer `{clip(trailer(claim), 200)}` is false: {why}"
+                yield Finding(catalog.FALSE_TRAILER, path or layout.POLICY, cause, _REWORD, id)
+
+
+def _untruth(
+    change: Change, claim: Step, claims: list[Step], record: Record | None, moved: set[str]
+) -> str | None:
+    """A trailer may repeat a step that an earlier commit took, as an amend or a squash does."""
+    lifecycle = claim.lifecycle
+    if record is None or record.lifecycle is not lifecycle:
+        mission_id, _, milestone_id = claim.id.partition("/")
+        was_dropped = bool(milestone_id) and mission_id in moved
+        return None if was_dropped else f"there is no {lifecycle.kind} {claim.id}"
+    if not is_legal(claim):
+        imported = change.after.imported.get(claim.id)
+        if imported and (claim.source, claim.target) == (NEW, imported.status):
+            return None
+        _, earlier = change.before.locate(claim.id)
+        if earlier and (earlier.state, record.state) == (claim.source, claim.target):
+            return None  # True of the files, so the rules for files speak of it.
+        return f"{claim.source} -> {claim.target} is not a step of a {lifecycle.kind}"
+    is_detour = claim.target != record.state and lifecycle.reaches(record.state, claim.target)
+    comes_back = any(other.source == claim.target and not other.is_edit for other in claims)
+    is_dangling = is_detour and not claim.is_edit and not comes_back and claim.id not in moved
+    if not lifecycle.reaches(claim.target, record.state) or is_dangling:
+        return f"{claim.id} is {record.state}"
+    actor = record.actor_of(claim.source, claim.target)
+    # Only a step that cannot be taken twice is sure to be the one that the record describes.
+    happens_once = not lifecycle.reaches(claim.target, claim.source)
+    is_settled = happens_once or claim is claims[-1]
+    if actor and is_settled and not same_name(one_line(actor), claim.actor):
+        return f"the record says that {actor} did that"
+    return None
+
+
+def skipped_steps(change: Change, steps: Sequence[Step]) -> Iterator[Finding]:
+    """For a commit that is being written. Once pushed, it cannot be told from a squash."""
+    undeclared = by_record(step for step in steps if step.inferred)
+    for move in change.moves:
+        if len(undeclared.get(move.id, ())) > 1:
+            allowed = steps_allowed(move.lifecycle, move.source)
+            cause = f"{move.id} goes from {move.source} to {move.target} at once; {allowed}"
+            fix = next_command(move.lifecycle, move.id, move.source, move.target)
+            yield move.finding(catalog.SKIPPED_STEP, cause, fix)

@@ -1,0 +1,137 @@
+"""When a milestone may start, pass or be waived."""
+
+from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
+
+from git_agent.records import layout, resources
+from git_agent.records.contract import Assertion
+from git_agent.records.evidence import Result
+from git_agent.records.mission import Milestone, Mission, qualified
+from git_agent.rules import catalog
+from git_agent.rules.approval import lack_of_approval
+from git_agent.rules.attestation import review_of
+from git_agent.rules.change import Change
+from git_agent.rules.finding import Finding
+from git_agent.rules.mission import lack_of_evidence, waitpoints_left
+from git_agent.rules.move import Move
+from git_agent.rules.transitions import next_command
+from git_agent.text import clip, command, restore
+
+
+def check(change: Change) -> Iterator[Finding]:
+    for mission in change.missions:
+        yield from _dependencies(mission)
+    for move in change.moves_of(Milestone):
+        mission = change.mission_of(move)
+        if move.enters("in_progress"):
+            yield from _starting(change, mission, move)
+        if move.enters("passed"):
+            yield from _passing(change, mission, move)
+        elif move.target == move.source == "passed":
+            yield from _keeps_its_evidence(change, mission, move)
+        if move.enters("waived"):
+            yield from _waiving(change, mission, move)
+
+
+def _dependencies(mission: Mission) -> Iterator[Finding]:
+    def finding(milestone_id: str, cause: str) -> Finding:
+        path, id = layout.mission(mission.id), qualified(mission.id, milestone_id)
+        fix = "correct depends_on"
+        return Finding(catalog.MILESTONE_DEPENDENCIES, path, f"{id} {cause}", fix, id, "depends_on")
+
+    for milestone in mission.milestones:
+        if unknown := [id for id in milestone.depends_on if id not in mission.by_id]:
+            yield finding(milestone.id, f"depends on {', '.join(unknown)}, which does not exist")
+    try:
+        TopologicalSorter({one.id: one.depends_on for one in mission.milestones}).prepare()
+    except CycleError as error:
+        cycle = error.args[1]
+        yield finding(cycle[0], f"depends on itself: {clip(' <- '.join(cycle), 200)}")
+
+
+def _starting(change: Change, mission: Mission, move: Move[Milestone]) -> Iterator[Finding]:
+    # A dependency that this very change adds may have come after the start.
+    owed = move.before.depends_on if move.before else move.after.depends_on
+    unmet = [id for id in mission.unmet_dependencies(move.after) if id in owed]
+    if not _was_ever_active(change, mission):
+        cause = f"{move.id} cannot start while {mission.id} is {mission.status}"
+        fix = next_command(mission.lifecycle, mission.id, mission.status, "active")
+        yield move.finding(catalog.MILESTONE_START, cause, fix)
+    elif unmet:
+        first = mission.by_id[unmet[0]]
+        cause = f"{move.id} cannot start until {', '.join(unmet)} is passed or waived"
+        fix = next_command(move.lifecycle, qualified(mission.id, first.id), first.status, "passed")
+        yield move.finding(catalog.MILESTONE_START, cause, fix)
+
+
+def _was_ever_active(change: Change, mission: Mission) -> bool:
+    """Whether the mission can have been active at some point of this change."""
+    earlier = change.before.mission(mission.id)
+    if earlier is None or earlier.status == "draft":
+        return mission.status != "draft"
+    if earlier.status == "blocked":
+        return not waitpoints_left(change, mission.id)
+    return earlier.status == "active"
+
+
+def _passing(change: Change, mission: Mission, move: Move[Milestone]) -> Iterator[Finding]:
+    old, new = (
+        side.contract(mission.id).section(move.after.id) for side in (change.before, change.after)
+    )
+    if not new.assertions and not old.assertions:
+        cause = f"{move.id} has no assertion, so nothing shows that it passed"
+        fix = command("contract", "add", move.id, "TEXT", "--command", "COMMAND")
+        yield move.finding(catalog.MILESTONE_EVIDENCE, cause, fix)
+        return
+    # An assertion that this very change adds or rewords may have come after the pass.
+    # Completing the mission asks for its evidence in any case.
+    proofs = {
+        one.id: _proof(change, mission, move, one, old.by_id.get(one.id, one))
+        for one in new.blocking
+    }
+    owed_ids = {one.id for one in old.blocking}
+    if not old.assertions and not any(proofs.values()):
+        owed_ids = set(proofs)
+    for assertion in new.blocking:
+        if (proof := proofs[assertion.id]) and assertion.reviewed:
+            yield from review_of(change, mission, move.after.id, proof)
+        elif not proof and assertion.id in owed_ids:
+            latest = change.after.evidence(mission.id, move.after.id).latest(assertion)
+            cause, fix = lack_of_evidence(move.id, assertion, latest)
+            yield move.finding(catalog.MILESTONE_EVIDENCE, f"{move.id} cannot pass: {cause}", fix)
+
+
+def _proof(
+    change: Change, mission: Mission, move: Move[Milestone], *wordings: Assertion
+) -> Result | None:
+    """A pass that was the latest result at some point of this change."""
+    old, new = (side.evidence(mission.id, move.after.id) for side in (change.before, change.after))
+    for assertion in wordings:
+        for result in new.results_for(assertion):
+            if result.passed and (result not in old.results or result == old.latest(assertion)):
+                return result
+    return None
+
+
+def _keeps_its_evidence(
+    change: Change, mission: Mission, move: Move[Milestone]
+) -> Iterator[Finding]:
+    old, new = (
+        {one.assertion_id for one in side.evidence(mission.id, move.after.id).results if one.passed}
+        for side in (change.before, change.after)
+    )
+    if lost := sorted(old - new):
+        path = layout.evidence(mission.id, move.after.id)
+        cause = f"{move.id} passed on evidence for {', '.join(lost)}, which is gone"
+        yield Finding(catalog.APPEND_ONLY, path, cause, restore(path), move.id, "results")
+
+
+def _waiving(change: Change, mission: Mission, move: Move[Milestone]) -> Iterator[Finding]:
+    # Making a milestone optional after activation is for rules/contract.py to refuse.
+    sides = (change.before, change.after)
+    if any(side.contract(mission.id).section(move.after.id).optional for side in sides):
+        return
+    if why := lack_of_approval(change, resources.waiver(move.id)):
+        cause = f"waiving {move.id} needs an approved decision, and {why}"
+        fix = command("milestone", "waive", move.id, "--request")
+        yield move.finding(catalog.MILESTONE_WAIVER, cause, fix)

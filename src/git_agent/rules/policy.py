@@ -1,0 +1,71 @@
+"""Who may change the policy."""
+
+from collections.abc import Iterator
+
+from git_agent.records import layout, resources
+from git_agent.records.vote import Use
+from git_agent.rules import catalog
+from git_agent.rules.approval import spending_objection
+from git_agent.rules.authority import ALLOW_POLICY_KEY
+from git_agent.rules.catalog import Rule
+from git_agent.rules.change import Change
+from git_agent.rules.finding import Finding
+from git_agent.text import restore
+
+
+def check(change: Change) -> Iterator[Finding]:
+    if change.before.file(layout.POLICY) == change.after.file(layout.POLICY):
+        return
+    old, new, authority = change.before.policy, change.after.policy, change.authority
+    old_digest, new_digest = change.before.policy_digest, change.after.policy_digest
+    allowed = authority.administrator.allowed_policy_changes
+    if new is None or old_digest == new_digest or f"{old_digest}..{new_digest}" in allowed:
+        return
+    allow = f"git config --add {ALLOW_POLICY_KEY} {old_digest}..{new_digest}"
+
+    if old is None or not old.needs_signatures:
+        if any(parent.policy_digest == new_digest for parent in change.other_parents):
+            return
+        if authority.trunk:
+            if new_digest != authority.policy_digest:
+                cause = "the default branch has approvers, so no branch sets a policy of its own"
+                yield _finding(catalog.POLICY_CHANGE, cause, "merge the default branch first")
+            return
+        is_allowed = any(entry.endswith(f"..{new_digest}") for entry in allowed)
+        if new.needs_signatures and authority.administrator.guards_enrolment and not is_allowed:
+            names = ", ".join(approver.name for approver in new.approver)
+            cause = f"this enrols the first approver ({names}), and nobody can sign for that yet"
+            fix = f"the administrator checks the key, then runs where this check runs: {allow}"
+            yield _finding(catalog.FIRST_APPROVER, cause, fix)
+    elif not new.needs_signatures:
+        cause = "the last approver cannot be removed"
+        yield _finding(
+            catalog.POLICY_CHANGE, cause, "git agent policy add-approver NAME --key FILE"
+        )
+    elif why := _lack_of_approval(change):
+        cause = f"changing the policy needs a signed approval of that exact change, and {why}"
+        fix = f"git agent policy propose FILE; after a lost key, the administrator runs: {allow}"
+        yield _finding(catalog.POLICY_CHANGE, cause, fix)
+    if old and old.project != new.project:
+        cause = "the project's id can never change, since every signature covers it"
+        yield _finding(catalog.IMMUTABLE_FIELD, cause, restore(layout.POLICY), "project")
+
+
+def _finding(rule: Rule, cause: str, fix: str, key: str = "approver") -> Finding:
+    return Finding(rule, layout.POLICY, cause, fix, key=key)
+
+
+def _lack_of_approval(change: Change) -> str | None:
+    """The change must mark its approvals as used, or one could bring a removed key back."""
+    approved: set[tuple[str, str]] = set()
+    why = "it spends none"
+    for _, use in change.added(Use):
+        decision = change.after.decision(use.decision_id)
+        if decision and (digests := resources.policy_digests(decision.gate)):
+            objection = spending_objection(change, decision)
+            approved |= set() if objection else {digests}
+            why = objection or f"{decision.id} approves another one"
+    reached = {change.before.policy_digest}
+    while more := {new for old, new in approved if old in reached} - reached:
+        reached |= more
+    return None if change.after.policy_digest in reached else why

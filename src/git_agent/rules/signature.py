@@ -1,0 +1,74 @@
+"""Verifying what `ssh-keygen -Y sign` makes (OpenSSH's PROTOCOL.sshsig), in process.
+
+The checker runs no command, and ssh-keygen would cost 10 ms for each verdict.
+"""
+
+import base64
+import hashlib
+import re
+from functools import lru_cache
+
+from git_agent.records.public_key import KEY_TYPES, identity_of, wire_string, wire_strings
+
+NAMESPACE = "git-agent"
+_ARMOUR = re.compile(r"\s*-----BEGIN SSH SIGNATURE-----([\w+/=\s]+)-----END SSH SIGNATURE-----\s*")
+_MAGIC = b"SSHSIG"
+_PREAMBLE = _MAGIC + (1).to_bytes(4)
+_USER_PRESENT = 1
+
+
+@lru_cache(maxsize=4096)
+def signing_key(message: str, armoured: str) -> bytes | None:
+    """The identity of the key that made this signature of this message, if it is one."""
+    from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
+
+    armour = _ARMOUR.fullmatch(armoured)
+    if not armour:
+        return None
+    try:
+        blob = base64.b64decode(armour[1])
+        key, namespace, _, hash_name, signature = wire_strings(blob[len(_PREAMBLE) :])
+        if not blob.startswith(_PREAMBLE) or namespace != NAMESPACE.encode():
+            return None
+        if hash_name not in (b"sha256", b"sha512"):
+            return None
+        digest = hashlib.new(hash_name.decode(), message.encode()).digest()
+        signed = _MAGIC + b"".join(map(wire_string, (namespace, b"", hash_name, digest)))
+        _verify(key, signature, signed)
+    except (ValueError, IndexError, KeyError, InvalidSignature, UnsupportedAlgorithm):
+        return None
+    return identity_of(key)
+
+
+def _verify(wire_key: bytes, signature: bytes, signed: bytes) -> None:
+    from cryptography.hazmat.primitives import hashes
+    from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa, utils
+
+    key_type, *parts = wire_strings(wire_key)
+    if key_type.decode() not in KEY_TYPES:
+        raise ValueError("unsupported key type")
+    if key_type.startswith(b"sk-"):
+        # A hardware key signs its application, flags and counter too (PROTOCOL.u2f).
+        signature, state = signature[:-5], signature[-5:]
+        if not state[0] & _USER_PRESENT:
+            raise ValueError("nobody touched the key")
+        signed = hashlib.sha256(parts[-1]).digest() + state + hashlib.sha256(signed).digest()
+    algorithm, proof = wire_strings(signature)
+    if key_type == b"ssh-rsa":
+        digest = {b"rsa-sha2-256": hashes.SHA256(), b"rsa-sha2-512": hashes.SHA512()}[algorithm]
+        exponent, modulus = map(int.from_bytes, parts)
+        public = rsa.RSAPublicNumbers(exponent, modulus).public_key()
+        public.verify(proof, signed, padding.PKCS1v15(), digest)
+    elif algorithm != key_type:
+        raise ValueError("the signature is not of the key's type")
+    elif b"ed25519" in key_type:
+        ed25519.Ed25519PublicKey.from_public_bytes(parts[0]).verify(proof, signed)
+    else:
+        curve, digest = {
+            b"nistp256": (ec.SECP256R1(), hashes.SHA256()),
+            b"nistp384": (ec.SECP384R1(), hashes.SHA384()),
+            b"nistp521": (ec.SECP521R1(), hashes.SHA512()),
+        }[parts[0]]
+        r, s = map(int.from_bytes, wire_strings(proof))
+        point = ec.EllipticCurvePublicKey.from_encoded_point(curve, parts[1])
+        point.verify(utils.encode_dss_signature(r, s), signed, ec.ECDSA(digest))

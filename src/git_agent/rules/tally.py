@@ -1,0 +1,128 @@
+"""Which signed votes count for a decision, and how many it needs."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from git_agent.records import layout, resources
+from git_agent.records.change_set import ChangeSet
+from git_agent.records.decision import Decision, Verdict
+from git_agent.records.model import instant
+from git_agent.records.policy import Policy
+from git_agent.records.snapshot import Snapshot
+from git_agent.records.vote import Question, Statement, Vote
+from git_agent.rules import catalog
+from git_agent.rules.catalog import Rule
+from git_agent.rules.signature import signing_key
+from git_agent.text import same_name
+
+
+def key_of(vote: Vote) -> bytes | None:
+    return signing_key(vote.statement.canonical(), vote.signature) if vote.signature else None
+
+
+def defect_of(vote: Vote, policy: Policy) -> tuple[Rule, str] | None:
+    """Why this policy does not accept a vote, whichever question it answers."""
+    statement, question = vote.statement, vote.statement.question
+    if question.project != policy.project:
+        return catalog.BAD_SIGNATURE, "was made for another project"
+    if statement.verdict == "revoke" and vote.signature is None and not policy.needs_signatures:
+        return None
+    key = key_of(vote)
+    if key is None:
+        return catalog.BAD_SIGNATURE, "has no valid signature over its content"
+    approver = policy.holder_of(key)
+    if approver is None:
+        return catalog.NOT_ENTITLED, "is signed by a key that the policy in force does not list"
+    if not same_name(approver.name, statement.approver):
+        return catalog.NOT_ENTITLED, f"is signed by the key of {approver.name}"
+    if question.gate.action not in approver.actions:
+        return catalog.NOT_ENTITLED, f"is for {question.gate.action}, which is not theirs to decide"
+    is_own = same_name(approver.name, question.requested_by)
+    withdraws = statement.verdict in ("revoke", "supersede")
+    if is_own and not withdraws and not policy.is_sole_approver(approver.name):
+        return catalog.SELF_APPROVAL, "is on their own request, which only a sole approver may sign"
+    return None
+
+
+@dataclass(frozen=True)
+class Tally:
+    decision: Decision
+    snapshot: Snapshot
+    policy: Policy
+
+    @cached_property
+    def question(self) -> Question:
+        return Question.of(self.decision, self.policy.project)
+
+    @cached_property
+    def votes(self) -> list[Vote]:
+        return self.snapshot.votes(self.decision.id)
+
+    @cached_property
+    def round(self) -> int:
+        """A request for revision ends a round, and the votes cast in it are void."""
+        revisions = (v for v in self.votes if v.statement.verdict == "revise" and key_of(v))
+        return max((vote.statement.round + 1 for vote in revisions), default=0)
+
+    def counted(self, verdict: Verdict) -> list[Statement]:
+        """Entitled votes on the question as it stands, in the round that they can affect."""
+        wanted = self.round - 1 if verdict == "revise" else self.round
+        return [
+            vote.statement
+            for vote in self.votes
+            if vote.statement.verdict == verdict
+            and vote.statement.question == self.question
+            and (vote.statement.round == wanted or verdict == "reject")
+            and not defect_of(vote, self.policy)
+        ]
+
+    def against(self, verdict: Verdict) -> Statement | None:
+        """A rejection or a revocation. It outlives its key, and any rewording of the question."""
+        for vote in self.votes:
+            if vote.statement.verdict == verdict and (key_of(vote) or vote.signature is None):
+                return vote.statement
+        return None
+
+    def backers(self, option: str | None, approvals: Iterable[Statement] | None = None) -> set[str]:
+        """The distinct approvers of one option."""
+        approvals = self.counted("approve") if approvals is None else approvals
+        return {one.approver.strip().casefold() for one in approvals if one.option == option}
+
+    def deciding_vote(self) -> Statement | None:
+        """The vote that settles an open decision, if the votes so far do."""
+        if rejections := self.counted("reject"):
+            return rejections[0]
+        approvals = sorted(self.counted("approve"), key=lambda vote: instant(vote.at), reverse=True)
+        carried = (a for a in approvals if len(self.backers(a.option, approvals)) >= self.quorum)
+        return next(carried, None)
+
+    @cached_property
+    def quorum(self) -> int:
+        gate, policy = self.decision.gate, self.policy
+        needs = [policy.quorum.get(gate.action, 1)]
+        if ref := resources.ref_of(gate):
+            paths = self._paths_to_merge()
+            needs += [p.quorum for p in policy.protections(ref) if not paths or p.gated(paths)]
+        if (digests := resources.policy_digests(gate)) and not self._only_protects(digests[1]):
+            # A rule for two people that one person can remove is no rule.
+            highest = max([*policy.quorum.values(), *(p.quorum for p in policy.protect), 1])
+            needs.append(min(highest, len(policy.entitled("credential"))))
+        return max(needs)
+
+    def _paths_to_merge(self) -> list[str]:
+        change = change_set_of(self.decision, self.snapshot)
+        return list(change.versions) if change else []
+
+    def _only_protects(self, proposal_digest: str) -> bool:
+        new = self.snapshot.load(Policy, layout.proposed_policy(proposal_digest))
+        return (
+            new is not None
+            and set(self.policy.differences(new)) <= {"protect"}
+            and all(protection in new.protect for protection in self.policy.protect)
+        )
+
+
+def change_set_of(decision: Decision, snapshot: Snapshot) -> ChangeSet | None:
+    parts = resources.split(decision.gate, "merge") if decision.gate.action == "merge" else None
+    return snapshot.load(ChangeSet, layout.change_set(parts[1])) if parts else None

@@ -1,0 +1,98 @@
+"""Rules that every life cycle shares: forward only, and frozen at the end."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from git_agent.records import layout
+from git_agent.records.lifecycle import NEW, Lifecycle
+from git_agent.records.run import Run
+from git_agent.rules import catalog
+from git_agent.rules.change import Change
+from git_agent.rules.finding import Finding
+from git_agent.rules.move import Move
+from git_agent.text import command, restore
+
+_SET_BY_SUPERSEDING = {
+    "status",
+    "selected_option",
+    "resolved_by",
+    "resolved_at",
+    "rationale",
+    "superseded_by_decision_id",
+    "updated_at",
+}
+_ARGUMENTS = {
+    ("decision", "supersede"): ("--by", "NEW-ID"),
+    ("mission", "block"): ("-m", "REASON"),
+    ("milestone", "waive"): ("--request",),
+}
+
+
+def check(change: Change) -> Iterator[Finding]:
+    for move in change.moves:
+        if not move.lifecycle.reaches(move.source, move.target):
+            yield illegal_step(move.lifecycle, move.id, move.path, move.source, move.target)
+        elif move.before:
+            yield from _keeps_what_is_fixed(move, move.before.differences(move.after))
+    yield from _finished_missions_are_frozen(change)
+    yield from _runs_keep_their_events(change)
+
+
+def illegal_step(lifecycle: Lifecycle, id: str, path: str, source: str, target: str) -> Finding:
+    verdict = f"is already {source}" if source == target else f"is {source}, and cannot be {target}"
+    cause = f"{lifecycle.kind} {id} {verdict}; {steps_allowed(lifecycle, source)}"
+    return Finding(
+        catalog.ILLEGAL_STEP, path, cause, next_command(lifecycle, id, source, target), id
+    )
+
+
+def steps_allowed(lifecycle: Lifecycle, state: str) -> str:
+    exits = ", ".join(lifecycle.exits(state))
+    return f"from {state} it can become: {exits}" if exits else f"{state} is final"
+
+
+def next_command(lifecycle: Lifecycle, id: str, source: str, target: str) -> str:
+    """The command for the first step towards the target or, failing that, for any step."""
+    exits, route = lifecycle.exits(source), lifecycle.route(source, target) or ()
+    verb = exits[route[1]] if len(route) > 1 else next(iter(exits.values()), "")
+    if not verb:
+        return command("show", id)
+    if source == NEW:
+        return command(lifecycle.kind, verb, "--help")
+    return command(lifecycle.kind, verb, id, *_ARGUMENTS.get((lifecycle.kind, verb), ()))
+
+
+def _keeps_what_is_fixed(move: Move[Any], changed: list[str]) -> Iterator[Finding]:
+    if fixed := [name for name in changed if name in move.after.immutable]:
+        cause = f"{', '.join(fixed)} of {move.id} can never change"
+        yield move.finding(catalog.IMMUTABLE_FIELD, cause, restore(move.path), fixed[0])
+    elif move.lifecycle.is_final(move.source):
+        allowed = _SET_BY_SUPERSEDING if move.source != move.target else ()
+        if edited := [name for name in changed if name not in allowed]:
+            cause = f"{move.id} is {move.source}, so its {', '.join(edited)} cannot change"
+            yield move.finding(catalog.RECORD_FROZEN, cause, restore(move.path), edited[0])
+
+
+def _finished_missions_are_frozen(change: Change) -> Iterator[Finding]:
+    """The contract and the evidence are part of the mission, though in files of their own."""
+    for path in change.paths:
+        place = layout.place_of(path)
+        if not place or not place.model or path == layout.mission(place.id):
+            continue
+        mission = change.before.mission(place.id)
+        if not mission or not mission.lifecycle.is_final(mission.status):
+            continue
+        if change.before.parse(path) != change.after.parse(path):
+            cause = f"{mission.id} is {mission.status}, so its contract and evidence cannot change"
+            yield Finding(catalog.RECORD_FROZEN, path, cause, restore(path), mission.id)
+
+
+def _runs_keep_their_events(change: Change) -> Iterator[Finding]:
+    for move in change.moves_of(Run):
+        if not move.before or move.after.events[: len(move.before.events)] == move.before.events:
+            continue
+        # A merge interleaves the events of its two sides.
+        kept = {event.canonical() for event in move.after.events}
+        if any(event.canonical() not in kept for event in move.before.events):
+            cause = f"an event of {move.id} is changed or gone"
+            yield move.finding(catalog.APPEND_ONLY, cause, restore(move.path), "events")

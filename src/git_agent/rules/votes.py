@@ -1,0 +1,94 @@
+"""Who must have signed, once the policy lists an approver."""
+
+from collections.abc import Iterator
+
+from git_agent.records.decision import STATUS_AFTER, VERDICT_OF, Decision
+from git_agent.records.vote import Statement, Use, Vote
+from git_agent.rules import catalog
+from git_agent.rules.approval import shortfall, step_objection
+from git_agent.rules.change import Change
+from git_agent.rules.decision import gives_verdict
+from git_agent.rules.finding import Finding
+from git_agent.rules.move import Move
+from git_agent.rules.tally import Tally, defect_of
+from git_agent.text import command, same_name
+
+
+def check(change: Change) -> Iterator[Finding]:
+    yield from _new_votes_are_entitled(change)
+    yield from _used_approvals_are_valid(change)
+    if not change.authority.policy.needs_signatures:
+        return
+    for move in change.moves_of(Decision):
+        tally = Tally(move.after, change.after, change.authority.policy)
+        if gives_verdict(move):
+            yield from _verdict_is_signed(move, tally)
+        elif move.enters("superseded") and move.source in VERDICT_OF:
+            yield from _supersession_is_signed(change, move, tally)
+
+
+def _new_votes_are_entitled(change: Change) -> Iterator[Finding]:
+    for path, vote in change.added(Vote):
+        if defect := defect_of(vote, change.authority.policy):
+            rule, why = defect
+            id = vote.statement.question.decision_id
+            cause = f"the vote of {vote.statement.approver} on {id} {why}"
+            fix = "git agent policy show lists who may sign; a policy counts once it has landed"
+            yield Finding(rule, path, cause, fix, id, "signature")
+
+
+def _used_approvals_are_valid(change: Change) -> Iterator[Finding]:
+    for path, use in change.added(Use):
+        decision = change.after.decision(use.decision_id)
+        why = step_objection(change, decision) if decision else "it does not exist"
+        if why:
+            cause = f"{use.decision_id} cannot be used: {why}"
+            fix = command("show", use.decision_id)
+            yield Finding(catalog.APPROVAL_USE, path, cause, fix, use.decision_id, "decision_id")
+
+
+def _verdict_is_signed(move: Move[Decision], tally: Tally) -> Iterator[Finding]:
+    decision, verdict = move.after, VERDICT_OF[move.target]
+    backing = len(tally.backers(decision.selected_option)) if verdict == "approve" else 0
+    rejection = tally.against("reject") if verdict == "approve" else None
+    if rejection:
+        why = f"{rejection.approver} rejected it"
+    elif not tally.counted(verdict) or (verdict == "approve" and backing < tally.quorum):
+        why = shortfall(tally, backing)
+    elif not any(_is_recorded_by(decision, vote) for vote in tally.counted(verdict)):
+        why = "its option, resolver, time or rationale is not the one that was signed"
+    else:
+        return
+    cause = f"{move.id} cannot be {move.target}: {why}"
+    fix = f"an approver runs: {command('decision', verdict, move.id)}"
+    yield move.finding(catalog.VERDICT_UNSIGNED, cause, fix)
+
+
+def _is_recorded_by(decision: Decision, vote: Statement) -> bool:
+    recorded = decision.selected_option, decision.resolved_at, decision.rationale
+    signed = vote.option, vote.at, vote.rationale
+    return recorded == signed and same_name(decision.resolved_by, vote.approver)
+
+
+def _supersession_is_signed(
+    change: Change, move: Move[Decision], tally: Tally
+) -> Iterator[Finding]:
+    successor = move.after.superseded_by_decision_id
+    if any(vote.subject == successor for vote in tally.counted("supersede")):
+        return
+    if move.before and _meets_an_opposed_verdict(change, move.before):
+        return
+    cause = f"{move.id} is {move.source}, so superseding it needs an approver's signature"
+    again = command("decision", "supersede", move.id, "--by", successor or "NEW-ID")
+    yield move.finding(catalog.VERDICT_UNSIGNED, cause, f"an approver runs: {again}")
+
+
+def _meets_an_opposed_verdict(change: Change, decision: Decision) -> bool:
+    """Two branches answered differently. Asking again takes no key, and favours neither."""
+    return any(
+        (STATUS_AFTER[statement.verdict], statement.option)
+        != (decision.status, decision.selected_option)
+        for _, vote in change.added(Vote)
+        if (statement := vote.statement).question.decision_id == decision.id
+        and statement.verdict in STATUS_AFTER
+    )

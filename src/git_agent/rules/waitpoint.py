@@ -1,0 +1,133 @@
+"""A waitpoint follows its decision, and the one who waits cannot lift it."""
+
+from collections.abc import Iterator
+
+from git_agent.records import layout
+from git_agent.records.decision import Decision
+from git_agent.records.waitpoint import Waitpoint
+from git_agent.rules import catalog
+from git_agent.rules.approval import step_objection
+from git_agent.rules.change import Change
+from git_agent.rules.finding import Finding
+from git_agent.rules.move import Move
+from git_agent.rules.tally import Tally
+from git_agent.text import command, restore, same_name
+
+
+def check(change: Change) -> Iterator[Finding]:
+    for move in change.moves_of(Waitpoint):
+        decision = change.after.decision(move.after.decision_id)
+        if move.source != move.target:
+            yield from _release(change, move, decision)
+            yield from _expiry(move)
+        yield from _names_its_decision(change, move, decision)
+        yield from _stays_blocked(change, move)
+    for resolved in change.moves_of(Decision):
+        if resolved.before != resolved.after:
+            for waitpoint in change.after.waiting_on(resolved.id):
+                if layout.waitpoint(waitpoint.id) not in change.paths:
+                    yield from _follows(waitpoint, resolved.after, resolved.path)
+
+
+def status_following(waitpoint: Waitpoint, decision: Decision) -> str:
+    """The state that a pending or blocked waitpoint takes from its decision."""
+    if decision.status == "approved":
+        is_late = decision.resolved_at and waitpoint.has_lapsed(decision.resolved_at)
+        return "expired" if is_late else "released"
+    if decision.has_verdict:
+        return "blocked"
+    if decision.status == "open":
+        return "pending"
+    # Withdrawing a question does not lift the verdict that it had.
+    return "blocked" if waitpoint.status == "blocked" else "canceled"
+
+
+def _follows(waitpoint: Waitpoint, decision: Decision, path: str) -> Iterator[Finding]:
+    record = waitpoint.id if path == layout.waitpoint(waitpoint.id) else decision.id
+    due = status_following(waitpoint, decision)
+    if waitpoint.gate != decision.gate:
+        cause = f"{waitpoint.id} and its decision {decision.id} have different gates"
+        yield Finding(catalog.WAITPOINT_DECISION, path, cause, "give both one gate", record, "gate")
+    elif waitpoint.status != due:
+        cause = f"{decision.id} is {decision.status}, so {waitpoint.id} must be {due} with it"
+        fix = "use git agent decision, which moves both; after a merge or rebase, git agent resolve"
+        yield Finding(catalog.WAITPOINT_DECISION, path, cause, fix, record)
+
+
+def _names_its_decision(
+    change: Change, move: Move[Waitpoint], decision: Decision | None
+) -> Iterator[Finding]:
+    waitpoint = move.after
+    if decision and waitpoint.is_waiting:
+        yield from _follows(waitpoint, decision, move.path)
+    elif not decision and waitpoint.id not in change.after.imported:
+        cause = f"{move.id} must name an existing decision"
+        fix = command("waitpoint", "create", "--decision", "ID")
+        yield move.finding(catalog.WAITPOINT_DECISION, cause, fix, "decision_id")
+
+
+def _release(change: Change, move: Move[Waitpoint], decision: Decision | None) -> Iterator[Finding]:
+    waitpoint = move.after
+    if not move.enters("released"):
+        return
+    if not decision or decision.gate != waitpoint.gate:
+        why: str | None = "it has no decision with the same gate"
+    elif not (waitpoint.released_by and waitpoint.released_at and waitpoint.evidence_refs):
+        why = "released_by, released_at and evidence_refs are not all set"
+    elif decision.status == "approved" and status_following(waitpoint, decision) == "expired":
+        why = f"{decision.id} was approved after it expired"
+    else:
+        why = step_objection(change, decision)
+    if why:
+        fix = command("decision", "approve", waitpoint.decision_id or "ID")
+        yield move.finding(catalog.WAITPOINT_RELEASE, f"{move.id} cannot be released: {why}", fix)
+
+
+def _expiry(move: Move[Waitpoint]) -> Iterator[Finding]:
+    waitpoint = move.after
+    if move.enters("expired") and not waitpoint.has_lapsed(waitpoint.updated_at):
+        when = f"expires at {waitpoint.expires_at}" if waitpoint.expires_at else "never expires"
+        fix = command("waitpoint", "cancel", move.id)
+        yield move.finding(catalog.WAITPOINT_EXPIRY, f"{move.id} {when}", fix)
+
+
+def _stays_blocked(change: Change, move: Move[Waitpoint]) -> Iterator[Finding]:
+    if not move.before or move.source != "blocked":
+        return
+    blocker = change.after.decision(move.before.decision_id)
+    if not blocker or _was_reopened(change, blocker):
+        return
+    if move.after.decision_id != blocker.id:
+        if not _is_succeeded_by(change, blocker, move.after):
+            cause = f"{move.id} is blocked by {blocker.id}, so it moves only to its successor"
+            yield move.finding(catalog.WAITPOINT_CANCEL, cause, restore(move.path), "decision_id")
+    elif move.target == "canceled" and not _is_dismissed(change, move.after, blocker):
+        cause = (
+            f"{move.id} is blocked by the verdict on {blocker.id}, so only someone who could "
+            "have given that verdict may cancel it, named in released_by"
+        )
+        fix = f"an approver runs: {command('waitpoint', 'cancel', move.id)}"
+        yield move.finding(catalog.WAITPOINT_CANCEL, cause, fix)
+
+
+def _was_reopened(change: Change, decision: Decision) -> bool:
+    earlier = change.before.decision(decision.id)
+    was_sent_back = earlier is not None and earlier.status == "revision_requested"
+    return was_sent_back and decision.status != "revision_requested"
+
+
+def _is_succeeded_by(change: Change, decision: Decision, waitpoint: Waitpoint) -> bool:
+    seen: set[str] = set()
+    link: Decision | None = decision
+    while link and link.id not in seen:
+        seen.add(link.id)
+        link = change.after.decision(link.superseded_by_decision_id)
+    return waitpoint.decision_id in seen and waitpoint.gate == decision.gate
+
+
+def _is_dismissed(change: Change, waitpoint: Waitpoint, decision: Decision) -> bool:
+    policy, canceller = change.authority.policy, waitpoint.released_by
+    if not policy.needs_signatures:
+        return bool(canceller) and not same_name(canceller, decision.requested_by)
+    dismissals = Tally(decision, change.after, policy).counted("dismiss")
+    return any(d.subject == waitpoint.id and same_name(d.approver, canceller) for d in dismissals)

@@ -1,0 +1,95 @@
+"""The ways in which a change could lower the bar, and the gate that names them.
+
+The gate spells each one out, so that an approver reads the change itself and not a digest of it.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from pydantic import TypeAdapter
+
+from git_agent.records.contract import Section, Wording
+from git_agent.records.decision import Gate
+from git_agent.records.mission import Mission, qualified
+from git_agent.records.snapshot import Snapshot
+
+
+class Weakening(NamedTuple):
+    what: str
+    of: str
+    """`M-x/MS-001`, followed by an assertion or a dependency where there is one."""
+    old: Wording | None = None
+    new: Wording | None = None
+
+    def __str__(self) -> str:
+        changes = " to ".join(_spell(wording) for wording in (self.old, self.new) if wording)
+        return f"{self.what} {self.of}: {changes}" if changes else f"{self.what} {self.of}"
+
+
+def _spell(wording: Wording) -> str:
+    return f'"{wording.text}" (`{wording.command}`)' if wording.command else f'"{wording.text}"'
+
+
+def weakenings(before: Snapshot, after: Snapshot, mission: Mission) -> Iterator[Weakening]:
+    """Nothing counts while the mission is a draft."""
+    earlier = before.mission(mission.id)
+    if earlier is None or earlier.status == "draft":
+        return
+    old, new = before.contract(mission.id), after.contract(mission.id)
+    yield from _of_assertions(mission.id, old.section(None), new.section(None))
+    for milestone in earlier.milestones:
+        subject, kept = qualified(mission.id, milestone.id), mission.by_id.get(milestone.id)
+        if kept is None:
+            yield Weakening("drop milestone", subject)
+            continue
+        for id in milestone.depends_on:
+            if id not in kept.depends_on:
+                yield Weakening("drop dependency", f"{subject} {id}")
+        if new.section(kept.id).optional and not old.section(kept.id).optional:
+            yield Weakening("make optional", subject)
+        yield from _of_assertions(subject, old.section(kept.id), new.section(kept.id))
+
+
+def _of_assertions(subject: str, old: Section, new: Section) -> Iterator[Weakening]:
+    kept_by_id = new.by_id
+    for assertion in old.assertions:
+        of, kept = f"{subject} {assertion.id}", kept_by_id.get(assertion.id)
+        if kept is None:
+            yield Weakening("remove", of, assertion.wording)
+            continue
+        if kept.wording != assertion.wording:
+            yield Weakening("reword", of, assertion.wording, kept.wording)
+        if assertion.blocking and not kept.blocking:
+            yield Weakening("make advisory", of, assertion.wording)
+        if assertion.reviewed and not kept.reviewed:
+            yield Weakening("stop reviewing", of, assertion.wording)
+
+
+def gate_for(changes: Iterable[Weakening]) -> Gate:
+    listed = [[part for part in change if part] for change in changes]
+    spelled = json.dumps(listed, ensure_ascii=False)
+    return Gate(action="destructive", resource_ref=f"contract:{spelled}")
+
+
+def named_by(gate: Gate) -> list[Weakening]:
+    scheme, _, spelled = gate.resource_ref.partition(":")
+    if gate.action != "destructive" or scheme != "contract":
+        return []
+    try:
+        return TypeAdapter(list[Weakening]).validate_json(spelled)
+    except ValueError:
+        return []
+
+
+def is_covered(change: Weakening, approved: set[Weakening]) -> bool:
+    """Whether approved changes add up to this one, as they do in a squash of several."""
+    related = [one for one in approved if one.of == change.of]
+    wordings = {change.old}
+    while more := {w.new for w in related if w.what == "reword" and w.old in wordings} - wordings:
+        wordings |= more
+    if change.what == "reword" and change.new in wordings:
+        return True
+    # Whatever may be removed may also be replaced.
+    sufficient = ("remove",) if change.what == "reword" else ("remove", change.what)
+    return any(one.what in sufficient and one.old in wordings for one in related)
