@@ -1,4 +1,4 @@
-"""Failures that a user can act on. Any other exception is a bug."""
+"""Failures, each with its exit code."""
 
 from typing import ClassVar
 
@@ -35,3 +35,11 @@ class CannotRun(AgentError):
 
     kind = "cannot-run"
     exit_code = 3
+
+
+class Bug(CannotRun):
+    kind = "bug"
+
+    def __init__(self, error: Exception) -> None:
+        cause = f"this is a bug in git agent: {type(error).__name__}: {error}"
+        super().__init__(cause, "please report it; GIT_AGENT_DEBUG=1 shows where it happened")

@@ -54,6 +54,7 @@ class LiveState(Model):
 
 class Conversation(Record):
     lifecycle: ClassVar[Lifecycle] = CONVERSATION
+    headline_field: ClassVar[str] = "topic"
     immutable: ClassVar[frozenset[str]] = frozenset({"created_at"})
 
     schema_version: Version

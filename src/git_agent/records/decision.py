@@ -60,6 +60,7 @@ class Gate(Model):
 
 class Decision(Record):
     lifecycle: ClassVar[Lifecycle] = DECISION
+    headline_field: ClassVar[str] = "prompt"
     immutable: ClassVar[frozenset[str]] = frozenset({"created_at", "requested_by"})
 
     schema_version: Version

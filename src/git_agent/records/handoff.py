@@ -56,6 +56,7 @@ class GraphContext(Model):
 
 class Handoff(Record):
     lifecycle: ClassVar[Lifecycle] = HANDOFF
+    headline_field: ClassVar[str] = "next_action"
 
     schema_version: Version
     handoff_id: HandoffId

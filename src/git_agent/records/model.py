@@ -128,6 +128,7 @@ class Record(Model):
 
     lifecycle: ClassVar[Lifecycle]
     immutable: ClassVar[frozenset[str]] = frozenset()
+    headline_field: ClassVar[str] = "title"
 
     @property
     def id(self) -> str:
@@ -136,6 +137,11 @@ class Record(Model):
     @property
     def state(self) -> str:
         return str(vars(self).get("status", RECORDED))
+
+    @property
+    def headline(self) -> str:
+        """What the record is about, for a list."""
+        return str(getattr(self, self.headline_field) or "")
 
     def actor_of(self, source: str, target: str) -> str | None:
         """Who took a step, when the record itself says so."""

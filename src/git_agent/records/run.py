@@ -43,6 +43,7 @@ class Event(Model):
 
 class Run(Record):
     lifecycle: ClassVar[Lifecycle] = RUN
+    headline_field: ClassVar[str] = "activity"
     immutable: ClassVar[frozenset[str]] = frozenset({"started_at", "mission_id"})
 
     schema_version: Version

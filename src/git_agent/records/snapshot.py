@@ -69,6 +69,10 @@ class Snapshot:
         """A copy with files under .agent changed and, if given, the code of another root."""
         records = self.records.with_entries(files) if files else self.records
         derived = Snapshot(self.shelf, root or self._root, records)
+        if "policy_digest" in vars(self) and derived.file(layout.POLICY) == self.file(
+            layout.POLICY
+        ):
+            derived.policy_digest = self.policy_digest
         if "waiting" in vars(self):
             derived.waiting = derived._update_waiting(self.waiting, files)
         return derived
@@ -140,7 +144,7 @@ class Snapshot:
 
     @property
     def policy(self) -> Policy | None:
-        """As written here. It may be illegal; history.policy finds the one in force."""
+        """As written here. It may be illegal; history.auditor finds the one in force."""
         return self.load(Policy, layout.POLICY)
 
     @cached_property

@@ -34,6 +34,7 @@ WaitpointStatus = Literal["pending", "blocked", "released", "canceled", "expired
 
 class Waitpoint(Record):
     lifecycle: ClassVar[Lifecycle] = WAITPOINT
+    headline_field: ClassVar[str] = "reason"
     immutable: ClassVar[frozenset[str]] = frozenset({"created_at", "expires_at", "mission_id"})
 
     schema_version: Version

@@ -26,6 +26,6 @@ class Authority:
 
     @classmethod
     def of(cls, snapshot: Snapshot, administrator: Administrator) -> "Authority":
-        """The authority of a snapshot whose policy is known to be legal."""
-        assert snapshot.policy is not None
-        return cls(snapshot.policy, snapshot.policy_digest, None, administrator)
+        """A policy that cannot be read has no approvers, and its commit is refused."""
+        policy = snapshot.policy or Policy(format=1, project="unknown")
+        return cls(policy, snapshot.policy_digest, None, administrator)

@@ -21,15 +21,16 @@ def check(change: Change) -> Iterator[Finding]:
     allowed = authority.administrator.allowed_policy_changes
     if new is None or old_digest == new_digest or f"{old_digest}..{new_digest}" in allowed:
         return
+    if authority.trunk and new_digest == authority.policy_digest:
+        return  # Any branch may catch up with the policy that governs it.
     allow = f"git config --add {ALLOW_POLICY_KEY} {old_digest}..{new_digest}"
 
     if old is None or not old.needs_signatures:
         if any(parent.policy_digest == new_digest for parent in change.other_parents):
             return
         if authority.trunk:
-            if new_digest != authority.policy_digest:
-                cause = "the default branch has approvers, so no branch sets a policy of its own"
-                yield _finding(catalog.POLICY_CHANGE, cause, "merge the default branch first")
+            cause = "the default branch has approvers, so no branch sets a policy of its own"
+            yield _finding(catalog.POLICY_CHANGE, cause, "merge the default branch first")
             return
         is_allowed = any(entry.endswith(f"..{new_digest}") for entry in allowed)
         if new.needs_signatures and authority.administrator.guards_enrolment and not is_allowed:

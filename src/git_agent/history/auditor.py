@@ -1,0 +1,143 @@
+"""What is legal in one repository, under the policy of its default branch."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from git_agent.history import origin
+from git_agent.history.replay import Judged, Replay, State
+from git_agent.records import layout
+from git_agent.records.snapshot import Snapshot
+from git_agent.records.tree import File
+from git_agent.repo.commits import Commit, commit_ids, walk
+from git_agent.repo.default_branch import default_branch
+from git_agent.repo.repository import Repository
+from git_agent.rules.authority import ALLOW_POLICY_KEY, Administrator, Authority
+from git_agent.rules.catalog import Scope
+from git_agent.rules.finding import Finding
+
+
+class Auditor:
+    """Commits on the default branch answer to the policy of their day, and others to today's.
+
+    Nothing here reads a cache.
+    """
+
+    def __init__(self, repo: Repository, trunk: str | None, *, guards_enrolment: bool = False):
+        self.repo = repo
+        self.trunk = trunk
+        self._allowed = Administrator(frozenset(repo.settings(ALLOW_POLICY_KEY)))
+        self._administrator = replace(self._allowed, guards_enrolment=guards_enrolment)
+        self._states: dict[str, State] = {}
+
+    @classmethod
+    def of(cls, repo: Repository) -> "Auditor":
+        branch = default_branch(repo)
+        return cls(repo, branch.tip if branch else None)
+
+    @cached_property
+    def trunk_authority(self) -> Authority | None:
+        """None until the default branch lists an approver. Till then each branch has its own."""
+        snapshot = self._with_legal_policy(self.trunk) if self.trunk else None
+        if not snapshot or not snapshot.policy or not snapshot.policy.needs_signatures:
+            return None
+        return Authority(snapshot.policy, snapshot.policy_digest, snapshot, self._administrator)
+
+    def authority_over(self, tip: str) -> Authority:
+        """For a commit that is about to be made on this one."""
+        return self.trunk_authority or Authority.of(
+            self._with_legal_policy(tip), self._administrator
+        )
+
+    def proven(self, tip: str) -> tuple[Snapshot, Authority]:
+        """The legal records and who governs them, from all of history. Gates rely on this."""
+        self.repo.require_history()
+        trunk = self.state(self.trunk).legal if self.trunk else None
+        legal = self.state(tip).legal
+        if trunk and trunk.policy and trunk.policy.needs_signatures:
+            return legal, Authority(trunk.policy, trunk.policy_digest, trunk, self._administrator)
+        return legal, Authority.of(legal, self._administrator)
+
+    def state(self, tip: str) -> State:
+        """The outcome of replaying everything since `init`."""
+        if tip not in self._states:
+            self._states[tip] = State.assumed_legal(self.repo.snapshot(tip))
+            for judged in self.replay([tip], origin.before_init(self.repo, [tip])):
+                self._states[tip] = judged.state
+        return self._states[tip]
+
+    def brought(self, tip: str, known: Sequence[str]) -> list[Finding]:
+        """The illegal changes that the commits past `known` bring, and that still stand."""
+        commits = list(walk(self.repo.git, [tip], known))
+        if self.looks_legal(commits):
+            return []
+        new = {commit.oid for commit in commits}
+        return [finding for finding in self.state(tip).standing if finding.commit in new]
+
+    def trial(self, commit: Commit) -> Judged:
+        """One commit that is about to be made, judged from its parents' legal state."""
+        (judged,) = Replay(self.repo, self._off_trunk).run([commit])
+        if judged.state.standing:
+            start = origin.before_init(self.repo, [commit.oid])
+            (judged,) = deque(self.replay([commit.oid], start), maxlen=1)
+        return judged
+
+    def looks_legal(self, commits: Sequence[Commit]) -> bool:
+        """A quick yes, from these commits alone. A no may be a repair, which takes all history."""
+        replay = Replay(self.repo, self._off_trunk)
+        return not any(judged.state.standing for judged in replay.run(commits))
+
+    def replay(self, tips: Sequence[str], known: Sequence[str]) -> Iterator[Judged]:
+        commits = list(walk(self.repo.git, tips, known))
+        unpublished = set(commit_ids(self.repo.git, tips, [*known, *filter(None, [self.trunk])]))
+
+        def authority_of(commit: str, own: Snapshot) -> Authority:
+            return (self._off_trunk if commit in unpublished else self._on_trunk)(commit, own)
+
+        def is_published(commit: str, path: str, file: File | None) -> bool:
+            return commit in unpublished and (path, file) in self._published
+
+        return Replay(self.repo, authority_of, is_published).run(commits)
+
+    @property
+    def own_history(self) -> Replay:
+        """Judges each commit by the policy of its day, so the answer depends on it alone."""
+        return Replay(self.repo, self._on_trunk)
+
+    def _on_trunk(self, _: str, own: Snapshot) -> Authority:
+        return Authority.of(own, self._allowed)
+
+    def _off_trunk(self, _: str, own: Snapshot) -> Authority:
+        return self.trunk_authority or Authority.of(own, self._administrator)
+
+    @cached_property
+    def _published(self) -> set[tuple[str, File]]:
+        """Every version of a record that the default branch legally held."""
+        versions: set[tuple[str, File]] = set()
+        for judged in self._replay_own(self.trunk) if self.trunk else ():
+            state = judged.state
+            paths = {*judged.changed, *judged.parents[0].held} - state.held.keys()
+            if state.legal.is_initialized:
+                versions.update((path, file) for path in paths if (file := state.legal.file(path)))
+        return versions
+
+    def _replay_own(self, tip: str) -> Iterator[Judged]:
+        commits = walk(self.repo.git, [tip], origin.before_init(self.repo, [tip]))
+        return self.own_history.run(list(commits))
+
+    def _with_legal_policy(self, tip: str) -> Snapshot:
+        """Judging only the commits that changed the policy is enough, if all of them are legal."""
+        snapshot = self.repo.snapshot(tip)
+        find = origin.recent_policy_commits if snapshot.is_initialized else origin.policy_commits
+        if any(map(_breaks_the_policy, self.own_history.run(find(self.repo, [tip])))):
+            for judged in self._replay_own(tip):
+                snapshot = judged.state.legal
+        return snapshot
+
+
+def _breaks_the_policy(judged: Judged) -> bool:
+    return any(
+        finding.path == layout.POLICY and finding.rule.scope is not Scope.MESSAGE
+        for finding in judged.state.standing
+    )

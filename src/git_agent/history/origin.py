@@ -1,0 +1,36 @@
+"""Where the project's history begins, and the commits that changed its policy."""
+
+from collections.abc import Sequence
+
+from git_agent.records import layout
+from git_agent.repo.commits import Commit, commit_ids, read_commits
+from git_agent.repo.repository import Repository
+
+
+def policy_commits(repo: Repository, tips: Sequence[str], *options: str) -> list[Commit]:
+    """Oldest first, with the merges that chose between two policies."""
+    order = ("--topo-order", "--reverse", "--full-history")
+    oids = commit_ids(repo.git, tips, [], *order, *options, "--", layout.POLICY)
+    # A walk that is limited to a path may leave out a commit's real parents.
+    return read_commits(repo.git, oids)
+
+
+def recent_policy_commits(repo: Repository, tips: Sequence[str]) -> list[Commit]:
+    """The same without reading the history before `init`, which may be long.
+
+    This is blind to a project that was wholly deleted and begun again. No push hook lets that in,
+    and `verify` and the gates read everything.
+    """
+    commits = policy_commits(repo, tips, "--remove-empty")
+    earlier = [repo.snapshot(parent) for parent in commits[0].parents] if commits else []
+    if any(snapshot.records.entries for snapshot in earlier):
+        return policy_commits(repo, tips)
+    return commits
+
+
+def before_init(repo: Repository, tips: Sequence[str]) -> Sequence[str]:
+    """Where a replay starts: before any policy or, in a shallow clone, where history ends."""
+    if repo.is_shallow:
+        return repo.shallow_ends()
+    commits = policy_commits(repo, tips)
+    return commits[0].parents if commits else tips

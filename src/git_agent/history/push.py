@@ -1,0 +1,140 @@
+"""Judging a push. The server's hook, `pre-push` and `review` all come here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from git_agent.history.auditor import Auditor
+from git_agent.records import layout
+from git_agent.records.change_set import ChangeSet
+from git_agent.records.snapshot import Snapshot
+from git_agent.records.trailers import Declaration
+from git_agent.repo import default_branch
+from git_agent.repo.commits import commit_ids, walk
+from git_agent.repo.repository import Repository
+from git_agent.rules import gates
+from git_agent.rules.authority import Authority
+from git_agent.rules.catalog import Scope
+from git_agent.rules.checker import check
+from git_agent.rules.finding import Finding
+from git_agent.rules.gates import Passage
+
+_RECORD_ONLY_COMMITS = 200
+
+
+class RefUpdate(NamedTuple):
+    ref: str
+    old: str | None
+    new: str | None
+    """None for a deletion. A tag may name any kind of object."""
+
+
+@dataclass(frozen=True)
+class Ruling:
+    update: RefUpdate
+    findings: list[Finding] = field(default_factory=list)
+    approvals: dict[str, list[str]] = field(default_factory=dict)
+    """The decisions that open a gate for this update, each with the paths that it covers."""
+
+
+@dataclass(frozen=True)
+class Destination:
+    """The repository that is pushed to, as it stands before the push."""
+
+    auditor: Auditor
+    default_refs: Sequence[str]
+    """The default branch, and any that would take its place if it were made."""
+    known: Sequence[str]
+    """The tips of its refs."""
+    now: datetime
+
+    @classmethod
+    def on_server(cls, repo: Repository) -> "Destination":
+        branch = default_branch.on_server(repo)
+        auditor = Auditor(repo, branch.tip if branch else None, guards_enrolment=bool(branch))
+        default_refs = [branch.ref, *branch.usurpers] if branch else []
+        return cls(auditor, default_refs, list(repo.refs().values()), datetime.now(UTC))
+
+    def judge(self, update: RefUpdate) -> Ruling:
+        repo, authority = self.auditor.repo, self.auditor.trunk_authority
+        old, new = (oid and repo.find_commit(oid) for oid in (update.old, update.new))
+        is_default = update.ref in self.default_refs
+        is_protected = bool(authority and authority.policy.protections(update.ref))
+        if not is_default and not is_protected:
+            return Ruling(update, self.auditor.brought(new, self.known) if new else [])
+
+        trunk = self.auditor.trunk
+        base = trunk if is_default else old or (new and trunk and repo.merge_base(trunk, new))
+        if update.ref.startswith("refs/tags/"):
+            findings = self.auditor.brought(new, [trunk]) if new and trunk else []
+        else:
+            findings = self._as_one_step(base, new) if new or is_default else []
+        passages = self._gates(update, base, new, authority) if authority and is_protected else []
+        findings += (replace(one, commit=new) for passage in passages for one in passage.findings)
+        approvals = {id: paths for one in passages for id, paths in one.approvals.items()}
+        return Ruling(update, findings, approvals)
+
+    def _as_one_step(self, base: str | None, new: str | None) -> list[Finding]:
+        """Commits that another ref already holds are judged too, and records never go backward."""
+        auditor, repo = self.auditor, self.auditor.repo
+        published = [tip for tip in (base, auditor.trunk) if tip]
+        commits = list(walk(repo.git, [new], published)) if new else []
+        net = self._net_findings(base, repo.snapshot(base), repo.snapshot(new))
+        if not net and auditor.looks_legal(commits):
+            return []
+        if new is None:
+            return net
+        state = auditor.state(new)
+        earlier = auditor.state(base) if base else None
+        old_faults = {(one, one.commit) for one in earlier.standing} if earlier else set()
+        brought = [one for one in state.standing if (one, one.commit) not in old_faults]
+        net = self._net_findings(base, earlier.legal, state.legal) if earlier else []
+        # The replay has judged each step where it was taken, with more to go on.
+        net = [one for one in net if one.rule.scope is not Scope.STEP and one not in brought]
+        return brought + [replace(one, commit=new) for one in net]
+
+    def _net_findings(self, base: str | None, before: Snapshot, after: Snapshot) -> list[Finding]:
+        if not base or not before.is_initialized:
+            return []
+        return check([before], after, Declaration(), self.auditor.authority_over(base)).findings
+
+    def _gates(
+        self, update: RefUpdate, base: str | None, new: str | None, authority: Authority
+    ) -> list[Passage]:
+        repo, ref, now = self.auditor.repo, update.ref, self.now
+        after = repo.snapshot(new) if update.new else None
+        is_tag = ref.startswith("refs/tags/")
+        passages = []
+        if update.old and (is_tag or not (base and new and repo.is_ancestor(base, new))):
+            tips = self.tips_with_same_code(update.old)
+            passages.append(gates.check_rewrite(ref, tips, after, authority, now))
+        if after and is_tag:
+            tag = ref.removeprefix("refs/tags/")
+            passages.append(gates.check_release(tag, after, authority, now))
+        elif after and not passages:
+            before = repo.snapshot(base)
+
+            def has_landed(change: ChangeSet) -> bool:
+                """A change cannot land without its request, and records never leave."""
+                if not base or not before.file(layout.change_set(change.digest)):
+                    return False
+                # A change lands whole, so any one of its paths tells.
+                path = min(authority.policy.gated(ref, list(change.versions)))
+                since = commit_ids(repo.git, [base], [change.base], "--full-history", "--", path)
+                return any(
+                    repo.snapshot(c).tree.file(path) != before.tree.file(path) for c in since
+                )
+
+            passages.append(gates.check_merge(ref, before, after, authority, now, has_landed))
+        return passages
+
+    def tips_with_same_code(self, tip: str) -> list[str]:
+        repo = self.auditor.repo
+        recent = commit_ids(repo.git, [tip], [], "--first-parent", f"-{_RECORD_ONLY_COMMITS}")
+        tips, snapshot = [tip], repo.snapshot(recent[0] if recent else None)
+        for commit in recent:
+            if snapshot.code_changes(repo.snapshot(commit)):
+                break
+            tips.append(commit)
+        return tips

@@ -1,0 +1,73 @@
+"""Finding the branch whose policy governs every other."""
+
+from typing import NamedTuple
+
+from git_agent.errors import CannotRun
+from git_agent.records import layout
+from git_agent.repo.repository import Repository
+
+SETTING = "agent.defaultBranch"
+_USUAL_NAMES = ("main", "master")
+
+
+class DefaultBranch(NamedTuple):
+    ref: str
+    """Its name on the server, under refs/heads/."""
+    tip: str
+    usurpers: tuple[str, ...] = ()
+    """Branches that do not exist, and would become the default if a push made them."""
+
+    @property
+    def name(self) -> str:
+        return self.ref.removeprefix("refs/heads/")
+
+
+def default_branch(repo: Repository) -> DefaultBranch | None:
+    return in_clone(repo) if repo.work_tree else on_server(repo)
+
+
+def on_server(repo: Repository) -> DefaultBranch | None:
+    """`git init --bare` points HEAD at a branch that may never be pushed."""
+    head = repo.head_ref()
+    preferred = [*filter(None, [head]), *(f"refs/heads/{name}" for name in _USUAL_NAMES)]
+    tips = repo.refs(*preferred)
+    for rank, ref in enumerate(preferred):
+        if ref in tips:
+            return DefaultBranch(ref, tips[ref], tuple(preferred[:rank]))
+    branches = repo.refs("refs/heads/")
+    has_policy = (repo.snapshot(tip).file(layout.POLICY) for tip in branches.values())
+    if len(branches) > 1 and any(has_policy):
+        cause = f"HEAD names {head}, which does not exist, so no branch is the default"
+        raise CannotRun(cause, "on the server: git symbolic-ref HEAD refs/heads/BRANCH")
+    return next((DefaultBranch(*branch, tuple(preferred)) for branch in branches.items()), None)
+
+
+def in_clone(repo: Repository) -> DefaultBranch | None:
+    """The local branch while it is ahead of the remote's; else the remote's, as a push finds."""
+    remote = remote_of(repo)
+    name, tips = name_and_tips(repo, remote)
+    local, published = tips.get(f"refs/heads/{name}"), tips.get(f"refs/remotes/{remote}/{name}")
+    if local and published and local != published and repo.is_ancestor(published, local):
+        published = None
+    tip = published or local
+    return DefaultBranch(f"refs/heads/{name}", tip) if tip else None
+
+
+def remote_of(repo: Repository) -> str:
+    """The remote that holds the project: `origin`, unless the clone calls it something else."""
+    if repo.setting("remote.origin.url"):
+        return "origin"
+    tracked = (repo.setting(f"branch.{name}.remote") for name in _USUAL_NAMES)
+    return next(filter(None, tracked), repo.setting("clone.defaultRemoteName") or "origin")
+
+
+def name_and_tips(repo: Repository, remote: str) -> tuple[str | None, dict[str, str]]:
+    """The default branch's name as a clone knows it, and the local and remote branches."""
+    space = f"refs/remotes/{remote}/"
+    rows = list(repo.ref_rows("refs/heads/", space))
+    tips = {ref: oid for ref, oid, target in rows if not target}
+    declared = [target.removeprefix(space) for ref, _, target in rows if ref == f"{space}HEAD"]
+    names = {ref.removeprefix(space).removeprefix("refs/heads/") for ref in tips}
+    guesses = [repo.setting(SETTING), *declared, *_USUAL_NAMES, repo.setting("init.defaultBranch")]
+    guesses += names if len(names) == 1 else ()
+    return next((name for name in guesses if name in names), None), tips

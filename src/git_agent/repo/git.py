@@ -1,0 +1,112 @@
+"""Running the user's own git, so that their configuration applies."""
+
+import os
+import subprocess
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO, Any
+
+from git_agent.errors import CannotRun
+
+# Anyone may push refs/replace/*, and git would then show us a history that nobody judged.
+_OPTIONS = ("--no-replace-objects", "-c", "core.useReplaceRefs=false", "--literal-pathspecs")
+_PATHSPEC_MODES = ("GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
+LOCATION_VARIABLES = ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+
+
+class GitFailed(CannotRun):
+    def __init__(self, subcommand: str, stderr: bytes) -> None:
+        self.stderr = as_text(stderr).strip()
+        super().__init__(f"git {subcommand} failed: {self.stderr}")
+
+
+def as_text(data: bytes) -> str:
+    """Paths need not be UTF-8, and must go back to git as they came."""
+    return data.decode(errors="surrogateescape")
+
+
+def as_bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def nul_terminated(items: Iterable[str]) -> str:
+    return "".join(f"{item}\0" for item in items)
+
+
+@dataclass(frozen=True)
+class Git:
+    directory: Path
+    environment: Mapping[str, str]
+
+    @classmethod
+    def here(cls) -> "Git":
+        inherited = {k: v for k, v in os.environ.items() if k not in _PATHSPEC_MODES}
+        for name in inherited.keys() & LOCATION_VARIABLES:
+            inherited[name] = str(Path(inherited[name]).absolute())
+        return cls(Path.cwd(), inherited)
+
+    def elsewhere(self, directory: Path) -> "Git":
+        """For another worktree or repository, which the variables that git set must not name."""
+        return Git(
+            directory, {k: v for k, v in self.environment.items() if k not in LOCATION_VARIABLES}
+        )
+
+    def with_variables(self, **variables: str) -> "Git":
+        return replace(self, environment={**self.environment, **variables})
+
+    def start(self, *args: str, **options: Any) -> "subprocess.Popen[bytes]":
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        try:
+            return subprocess.Popen(
+                ["git", *_OPTIONS, *args],
+                cwd=self.directory,
+                env=self.environment,
+                **{**pipes, **options},
+            )
+        except FileNotFoundError:
+            raise CannotRun("git is not on PATH", "install git 2.36 or later") from None
+
+    def run(self, *args: str, input: str = "", **options: Any) -> str:
+        """The output, less its last newline."""
+        process = self.start(*args, **options)
+        output, errors = process.communicate(as_bytes(input))
+        if process.returncode:
+            raise GitFailed(args[0], errors)
+        return as_text(output).removesuffix("\n")
+
+    def ask(self, *args: str) -> str | None:
+        """For the commands that answer "no" with exit code 1."""
+        process = self.start(*args)
+        output, errors = process.communicate()
+        if process.returncode not in (0, 1):
+            raise GitFailed(args[0], errors)
+        return None if process.returncode else as_text(output).removesuffix("\n")
+
+    def fields(self, *args: str, input: str = "", longest: int = 1 << 16) -> Iterator[bytes]:
+        """NUL-terminated output as it comes. A field is cut a little past `longest` bytes."""
+        # Files, since a pipe that nobody serves would stall git while we read its output.
+        with _scratch_file(as_bytes(input)) as stdin, _scratch_file() as stderr:
+            with self.start(*args, stdin=stdin, stderr=stderr) as process:
+                assert process.stdout
+                try:
+                    unfinished = b""
+                    while block := os.read(process.stdout.fileno(), 1 << 16):
+                        *finished, unfinished = (unfinished + block).split(b"\0")
+                        unfinished = unfinished[: longest + 1]
+                        yield from finished
+                except BaseException:
+                    process.kill()
+                    raise
+            if process.returncode:
+                stderr.seek(0)
+                raise GitFailed(args[0], stderr.read())
+
+
+def _scratch_file(content: bytes = b"") -> IO[bytes]:
+    import tempfile  # 10 ms that a plain read does not need
+
+    file = tempfile.TemporaryFile()  # noqa: SIM115
+    file.write(content)
+    file.seek(0)
+    return file

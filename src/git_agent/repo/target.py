@@ -1,0 +1,26 @@
+"""Where a write lands."""
+
+from collections.abc import Collection
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from git_agent.errors import CannotRun
+
+
+class TipMoved(CannotRun):
+    def __init__(self) -> None:
+        cause = "the branch moved while the commit was being made, so nothing was written"
+        super().__init__(cause, "run the command again")
+
+
+class Target(Protocol):
+    def locked(self) -> AbstractContextManager[None]:
+        """Keep other writers out, and refuse if a write would be unsafe now."""
+
+    def tip(self) -> str | None: ...
+
+    def uncommitted(self, paths: Collection[str]) -> list[str]:
+        """Those of the paths where a write would overwrite someone's work."""
+
+    def advance(self, old: str | None, new: str, reason: str) -> None:
+        """Move from old to new entirely, or not at all."""
