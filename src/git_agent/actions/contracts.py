@@ -1,0 +1,121 @@
+"""Changing what a mission is judged by. Whatever lowers the bar goes through an approval."""
+
+from collections.abc import Mapping, Sequence
+
+from git_agent.actions import approvals, planning
+from git_agent.actions.approvals import Permission
+from git_agent.actions.draft import Draft, Outcome
+from git_agent.actions.session import Session
+from git_agent.records import layout, lookup
+from git_agent.records.contract import Assertion, Section
+from git_agent.records.mission import qualified
+from git_agent.records.plan import PlannedAssertion
+from git_agent.rules.weakening import gate_for, weakenings
+from git_agent.text import command
+
+
+def add(session: Session, subject: str, planned: PlannedAssertion) -> Outcome:
+    with session.change() as draft:
+        mission_id, section = _section(draft, subject)
+        # A number that old evidence still carries is not given out again.
+        results = draft.before.evidence(mission_id, section.milestone_id).results
+        taken = [*section.by_id, *(result.assertion_id for result in results)]
+        added = planning.assertion(planned.id or planning.next_number("VC", taken), planned)
+        _put(draft, mission_id, section.evolve(assertions=[*section.assertions, added]))
+        id = qualified(mission_id, section.milestone_id)
+        draft.notices.append(f"the assertion is {added.id}")
+        return draft.commit(f"contract: add {added.id} to {id}", added.text, about=id)
+
+
+def edit(
+    session: Session,
+    subject: str,
+    which: str,
+    changes: Mapping[str, object],
+    permission: Permission,
+) -> Outcome:
+    with session.change() as draft:
+        mission_id, section = _section(draft, subject)
+        id = qualified(mission_id, section.milestone_id)
+        edited = find_assertion(section, id, which).evolve(**changes)
+        assertions = list({**section.by_id, edited.id: edited}.values())
+        _put(draft, mission_id, section.evolve(assertions=assertions))
+        return _commit(draft, id, f"contract: edit {edited.id} of {id}", permission)
+
+
+def remove(session: Session, subject: str, which: str, permission: Permission) -> Outcome:
+    with session.change() as draft:
+        mission_id, section = _section(draft, subject)
+        id = qualified(mission_id, section.milestone_id)
+        removed = find_assertion(section, id, which)
+        kept = [assertion for assertion in section.assertions if assertion is not removed]
+        _put(draft, mission_id, section.evolve(assertions=kept))
+        return _commit(draft, id, f"contract: remove {removed.id} of {id}", permission)
+
+
+def edit_milestone(
+    session: Session,
+    typed: str,
+    texts: Mapping[str, str],
+    needs: Sequence[str] | None,
+    optional: bool | None,
+    permission: Permission,
+) -> Outcome:
+    """None leaves the dependencies, or whether it is optional, as they are."""
+    with session.change() as draft:
+        mission, milestone = lookup.find_milestone(draft.before, typed)
+        edited = milestone.evolve(**texts)
+        if needs is not None:
+            edited = edited.evolve(depends_on=[lookup.milestone_id_in(mission, n) for n in needs])
+        draft.put(mission.with_milestone(edited))
+        if optional is not None:
+            section = draft.before.contract(mission.id).section(milestone.id)
+            _put(draft, mission.id, section.evolve(optional=optional))
+        id = qualified(mission.id, milestone.id)
+        return _commit(draft, id, f"milestone: edit {id}", permission)
+
+
+def drop_milestone(session: Session, typed: str, permission: Permission) -> Outcome:
+    """Its page stays, since a person may have written in it."""
+    with session.change() as draft:
+        mission, dropped = lookup.find_milestone(draft.before, typed)
+        kept = [
+            one.evolve(depends_on=[id for id in one.depends_on if id != dropped.id])
+            for one in mission.milestones
+            if one is not dropped
+        ]
+        contract = draft.before.contract(mission.id)
+        sections = [one for one in contract.milestones if one.milestone_id != dropped.id]
+        draft.put(mission.evolve(milestones=kept), contract.evolve(milestones=sections))
+        draft.remove(layout.evidence(mission.id, dropped.id))
+        subject = f"milestone: remove {qualified(mission.id, dropped.id)}"
+        return _commit(draft, mission.id, subject, permission)
+
+
+def find_assertion(section: Section, subject: str, typed: str) -> Assertion:
+    id = lookup.match(typed, section.by_id, f"assertion of {subject}", command("show", subject))
+    return section.by_id[id]
+
+
+def _section(draft: Draft, subject: str) -> tuple[str, Section]:
+    mission, milestone_id = lookup.find_section(draft.before, subject)
+    return mission.id, draft.before.contract(mission.id).section(milestone_id)
+
+
+def _put(draft: Draft, mission_id: str, section: Section) -> None:
+    draft.put(draft.after.contract(mission_id).with_section(section))
+
+
+def _commit(draft: Draft, about: str, subject: str, permission: Permission) -> Outcome:
+    mission = draft.after.mission(about.partition("/")[0])
+    assert mission is not None
+    lowered = list(weakenings(draft.before, draft.after, mission))
+    spelled = [str(one) for one in lowered]
+    if lowered and permission.request:
+        prompt = "\n".join([f"Change the contract of {mission.id}?", *spelled])
+        return approvals.request(draft, prompt, gate_for(lowered), mission.id, permission)
+    if permission.request:
+        return Outcome(None, about, notices=["this needs no approval; run it without --request"])
+    if lowered:
+        approvals.spend(draft, gate_for(lowered), permission.decision)
+    return draft.commit(subject, *spelled, permission.reason, about=about)

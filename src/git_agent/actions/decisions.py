@@ -1,0 +1,112 @@
+"""Asking a question, and what its requester may do with it afterwards."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from git_agent.actions import waitpoints
+from git_agent.actions.draft import Draft, Outcome, require_step
+from git_agent.actions.session import Session
+from git_agent.actions.signer import Signer
+from git_agent.records import lookup
+from git_agent.records.decision import DEFAULT_OPTIONS, Decision, Gate
+from git_agent.records.mission import Mission
+
+
+@dataclass(frozen=True)
+class Request:
+    prompt: str
+    type: str
+    gate: Gate
+    options: Sequence[str] = ()
+    mission: str | None = None
+    task: str | None = None
+    id: str | None = None
+
+
+def request(session: Session, asked: Request, wait: waitpoints.Wait | None = None) -> Outcome:
+    with session.change() as draft:
+        return commit_request(draft, asked, wait)
+
+
+def commit_request(draft: Draft, asked: Request, wait: waitpoints.Wait | None = None) -> Outcome:
+    decision = ask(draft, asked)
+    if wait:
+        waitpoints.hold(draft, decision, wait)
+    return draft.commit(f"decision: request {decision.id}", decision.prompt, about=decision.id)
+
+
+def ask(draft: Draft, asked: Request) -> Decision:
+    mission = lookup.find(draft.after, Mission, asked.mission) if asked.mission else None
+    decision = Decision.model_validate(
+        {
+            "schema_version": 1,
+            "decision_id": draft.new_id(Decision, asked.id),
+            "type": asked.type,
+            "status": "open",
+            "requested_by": draft.actor,
+            "prompt": asked.prompt,
+            "options": list(asked.options or DEFAULT_OPTIONS),
+            "gate": asked.gate,
+            "task_id": asked.task,
+            "mission_id": mission.id if mission else None,
+            "created_at": draft.now,
+            "updated_at": draft.now,
+        }
+    ).spelled_out()
+    draft.put(decision)
+    return decision
+
+
+def move(draft: Draft, decision: Decision, status: str, **changes: object) -> Decision:
+    """Take one step, and bring the decision's waitpoints along."""
+    draft.require_step(decision.id, status)
+    resolved = {"selected_option": None, "resolved_by": draft.actor, "resolved_at": draft.now}
+    moved = decision.evolve(**resolved | {"status": status, "updated_at": draft.now} | changes)
+    draft.put(moved)
+    waitpoints.follow(draft, moved)
+    return moved
+
+
+def reopen(session: Session, id: str, prompt: str | None, options: Sequence[str]) -> Outcome:
+    with session.change() as draft:
+        decision = lookup.find(draft.before, Decision, id)
+        unresolved = {"resolved_by": None, "resolved_at": None, "rationale": ""}
+        reworded = {
+            "prompt": prompt or decision.prompt,
+            "options": list(options or decision.options),
+        }
+        decision = move(draft, decision, "open", **unresolved, **reworded)
+        return draft.commit(f"decision: reopen {decision.id}", decision.prompt, about=decision.id)
+
+
+def cancel(session: Session, id: str, reason: str = "") -> Outcome:
+    with session.change() as draft:
+        decision = lookup.find(draft.before, Decision, id)
+        move(draft, decision, "canceled", rationale=reason)
+        subject = f"decision: cancel {decision.id}"
+        return draft.commit(subject, decision.prompt, reason, about=decision.id)
+
+
+def supersede(
+    session: Session, id: str, by: str, reason: str = "", key_file: Path | None = None
+) -> Outcome:
+    snapshot, authority = session.read()
+    decision, successor = (lookup.find(snapshot, Decision, one) for one in (id, by))
+    require_step(snapshot, decision.id, "superseded")
+    needs_key = decision.has_verdict or key_file
+    signer = Signer.find(session.repo, authority.policy, key_file) if needs_key else None
+    details = {"subject": successor.id, "rationale": reason}
+    vote = signer and signer.vote(signer.statement(decision, snapshot, "supersede", **details))
+    with session.change() as draft:
+        if vote:
+            draft.actor = vote.statement.approver
+            draft.put(vote)
+        replace_with(draft, lookup.find(draft.before, Decision, decision.id), successor.id, reason)
+        subject = f"decision: supersede {decision.id} by {successor.id}"
+        return draft.commit(subject, decision.prompt, reason, about=decision.id)
+
+
+def replace_with(draft: Draft, decision: Decision, successor_id: str, reason: str = "") -> None:
+    rationale = reason or f"Superseded by {successor_id}."
+    move(draft, decision, "superseded", superseded_by_decision_id=successor_id, rationale=rationale)

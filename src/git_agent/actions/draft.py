@@ -1,0 +1,161 @@
+"""One commit in the making."""
+
+import random
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from git_agent.errors import Refused
+from git_agent.history.replay import State
+from git_agent.records import layout, markdown, trailers
+from git_agent.records.lifecycle import Step
+from git_agent.records.model import Model, Record, timestamp
+from git_agent.records.snapshot import Snapshot
+from git_agent.repo.building import write_commit, write_tree
+from git_agent.repo.git import as_bytes, as_text
+from git_agent.repo.repository import Repository
+from git_agent.repo.target import Target
+from git_agent.rules.authority import Authority
+from git_agent.rules.checker import Report, check
+from git_agent.rules.finding import Illegal
+from git_agent.rules.transitions import illegal_step
+from git_agent.text import command, restore
+
+# No 0, 1, i, l, o or u: ids get read aloud and typed.
+_ID_ALPHABET = "23456789abcdefghjkmnpqrstvwxyz"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a write did. With no commit, there was nothing to do."""
+
+    commit: str | None
+    id: str | None = None
+    record: Record | None = None
+    steps: Sequence[Step] = ()
+    notices: Sequence[str] = ()
+    subject: str = ""
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "commit": self.commit,
+            "id": self.id,
+            "record": self.record.as_json() if self.record else None,
+            "steps": [
+                {"kind": s.lifecycle.kind, "id": s.id, "from": s.source, "to": s.target}
+                | {"actor": s.actor}
+                for s in self.steps
+            ],
+            "notices": list(self.notices),
+        }
+
+
+@dataclass
+class Draft:
+    """It starts from the legal state, so an illegal commit that got in has no effect on it."""
+
+    repo: Repository
+    target: Target
+    tip: str | None
+    state: State
+    authority: Authority
+    actor: str
+    moment: datetime = field(default_factory=lambda: datetime.now(UTC))
+    notices: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.before: Snapshot = self.state.legal
+        self.after: Snapshot = self.state.legal
+
+    @property
+    def now(self) -> str:
+        return timestamp(self.moment)
+
+    def new_id(self, model: type[Record], chosen: str | None = None) -> str:
+        prefix = f"{model.lifecycle.prefix}-"
+        if chosen is None:
+            return prefix + "".join(random.SystemRandom().choices(_ID_ALPHABET, k=6))
+        id = prefix + (chosen[len(prefix) :] if chosen.upper().startswith(prefix) else chosen)
+        if "/" not in id and (self.after.locate(id)[0] or self.state.actual.locate(id)[0]):
+            raise Refused(f"{id} exists already", command("show", id), "choose another --id")
+        return id
+
+    def put(self, *models: Model) -> None:
+        self.after = self.after.with_models(*models)
+
+    def write_all(self, texts: Mapping[str, str]) -> None:
+        files = {path: self.repo.shelf.add(text.encode()) for path, text in texts.items()}
+        self.after = self.after.with_files(files)
+
+    def remove(self, *paths: str) -> None:
+        self.after = self.after.with_files(dict.fromkeys(paths))
+
+    def edit_page(self, path: str, edit: Callable[[str], str]) -> None:
+        """Change a Markdown page, keeping a person's bytes, byte order mark and line ends."""
+        file = self.after.file(path)
+        page = as_text(self.repo.shelf.read(file)) if file else ""
+        uses_crlf = "\r\n" in page and page.count("\r\n") == page.count("\n")
+        edited = edit(page.replace("\r\n", "\n")).replace("\n", "\r\n") if uses_crlf else edit(page)
+        self.after = self.after.with_files({path: self.repo.shelf.add(as_bytes(edited))})
+
+    def add_note(self, path: str, what: str, text: str) -> None:
+        """A page is a person's, so it is left alone while they are writing in it."""
+        if not text.strip() or not self.after.file(path):
+            return
+        if self.target.uncommitted([path]):
+            self.notices.append(f"{path} is being edited, so the note is in the commit alone")
+            return
+        note = f"- {self.now} {markdown.inline(self.actor)}, {what}: {markdown.inline(text)}"
+        self.edit_page(path, lambda page: f"{page}\n{note}\n")
+
+    def require_step(self, id: str, target: str) -> None:
+        """A command takes one step, though the checker accepts any legal run of them."""
+        require_step(self.after, id, target)
+
+    def require_legal(
+        self, *hints: str, since: Snapshot | None = None, message: str = ""
+    ) -> Report:
+        report = check([since or self.before], self.after, trailers.parse(message), self.authority)
+        if report.findings:
+            raise Illegal("nothing was written", report.findings, *hints)
+        return report
+
+    def commit(self, subject: str, *quoted: str, about: str | None = None) -> Outcome:
+        """`subject` reads like `decision: approve D-x`, and `about` is the id to report."""
+        paths = self.before.changed_paths(self.after)
+        record = self.after.locate(about)[1] if about else None
+        if not paths:
+            return Outcome(None, about, record, notices=self.notices)
+        steps = self.require_legal().steps(self.actor)
+        steps.sort(key=lambda step: step.id != about)
+        scope, _, summary = subject.partition(": ")
+        lines = map(trailers.trailer, steps)
+        message = trailers.compose(f"chore({scope}): {summary}", quoted, lines)
+        self.require_legal(message=message)
+        commit = self.land(paths, message)
+        return Outcome(commit, about, record, steps, self.notices, message.partition("\n")[0])
+
+    def land(self, paths: list[str], message: str) -> str:
+        if held := [path for path in paths if path in self.state.held]:
+            cause = f"{held[0]} holds an illegal change, so nothing can be built on it"
+            raise Refused(cause, "git agent verify says what is wrong", "git agent repair")
+        require_committed(self.target, paths)
+        tree = write_tree(self.repo, self.tip, {path: self.after.file(path) for path in paths})
+        commit = write_commit(self.repo, tree, [self.tip] if self.tip else [], message)
+        self.target.advance(self.tip, commit, f"git agent: {message.splitlines()[0]}")
+        return commit
+
+
+def require_step(snapshot: Snapshot, id: str, target: str) -> None:
+    path, record = snapshot.locate(id)
+    assert record is not None
+    if target not in record.lifecycle.exits(record.state):
+        finding = illegal_step(record.lifecycle, id, path or layout.ROOT, record.state, target)
+        raise Illegal("nothing was written", [finding])
+
+
+def require_committed(target: Target, paths: Sequence[str]) -> None:
+    if dirty := target.uncommitted(set(paths)):
+        cause = f"{dirty[0]} has uncommitted changes, which this would overwrite"
+        raise Refused(cause, "commit or stash them first", f"or drop them: {restore(dirty[0])}")

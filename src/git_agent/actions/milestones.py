@@ -1,0 +1,65 @@
+"""The steps of a milestone. Each changes only that milestone's lines, so branches merge."""
+
+from git_agent.actions import approvals
+from git_agent.actions.approvals import Permission
+from git_agent.actions.draft import Draft, Outcome
+from git_agent.actions.session import Session
+from git_agent.records import layout, lookup, resources
+from git_agent.records.mission import Milestone, qualified
+
+
+def assign(session: Session, id: str, owner: str | None) -> Outcome:
+    with session.change() as draft:
+        mission, milestone = lookup.find_milestone(draft.before, id)
+        draft.put(mission.with_milestone(milestone.evolve(owner=owner)))
+        id = qualified(mission.id, milestone.id)
+        return draft.commit(f"milestone: assign {id}", f"Owner: {owner or 'nobody'}", about=id)
+
+
+def start(session: Session, id: str) -> Outcome:
+    with session.change() as draft:
+        _, milestone = lookup.find_milestone(draft.before, id)
+        began = {"owner": milestone.owner or draft.actor}
+        began["started_at"] = milestone.started_at or draft.now
+        return commit(draft, move(draft, id, "in_progress", **began), "start")
+
+
+def block(session: Session, id: str, reason: str = "") -> Outcome:
+    with session.change() as draft:
+        return commit(draft, move(draft, id, "blocked"), "block", reason)
+
+
+def fail(session: Session, id: str, reason: str = "") -> Outcome:
+    with session.change() as draft:
+        return commit(draft, move(draft, id, "failed"), "fail", reason)
+
+
+def waive(session: Session, id: str, permission: Permission) -> Outcome:
+    with session.change() as draft:
+        mission, milestone = lookup.find_milestone(draft.before, id)
+        id = move(draft, id, "waived", completed_at=draft.now)
+        if permission.request:
+            prompt = f"Waive {id} ({milestone.title})?"
+            return approvals.request(draft, prompt, resources.waiver(id), mission.id, permission)
+        if (
+            permission.decision
+            or not draft.before.contract(mission.id).section(milestone.id).optional
+        ):
+            approvals.spend(draft, resources.waiver(id), permission.decision)
+        return commit(draft, id, "waive", permission.reason)
+
+
+def move(draft: Draft, typed: str, status: str, **changes: object) -> str:
+    """Take one step, and return the milestone's full id."""
+    mission, milestone = lookup.find_milestone(draft.after, typed)
+    id = qualified(mission.id, milestone.id)
+    draft.require_step(id, status)
+    draft.put(mission.with_milestone(milestone.evolve(status=status, **changes)))
+    return id
+
+
+def commit(draft: Draft, id: str, verb: str, note: str = "") -> Outcome:
+    _, milestone = draft.after.locate(id)
+    assert isinstance(milestone, Milestone)
+    draft.add_note(layout.milestone_page(*id.split("/")), verb, note)
+    return draft.commit(f"milestone: {verb} {id}", milestone.title, note, about=id)

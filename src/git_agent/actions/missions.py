@@ -1,0 +1,87 @@
+"""The steps of a mission."""
+
+from dataclasses import replace
+
+from git_agent.actions import decisions, waitpoints
+from git_agent.actions.draft import Draft, Outcome
+from git_agent.actions.session import Session
+from git_agent.errors import Refused
+from git_agent.records import layout, lookup
+from git_agent.records.decision import Decision, Gate
+from git_agent.records.mission import Mission
+from git_agent.rules.transitions import next_command
+
+
+def activate(session: Session, id: str) -> Outcome:
+    return _become_active(session, id, "activate")
+
+
+def resume(session: Session, id: str) -> Outcome:
+    return _become_active(session, id, "resume")
+
+
+def block(session: Session, id: str, wait: waitpoints.Wait, decision_id: str | None) -> Outcome:
+    """Wait for a decision that exists, or make the reason into a question of its own."""
+    with session.change() as draft:
+        mission = _move(draft, id, "blocked")
+        decision = lookup.find(draft.before, Decision, decision_id) if decision_id else None
+        if decision is None and wait.reason:
+            gate = Gate(action="external_side_effect", resource_ref=f"resume:{mission.id}")
+            asked = decisions.Request(wait.reason, "approval", gate, mission=mission.id)
+            decision = decisions.ask(draft, asked)
+        awaited = {waitpoint.decision_id for waitpoint in draft.before.waiting_in(mission.id)}
+        if decision and decision.id not in awaited:
+            waitpoints.hold(draft, decision, replace(wait, mission=mission.id))
+        return _commit(draft, mission, "block", wait.reason or "")
+
+
+def complete(session: Session, id: str, note: str = "") -> Outcome:
+    with session.change() as draft:
+        return _commit(draft, _move(draft, id, "completed"), "complete", note)
+
+
+def cancel(session: Session, id: str, reason: str = "") -> Outcome:
+    with session.change() as draft:
+        return _abandon(draft, _move(draft, id, "canceled"), "cancel", reason)
+
+
+def supersede(session: Session, id: str, by: str | None, reason: str = "") -> Outcome:
+    with session.change() as draft:
+        mission = _move(draft, id, "superseded")
+        successor = lookup.find(draft.before, Mission, by) if by else None
+        if successor and successor.id == mission.id:
+            raise Refused(f"{mission.id} cannot supersede itself", "git agent mission create -h")
+        # The schema has no field for a successor, so the plan and the commit name it.
+        reason = f"Superseded by {successor.id}. {reason}" if successor else reason
+        return _abandon(draft, mission, "supersede", reason)
+
+
+def _become_active(session: Session, id: str, verb: str) -> Outcome:
+    with session.change() as draft:
+        earlier = lookup.find(draft.before, Mission, id)
+        mission = _move(draft, id, "active")
+        if mission.lifecycle.exits(earlier.status)["active"] != verb:
+            instead = next_command(mission.lifecycle, mission.id, earlier.status, "active")
+            raise Refused(
+                f"{mission.id} is {earlier.status}, so there is nothing to {verb}", instead
+            )
+        return _commit(draft, mission, verb)
+
+
+def _move(draft: Draft, id: str, status: str) -> Mission:
+    mission = lookup.find(draft.before, Mission, id)
+    draft.require_step(mission.id, status)
+    draft.put(mission.evolve(status=status, updated_at=draft.now))
+    return mission
+
+
+def _abandon(draft: Draft, mission: Mission, verb: str, reason: str) -> Outcome:
+    for waitpoint in draft.before.waiting_in(mission.id):
+        if waitpoint.status == "pending":
+            waitpoints.close(draft, waitpoint, "canceled", f"{mission.id} has ended.")
+    return _commit(draft, mission, verb, reason)
+
+
+def _commit(draft: Draft, mission: Mission, verb: str, note: str = "") -> Outcome:
+    draft.add_note(layout.plan_page(mission.id), verb, note)
+    return draft.commit(f"mission: {verb} {mission.id}", mission.title, note, about=mission.id)

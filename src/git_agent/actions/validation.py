@@ -1,0 +1,179 @@
+"""Trying a contract's assertions, and keeping the evidence."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from git_agent.actions import milestones
+from git_agent.actions.contracts import find_assertion
+from git_agent.actions.draft import Draft, Outcome, require_committed, require_step
+from git_agent.actions.planning import log_commands
+from git_agent.actions.session import Session
+from git_agent.actions.signer import Signer
+from git_agent.errors import Refused
+from git_agent.records import command_log, layout, lookup
+from git_agent.records.contract import Assertion
+from git_agent.records.evidence import Result
+from git_agent.records.mission import Mission, qualified
+from git_agent.records.model import timestamp
+from git_agent.repo.repository import Repository
+from git_agent.repo.work_tree import run_command, snapshot_of_work_tree
+from git_agent.rules.finding import Illegal
+from git_agent.text import command
+
+DEFAULT_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Runner:
+    """How a contract's commands are run and watched."""
+
+    seconds: float = DEFAULT_SECONDS
+    output: int = 2
+    """The file descriptor for their standard output."""
+    on_start: Callable[[Assertion], None] = lambda assertion: None
+    on_result: Callable[[Assertion, Result], None] = lambda assertion, result: None
+
+    def run(self, repo: Repository, assertion: Assertion, code: str, actor: str) -> Result:
+        assert assertion.command is not None
+        self.on_start(assertion)
+        exit_code = run_command(repo, assertion.command, self.seconds, self.output)
+        result = _result(assertion, code, actor, exit_code=exit_code, timed_out=exit_code is None)
+        self.on_result(assertion, result)
+        return result
+
+
+@dataclass(frozen=True)
+class Validation:
+    outcome: Outcome
+    results: Sequence[Result]
+    failures: Sequence[Result]
+    """Those of blocking assertions."""
+
+
+def validate(session: Session, subject: str, runner: Runner) -> Validation:
+    snapshot, _ = session.read()
+    mission, milestone_id = lookup.find_section(snapshot, subject)
+    id, section = (
+        qualified(mission.id, milestone_id),
+        snapshot.contract(mission.id).section(milestone_id),
+    )
+    runnable = [assertion for assertion in section.assertions if assertion.command]
+    if not runnable:
+        add = command("contract", "add", id, "TEXT", "--command", "COMMAND")
+        raise Refused(f"{id} has no assertion with a command", add, command("show", id))
+    code = _code_to_try(session, mission, milestone_id)
+    results = [runner.run(session.repo, one, code, session.actor) for one in runnable]
+    with session.change() as draft:
+        outcome = _commit_evidence(draft, mission.id, milestone_id, results)
+    return Validation(outcome, results, failures_among(runnable, results))
+
+
+def pass_milestone(session: Session, typed: str, runner: Runner, note: str = "") -> Outcome:
+    """Run what lacks evidence for the present code. A failure is recorded, and then refused."""
+    snapshot, _ = session.read()
+    mission, milestone = lookup.find_milestone(snapshot, typed)
+    id = qualified(mission.id, milestone.id)
+    require_step(snapshot, id, "passed")
+    code = _code_to_try(session, mission, milestone.id)
+    evidence = snapshot.evidence(mission.id, milestone.id)
+    results = [
+        runner.run(session.repo, assertion, code, session.actor)
+        for assertion in snapshot.contract(mission.id).section(milestone.id).assertions
+        if assertion.command
+        and not ((latest := evidence.latest(assertion)) and latest.passed and latest.code == code)
+    ]
+    with session.change() as draft:
+        record(draft, mission.id, milestone.id, results)
+        try:
+            # Judged apart from the evidence. Together they read as a squash, in which an older
+            # pass could have come before this failure.
+            with_evidence = draft.after
+            milestones.move(draft, id, "passed", completed_at=draft.now)
+            draft.require_legal(since=with_evidence)
+        except Illegal as refusal:
+            if not results:
+                raise
+            draft.after = draft.before
+            commit = _commit_evidence(draft, mission.id, milestone.id, results).commit or ""
+            cause = f"{id} has not passed; its evidence is recorded in {commit[:7]}"
+            raise Illegal(cause, refusal.findings) from None
+        _mention_uncommitted_code(draft, code)
+        return milestones.commit(draft, id, "pass", note)
+
+
+def attest(
+    session: Session, subject: str, which: str | None, words: str, key_file: Path | None = None
+) -> Outcome:
+    snapshot, authority = session.read()
+    mission, milestone_id = lookup.find_section(snapshot, subject)
+    id, section = (
+        qualified(mission.id, milestone_id),
+        snapshot.contract(mission.id).section(milestone_id),
+    )
+    in_words = [assertion.id for assertion in section.assertions if not assertion.command]
+    if which is None and len(in_words) != 1:
+        cause = f"say which assertion of {id} you attest: {', '.join(in_words) or 'it has none'}"
+        raise Refused(cause, command("show", id))
+    assertion = find_assertion(section, id, which or in_words[0])
+    if assertion.command:
+        cause = f"{assertion.id} has a command, so only running it counts"
+        raise Refused(cause, command("milestone", "validate", id))
+    needs_key = assertion.reviewed or key_file
+    signer = Signer.find(session.repo, authority.policy, key_file) if needs_key else None
+    code = snapshot_of_work_tree(session.repo).code_digest
+    result = _result(assertion, code, signer.name if signer else session.actor, attestation=words)
+    if signer:
+        result = result.evolve(signature=signer.sign(result.statement(signer.policy.project, id)))
+    with session.change() as draft:
+        draft.actor = result.by
+        record(draft, mission.id, milestone_id, [result])
+        return draft.commit(
+            f"milestone: attest {assertion.id} of {id}", assertion.text, words, about=id
+        )
+
+
+def record(draft: Draft, mission_id: str, milestone_id: str | None, results: list[Result]) -> None:
+    if results:
+        draft.put(draft.after.evidence(mission_id, milestone_id).with_results(results))
+    entries = [command_log.entry(r.at, r.by, r.outcome, r.command) for r in results if r.command]
+    if entries:
+        log_commands(draft, mission_id, milestone_id, entries)
+
+
+def failures_among(assertions: Sequence[Assertion], results: Sequence[Result]) -> list[Result]:
+    pairs = zip(assertions, results, strict=True)
+    return [result for assertion, result in pairs if assertion.blocking and not result.passed]
+
+
+def _code_to_try(session: Session, mission: Mission, milestone_id: str | None) -> str:
+    """The digest of the work tree. What would stop the commit is refused before anything runs."""
+    if mission.lifecycle.is_final(mission.status):
+        cause = f"{mission.id} is {mission.status}, so its evidence cannot change"
+        raise Refused(cause, command("milestone", "validate", "--check", mission.id))
+    with session.target.locked():
+        paths = layout.evidence(mission.id, milestone_id), layout.command_log(mission.id)
+        require_committed(session.target, [*paths, layout.contract(mission.id)])
+    return snapshot_of_work_tree(session.repo).code_digest
+
+
+def _commit_evidence(
+    draft: Draft, mission_id: str, milestone_id: str | None, results: list[Result]
+) -> Outcome:
+    record(draft, mission_id, milestone_id, results)
+    _mention_uncommitted_code(draft, results[0].code)
+    id = qualified(mission_id, milestone_id)
+    lines = (f"{result.assertion_id} {result.outcome}: {result.text}" for result in results)
+    return draft.commit(f"milestone: validate {id}", *lines, about=id)
+
+
+def _mention_uncommitted_code(draft: Draft, code: str) -> None:
+    if code != draft.before.code_digest:
+        draft.notices.append("the evidence is for the work tree, which differs from HEAD")
+
+
+def _result(assertion: Assertion, code: str, actor: str, **seen: object) -> Result:
+    tried = {"assertion_id": assertion.id, "text": assertion.text, "command": assertion.command}
+    when = {"code": code, "by": actor, "at": timestamp(datetime.now(UTC))}
+    return Result.model_validate(tried | when | seen).spelled_out()

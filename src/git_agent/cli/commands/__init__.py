@@ -1,0 +1,1 @@
+"""One module for each subcommand, which names it `main`. Only the one in use is imported."""

@@ -1,0 +1,68 @@
+import click
+
+from git_agent.actions import contracts
+from git_agent.actions.approvals import Permission
+from git_agent.actions.draft import Outcome
+from git_agent.actions.session import Session
+from git_agent.cli.framework import group
+from git_agent.cli.writing import id_option, needs_permission, writes
+from git_agent.records.plan import PlannedAssertion
+
+_subject = click.argument("subject", metavar="M[/MS]")
+_command = click.option("--command", metavar="CMD", help="A shell command that must exit 0.")
+
+
+@group("contract")
+def main() -> None:
+    """Say what a mission or a milestone is judged by."""
+
+
+@main.command()
+@_subject
+@click.argument("text")
+@_command
+@click.option("--advisory", is_flag=True, help="Record its result, but never stop for it.")
+@click.option("--reviewed", is_flag=True, help="Require an approver's attestation.")
+@id_option
+@writes
+def add(session: Session, subject: str, new_id: str | None, **fields: object) -> Outcome:
+    """Add an assertion. One with no command is attested in words."""
+    return contracts.add(
+        session, subject, PlannedAssertion.model_validate({**fields, "id": new_id})
+    )
+
+
+@main.command()
+@_subject
+@click.argument("assertion")
+@click.option("--text", metavar="TEXT", help="The new wording.")
+@_command
+@click.option("--no-command", is_flag=True, help="Have it attested in words.")
+@click.option("--blocking/--advisory", default=None, help="Whether passing needs it.")
+@click.option("--reviewed/--no-reviewed", default=None, help="Whether an approver attests it.")
+@writes
+@needs_permission
+def edit(
+    session: Session,
+    subject: str,
+    assertion: str,
+    no_command: bool,
+    permission: Permission,
+    **fields: object,
+) -> Outcome:
+    """Change an assertion. Once the mission is active, lowering the bar needs an approval."""
+    changes = {name: value for name, value in fields.items() if value is not None}
+    changes |= {"command": None} if no_command else {}
+    if not changes:
+        raise click.UsageError("say what changes, with --text or --command for example")
+    return contracts.edit(session, subject, assertion, changes, permission)
+
+
+@main.command()
+@_subject
+@click.argument("assertion")
+@writes
+@needs_permission
+def remove(session: Session, subject: str, assertion: str, permission: Permission) -> Outcome:
+    """Remove an assertion. Once the mission is active, that needs an approval."""
+    return contracts.remove(session, subject, assertion, permission)

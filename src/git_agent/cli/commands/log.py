@@ -1,0 +1,74 @@
+from datetime import datetime
+from itertools import islice
+
+import click
+
+from git_agent.cli.console import Console
+from git_agent.cli.framework import command
+from git_agent.cli.times import PAST
+from git_agent.queries import listing, log
+from git_agent.records import lookup
+from git_agent.records.kinds import KINDS
+from git_agent.records.mission import Mission
+from git_agent.render import log as render
+from git_agent.repo.repository import Repository
+
+_PREFIXES = tuple(f"{model.lifecycle.prefix}-" for model in KINDS.values())
+
+
+@command("log")
+@click.argument("words", metavar="[ID] [RANGE]", nargs=-1)
+@click.option("--kind", "kinds", metavar="KIND", multiple=True, help="Only one kind of record.")
+@click.option("--mission", metavar="ID", help="Only a mission, and all that belongs to it.")
+@click.option("--actor", metavar="TEXT", help="Only actors whose name holds this text.")
+@click.option("--status", "states", metavar="STATE", multiple=True, help="Only steps into it.")
+@click.option("--since", type=PAST, help="From a time, or a distance such as 2d.")
+@click.option("--until", type=PAST, help="Up to a time.")
+@click.option("-n", "--max-count", "count", type=click.IntRange(0), help="At most so many steps.")
+@click.option("--oneline", is_flag=True, help="One line for each step.")
+def main(
+    console: Console,
+    words: tuple[str, ...],
+    kinds: tuple[str, ...],
+    mission: str | None,
+    actor: str | None,
+    states: tuple[str, ...],
+    since: datetime | None,
+    until: datetime | None,
+    count: int | None,
+    oneline: bool,
+) -> None:
+    """Show what happened, newest first, from the commits alone.
+
+    A step that no trailer declares, as after a squash, is worked out from the files and marked
+    inferred.
+    """
+    project, repo = console.project(), console.repo
+    id, revisions = _id_and_range(repo, words)
+    tips, excluded = repo.range(revisions) if revisions else ([project.tip()], [])
+    state = console.read(project, tips[0] if tips else None)
+    if repo.is_shallow:
+        console.notice("this clone is shallow, so older steps are missing; git fetch --unshallow")
+    named_kinds = [listing.kind_named(kind) for kind in kinds]
+    wanted = log.Filter(
+        lookup.find_any(state.legal, id)[0] if id else None,
+        named_kinds,
+        lookup.find(state.legal, Mission, mission).id if mission else None,
+        actor,
+        listing.states_named(states, named_kinds or KINDS),
+        since.timestamp() if since else None,
+        until.timestamp() if until else None,
+    )
+    lines = islice(log.lines(project, tips, excluded, wanted), count)
+    text = (render.one_per_step if oneline else render.by_commit)(lines)
+    console.answer(lambda: [line.as_json() for line in lines], text, paged=True)
+
+
+def _id_and_range(repo: Repository, words: tuple[str, ...]) -> tuple[str | None, str | None]:
+    if len(words) > 2:
+        raise click.UsageError("give at most one id and one range")
+    if len(words) != 1:
+        return (words[0], words[1]) if words else (None, None)
+    (word,) = words
+    is_range = ".." in word or (not word.startswith(_PREFIXES) and repo.find_commit(word))
+    return (None, word) if is_range else (word, None)

@@ -1,0 +1,114 @@
+from pathlib import Path
+
+import click
+
+from git_agent.actions import missions, planning
+from git_agent.actions.draft import Outcome
+from git_agent.actions.session import Session
+from git_agent.actions.waitpoints import Wait
+from git_agent.cli.framework import group
+from git_agent.cli.times import expires_option
+from git_agent.cli.writing import id_option, message_option, writes
+from git_agent.records.plan import Plan
+
+
+@group("mission")
+def main() -> None:
+    """Plan long work, and take it to completion."""
+
+
+@main.command()
+@click.argument("title", required=False)
+@click.option("--milestone", "titles", metavar="TITLE", multiple=True, help="One for each.")
+@click.option(
+    "--from",
+    "file",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A whole plan, in JSON or TOML.",
+)
+@click.option("--description", metavar="TEXT", help="The goal.")
+@click.option("--owner", metavar="ACTOR", help="Who leads it. [default: the actor]")
+@id_option
+@writes
+def create(
+    session: Session,
+    title: str | None,
+    titles: tuple[str, ...],
+    file: Path | None,
+    description: str | None,
+    owner: str | None,
+    new_id: str | None,
+) -> Outcome:
+    """Draft a mission, from a title and milestones or from a plan.
+
+    \b
+    A plan:
+      {"title": "Move the queue",
+       "milestones": [
+         {"title": "Schema", "assertions": [{"text": "It migrates", "command": "make db"}]},
+         {"title": "Docs", "depends_on": ["Schema"], "optional": true}]}
+    """
+    if (file and titles) or not (file or (title and titles)):
+        raise click.UsageError("give a TITLE and at least one --milestone, or --from FILE")
+    named = {"title": title, "description": description, "owner": owner, "id": new_id}
+    given = {key: value for key, value in named.items() if value is not None}
+    if file:
+        return planning.create(session, planning.read_plan(file).evolve(**given))
+    return planning.create(session, Plan.model_validate({**given, "milestones": list(titles)}))
+
+
+@main.command()
+@click.argument("id")
+@writes
+def activate(session: Session, id: str) -> Outcome:
+    """Begin the work. From here on, lowering the bar needs an approval."""
+    return missions.activate(session, id)
+
+
+@main.command()
+@click.argument("id")
+@click.option("-m", "--message", "--reason", metavar="TEXT", help="The question that stops it.")
+@click.option("--decision", metavar="ID", help="An open decision to wait for instead.")
+@expires_option("When the waitpoint lapses")
+@writes
+def block(
+    session: Session, id: str, message: str | None, decision: str | None, expires_at: str | None
+) -> Outcome:
+    """Stop until a person answers. This makes the decision and the waitpoint."""
+    return missions.block(session, id, Wait(message, expires_at), decision)
+
+
+@main.command()
+@click.argument("id")
+@writes
+def resume(session: Session, id: str) -> Outcome:
+    """Go on, once no waitpoint is left."""
+    return missions.resume(session, id)
+
+
+@main.command()
+@click.argument("id")
+@message_option("A closing note.")
+@writes
+def complete(session: Session, id: str, message: str) -> Outcome:
+    """Finish, once every milestone is passed or waived."""
+    return missions.complete(session, id, message)
+
+
+@main.command()
+@click.argument("id")
+@message_option("The reason.")
+@writes
+def cancel(session: Session, id: str, message: str) -> Outcome:
+    """Give a mission up."""
+    return missions.cancel(session, id, message)
+
+
+@main.command()
+@click.argument("id")
+@click.option("--by", metavar="ID", help="The mission that takes its place.")
+@message_option("The reason.")
+@writes
+def supersede(session: Session, id: str, by: str | None, message: str) -> Outcome:
+    """Replace a mission with another."""
+    return missions.supersede(session, id, by, message)

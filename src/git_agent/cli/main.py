@@ -1,0 +1,117 @@
+"""The `git agent` command: finds the subcommand, and turns every failure into a message."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from keyword import iskeyword
+
+import click
+
+from git_agent.cli.console import Console
+from git_agent.cli.framework import json_option
+from git_agent.errors import AgentError, BadUsage, Bug, CannotRun
+
+SECTIONS = {
+    "Set up": ("init", "hooks", "policy", "import", "integrate", "demo", "completion"),
+    "Record": ("decision", "mission", "milestone", "contract", "waitpoint"),
+    "Work": ("next", "resume", "wait", "inbox", "run", "handoff", "conversation", "mcp"),
+    "Read": ("status", "list", "show", "log", "why", "report"),
+    "Check and mend": ("verify", "gate", "review", "resolve", "repair"),
+}
+_PLUMBING = ("hook",)
+_INTERRUPTED = 130
+
+
+class Root(click.Group):
+    def list_commands(self, context: click.Context) -> list[str]:
+        names = (name for names in SECTIONS.values() for name in names)
+        return [name for name in names if self.get_command(context, name)]
+
+    def get_command(self, context: click.Context, name: str) -> click.Command | None:
+        if not any(name in names for names in (*SECTIONS.values(), _PLUMBING)):
+            return None
+        module = f"git_agent.cli.commands.{name}{'_' if iskeyword(name) else ''}"
+        try:
+            found: click.Command = import_module(module).main
+        except ModuleNotFoundError as error:  # TEMPORARY: until every command exists
+            if error.name != module:
+                raise
+            return None
+        return found
+
+    def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in SECTIONS.items():
+            commands = list(filter(None, (self.get_command(context, name) for name in names)))
+            if not commands:  # TEMPORARY
+                continue
+            with formatter.section(title):
+                formatter.write_dl([(c.name or "", c.get_short_help_str(64)) for c in commands])
+
+
+@click.group(
+    "agent",
+    cls=Root,
+    params=[json_option()],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="git-agent", message="git-agent %(version)s")
+def root() -> None:
+    """Keep coding agents' decisions and missions as commits, and refuse the illegal ones.
+
+    Exit codes: 0 done, 1 refused or check failed, 2 wrong usage, 3 could not run.
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: Sequence[str]) -> int:
+    # Looked for early, since a usage error may stop click before it gets to the option.
+    own = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    console = Console(wants_json="--json" in own)
+    try:
+        code = root.main(
+            arguments, "git agent", "_GIT_AGENT_COMPLETE", standalone_mode=False, obj=console
+        )
+        return code if isinstance(code, int) else 0
+    except click.exceptions.NoArgsIsHelpError as request:
+        request.show()
+        return BadUsage.exit_code
+    except click.Abort:
+        return _INTERRUPTED
+    except Exception as error:
+        failure = _explained(error)
+        if isinstance(failure, Bug) and os.environ.get("GIT_AGENT_DEBUG"):
+            raise
+        console.fail(failure)
+        return failure.exit_code
+    finally:
+        console.close()
+
+
+def _explained(error: Exception) -> AgentError:
+    from pydantic import ValidationError
+
+    from git_agent.records.codec import Unreadable, explain
+
+    match error:
+        case AgentError():
+            return error
+        case click.UsageError():
+            return BadUsage(
+                error.format_message(),
+                f"{error.ctx.command_path} -h" if error.ctx else "git agent -h",
+            )
+        case ValidationError():
+            return BadUsage(explain(error)[0], "correct that value; nothing was written")
+        case Unreadable():
+            return CannotRun(f"a file cannot be read: {error.cause}", "git agent verify")
+        case OSError() | click.ClickException():
+            return CannotRun(str(error))
+    return Bug(error)

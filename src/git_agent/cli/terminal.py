@@ -1,0 +1,61 @@
+"""Colour, the pager and progress, as git itself would decide them."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, TextIO, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from git_agent.repo.repository import Repository
+
+T = TypeVar("T")
+
+
+def wants_colour(repo: "Repository | None", stream: TextIO) -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    is_seen = stream.isatty() or (stream is sys.stdout and "GIT_PAGER_IN_USE" in os.environ)
+    if repo and (repo.settings("color.agent") or repo.settings("color.ui")):
+        answer = repo.git.run("config", "--get-colorbool", "color.agent", str(is_seen).lower())
+        return answer == "true"
+    return is_seen and os.environ.get("TERM") != "dumb"
+
+
+def write(lines: Iterable[str], stream: TextIO, colour: bool) -> None:
+    stream.writelines(f"{line if colour else click.unstyle(line)}\n" for line in lines)
+    stream.flush()
+
+
+def page(repo: "Repository", lines: Iterable[str], colour: bool) -> None:
+    pager = repo.git.run("var", "GIT_PAGER") if sys.stdout.isatty() else "cat"
+    if pager in ("cat", ""):
+        return write(lines, sys.stdout, colour)
+    # The defaults that git gives a pager: quit on a short page, and pass colour through.
+    environment = {"LESS": "FRX", "LV": "-c", **os.environ}
+    process = subprocess.Popen(
+        ["sh", "-c", pager], stdin=subprocess.PIPE, env=environment, text=True
+    )
+    with suppress(BrokenPipeError), process:
+        assert process.stdin
+        write(lines, process.stdin, colour)  # type: ignore[arg-type]
+    return None
+
+
+def show_progress(label: str, items: Iterable[T], total: int) -> Iterator[T]:
+    """Silent for the first second, and gone when the work is."""
+    due, has_drawn = time.monotonic() + 1, False
+    try:
+        for done, item in enumerate(items):
+            if time.monotonic() > due:
+                sys.stderr.write(f"\r{label}: {100 * done // max(total, 1)}% ({done}/{total})")
+                sys.stderr.flush()
+                due, has_drawn = time.monotonic() + 0.1, True
+            yield item
+    finally:
+        if has_drawn:
+            sys.stderr.write("\r\x1b[K")

@@ -1,0 +1,90 @@
+"""The options and the output of commands that make a commit."""
+
+from collections.abc import Callable, Iterator
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from git_agent.actions.approvals import Permission
+from git_agent.actions.draft import Outcome
+from git_agent.actions.session import Session
+from git_agent.cli.console import Console
+from git_agent.cli.framework import Callback
+from git_agent.render import log, style
+
+_STEPS_SHOWN = 20
+
+actor_option = click.option(
+    "--as", "actor", metavar="ACTOR", help="Who acts. [default: GIT_AGENT_ACTOR, else user.email]"
+)
+id_option = click.option("--id", "new_id", metavar="ID", help="The new record's id.")
+key_option = click.option(
+    "--key",
+    "key_file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A private key, or its .pub if ssh-agent holds it. [default: agent.signingKey]",
+)
+
+
+def message_option(text: str, **options: Any) -> Callable[[Callback], Callback]:
+    defaults: dict[str, Any] = options or {"default": ""}
+    return click.option("-m", "--message", metavar="TEXT", help=text, **defaults)
+
+
+def writes(action: Callable[..., Outcome]) -> Callback:
+    """Adds --as, passes a session in place of the console, and reports the outcome."""
+
+    @actor_option
+    @wraps(action)
+    def run(console: Console, actor: str | None, **options: Any) -> None:
+        report(console, action(Session(console.repo, actor), **options))
+
+    return run
+
+
+def needs_permission(action: Callable[..., Outcome]) -> Callback:
+    """Adds the options that ask for an approval or use one, as one `permission` argument."""
+
+    @click.option("--request", is_flag=True, help="Ask for the approval that this needs.")
+    @click.option("--decision", metavar="ID", help="The approval to use. [default: any that fits]")
+    @message_option("The reason.")
+    @click.option("--id", "new_id", metavar="ID", help="With --request, the decision's id.")
+    @wraps(action)
+    def run(
+        *args: Any,
+        request: bool,
+        decision: str | None,
+        message: str,
+        new_id: str | None,
+        **rest: Any,
+    ) -> Outcome:
+        if request and decision:
+            raise click.UsageError("give --request or --decision, not both")
+        return action(*args, permission=Permission(request, decision, message, new_id), **rest)
+
+    return run
+
+
+def current_console() -> Console:
+    return click.get_current_context().ensure_object(Console)
+
+
+def report(console: Console, outcome: Outcome) -> None:
+    console.answer(outcome.as_json, _lines(outcome))
+    for notice in () if console.wants_json else outcome.notices:
+        console.notice(notice)
+
+
+def _lines(outcome: Outcome) -> Iterator[str]:
+    if outcome.commit is None:
+        yield "Nothing to change."
+        return
+    commit = style.commit(outcome.commit)
+    for step in outcome.steps[:_STEPS_SHOWN]:
+        yield f"{commit} {log.step(step.id, step.source, step.target, step.actor)}"
+    if len(outcome.steps) > _STEPS_SHOWN:
+        yield f"{commit} and {len(outcome.steps) - _STEPS_SHOWN} more steps"
+    elif not outcome.steps:
+        yield f"{commit} {outcome.subject}"

@@ -1,0 +1,73 @@
+"""Choosing lines of the log."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from git_agent.history.cache import Page
+from git_agent.history.entries import Entry
+from git_agent.history.project import Project
+from git_agent.repo.commits import commit_ids
+
+
+class Line(NamedTuple):
+    page: Page
+    entry: Entry
+
+    @property
+    def time(self) -> str:
+        return datetime.fromtimestamp(self.page.time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+    def as_json(self) -> dict[str, object]:
+        entry = self.entry
+        marks = {name: True for name in ("imported", "illegal", "repair") if getattr(entry, name)}
+        return {
+            "commit": self.page.oid,
+            "time": self.time,
+            "kind": entry.kind,
+            "id": entry.id,
+            "from": entry.source,
+            "to": entry.target,
+            "actor": entry.actor,
+            "inferred": entry.inferred,
+            **marks,
+        }
+
+
+@dataclass(frozen=True)
+class Filter:
+    id: str | None = None
+    """A mission's id takes in its milestones."""
+    kinds: Collection[str] = ()
+    mission: str | None = None
+    actor: str | None = None
+    states: Collection[str] = ()
+    since: float | None = None
+    until: float | None = None
+
+    def admits(self, page: Page, entry: Entry) -> bool:
+        return (
+            self.id in (None, entry.id, entry.id.partition("/")[0])
+            and (not self.kinds or entry.kind in self.kinds)
+            and self.mission in (None, entry.mission)
+            and (self.actor is None or self.actor.casefold() in entry.actor.casefold())
+            and (not self.states or entry.target in self.states)
+            and (self.since is None or page.time >= self.since)
+            and (self.until is None or page.time <= self.until)
+        )
+
+
+def lines(
+    project: Project, tips: Sequence[str], excluded: Sequence[str], wanted: Filter
+) -> Iterator[Line]:
+    """Newest first, in the order of ancestry."""
+    left = set(commit_ids(project.repo.git, tips, excluded)) if excluded else None
+    for page in project.chronicle.pages(tips):
+        if left is None or page.oid in left:
+            entries = reversed(page.entries)
+            yield from (Line(page, entry) for entry in entries if wanted.admits(page, entry))
+        if left is not None:
+            left.discard(page.oid)
+            if not left:
+                return

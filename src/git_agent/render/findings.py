@@ -1,0 +1,33 @@
+"""Findings and errors, for a terminal or a pusher."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from click import style as paint
+
+from git_agent.errors import AgentError
+from git_agent.render import style
+from git_agent.rules.finding import Finding
+from git_agent.text import clip, one_line, printable
+
+_SHOWN = 50
+
+
+def finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
+    for finding in findings[:_SHOWN]:
+        where = f"{one_line(finding.path)}:{finding.line or 1}"
+        commit = f"{style.commit(finding.commit)} " if finding.commit else ""
+        rule = paint(f"[{finding.rule.id}]", fg="red")
+        yield f"{commit}{style.strong(where)}: {rule} {clip(one_line(finding.cause), 2000)}"
+        yield f"  {style.faint('fix:')} {one_line(finding.fix)}"
+    if len(findings) > _SHOWN:
+        yield f"and {len(findings) - _SHOWN} more; --json lists them all"
+
+
+def error_lines(error: AgentError) -> Iterator[str]:
+    yield from finding_lines(getattr(error, "findings", ()))
+    yield f"{paint('error:', fg='red', bold=True)} {printable(error.cause)}"
+    yield from hint_lines(error.hints)
+
+
+def hint_lines(hints: Iterable[str]) -> Iterator[str]:
+    return (f"{paint('hint:', fg='yellow')} {one_line(hint)}" for hint in hints)

@@ -1,0 +1,36 @@
+"""The log, for a terminal."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import groupby
+
+from git_agent.history.entries import Entry
+from git_agent.queries.log import Line
+from git_agent.render import style
+from git_agent.text import clip, one_line
+
+_MARKS = ("inferred", "imported", "illegal", "repair")
+
+
+def step(id: str, source: str, target: str, actor: str) -> str:
+    return f"{style.strong(one_line(id))} {source} -> {style.state(target)} by {one_line(actor)}"
+
+
+def one_per_step(lines: Iterable[Line]) -> Iterator[str]:
+    return (f"{style.commit(line.page.oid)} {_step(line.entry)}" for line in lines)
+
+
+def by_commit(lines: Iterable[Line]) -> Iterator[str]:
+    for index, (page, group) in enumerate(groupby(lines, lambda line: line.page)):
+        if index:
+            yield ""
+        time = datetime.fromtimestamp(page.time).astimezone().strftime("%Y-%m-%d %H:%M %z")
+        yield f"{style.commit(page.oid)} {style.faint(time)} {one_line(page.subject)}"
+        for _, entry in group:
+            yield f"    {_step(entry)}  {style.faint(clip(entry.title, 60))}"
+
+
+def _step(entry: Entry) -> str:
+    marks = ", ".join(mark for mark in _MARKS if getattr(entry, mark))
+    told = step(entry.id, entry.source, entry.target, entry.actor)
+    return f"{told} ({marks})" if marks else told
