@@ -1,0 +1,103 @@
+"""Every test gets a home and a git configuration of its own, and real repositories."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.keys import Key
+from support.repos import LEAD, Repo
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+_CONFIG = f"""\
+[user]
+name = Ana
+email = {LEAD}
+[init]
+defaultBranch = main
+[gc]
+auto = 0
+[maintenance]
+auto = false
+[core]
+fsync = none
+"""
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    (home / ".gitconfig").write_text(_CONFIG)
+    for name in list(os.environ):
+        if name.startswith(("GIT_", "SSH_", "XDG_")) or name in ("NO_COLOR", "PAGER", "EMAIL"):
+            monkeypatch.delenv(name)
+    settings = {
+        "HOME": str(home),
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_CEILING_DIRECTORIES": str(tmp_path_factory.getbasetemp()),
+        "GIT_EDITOR": "true",
+        "GIT_AGENT_DEBUG": "1",
+        "TZ": "UTC",
+    }
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
+    return home
+
+
+@pytest.fixture
+def plain(tmp_path):
+    """A repository with one commit, which does not use git agent yet."""
+    repo = Repo.create(tmp_path / "work")
+    repo.commit_file("README.md", "A project.\n", "docs: begin")
+    return repo
+
+
+@pytest.fixture
+def repo(plain):
+    """A project with no hooks, so that a plain commit lets anything in."""
+    plain.agent("init", "--no-hooks")
+    return plain
+
+
+@pytest.fixture
+def hooked(plain):
+    plain.agent("init")
+    return plain
+
+
+@pytest.fixture
+def server(tmp_path, repo):
+    """A bare repository with the push hook. It is `repo`'s origin, and has its main."""
+    server = Repo.create(tmp_path / "server.git", "--bare")
+    server.agent("hooks", "install", "--server")
+    repo.git("remote", "add", "origin", server.path)
+    repo.push("--set-upstream", "main")
+    return server
+
+
+@pytest.fixture(scope="session")
+def ana(tmp_path_factory):
+    return Key.create(tmp_path_factory.mktemp("keys"), LEAD)
+
+
+@pytest.fixture(scope="session")
+def bo(tmp_path_factory):
+    return Key.create(tmp_path_factory.mktemp("keys"), "bo@example.com")
+
+
+@pytest.fixture
+def signed(repo, ana):
+    """`repo` with Ana as its approver. Name it before `server`, which must then start empty."""
+    policy = (repo.path / ".agent/policy.toml").read_text()
+    repo.commit_file(".agent/policy.toml", policy + ana.as_approver, "chore: enrol Ana")
+    return repo
+
+
+@pytest.fixture
+def shared():
+    """Other people's schemas and samples, which the project does not carry."""
+    if not SHARED.is_dir():
+        pytest.skip("../shared is absent")
+    return SHARED

@@ -1,0 +1,1 @@
+"""Real repositories for the tests to work in."""
