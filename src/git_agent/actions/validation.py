@@ -1,6 +1,6 @@
 """Trying a contract's assertions, and keeping the evidence."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,6 +9,7 @@ from git_agent.actions import milestones
 from git_agent.actions.contracts import find_assertion
 from git_agent.actions.draft import Draft, Outcome, require_committed, require_step
 from git_agent.actions.planning import log_commands
+from git_agent.actions.runner import Attempt, Runner
 from git_agent.actions.session import Session
 from git_agent.actions.signer import Signer
 from git_agent.errors import Refused
@@ -17,39 +18,23 @@ from git_agent.records.contract import Assertion
 from git_agent.records.evidence import Result
 from git_agent.records.mission import Mission, qualified
 from git_agent.records.model import timestamp
-from git_agent.repo.repository import Repository
-from git_agent.repo.work_tree import run_command, snapshot_of_work_tree
+from git_agent.repo.work_tree import snapshot_of_work_tree
 from git_agent.rules.finding import Illegal
 from git_agent.text import command
-
-DEFAULT_SECONDS = 600
-
-
-@dataclass(frozen=True)
-class Runner:
-    """How a contract's commands are run and watched."""
-
-    seconds: float = DEFAULT_SECONDS
-    output: int = 2
-    """The file descriptor for their standard output."""
-    on_start: Callable[[Assertion], None] = lambda assertion: None
-    on_result: Callable[[Assertion, Result], None] = lambda assertion, result: None
-
-    def run(self, repo: Repository, assertion: Assertion, code: str, actor: str) -> Result:
-        assert assertion.command is not None
-        self.on_start(assertion)
-        exit_code = run_command(repo, assertion.command, self.seconds, self.output)
-        result = _result(assertion, code, actor, exit_code=exit_code, timed_out=exit_code is None)
-        self.on_result(assertion, result)
-        return result
 
 
 @dataclass(frozen=True)
 class Validation:
     outcome: Outcome
-    results: Sequence[Result]
-    failures: Sequence[Result]
-    """Those of blocking assertions."""
+    attempts: Sequence[Attempt]
+
+    @property
+    def is_ok(self) -> bool:
+        return not any(attempt.blocks for attempt in self.attempts)
+
+    def as_json(self) -> dict[str, object]:
+        results = [attempt.as_json() for attempt in self.attempts]
+        return {**self.outcome.as_json(), "ok": self.is_ok, "results": results}
 
 
 def validate(session: Session, subject: str, runner: Runner) -> Validation:
@@ -64,10 +49,12 @@ def validate(session: Session, subject: str, runner: Runner) -> Validation:
         add = command("contract", "add", id, "TEXT", "--command", "COMMAND")
         raise Refused(f"{id} has no assertion with a command", add, command("show", id))
     code = _code_to_try(session, mission, milestone_id)
-    results = [runner.run(session.repo, one, code, session.actor) for one in runnable]
+    actor = session.actor
+    attempts = [runner.run(session.repo, id, one) for one in runnable]
+    results = [_result_of(attempt, code, actor) for attempt in attempts]
     with session.change() as draft:
         outcome = _commit_evidence(draft, mission.id, milestone_id, results)
-    return Validation(outcome, results, failures_among(runnable, results))
+    return Validation(outcome, attempts)
 
 
 def pass_milestone(session: Session, typed: str, runner: Runner, note: str = "") -> Outcome:
@@ -78,8 +65,9 @@ def pass_milestone(session: Session, typed: str, runner: Runner, note: str = "")
     require_step(snapshot, id, "passed")
     code = _code_to_try(session, mission, milestone.id)
     evidence = snapshot.evidence(mission.id, milestone.id)
+    actor = session.actor
     results = [
-        runner.run(session.repo, assertion, code, session.actor)
+        _result_of(runner.run(session.repo, id, assertion), code, actor)
         for assertion in snapshot.contract(mission.id).section(milestone.id).assertions
         if assertion.command
         and not ((latest := evidence.latest(assertion)) and latest.passed and latest.code == code)
@@ -142,11 +130,6 @@ def record(draft: Draft, mission_id: str, milestone_id: str | None, results: lis
         log_commands(draft, mission_id, milestone_id, entries)
 
 
-def failures_among(assertions: Sequence[Assertion], results: Sequence[Result]) -> list[Result]:
-    pairs = zip(assertions, results, strict=True)
-    return [result for assertion, result in pairs if assertion.blocking and not result.passed]
-
-
 def _code_to_try(session: Session, mission: Mission, milestone_id: str | None) -> str:
     """The digest of the work tree. What would stop the commit is refused before anything runs."""
     if mission.lifecycle.is_final(mission.status):
@@ -171,6 +154,11 @@ def _commit_evidence(
 def _mention_uncommitted_code(draft: Draft, code: str) -> None:
     if code != draft.before.code_digest:
         draft.notices.append("the evidence is for the work tree, which differs from HEAD")
+
+
+def _result_of(attempt: Attempt, code: str, actor: str) -> Result:
+    seen = {"exit_code": attempt.exit_code, "timed_out": attempt.exit_code is None}
+    return _result(attempt.assertion, code, actor, **seen)
 
 
 def _result(assertion: Assertion, code: str, actor: str, **seen: object) -> Result:

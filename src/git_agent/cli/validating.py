@@ -1,13 +1,15 @@
 """`milestone validate`, `attest` and `pass`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from git_agent.actions import validation
+from git_agent.actions import repeating, validation
 from git_agent.actions.draft import Outcome
+from git_agent.actions.runner import DEFAULT_SECONDS, Attempt, Runner
 from git_agent.actions.session import Session
-from git_agent.actions.validation import Runner
+from git_agent.actions.validation import Validation
 from git_agent.cli.console import Console
 from git_agent.cli.framework import command
 from git_agent.cli.times import Seconds
@@ -20,7 +22,6 @@ from git_agent.cli.writing import (
     writes,
 )
 from git_agent.records.contract import Assertion
-from git_agent.records.evidence import Result
 from git_agent.render import style
 from git_agent.text import counted, one_line
 
@@ -28,30 +29,52 @@ _timeout = click.option(
     "--timeout",
     "seconds",
     type=Seconds(),
-    default=validation.DEFAULT_SECONDS,
+    default=DEFAULT_SECONDS,
     show_default=True,
     help="The time limit for each command, in seconds or as 10m.",
 )
 
 
 @command("validate")
-@click.argument("id", metavar="M[/MS]")
+@click.argument("id", metavar="M[/MS]", required=False)
+@click.option("--check", is_flag=True, help="Repeat what has passed, and write nothing. For CI.")
+@click.option("--since", metavar="REV", help="With --check, only what changed after a commit.")
 @_timeout
 @actor_option
-def validate(console: Console, id: str, seconds: float, actor: str | None) -> int:
+def validate(
+    console: Console,
+    id: str | None,
+    check: bool,
+    since: str | None,
+    seconds: float,
+    actor: str | None,
+) -> int:
     """Run the contract's commands, and record their exit codes.
 
-    With a mission's id, these are the mission's own. Exits 1 if a blocking one fails.
+    With a mission's id, these are the mission's own; --check adds those of its passed milestones,
+    and with no id covers every mission under way. Exits 1 if a blocking one fails.
     """
-    done = validation.validate(Session(console.repo, actor), id, watched(console, seconds))
-    if console.wants_json:
-        results = [result.as_json() for result in done.results]
-        console.answer({**done.outcome.as_json(), "ok": not done.failures, "results": results}, [])
+    runner = watched(console, seconds)
+    if check:
+        done = Validation(Outcome(None), repeating.repeat(console.project(), id, since, runner))
+    elif id and since is None:
+        done = validation.validate(Session(console.repo, actor), id, runner)
     else:
+        raise click.UsageError("--since needs --check" if id else "give M[/MS], or --check")
+    if done.outcome.commit and not console.wants_json:
         report(console, done.outcome)
-        if done.failures:
-            console.notice(f"{counted(len(done.failures), 'blocking assertion')} failed", "error")
-    return 1 if done.failures else 0
+    console.answer(done.as_json, [_summary(done.attempts)])
+    return 0 if done.is_ok else 1
+
+
+def _summary(attempts: Sequence[Attempt]) -> str:
+    if not attempts:
+        return "No passed work has a command to repeat."
+    failed = [f"{one.subject} {one.assertion.id}" for one in attempts if one.blocks]
+    passed = (
+        f"{sum(one.passed for one in attempts)} of {counted(len(attempts), 'assertion')} passed"
+    )
+    return f"{passed}. Blocking and failed: {', '.join(failed)}." if failed else f"{passed}."
 
 
 @command("attest")
@@ -78,13 +101,15 @@ def pass_(session: Session, id: str, seconds: float, message: str) -> Outcome:
 
 
 def watched(console: Console, seconds: float) -> Runner:
-    def announce(assertion: Assertion) -> None:
+    def announce(subject: str, assertion: Assertion) -> None:
+        name = style.strong(f"{subject} {assertion.id}")
         shell_line = style.faint(f"$ {one_line(assertion.command or '')}")
-        console.say(f"{style.strong(assertion.id)} {one_line(assertion.text)}", shell_line)
+        console.say(f"{name} {one_line(assertion.text)}", shell_line)
 
-    def conclude(assertion: Assertion, result: Result) -> None:
-        verdict = style.state("passed" if result.passed else "failed")
-        weight = "" if assertion.blocking else ", advisory"
-        console.say(f"{style.strong(assertion.id)} {verdict} ({result.outcome}{weight})")
+    def conclude(attempt: Attempt) -> None:
+        name = style.strong(f"{attempt.subject} {attempt.assertion.id}")
+        verdict = style.state("passed" if attempt.passed else "failed")
+        weight = "" if attempt.assertion.blocking else ", advisory"
+        console.say(f"{name} {verdict} ({attempt.outcome}{weight})")
 
     return Runner(seconds, 2 if console.wants_json else 1, announce, conclude)

@@ -18,6 +18,10 @@ from git_agent.records.model import (
 )
 
 
+def outcome_of(exit_code: int | None) -> str:
+    return "timed out" if exit_code is None else f"exit {exit_code}"
+
+
 class Result(Model):
     """A command's exit code or, for an assertion with no command, an attestation in words."""
 
@@ -42,7 +46,7 @@ class Result(Model):
     def outcome(self) -> str:
         if self.command is None:
             return "attested" if self.passed else "not attested"
-        return "timed out" if self.timed_out else f"exit {self.exit_code}"
+        return outcome_of(None if self.timed_out else self.exit_code)
 
     def is_for(self, assertion: Assertion) -> bool:
         wording = Wording(self.text, self.command)
