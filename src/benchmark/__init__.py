@@ -1,0 +1,1 @@
+"""Times git agent on repositories that it builds. docs/performance.md gives the method."""

@@ -1,0 +1,82 @@
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+
+from benchmark import peers, projects, tables, workloads
+from benchmark.projects import Size
+from benchmark.timing import Job, medians
+
+SIZES = {"usual": Size(1_000), "ten-times": Size(10_000), "long-past": Size(1_000, 100_000)}
+_CONFIG = """\
+[user]
+name = Lead
+email = lead@example.com
+[gc]
+auto = 0
+[maintenance]
+auto = false
+"""
+
+
+@click.command()
+@click.option(
+    "--size", "names", type=click.Choice(list(SIZES)), multiple=True, help="[default: all]"
+)
+@click.option("--rounds", default=15, show_default=True, help="Long jobs get a fifth as many.")
+@click.option("--keep", type=click.Path(path_type=Path), help="Keep the projects here, for reuse.")
+@click.option("--peers/--no-peers", "with_peers", default=True, help="Time the peers on PATH.")
+def main(names: tuple[str, ...], rounds: int, keep: Path | None, with_peers: bool) -> None:
+    """Print whole-process medians as Markdown tables."""
+    with tempfile.TemporaryDirectory() as folder:
+        scratch, few = Path(folder), max(rounds // 5, 1)
+        store = (keep or scratch / "projects").absolute()
+        _isolate(scratch)
+        results = {}
+        for name in names or SIZES:
+            plain, signed = (_project(store, name, is_signed) for is_signed in (False, True))
+            click.echo(f"Timing {name}", err=True)
+            results[name] = medians(workloads.quick(plain, scratch / name), rounds)
+            results[name] |= medians(workloads.slow(plain, signed), few)
+        click.echo("\n".join(tables.own(results)))
+        if with_peers:
+            tools = _tools(_project(store, "usual", False), scratch / "peers")
+            timed = {name: medians(jobs, few) for name, jobs in tools.items() if jobs}
+            click.echo("\n" + "\n".join(tables.against_peers(timed)))
+
+
+def _isolate(scratch: Path) -> None:
+    (scratch / "gitconfig").write_text(_CONFIG)
+    os.environ["GIT_CONFIG_GLOBAL"] = str(scratch / "gitconfig")
+    os.environ["GIT_CONFIG_NOSYSTEM"] = "1"
+    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    # An installed package has its bytecode, so a checkout must be let to write its own.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+
+def _project(store: Path, name: str, is_signed: bool) -> Path:
+    repo = store / (f"{name}-signed" if is_signed else name)
+    if not repo.exists():
+        click.echo(f"Building {repo.name}", err=True)
+        projects.build(repo, SIZES[name]._replace(is_signed=is_signed))
+    return repo
+
+
+def _tools(project: Path, scratch: Path) -> dict[str, dict[str, Job]]:
+    ours = workloads.quick(project, scratch / "ours")
+    reader = ours["list"].directory
+    return {
+        "git agent": {
+            "list": Job(["git", "agent", "list", "decisions"], reader),
+            "write": ours["write"],
+            "check": Job(["git", "agent", "verify", f"HEAD~{peers.RECORDS}..HEAD"], reader),
+        },
+        "backlog.md": peers.backlog(scratch / "backlog"),
+        "lore-protocol": peers.lore(scratch / "lore"),
+        "gitlint": peers.gitlint(scratch / "gitlint"),
+    }
+
+
+main()
