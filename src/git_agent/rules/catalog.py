@@ -217,3 +217,20 @@ REWRITE_GATE = _rule(
     Scope.GATE,
     "Force-pushing, moving or deleting a protected ref needs an approval for its exact tip.",
 )
+MERGE_CONFLICT = _rule(
+    "merge-conflict", Scope.GATE, "A change under review merges into its base without a conflict."
+)
+
+AGED_EVIDENCE = _rule(
+    "aged-evidence", Scope.ADVICE, "The code has changed since a passed milestone was tried on it."
+)
+PROPOSAL_EDITED = _rule(
+    "proposal-edited", Scope.ADVICE, "A proposal is no longer the file that was approved."
+)
+PROPOSAL_DISMISSED = _rule(
+    "proposal-dismissed", Scope.ADVICE, "A file changes whose proposal was rejected or superseded."
+)
+AUTHORISED_CHANGE = _rule("authorised-change", Scope.ADVICE, "A decision authorises this change.")
+STANDING_DECISION = _rule(
+    "standing-decision", Scope.ADVICE, "An approved decision is about a file that changes."
+)
