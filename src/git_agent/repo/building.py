@@ -1,5 +1,6 @@
 """Making trees and commits that no ref points at yet."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -16,8 +17,12 @@ def open_objects(repo: Repository) -> "pygit2.Repository":
     """The object database alone, since pygit2 cannot open a reftable repository."""
     import pygit2  # 90 ms that no read needs
 
+    database = pygit2.Odb(str(repo.objects_dir))
+    borrowed = repo.git.environment.get("GIT_ALTERNATE_OBJECT_DIRECTORIES", "")
+    for folder in filter(None, borrowed.split(os.pathsep)):
+        database.add_disk_alternate(folder)
     objects = pygit2.Repository()
-    objects.set_odb(pygit2.Odb(str(repo.objects_dir)))
+    objects.set_odb(database)
     return objects
 
 
@@ -49,7 +54,8 @@ def write_tree(repo: Repository, base: str | None, files: Mapping[str, File | No
         return builder.write() if len(builder) else None
 
     root = objects[base].peel(pygit2.Tree) if base else None
-    return str(rebuild(root, files) or objects.TreeBuilder().write())
+    with repo.shared_permissions():
+        return str(rebuild(root, files) or objects.TreeBuilder().write())
 
 
 def write_commit(repo: Repository, tree: str, parents: Sequence[str], message: str) -> str:

@@ -4,11 +4,11 @@ import fcntl
 import subprocess
 import time
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from git_agent.errors import CannotRun, Refused
 from git_agent.records.layout import ROOT
-from git_agent.repo.git import GitFailed, as_text, nul_terminated
+from git_agent.repo.git import GitFailed, as_bytes, as_text, nul_terminated
 from git_agent.repo.journal import Journal
 from git_agent.repo.repository import Repository
 from git_agent.repo.target import TipMoved
@@ -22,19 +22,29 @@ _OPERATIONS = {
     "REVERT_HEAD": "revert",
     "BISECT_LOG": "bisect",
 }
-# One shell in a session of its own, so that killing us cannot stop it halfway.
+# The index goes first: were it left behind, the user's next commit would delete the new records.
+# A file that was only touched looks edited to read-tree until the index is refreshed.
+# The lock is the shell's stdin, and is kept from git, which may start a daemon.
 _ADVANCE = """
-git read-tree -m -u --no-recurse-submodules "$1" "$3" || exit 1
-git update-ref -m "$4" HEAD "$3" "$2" && exit
-git read-tree -m -u --no-recurse-submodules "$3" "$1"
-exit 2
+merge() { git read-tree -m -u --no-recurse-submodules "$1" "$2"; }
+{
+    merge "$1" "$3" 2>/dev/null || { git update-index -q --refresh; merge "$1" "$3"; } &&
+    git update-ref -m "$4" HEAD "$3" "$2" &&
+    rm -f "$5"
+} </dev/null
 """
 _EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 _PATIENCE_SECONDS = 3
 
 
 def operation_in_progress(repo: Repository) -> str | None:
-    return next((name for f, name in _OPERATIONS.items() if (repo.git_dir / f).exists()), None)
+    return next((name for mark, name in _OPERATIONS.items() if _is_marked(repo, mark)), None)
+
+
+def _is_marked(repo: Repository, mark: str) -> bool:
+    if mark in ("CHERRY_PICK_HEAD", "REVERT_HEAD") and (repo.git_dir / "reftable").is_dir():
+        return repo.find_commit(mark) is not None
+    return (repo.git_dir / mark).exists()
 
 
 class Checkout:
@@ -56,7 +66,9 @@ class Checkout:
     @contextmanager
     def exclusive(self) -> Iterator[None]:
         """The kernel drops the lock when its last holder dies, so it is never stale."""
-        with (self._repo.git_dir / "agent.flock").open("a") as lock:
+        with self._repo.shared_permissions():
+            lock = (self._repo.git_dir / "agent.flock").open("a")
+        with lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             self._lock = lock.fileno()
             self._journal.recover()
@@ -67,42 +79,53 @@ class Checkout:
 
     def uncommitted(self, paths: Collection[str]) -> list[str]:
         self._refuse_links(paths)
-        # This also refreshes the index's timestamps, without which read-tree sees an edit.
         status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
-        scope = paths if len(paths) < 100 else [ROOT]
-        rows = self._repo.git.run(*status, "--", *scope, start_new_session=True).split("\0")
+        scope = paths if 0 < len(paths) < 100 else [ROOT]
+        # Only what the journal covers may take a lock of git's.
+        rows = self._repo.git.run("--no-optional-locks", *status, "--", *scope).split("\0")
         self._refuse_ignored(paths)
         return [row[3:] for row in rows if row[3:] in paths]
 
     def advance(self, old: str | None, new: str, reason: str) -> None:
-        self._journal.begin(old, new)
         deadline = time.monotonic() + _PATIENCE_SECONDS
-        while (attempt := self._try_to_advance(old, new, reason)).returncode:
+        while (complaint := self._try_to_advance(old, new, reason)) is not None:
             # An editor's background `git status` holds the index for a moment.
-            if b".lock" not in attempt.stderr or time.monotonic() > deadline:
-                break
+            if ".lock" not in complaint or time.monotonic() > deadline or self.tip() != old:
+                self._give_up(old, new, complaint)
+                return
             time.sleep(0.05)
-        if attempt.returncode not in (0, 1):
-            self._journal.roll_back()
-        self._journal.end()
-        if attempt.returncode and self.tip() != new:
-            if self.tip() != old:
-                raise TipMoved
-            cause = f"nothing was written, since git says: {as_text(attempt.stderr).strip()}"
-            raise CannotRun(cause, "git status")
 
-    def _try_to_advance(
-        self, old: str | None, new: str, reason: str
-    ) -> "subprocess.CompletedProcess[bytes]":
-        return subprocess.run(
-            ["sh", "-c", _ADVANCE, "git-agent", old or _EMPTY_TREE, old or "", new, reason],
+    def _try_to_advance(self, old: str | None, new: str, reason: str) -> str | None:
+        """What git said, if it failed. In a session of its own, so it outlives a kill of ours."""
+        self._journal.begin(old, new)
+        arguments = (old or _EMPTY_TREE, old or "", new, reason, self._journal.file)
+        shell = subprocess.Popen(
+            ["sh", "-c", _ADVANCE, "git-agent", *arguments],
             cwd=self._top,
             env={**self._repo.git.environment, "GIT_NO_REPLACE_OBJECTS": "1"},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
+            stdin=self._lock,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
             start_new_session=True,
-            pass_fds=[self._lock],
         )
+        errors = shell.communicate()[1]
+        return as_text(errors).strip() if shell.returncode else None
+
+    def _give_up(self, old: str | None, new: str, complaint: str) -> None:
+        # If someone else holds the index now, the journal stays for the next write.
+        with suppress(GitFailed):
+            self._journal.roll_back()
+        repo, tip = self._repo, self.tip()
+        if tip is None or tip == old:
+            raise CannotRun(f"nothing was written, since git says: {complaint}", "git status")
+        if repo.is_ancestor(new, tip):
+            return
+        attempt, head = repo.snapshot(new), repo.snapshot(tip)
+        written = repo.snapshot(old).changed_paths(attempt)
+        if all(head.file(path) == attempt.file(path) for path in written):
+            cause = "a git commit ran at the same moment, and this change went in as part of it"
+            raise CannotRun(cause, "do not run the command again; git agent log shows the change")
+        raise TipMoved
 
     def _refuse_links(self, paths: Collection[str]) -> None:
         for folder in {(self._top / path).parent for path in paths}:
@@ -116,9 +139,9 @@ class Checkout:
     def _refuse_ignored(self, paths: Collection[str]) -> None:
         check = ("--no-literal-pathspecs", "check-ignore", "--stdin", "-z", "--verbose")
         process = self._repo.git.start(*check)
-        output, errors = process.communicate(nul_terminated(paths).encode())
+        output, errors = process.communicate(as_bytes(nul_terminated(paths)))
         if process.returncode not in (0, 1):
-            raise GitFailed("check-ignore", errors)
+            raise GitFailed(check, errors)
         fields = iter(as_text(output).split("\0"))
         for source, line, pattern, path in zip(*[fields] * 4, strict=False):
             if not pattern.startswith("!"):

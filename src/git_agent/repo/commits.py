@@ -6,6 +6,7 @@ from typing import NamedTuple
 from git_agent import limits
 from git_agent.records.layout import ROOT
 from git_agent.records.tree import File
+from git_agent.repo import partial
 from git_agent.repo.git import Git, as_text
 
 _FORMAT = "--format=%H%x00%T%x00%P%x00%ae%x00%at%x00%B%x00"
@@ -29,12 +30,16 @@ def _revisions(include: Iterable[str], exclude: Iterable[str]) -> str:
 def commit_ids(git: Git, include: Iterable[str], exclude: Iterable[str], *args: str) -> list[str]:
     """Excluded commits that this repository lacks are passed over."""
     revisions = _revisions(include, exclude)
+    if "--" in args:
+        partial.fetch_trees(git, revisions)
     return git.run("rev-list", "--ignore-missing", "--stdin", *args, input=revisions).split()
 
 
 def walk(git: Git, include: Iterable[str], exclude: Iterable[str], *args: str) -> Iterator[Commit]:
     """Parents before their children, whatever the clocks say."""
-    return _list(git, _revisions(include, exclude), "--topo-order", "--reverse", *args)
+    revisions = _revisions(include, exclude)
+    partial.fetch_records(git, revisions)
+    return _list(git, revisions, "--topo-order", "--reverse", *args)
 
 
 def read_commits(git: Git, oids: Sequence[str]) -> list[Commit]:

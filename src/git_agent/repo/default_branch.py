@@ -1,9 +1,9 @@
 """Finding the branch whose policy governs every other."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from git_agent.errors import CannotRun
-from git_agent.records import layout
 from git_agent.repo.repository import Repository
 
 SETTING = "agent.defaultBranch"
@@ -27,19 +27,25 @@ def default_branch(repo: Repository) -> DefaultBranch | None:
 
 
 def on_server(repo: Repository) -> DefaultBranch | None:
-    """`git init --bare` points HEAD at a branch that may never be pushed."""
-    head = repo.head_ref()
-    preferred = [*filter(None, [head]), *(f"refs/heads/{name}" for name in _USUAL_NAMES)]
-    tips = repo.refs(*preferred)
+    return among(repo, repo.refs("refs/heads/"))
+
+
+def among(repo: Repository, tips: Mapping[str, str]) -> DefaultBranch | None:
+    """On a server with these branches. `git init --bare` names one that may never be pushed."""
+    head, chosen = repo.head_ref(), repo.setting(SETTING)
+    usual = [f"refs/heads/{name}" for name in _USUAL_NAMES]
+    # With a work tree, HEAD is only the branch that someone is working on.
+    guesses = [*usual, head] if repo.setting("core.bare") == "false" else [head, *usual]
+    preferred = list(dict.fromkeys(filter(None, [chosen and f"refs/heads/{chosen}", *guesses])))
     for rank, ref in enumerate(preferred):
         if ref in tips:
             return DefaultBranch(ref, tips[ref], tuple(preferred[:rank]))
-    branches = repo.refs("refs/heads/")
-    has_policy = (repo.snapshot(tip).file(layout.POLICY) for tip in branches.values())
-    if len(branches) > 1 and any(has_policy):
-        cause = f"HEAD names {head}, which does not exist, so no branch is the default"
+    if len(tips) == 1:
+        return DefaultBranch(*next(iter(tips.items())), tuple(preferred))
+    if any(repo.snapshot(tip).is_initialized for tip in tips.values()):
+        cause = f"HEAD names {head}, which does not exist, so of several branches none is default"
         raise CannotRun(cause, "on the server: git symbolic-ref HEAD refs/heads/BRANCH")
-    return next((DefaultBranch(*branch, tuple(preferred)) for branch in branches.items()), None)
+    return None
 
 
 def in_clone(repo: Repository) -> DefaultBranch | None:
@@ -54,11 +60,12 @@ def in_clone(repo: Repository) -> DefaultBranch | None:
 
 
 def remote_of(repo: Repository) -> str:
-    """The remote that holds the project: `origin`, unless the clone calls it something else."""
-    if repo.setting("remote.origin.url"):
-        return "origin"
-    tracked = (repo.setting(f"branch.{name}.remote") for name in _USUAL_NAMES)
-    return next(filter(None, tracked), repo.setting("clone.defaultRemoteName") or "origin")
+    """The remote that holds the project. In a clone of a fork, `origin` may not be that one."""
+    remotes = repo.remotes()
+    names = filter(None, (repo.setting(SETTING), *_USUAL_NAMES))
+    guesses = [repo.setting(f"branch.{name}.remote") for name in names]
+    guesses += ["origin", repo.setting("clone.defaultRemoteName"), *remotes[:1]]
+    return next((name for name in guesses if name and name in remotes), "origin")
 
 
 def name_and_tips(repo: Repository, remote: str) -> tuple[str | None, dict[str, str]]:

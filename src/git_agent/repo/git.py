@@ -1,8 +1,9 @@
 """Running the user's own git, so that their configuration applies."""
 
 import os
+import re
 import subprocess
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
@@ -12,11 +13,14 @@ from git_agent.errors import CannotRun
 # Anyone may push refs/replace/*, and git would then show us a history that nobody judged.
 _OPTIONS = ("--no-replace-objects", "-c", "core.useReplaceRefs=false", "--literal-pathspecs")
 _PATHSPEC_MODES = ("GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
+_OLDEST = (2, 36)
+_UPGRADE = "install git {}.{} or later".format(*_OLDEST)
 LOCATION_VARIABLES = ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
 class GitFailed(CannotRun):
-    def __init__(self, subcommand: str, stderr: bytes) -> None:
+    def __init__(self, args: Sequence[str], stderr: bytes) -> None:
+        subcommand = next(word for word in args if not word.startswith("-") and "=" not in word)
         self.stderr = as_text(stderr).strip()
         super().__init__(f"git {subcommand} failed: {self.stderr}")
 
@@ -38,6 +42,8 @@ def nul_terminated(items: Iterable[str]) -> str:
 class Git:
     directory: Path
     environment: Mapping[str, str]
+    promisor: str | None = None
+    """In a partial clone, the remote that has the objects which are missing."""
 
     @classmethod
     def here(cls) -> "Git":
@@ -55,6 +61,11 @@ class Git:
     def with_variables(self, **variables: str) -> "Git":
         return replace(self, environment={**self.environment, **variables})
 
+    def require_recent(self) -> None:
+        version = self.run("version")
+        if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST:
+            raise CannotRun(f"{version} is too old for git agent", _UPGRADE)
+
     def start(self, *args: str, **options: Any) -> "subprocess.Popen[bytes]":
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         try:
@@ -65,14 +76,14 @@ class Git:
                 **{**pipes, **options},
             )
         except FileNotFoundError:
-            raise CannotRun("git is not on PATH", "install git 2.36 or later") from None
+            raise CannotRun("git is not on PATH", _UPGRADE) from None
 
     def run(self, *args: str, input: str = "", **options: Any) -> str:
         """The output, less its last newline."""
         process = self.start(*args, **options)
         output, errors = process.communicate(as_bytes(input))
         if process.returncode:
-            raise GitFailed(args[0], errors)
+            raise GitFailed(args, errors)
         return as_text(output).removesuffix("\n")
 
     def ask(self, *args: str) -> str | None:
@@ -80,7 +91,7 @@ class Git:
         process = self.start(*args)
         output, errors = process.communicate()
         if process.returncode not in (0, 1):
-            raise GitFailed(args[0], errors)
+            raise GitFailed(args, errors)
         return None if process.returncode else as_text(output).removesuffix("\n")
 
     def fields(self, *args: str, input: str = "", longest: int = 1 << 16) -> Iterator[bytes]:
@@ -100,7 +111,7 @@ class Git:
                     raise
             if process.returncode:
                 stderr.seek(0)
-                raise GitFailed(args[0], stderr.read())
+                raise GitFailed(args, stderr.read())
 
 
 def _scratch_file(content: bytes = b"") -> IO[bytes]:

@@ -1,6 +1,9 @@
 """One git repository: where it is, how it is configured, and what its revisions name."""
 
+import os
+import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -24,10 +27,13 @@ _QUESTIONS = (
 
 class Repository:
     def __init__(self, git: Git, progress: Progress = lambda _, items, total: items) -> None:
+        git.require_recent()
         try:
             answers = git.run("rev-parse", *_QUESTIONS).split("\n")
         except GitFailed as failure:
             cause = failure.stderr.removeprefix("fatal: ")
+            if "safe.directory" in cause:  # git has given the way out
+                raise CannotRun(cause) from None
             raise CannotRun(cause, "run this inside a git repository; git init makes one") from None
         self.git_dir, self.common_dir, self.objects_dir = map(Path, answers[:3])
         hash_name, shallow, inside, *way_up = answers[3:]
@@ -37,6 +43,7 @@ class Repository:
         self.is_shallow = shallow == "true"
         self.work_tree = git.directory.joinpath(*way_up).resolve() if inside == "true" else None
         self.git = replace(git, directory=self.work_tree or git.directory)
+        self.git = replace(self.git, promisor=next(self._promisors(), None))
         self.store = ObjectStore(self.git)
         self.shelf = Shelf(self.store)
         self.progress = progress
@@ -46,17 +53,37 @@ class Repository:
         values: dict[str, list[str]] = {}
         for item in self.git.run("config", "--list", "-z").split("\0"):
             key, has_value, value = item.partition("\n")
-            values.setdefault(key.lower(), []).append(value if has_value else "true")
+            values.setdefault(_canonical(key), []).append(value if has_value else "true")
         return values
 
     def settings(self, key: str) -> list[str]:
-        return self._config.get(key.lower(), [])
+        return self._config.get(_canonical(key), [])
 
     def setting(self, key: str) -> str | None:
         return next(reversed(self.settings(key)), None)
 
     def is_enabled(self, key: str) -> bool:
         return bool(self.settings(key)) and self.git.ask("config", "--bool", key) == "true"
+
+    def remotes(self) -> list[str]:
+        keys = (re.fullmatch(r"remote\.(.+)\.url", key) for key in self._config)
+        return [found[1] for found in keys if found]
+
+    def _promisors(self) -> Iterator[str]:
+        yield from self.settings("extensions.partialClone")
+        yield from (name for name in self.remotes() if self.is_enabled(f"remote.{name}.promisor"))
+
+    @contextmanager
+    def shared_permissions(self) -> Iterator[None]:
+        """Files that we make without git get the access that core.sharedRepository promises."""
+        if self.setting("core.sharedRepository") in (None, "umask", "false", "0"):
+            yield
+            return
+        usual = os.umask(~self.objects_dir.stat().st_mode & 0o777)
+        try:
+            yield
+        finally:
+            os.umask(usual)
 
     def require_work_tree(self) -> Path:
         if self.work_tree is None:
@@ -91,8 +118,10 @@ class Repository:
         verify = ("rev-parse", "--verify", "--quiet", "--end-of-options")
         try:
             return self.git.ask(*verify, f"{revision}^{{commit}}")
-        except GitFailed:  # a reflog or upstream that is not there is fatal, even with --quiet
-            return None
+        except GitFailed:
+            if re.fullmatch("[0-9a-f]{40}", revision):
+                raise  # A hook that took this for "no commit" would let the push through.
+            return None  # A reflog or upstream that is not there is fatal, even with --quiet.
 
     def commit(self, revision: str) -> str:
         if found := self.find_commit(revision):
@@ -127,3 +156,9 @@ class Repository:
 
     def snapshot(self, commit_or_tree: str | None) -> Snapshot:
         return Snapshot(self.shelf, Folder(self.store, commit_or_tree))
+
+
+def _canonical(key: str) -> str:
+    """Only the middle of `remote.Origin.url` keeps its letter case."""
+    first, *middle = key.split(".")
+    return ".".join([first.lower(), *middle[:-1], *map(str.lower, middle[-1:])])

@@ -5,18 +5,22 @@ partial clone lacks.
 """
 
 import re
+import stat
 import subprocess
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import islice
 
 from git_agent import limits
 from git_agent.errors import CannotRun
-from git_agent.records.tree import TREE, File, Folder
+from git_agent.records.tree import REGULAR, TREE, File, Folder
+from git_agent.repo import partial
 from git_agent.repo.git import Git, as_text
 
-_TREE_ENTRY = re.compile(rb"0*(\d+) ([^\0]*)\0(.{20})", re.DOTALL)
+_TREE_ENTRY = re.compile(rb"([0-7]+) ([^\0]*)\0(.{20})", re.DOTALL)
 # Few enough to fit any pipe's buffer, so that writing never waits for our own reading.
 _REQUESTS_AT_ONCE = 256
+_FETCHED_SINGLY = 8
 
 
 class ObjectStore:
@@ -27,16 +31,23 @@ class ObjectStore:
     def tree(self, oid: str) -> dict[str, File | Folder]:
         """`oid` may name a commit."""
         (content,) = self._read([f"{oid}^{{tree}}"])
-        is_folder = TREE.encode()
-        return {
-            as_text(name): Folder(self, id.hex())
-            if mode == is_folder
-            else File(mode.decode(), id.hex())
-            for mode, name, id in _TREE_ENTRY.findall(content)
+        entries = _TREE_ENTRY.findall(content)
+        nodes = {
+            as_text(name): Folder(self, id.hex()) if mode == TREE else File(mode, id.hex())
+            for stored, name, id in entries
+            for mode in [_canonical(stored)]
         }
+        # A checkout of such a tree would differ from what we judged.
+        if len(nodes) < len(entries) or "/" in "".join(nodes):
+            cause = f"the tree {oid} is malformed: a name is there twice, or has a slash"
+            raise CannotRun(cause, "git fsck finds the commit; make it again with git commit")
+        return nodes
 
     def blobs(self, oids: Iterable[str]) -> Iterator[tuple[str, bytes | int]]:
-        remaining = iter(oids)
+        wanted = list(oids)
+        if len(wanted) > _FETCHED_SINGLY:
+            partial.fetch_blobs(self._git, wanted)
+        remaining = iter(wanted)
         while batch := list(islice(remaining, _REQUESTS_AT_ONCE)):
             sizes = dict(zip(batch, self._sizes(batch), strict=True))
             yield from ((oid, size) for oid, size in sizes.items() if size > limits.RECORD_BYTES)
@@ -77,6 +88,14 @@ class ObjectStore:
             raise CannotRun(
                 f"git cannot read the object {name}",
                 "git fsck finds damage; a partial clone must be able to reach its remote",
-                "git agent needs git 2.36 or later",
             )
         return int(size)
+
+
+@cache
+def _canonical(stored: bytes) -> str:
+    """The mode as git reads it. Old tools wrote others, such as 100664 and 040755."""
+    mode = int(stored, 8) & 0xFFFF
+    if stat.S_ISREG(mode):
+        return "100755" if mode & stat.S_IXUSR else REGULAR
+    return {stat.S_IFDIR: TREE, stat.S_IFLNK: "120000"}.get(stat.S_IFMT(mode), "160000")
