@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 
 # Control characters, and the bidirectional overrides that reorder what a reader sees.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -21,6 +22,11 @@ def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
 
 
+def same_line(text: str) -> str:
+    """Keeps every space, since they may be part of a quoted argument."""
+    return printable(text).replace("\n", "\\n")
+
+
 def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 3] + "..."
 
@@ -32,6 +38,11 @@ def command(*words: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def listed(names: Sequence[str], most: int = 10) -> str:
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
 
 
 def same_name(one: str | None, other: str | None) -> bool:

@@ -1,17 +1,27 @@
 """Changing what a mission is judged by. Whatever lowers the bar goes through an approval."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from git_agent.actions import approvals, planning
 from git_agent.actions.approvals import Permission
 from git_agent.actions.draft import Draft, Outcome
 from git_agent.actions.session import Session
+from git_agent.errors import Refused
 from git_agent.records import layout, lookup
 from git_agent.records.contract import Assertion, Section
 from git_agent.records.mission import qualified
 from git_agent.records.plan import PlannedAssertion
+from git_agent.rules import catalog
 from git_agent.rules.weakening import gate_for, weakenings
 from git_agent.text import command
+
+
+class MilestoneEdit(NamedTuple):
+    texts: Mapping[str, str]
+    needs: Sequence[str] = ()
+    unneeded: Sequence[str] = ()
+    optional: bool | None = None
 
 
 def add(session: Session, subject: str, planned: PlannedAssertion) -> Outcome:
@@ -20,10 +30,14 @@ def add(session: Session, subject: str, planned: PlannedAssertion) -> Outcome:
         # A number that old evidence still carries is not given out again.
         results = draft.before.evidence(mission_id, section.milestone_id).results
         taken = [*section.by_id, *(result.assertion_id for result in results)]
-        added = planning.assertion(planned.id or planning.next_number("VC", taken), planned)
-        _put(draft, mission_id, section.evolve(assertions=[*section.assertions, added]))
+        added = planned.numbered(planning.next_number("VC", taken))
         id = qualified(mission_id, section.milestone_id)
-        draft.notices.append(f"the assertion is {added.id}")
+        if added.id in section.by_id:
+            raise Refused(
+                f"{id} has {added.id} already", command("show", id), "choose another --id"
+            )
+        _put(draft, mission_id, section.evolve(assertions=[*section.assertions, added]))
+        draft.details["assertion_id"] = added.id
         return draft.commit(f"contract: add {added.id} to {id}", added.text, about=id)
 
 
@@ -54,23 +68,17 @@ def remove(session: Session, subject: str, which: str, permission: Permission) -
 
 
 def edit_milestone(
-    session: Session,
-    typed: str,
-    texts: Mapping[str, str],
-    needs: Sequence[str] | None,
-    optional: bool | None,
-    permission: Permission,
+    session: Session, typed: str, changes: MilestoneEdit, permission: Permission
 ) -> Outcome:
-    """None leaves the dependencies, or whether it is optional, as they are."""
     with session.change() as draft:
         mission, milestone = lookup.find_milestone(draft.before, typed)
-        edited = milestone.evolve(**texts)
-        if needs is not None:
-            edited = edited.evolve(depends_on=[lookup.milestone_id_in(mission, n) for n in needs])
-        draft.put(mission.with_milestone(edited))
-        if optional is not None:
+        added = [lookup.milestone_id_in(mission, one) for one in changes.needs]
+        dropped = {lookup.milestone_id_in(mission, one) for one in changes.unneeded}
+        needs = [id for id in dict.fromkeys([*milestone.depends_on, *added]) if id not in dropped]
+        draft.put(mission.with_milestone(milestone.evolve(**changes.texts, depends_on=needs)))
+        if changes.optional is not None:
             section = draft.before.contract(mission.id).section(milestone.id)
-            _put(draft, mission.id, section.evolve(optional=optional))
+            _put(draft, mission.id, section.evolve(optional=changes.optional))
         id = qualified(mission.id, milestone.id)
         return _commit(draft, id, f"milestone: edit {id}", permission)
 
@@ -79,8 +87,13 @@ def drop_milestone(session: Session, typed: str, permission: Permission) -> Outc
     """Its page stays, since a person may have written in it."""
     with session.change() as draft:
         mission, dropped = lookup.find_milestone(draft.before, typed)
+        if len(mission.milestones) == 1:
+            cause = f"{dropped.id} is the only milestone of {mission.id}, and a mission needs one"
+            raise Refused(cause, command("mission", "cancel", mission.id))
         kept = [
             one.evolve(depends_on=[id for id in one.depends_on if id != dropped.id])
+            if dropped.id in one.depends_on
+            else one
             for one in mission.milestones
             if one is not dropped
         ]
@@ -112,6 +125,7 @@ def _commit(draft: Draft, about: str, subject: str, permission: Permission) -> O
     lowered = list(weakenings(draft.before, draft.after, mission))
     spelled = [str(one) for one in lowered]
     if lowered and permission.request:
+        draft.require_legal_but_for(catalog.CONTRACT_WEAKENED)
         prompt = "\n".join([f"Change the contract of {mission.id}?", *spelled])
         return approvals.request(draft, prompt, gate_for(lowered), mission.id, permission)
     if permission.request:

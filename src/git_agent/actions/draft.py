@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -10,15 +10,17 @@ from git_agent.errors import Refused
 from git_agent.history.replay import State
 from git_agent.records import layout, markdown, trailers
 from git_agent.records.lifecycle import Step
-from git_agent.records.model import Model, Record, timestamp
+from git_agent.records.model import Model, Record, prefixed, timestamp
 from git_agent.records.snapshot import Snapshot
 from git_agent.repo.building import write_commit, write_tree
 from git_agent.repo.git import as_bytes, as_text
 from git_agent.repo.repository import Repository
 from git_agent.repo.target import Target
 from git_agent.rules.authority import Authority
+from git_agent.rules.catalog import Rule
 from git_agent.rules.checker import Report, check
-from git_agent.rules.finding import Illegal
+from git_agent.rules.finding import Finding, Illegal
+from git_agent.rules.lines import Lines
 from git_agent.rules.transitions import illegal_step
 from git_agent.text import command, restore
 
@@ -36,6 +38,8 @@ class Outcome:
     steps: Sequence[Step] = ()
     notices: Sequence[str] = ()
     subject: str = ""
+    details: Mapping[str, object] = field(default_factory=dict)
+    """More keys for the JSON answer."""
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -48,6 +52,7 @@ class Outcome:
                 for s in self.steps
             ],
             "notices": list(self.notices),
+            **self.details,
         }
 
 
@@ -63,6 +68,7 @@ class Draft:
     actor: str
     moment: datetime = field(default_factory=lambda: datetime.now(UTC))
     notices: list[str] = field(default_factory=list)
+    details: dict[str, object] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.before: Snapshot = self.state.legal
@@ -73,10 +79,10 @@ class Draft:
         return timestamp(self.moment)
 
     def new_id(self, model: type[Record], chosen: str | None = None) -> str:
-        prefix = f"{model.lifecycle.prefix}-"
+        prefix = model.lifecycle.prefix
         if chosen is None:
-            return prefix + "".join(random.SystemRandom().choices(_ID_ALPHABET, k=6))
-        id = prefix + (chosen[len(prefix) :] if chosen.upper().startswith(prefix) else chosen)
+            return f"{prefix}-{''.join(random.SystemRandom().choices(_ID_ALPHABET, k=6))}"
+        id = prefixed(prefix, chosen)
         if "/" not in id and (self.after.locate(id)[0] or self.state.actual.locate(id)[0]):
             raise Refused(f"{id} exists already", command("show", id), "choose another --id")
         return id
@@ -117,9 +123,13 @@ class Draft:
         self, *hints: str, since: Snapshot | None = None, message: str = ""
     ) -> Report:
         report = check([since or self.before], self.after, trailers.parse(message), self.authority)
-        if report.findings:
-            raise Illegal("nothing was written", report.findings, *hints)
+        _refuse(report.findings, *hints)
         return report
+
+    def require_legal_but_for(self, rule: Rule) -> None:
+        """Nobody should be asked to approve what would be refused all the same."""
+        report = check([self.before], self.after, trailers.Declaration(), self.authority)
+        _refuse([finding for finding in report.findings if finding.rule is not rule])
 
     def commit(self, subject: str, *quoted: str, about: str | None = None) -> Outcome:
         """`subject` reads like `decision: approve D-x`, and `about` is the id to report."""
@@ -134,7 +144,8 @@ class Draft:
         message = trailers.compose(f"chore({scope}): {summary}", quoted, lines)
         self.require_legal(message=message)
         commit = self.land(paths, message)
-        return Outcome(commit, about, record, steps, self.notices, message.partition("\n")[0])
+        subject = message.partition("\n")[0]
+        return Outcome(commit, about, record, steps, self.notices, subject, self.details)
 
     def land(self, paths: list[str], message: str) -> str:
         if held := [path for path in paths if path in self.state.held]:
@@ -152,7 +163,13 @@ def require_step(snapshot: Snapshot, id: str, target: str) -> None:
     assert record is not None
     if target not in record.lifecycle.exits(record.state):
         finding = illegal_step(record.lifecycle, id, path or layout.ROOT, record.state, target)
-        raise Illegal("nothing was written", [finding])
+        _refuse([replace(finding, line=Lines(snapshot).of(finding))])
+
+
+def _refuse(findings: Sequence[Finding], *hints: str) -> None:
+    """One cause is said once, though it may lie in each file of a folder."""
+    if findings:
+        raise Illegal("nothing was written", list({f.cause: f for f in findings}.values()), *hints)
 
 
 def require_committed(target: Target, paths: Sequence[str]) -> None:

@@ -6,6 +6,7 @@ from git_agent.actions.draft import Draft, Outcome
 from git_agent.actions.session import Session
 from git_agent.records import layout, lookup, resources
 from git_agent.records.mission import Milestone, qualified
+from git_agent.rules import catalog
 
 
 def assign(session: Session, id: str, owner: str | None) -> Outcome:
@@ -39,6 +40,7 @@ def waive(session: Session, id: str, permission: Permission) -> Outcome:
         mission, milestone = lookup.find_milestone(draft.before, id)
         id = move(draft, id, "waived", completed_at=draft.now)
         if permission.request:
+            draft.require_legal_but_for(catalog.MILESTONE_WAIVER)
             prompt = f"Waive {id} ({milestone.title})?"
             return approvals.request(draft, prompt, resources.waiver(id), mission.id, permission)
         if (

@@ -137,7 +137,8 @@ def _code_to_try(session: Session, mission: Mission, milestone_id: str | None) -
         raise Refused(cause, command("milestone", "validate", "--check", mission.id))
     with session.target.locked():
         paths = layout.evidence(mission.id, milestone_id), layout.command_log(mission.id)
-        require_committed(session.target, [*paths, layout.contract(mission.id)])
+        terms = layout.contract(mission.id), layout.mission(mission.id)
+        require_committed(session.target, [*paths, *terms])
     return snapshot_of_work_tree(session.repo).code_digest
 
 

@@ -1,12 +1,13 @@
 """Colour, the pager and progress, as git itself would decide them."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, TextIO, TypeVar
+from typing import IO, TYPE_CHECKING, TextIO, TypeVar
 
 import click
 
@@ -26,24 +27,38 @@ def wants_colour(repo: "Repository | None", stream: TextIO) -> bool:
     return is_seen and os.environ.get("TERM") != "dumb"
 
 
-def write(lines: Iterable[str], stream: TextIO, colour: bool) -> None:
+def write(lines: Iterable[str], stream: IO[str], colour: bool) -> None:
     stream.writelines(f"{line if colour else click.unstyle(line)}\n" for line in lines)
     stream.flush()
 
 
 def page(repo: "Repository", lines: Iterable[str], colour: bool) -> None:
-    pager = repo.git.run("var", "GIT_PAGER") if sys.stdout.isatty() else "cat"
+    is_paged = sys.stdout.isatty() and not _is_turned_off(repo, "pager.agent")
+    pager = repo.git.run("var", "GIT_PAGER") if is_paged else "cat"
     if pager in ("cat", ""):
-        return write(lines, sys.stdout, colour)
+        write(lines, sys.stdout, colour)
+        return
     # The defaults that git gives a pager: quit on a short page, and pass colour through.
     environment = {"LESS": "FRX", "LV": "-c", **os.environ}
     process = subprocess.Popen(
-        ["sh", "-c", pager], stdin=subprocess.PIPE, env=environment, text=True
+        ["sh", "-c", pager],
+        stdin=subprocess.PIPE,
+        env=environment,
+        encoding="utf-8",
+        errors="backslashreplace",
     )
-    with suppress(BrokenPipeError), process:
-        assert process.stdin
-        write(lines, process.stdin, colour)  # type: ignore[arg-type]
-    return None
+    # Ctrl-C is the pager's. If it ended us, the shell and the pager would fight for the terminal.
+    earlier = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        with suppress(BrokenPipeError), process:
+            assert process.stdin
+            write(lines, process.stdin, colour and not _is_turned_off(repo, "color.pager"))
+    finally:
+        signal.signal(signal.SIGINT, earlier)
+
+
+def _is_turned_off(repo: "Repository", key: str) -> bool:
+    return bool(repo.settings(key)) and repo.git.ask("config", "--type=bool-or-str", key) == "false"
 
 
 def show_progress(label: str, items: Iterable[T], total: int) -> Iterator[T]:

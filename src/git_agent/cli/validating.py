@@ -23,7 +23,7 @@ from git_agent.cli.writing import (
 )
 from git_agent.records.contract import Assertion
 from git_agent.render import style
-from git_agent.text import counted, one_line
+from git_agent.text import counted, one_line, same_line
 
 _timeout = click.option(
     "--timeout",
@@ -101,9 +101,12 @@ def pass_(session: Session, id: str, seconds: float, message: str) -> Outcome:
 
 
 def watched(console: Console, seconds: float) -> Runner:
+    if not seconds:
+        raise click.UsageError("--timeout must be more than 0")
+
     def announce(subject: str, assertion: Assertion) -> None:
         name = style.strong(f"{subject} {assertion.id}")
-        shell_line = style.faint(f"$ {one_line(assertion.command or '')}")
+        shell_line = style.faint(f"$ {same_line(assertion.command or '')}")
         console.say(f"{name} {one_line(assertion.text)}", shell_line)
 
     def conclude(attempt: Attempt) -> None:

@@ -18,7 +18,7 @@ class Row(NamedTuple):
 
 
 def kind_named(typed: str) -> str:
-    kind = typed.lower().removesuffix("s")
+    kind = typed.strip().lower().removesuffix("s")
     if kind not in KINDS:
         raise BadUsage(f"{typed} is not a kind of record", f"give one of: {'s, '.join(KINDS)}s")
     return kind
@@ -28,9 +28,9 @@ def states_named(typed: Collection[str], kinds: Collection[str]) -> set[str]:
     """A mistyped state must not look like an empty result."""
     known = dict.fromkeys(state for kind in kinds for state in KINDS[kind].lifecycle.states)
     words = (word for text in typed for word in text.split(","))
-    states = {word.strip().lower().replace("-", "_") for word in words}
+    states = {word.strip().lower().replace("-", "_").replace(" ", "_") for word in words}
     if unknown := states - known.keys():
-        raise BadUsage(f"{min(unknown)} is not a state here", f"give one of: {', '.join(known)}")
+        raise BadUsage(f"{min(unknown)!r} is not a state here", f"give one of: {', '.join(known)}")
     return states
 
 

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from git_agent.errors import Refused
 from git_agent.history.cache import Page
 from git_agent.history.entries import Entry
 from git_agent.history.project import Project
+from git_agent.records import lookup
+from git_agent.records.snapshot import Snapshot
 from git_agent.repo.commits import commit_ids
 
 
@@ -52,10 +55,20 @@ class Filter:
             and (not self.kinds or entry.kind in self.kinds)
             and self.mission in (None, entry.mission)
             and (self.actor is None or self.actor.casefold() in entry.actor.casefold())
-            and (not self.states or entry.target in self.states)
+            and (not self.states or (entry.target in self.states and entry.source != entry.target))
             and (self.since is None or page.time >= self.since)
             and (self.until is None or page.time <= self.until)
         )
+
+
+def full_id(project: Project, snapshot: Snapshot, tips: Sequence[str], typed: str) -> str:
+    """History also knows what the tip does not, such as a milestone that was dropped."""
+    try:
+        return lookup.find_any(snapshot, typed)[0]
+    except Refused:
+        if any(lines(project, tips, [], Filter(typed))):
+            return typed
+        raise
 
 
 def lines(
@@ -65,9 +78,21 @@ def lines(
     left = set(commit_ids(project.repo.git, tips, excluded)) if excluded else None
     for page in project.chronicle.pages(tips):
         if left is None or page.oid in left:
-            entries = reversed(page.entries)
-            yield from (Line(page, entry) for entry in entries if wanted.admits(page, entry))
+            admitted = [entry for entry in page.entries if wanted.admits(page, entry)]
+            yield from (Line(page, entry) for entry in _in_reading_order(page, admitted))
         if left is not None:
             left.discard(page.oid)
             if not left:
                 return
+
+
+def _in_reading_order(page: Page, entries: list[Entry]) -> list[Entry]:
+    """The record that the subject names comes first, and each record's newest step."""
+    if len(entries) < 2:
+        return entries
+    named = page.subject.split()
+    ranks = {
+        entry.id: (named.index(entry.id) if entry.id in named else len(named), position)
+        for position, entry in enumerate(entries)
+    }
+    return sorted(reversed(entries), key=lambda entry: ranks[entry.id])

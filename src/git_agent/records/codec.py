@@ -4,19 +4,19 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import accumulate
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from git_agent import limits
-from git_agent.records.model import Model
+from git_agent.records import nesting
+from git_agent.records.model import ID_TAIL, Model
 from git_agent.text import clip
 
 M = TypeVar("M", bound=Model)
 FORMAT_VERSION = 1
-_STRINGS = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
-_BRACKETS = re.compile(r"[][{}]")
+_LONGEST_KEY = 200
+_TOO_DEEP = f"it nests deeper than {limits.NESTING} levels"
 
 
 class Unreadable(Exception):
@@ -49,14 +49,17 @@ def decode(data: bytes) -> str:
 
 
 def parse_json(text: str) -> Any:
-    _limit_nesting(text)
+    if nesting.json_is_too_deep(text):
+        raise TooLarge(_TOO_DEEP)
     try:
         return _DECODER.decode(text)
     except json.JSONDecodeError as error:
         raise Unreadable(f"broken JSON: {error.msg}", error.lineno) from None
     except _RepeatedKey as error:
         key = str(error)
-        raise Unreadable(f"the key {key!r} appears twice", line_of(text, [key, key])) from None
+        raise Unreadable(
+            f"the key {clip(key, 100)!r} appears twice", line_of(text, [key, key])
+        ) from None
     except ValueError as error:
         raise Unreadable(f"broken JSON: {error}") from None
 
@@ -64,11 +67,10 @@ def parse_json(text: str) -> Any:
 def parse_toml(text: str) -> dict[str, Any]:
     import tomllib  # only commands that need the policy pay for it
 
-    _limit_nesting(text)
+    if nesting.toml_is_too_deep(text):
+        raise TooLarge(_TOO_DEEP)
     try:
         return tomllib.loads(text)
-    except RecursionError:
-        raise TooLarge(f"it nests deeper than {limits.NESTING} levels") from None
     except ValueError as error:
         line = re.search(r"at line (\d+)", str(error))
         raise Unreadable(f"broken TOML: {error}", int(line[1]) if line else 1) from None
@@ -97,6 +99,11 @@ def explain(error: ValidationError) -> tuple[str, tuple[int | str, ...]]:
     if problem["type"] == "extra_forbidden":
         return f"unknown key {field}", problem["loc"]
     cause = clip(problem["msg"].removeprefix("Value error, "), 400)
+    if (pattern := problem.get("ctx", {}).get("pattern", "")).endswith(f"{ID_TAIL}$"):
+        form = f"{pattern[1:].partition('-')[0]}- and a letter or digit, then those or . _ -"
+        cause = f"{clip(problem['input'], 120)!r} is not an id, which is {form}"
+    elif problem["type"] == "model_type":
+        cause = "should be an object with keys"
     return (f"{field}: {cause}" if field else cause), problem["loc"]
 
 
@@ -104,14 +111,15 @@ def dump(model: Model) -> bytes:
     return (json.dumps(model.as_json(), indent=2, ensure_ascii=False) + "\n").encode()
 
 
-def line_of(text: str, keys: Iterable[str], start: int = 0) -> int:
+def line_of(text: str, keys: Iterable[str]) -> int:
     """The line reached by finding each key after the one before it, in JSON or TOML."""
-    found_at = start
+    found_at = start = 0
     for key in keys:
-        name = re.escape(key)
+        name = re.escape(key[:_LONGEST_KEY])
         pattern = rf'(?<!\\)"{name}"[ \t]*[:=]|^[ \t[]*+{name}[ \t]*[]=]'
-        if found := re.compile(pattern, re.I | re.M).search(text, start):
-            found_at, start = found.span()
+        if not (found := re.compile(pattern, re.I | re.M).search(text, start)):
+            break
+        found_at, start = found.span()
     return text.count("\n", 0, found_at) + 1
 
 
@@ -123,19 +131,14 @@ def _keys_passed(data: Any, location: tuple[int | str, ...]) -> list[str]:
         if isinstance(part, int) and isinstance(data, list):
             earlier, data = data[:part], data[part]
         elif isinstance(data, dict):
-            repeats = 1 + sum(isinstance(item, dict) and part in item for item in earlier)
-            keys += [str(part)] * repeats
-            earlier, data = [], data.get(part)
+            key = str(part).lower()
+            keys += [key] * (1 + sum(key in _lowered(item) for item in earlier))
+            earlier, data = [], _lowered(data).get(key)
     return keys
 
 
-def _limit_nesting(text: str) -> None:
-    if text.count("[") + text.count("{") <= limits.NESTING:
-        return
-    brackets = _BRACKETS.finditer(_STRINGS.sub("", text))
-    depths = accumulate(1 if bracket[0] in "[{" else -1 for bracket in brackets)
-    if any(depth > limits.NESTING for depth in depths):
-        raise TooLarge(f"it nests deeper than {limits.NESTING} levels")
+def _lowered(data: Any) -> dict[str, Any]:
+    return {key.lower(): value for key, value in data.items()} if isinstance(data, dict) else {}
 
 
 class _RepeatedKey(Exception):

@@ -1,12 +1,21 @@
 """What a mission is judged by."""
 
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Annotated, NamedTuple, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from git_agent import limits
 from git_agent.records.model import AssertionId, MilestoneId, MissionId, Model, Text, Version
+
+
+def _runnable(command: str) -> str:
+    if "\0" in command:
+        raise ValueError("no shell can run a command that holds a NUL character")
+    return command
+
+
+Command = Annotated[Text, AfterValidator(_runnable)]
 
 
 class Wording(NamedTuple):
@@ -19,7 +28,7 @@ class Wording(NamedTuple):
 class Assertion(Model):
     id: AssertionId
     text: Text
-    command: Text | None = None
+    command: Command | None = None
     blocking: bool = True
     reviewed: bool = False
 
@@ -54,7 +63,7 @@ class Section(Model):
     def blocking(self) -> list[Assertion]:
         return [assertion for assertion in self.assertions if assertion.blocking]
 
-    @property
+    @cached_property
     def by_id(self) -> dict[str, Assertion]:
         return {assertion.id: assertion for assertion in self.assertions}
 

@@ -1,6 +1,8 @@
 """What was seen when an assertion was tried."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Self
 
 from pydantic import Field
@@ -48,10 +50,6 @@ class Result(Model):
             return "attested" if self.passed else "not attested"
         return outcome_of(None if self.timed_out else self.exit_code)
 
-    def is_for(self, assertion: Assertion) -> bool:
-        wording = Wording(self.text, self.command)
-        return self.assertion_id == assertion.id and wording == assertion.wording
-
     def statement(self, project: str, subject: str) -> str:
         """What an approver signs, bound to one milestone of one project."""
         return f"attestation {project} {subject} {self.evolve(signature=None).canonical()}"
@@ -64,7 +62,14 @@ class Evidence(Model):
     results: list[Result] = Field(default_factory=list)
 
     def results_for(self, assertion: Assertion) -> list[Result]:
-        return [result for result in self.results if result.is_for(assertion)]
+        return self._by_wording.get((assertion.id, assertion.wording), [])
+
+    @cached_property
+    def _by_wording(self) -> dict[tuple[str, Wording], list[Result]]:
+        grouped = defaultdict(list)
+        for result in self.results:
+            grouped[result.assertion_id, Wording(result.text, result.command)].append(result)
+        return grouped
 
     def latest(self, assertion: Assertion) -> Result | None:
         return next(reversed(self.results_for(assertion)), None)

@@ -4,15 +4,24 @@ import hashlib
 import json
 import re
 from datetime import UTC, datetime
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, get_origin
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    FailFast,
+    Field,
+    model_validator,
+)
 
 from git_agent import limits
 from git_agent.records.lifecycle import RECORDED, Lifecycle
 
 ID_TAIL = "[A-Za-z0-9][A-Za-z0-9._-]*"
-_RFC_3339 = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
+_MOST_KEYS = 1_000
+_RFC_3339 = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:[0-5]\d)")
 
 
 def timestamp(moment: datetime) -> str:
@@ -27,10 +36,16 @@ def sha256(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
 
 
+def prefixed(prefix: str, typed: str) -> str:
+    """An id as someone typed it, with or without the prefix of its kind."""
+    has_prefix = typed.upper().startswith(f"{prefix}-")
+    return f"{prefix}-{typed[len(prefix) + 1 :] if has_prefix else typed}"
+
+
 def _unambiguous_time(text: str) -> str:
     """Times stay text, so that a record is written back as it was read."""
     try:
-        moment = instant(text.strip().upper().replace(" UTC", "Z"))
+        moment = instant(text.strip().upper().replace(" UTC", "Z").replace("/", "-"))
         in_utc = timestamp(moment)
     except (ValueError, OverflowError):
         raise ValueError(f"{text!r} is not a time such as 2026-03-01T09:30:00Z") from None
@@ -90,12 +105,21 @@ class Model(BaseModel):
         str_max_length=limits.RECORD_BYTES,
     )
 
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        # Only one problem is reported, and a million of them would fill the memory.
+        for field in cls.model_fields.values():
+            if get_origin(field.annotation) is list:
+                field.metadata.insert(0, FailFast())
+
     @model_validator(mode="before")
     @classmethod
     def _keys_in_any_case(cls, data: object) -> object:
-        if not isinstance(data, dict) or "".join(map(str, data)).islower():
+        if not isinstance(data, dict) or cls.model_config["extra"] == "allow":
             return data
-        if cls.model_config["extra"] == "allow":
+        if len(data) > _MOST_KEYS:
+            raise ValueError(f"has {len(data):,} keys, and most of them are unknown")
+        if "".join(map(str, data)).islower():
             return data
         lowered = {str(key).lower(): value for key, value in data.items()}
         if len(lowered) != len(data):

@@ -1,46 +1,115 @@
 """A whole mission, as a person writes it for `mission create --from`."""
 
-from typing import Annotated
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Annotated, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from git_agent import limits
-from git_agent.records.model import Model, Text
+from git_agent.records.contract import Assertion, Command, Section
+from git_agent.records.model import AssertionId, MilestoneId, MissionId, Model, Text, prefixed
+from git_agent.text import clip
 
 
 def _text_alone(key: str) -> BeforeValidator:
     return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
 
 
+def _typed_id(prefix: str) -> BeforeValidator:
+    return BeforeValidator(lambda id: prefixed(prefix, str(id)) if type(id) in (str, int) else id)
+
+
+_OneOrMore = BeforeValidator(lambda value: [value] if type(value) in (str, int) else value)
+
+
 class PlannedAssertion(Model):
-    id: str | None = None
+    id: Annotated[AssertionId | None, _typed_id("VC")] = None
     text: Text
-    command: Text | None = None
+    command: Command | None = None
     blocking: bool = True
     advisory: bool = False
     reviewed: bool = False
 
+    @model_validator(mode="after")
+    def _makes_an_assertion(self) -> Self:
+        self.numbered("VC-001")
+        return self
 
-Assertions = list[Annotated[PlannedAssertion, _text_alone("text")]]
+    def numbered(self, id: str) -> Assertion:
+        """Under its own id, if it has one."""
+        return Assertion(
+            id=self.id or id,
+            text=self.text,
+            command=self.command,
+            blocking=self.blocking and not self.advisory,
+            reviewed=self.reviewed,
+        )
 
 
-class PlannedMilestone(Model):
-    id: str | None = None
+class _Judged(Model):
     title: Text
     description: str = ""
     owner: str | None = None
-    depends_on: list[str | int] = Field(default_factory=list)
+    assertions: list[Annotated[PlannedAssertion, _text_alone("text")]] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _makes_a_section(self) -> Self:
+        Section(assertions=self.numbered_assertions)
+        return self
+
+    @cached_property
+    def numbered_assertions(self) -> list[Assertion]:
+        return [one.numbered(f"VC-{n:03}") for n, one in enumerate(self.assertions, 1)]
+
+
+class PlannedMilestone(_Judged):
+    id: Annotated[MilestoneId | None, _typed_id("MS")] = None
+    depends_on: Annotated[list[str | int], _OneOrMore] = Field(default_factory=list)
     """Ids, titles, or positions counted from 1."""
     optional: bool = False
-    assertions: Assertions = Field(default_factory=list)
+
+    def section(self, id: str) -> Section:
+        return Section(milestone_id=id, optional=self.optional, assertions=self.numbered_assertions)
 
 
-class Plan(Model):
-    id: str | None = None
-    title: Text
-    description: str = ""
-    owner: str | None = None
-    assertions: Assertions = Field(default_factory=list)
+class Plan(_Judged):
+    id: Annotated[MissionId | None, _typed_id("M")] = None
     milestones: list[Annotated[PlannedMilestone, _text_alone("title")]] = Field(
         min_length=1, max_length=limits.MILESTONES
     )
+
+    @model_validator(mode="after")
+    def _names_are_clear(self) -> Self:
+        if len({id.lower() for id in self.by_id}) != len(self.milestones):
+            raise ValueError(
+                "two milestones have the same id; one with none is MS- and its position"
+            )
+        for milestone in self.milestones:
+            self.dependencies(milestone)
+        return self
+
+    @cached_property
+    def by_id(self) -> dict[str, PlannedMilestone]:
+        return {one.id or f"MS-{n:03}": one for n, one in enumerate(self.milestones, 1)}
+
+    def dependencies(self, milestone: PlannedMilestone) -> list[str]:
+        return [self._id_of(str(name), milestone) for name in milestone.depends_on]
+
+    def _id_of(self, name: str, dependent: PlannedMilestone) -> str:
+        found: Sequence[str] = self._meanings.get(name.strip().casefold(), ())
+        if len(found) == 1:
+            return found[0]
+        why = f"could be {' or '.join(found[:3])}" if found else "is no milestone of this plan"
+        raise ValueError(
+            f"{clip(dependent.title, 60)!r} depends on {clip(name, 60)!r}, which {why}"
+        )
+
+    @cached_property
+    def _meanings(self) -> dict[str, list[str]]:
+        meanings = defaultdict(list)
+        for position, (id, one) in enumerate(self.by_id.items(), 1):
+            for name in {str(position), id[3:].casefold(), one.title.strip().casefold()}:
+                meanings[name].append(id)
+        return {**meanings, **{id.casefold(): [id] for id in self.by_id}}

@@ -11,7 +11,9 @@ from git_agent.records.lifecycle import Step
 from git_agent.text import clip, one_line, printable
 
 RETRACT_KEY = "Agent-Retract"
+_SUBJECT_LENGTH = 72
 _QUOTE_LENGTH = 2_000
+_QUOTES = 40
 
 # Git reads only the last paragraph, but a squash leaves trailers indented or mid-message.
 _TRAILER = re.compile(rf"^[ \t]*+(?:[*-] )?Agent-({'|'.join(KINDS)})[ \t]*:(.*)$", re.I | re.M)
@@ -54,10 +56,17 @@ def trailer(step: Step) -> str:
 def quote(text: str) -> str:
     """Users' text for a message body, in a form that nothing reads as a trailer or a comment."""
     lines = printable(clip(text.strip(), _QUOTE_LENGTH)).split("\n")
-    wrapped = (part for line in lines for part in textwrap.wrap(line, 70) or [""])
+    wrapped = (
+        part for line in lines for part in textwrap.wrap(line, 70, break_on_hyphens=False) or [""]
+    )
     return "\n".join(f"> {line}".rstrip() for line in wrapped)
 
 
 def compose(subject: str, quoted: Iterable[str], trailers: Iterable[str]) -> str:
-    body = "\n".join(quote(text) for text in quoted if text.strip())
-    return "\n\n".join(filter(None, [clip(subject, 72), body, "\n".join(trailers)])) + "\n"
+    texts = [text for text in quoted if text.strip()]
+    if len(texts) > _QUOTES:
+        texts[_QUOTES:] = [f"and {len(texts) - _QUOTES} more"]
+    # Linters refuse closing punctuation, and the beginning of an id still finds its record.
+    subject = one_line(subject)[:_SUBJECT_LENGTH].rstrip(" .,:;!?")
+    body = "\n".join(map(quote, texts))
+    return "\n\n".join(filter(None, [subject, body, "\n".join(trailers)])) + "\n"

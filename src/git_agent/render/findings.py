@@ -7,7 +7,7 @@ from click import style as paint
 from git_agent.errors import AgentError
 from git_agent.render import style
 from git_agent.rules.finding import Finding
-from git_agent.text import clip, one_line, printable
+from git_agent.text import clip, one_line, printable, same_line
 
 _SHOWN = 50
 
@@ -18,7 +18,7 @@ def finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
         commit = f"{style.commit(finding.commit)} " if finding.commit else ""
         rule = paint(f"[{finding.rule.id}]", fg="red")
         yield f"{commit}{style.strong(where)}: {rule} {clip(one_line(finding.cause), 2000)}"
-        yield f"  {style.faint('fix:')} {one_line(finding.fix)}"
+        yield f"  {style.faint('fix:')} {same_line(finding.way_out)}"
     if len(findings) > _SHOWN:
         yield f"and {len(findings) - _SHOWN} more; --json lists them all"
 
@@ -30,4 +30,4 @@ def error_lines(error: AgentError) -> Iterator[str]:
 
 
 def hint_lines(hints: Iterable[str]) -> Iterator[str]:
-    return (f"{paint('hint:', fg='yellow')} {one_line(hint)}" for hint in hints)
+    return (f"{paint('hint:', fg='yellow')} {same_line(hint)}" for hint in hints)

@@ -27,10 +27,11 @@ def by_commit(lines: Iterable[Line]) -> Iterator[str]:
         time = datetime.fromtimestamp(page.time).astimezone().strftime("%Y-%m-%d %H:%M %z")
         yield f"{style.commit(page.oid)} {style.faint(time)} {one_line(page.subject)}"
         for _, entry in group:
-            yield f"    {_step(entry)}  {style.faint(clip(entry.title, 60))}"
+            yield f"    {_step(entry)}"
 
 
 def _step(entry: Entry) -> str:
     marks = ", ".join(mark for mark in _MARKS if getattr(entry, mark))
     told = step(entry.id, entry.source, entry.target, entry.actor)
-    return f"{told} ({marks})" if marks else told
+    title = style.faint(clip(entry.title, 60))
+    return f"{told} ({marks})  {title}" if marks else f"{told}  {title}"

@@ -4,12 +4,17 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
-from contextlib import suppress
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from git_agent.records.snapshot import Snapshot
 from git_agent.repo.repository import Repository
+
+_GRACE_SECONDS = 2
 
 
 def snapshot_of_work_tree(repo: Repository) -> Snapshot:
@@ -26,23 +31,48 @@ def snapshot_of_work_tree(repo: Repository) -> Snapshot:
 def run_command(repo: Repository, command: str, seconds: float, output: int) -> int | None:
     """A shell command's exit code, or None if time ran out. `output` is a file descriptor."""
     git = repo.git.elsewhere(repo.require_work_tree())
-    process = subprocess.Popen(
-        ["sh", "-c", command],
-        cwd=git.directory,
-        env=git.environment,
-        stdin=subprocess.DEVNULL,
-        stdout=output,
-        start_new_session=True,
-    )
+    with _exiting_on_signals():
+        process = subprocess.Popen(
+            ["sh", "-c", command],
+            cwd=git.directory,
+            env=git.environment,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            start_new_session=True,
+        )
+        try:
+            return shell_exit_code(process.wait(seconds))
+        except subprocess.TimeoutExpired:
+            return None
+        finally:
+            _stop_group(process)
+
+
+def _stop_group(process: "subprocess.Popen[bytes]") -> None:
+    """Children too, so that none outlives the time limit. The command may clean up first."""
     try:
-        return shell_exit_code(process.wait(seconds))
-    except subprocess.TimeoutExpired:
-        return None
+        with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
+            os.killpg(process.pid, signal.SIGTERM)
+            process.wait(_GRACE_SECONDS)
     finally:
-        # The whole group, so that no child outlives its time limit.
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+
+
+@contextmanager
+def _exiting_on_signals() -> Iterator[None]:
+    """The command has a session of its own, so a signal that simply killed us would orphan it."""
+    is_main = threading.current_thread() is threading.main_thread()
+    endings = (signal.SIGTERM, signal.SIGHUP) if is_main else ()
+    fatal = [one for one in endings if signal.getsignal(one) is signal.SIG_DFL]
+    for one in fatal:
+        signal.signal(one, lambda number, _: sys.exit(shell_exit_code(-number)))
+    try:
+        yield
+    finally:
+        for one in fatal:
+            signal.signal(one, signal.SIG_DFL)
 
 
 def shell_exit_code(returncode: int) -> int:

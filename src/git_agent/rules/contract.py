@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 from git_agent.records import layout
+from git_agent.records.contract import Assertion
+from git_agent.records.decision import Decision
 from git_agent.records.mission import Milestone, Mission, qualified
 from git_agent.rules import catalog
 from git_agent.rules.approval import decisions_to_try, spending_objection
 from git_agent.rules.change import Change
 from git_agent.rules.finding import Finding
-from git_agent.rules.weakening import Weakening, gate_for, is_covered, named_by, weakenings
+from git_agent.rules.weakening import Weakening, by_subject, is_covered, named_by, weakenings
 from git_agent.text import command, restore
 
 
@@ -48,23 +50,54 @@ def _weakens_only_as_approved(change: Change, mission: Mission) -> Iterator[Find
     unapproved = list(weakenings(change.before, change.after, mission))
     if not unapproved:
         return
-    needed, objections = gate_for(unapproved), []
+    asked: dict[Weakening, tuple[Decision, str]] = {}
     for decisions in decisions_to_try(change, lambda gate: bool(named_by(gate))):
         verdicts = [(decision, spending_objection(change, decision)) for decision in decisions]
-        approved = {w for decision, why in verdicts if not why for w in named_by(decision.gate)}
-        objections = [why for decision, why in verdicts if why and decision.gate == needed]
-        unapproved = [one for one in unapproved if not is_covered(one, approved)]
+        approved = by_subject(w for one, why in verdicts if not why for w in named_by(one.gate))
+        unapproved = [w for w in unapproved if not is_covered(w, approved.get(w.of, ()))]
         if not unapproved:
             return
-    fix = command(
-        *("decision", "request", f"Change the contract of {mission.id}?", "--type", "risk"),
-        *("--action", "destructive", "--resource", needed.resource_ref, "--mission", mission.id),
-    )
+        verdicts.sort(key=lambda verdict: verdict[0].status == "open")
+        asked = {w: (one, why) for one, why in verdicts if why for w in named_by(one.gate)}
     for one in unapproved:
         cause = f"{mission.id} is under way, so this needs an approved decision: {one}"
-        cause += f" ({'; '.join(objections)})" if objections else ""
+        decision, why = asked.get(one, (None, None))
+        if decision and decision.status == "open":
+            fix = f"an approver runs: {command('decision', 'approve', decision.id)}"
+        else:
+            fix = command(*_command_for(change, mission, one), "--request")
         path, key = _site(mission, one)
+        cause += f" ({why})" if why else ""
         yield Finding(catalog.CONTRACT_WEAKENED, path, cause, fix, one.of.split()[0], key)
+
+
+def _command_for(change: Change, mission: Mission, weakening: Weakening) -> list[str]:
+    """The words of the command that makes this change, with any others to the same thing."""
+    subject, _, part = weakening.of.partition(" ")
+    milestone_id = subject.partition("/")[2] or None
+    old, new = (s.contract(mission.id).section(milestone_id) for s in (change.before, change.after))
+    match weakening.what:
+        case "remove":
+            return ["contract", "remove", subject, part]
+        case "drop milestone":
+            return ["milestone", "remove", subject]
+        case "drop dependency" if part not in mission.by_id:
+            return ["milestone", "remove", qualified(mission.id, part)]
+        case "drop dependency":
+            return ["milestone", "edit", subject, "--drop-dependency", part]
+        case "make optional":
+            return ["milestone", "edit", subject, "--optional"]
+    return ["contract", "edit", subject, part, *_edits(old.by_id[part], new.by_id[part])]
+
+
+def _edits(old: Assertion, new: Assertion) -> list[str]:
+    options = {
+        "text": ["--text", new.text],
+        "command": ["--command", new.command] if new.command else ["--no-command"],
+        "blocking": ["--blocking" if new.blocking else "--advisory"],
+        "reviewed": ["--reviewed" if new.reviewed else "--no-reviewed"],
+    }
+    return [word for name in old.differences(new) for word in options[name]]
 
 
 def _site(mission: Mission, change: Weakening) -> tuple[str, str]:

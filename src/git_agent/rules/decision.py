@@ -11,13 +11,13 @@ from git_agent.text import command, same_name
 
 
 def check(change: Change) -> Iterator[Finding]:
-    ends_well: set[str] = set()
+    loops: dict[str, bool] = {}
     for move in change.moves_of(Decision):
         if move.before != move.after:
             yield from _options(move)
             yield from _selection(move)
             yield from _resolver(move)
-            yield from _successor(change, move, ends_well)
+            yield from _successor(change, move, loops)
             yield from _not_by_the_requester(change, move)
 
 
@@ -70,8 +70,7 @@ def _resolver(move: Move[Decision]) -> Iterator[Finding]:
         yield move.finding(catalog.DECISION_RESOLVER, cause, fix, "resolved_by")
 
 
-def _successor(change: Change, move: Move[Decision], ends_well: set[str]) -> Iterator[Finding]:
-    """`ends_well` remembers chains already followed, so that a long one is followed once."""
+def _successor(change: Change, move: Move[Decision], loops: dict[str, bool]) -> Iterator[Finding]:
     successor_id = move.after.superseded_by_decision_id
     fix = command("decision", "supersede", move.id, "--by", "NEW-ID")
     if move.target != "superseded":
@@ -80,17 +79,23 @@ def _successor(change: Change, move: Move[Decision], ends_well: set[str]) -> Ite
         cause = f"{move.id} names a successor, but is {move.target}"
     elif not change.after.decision(successor_id):
         cause = f"{move.id} is superseded, but {successor_id or 'its successor'} does not exist"
-    else:
-        chain: set[str] = set()
-        link: Decision | None = move.after
-        while link and link.id not in chain and link.id not in ends_well:
-            chain.add(link.id)
-            link = change.after.decision(link.superseded_by_decision_id)
-        if not link or link.id in ends_well:
-            ends_well |= chain
-            return
+    elif _leads_to_a_loop(change, move.after, loops):
         cause = f"superseding {move.id} by {successor_id} makes a cycle"
+    else:
+        return
     yield move.finding(catalog.DECISION_SUCCESSOR, cause, fix, "superseded_by_decision_id")
+
+
+def _leads_to_a_loop(change: Change, decision: Decision, known: dict[str, bool]) -> bool:
+    """`known` remembers the chains already followed, so that a long one is followed once."""
+    chain: set[str] = set()
+    link: Decision | None = decision
+    while link and link.id not in chain and link.id not in known:
+        chain.add(link.id)
+        link = change.after.decision(link.superseded_by_decision_id)
+    loops = link is not None and known.get(link.id, True)
+    known.update(dict.fromkeys(chain, loops))
+    return loops
 
 
 def _not_by_the_requester(change: Change, move: Move[Decision]) -> Iterator[Finding]:

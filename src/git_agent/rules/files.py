@@ -10,13 +10,14 @@ from git_agent.records.contract import Contract
 from git_agent.records.evidence import Evidence
 from git_agent.records.import_manifest import ImportManifest
 from git_agent.records.layout import Place
+from git_agent.records.mission import qualified
 from git_agent.records.shelf import Misplaced, NotAFile
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Use, Vote
 from git_agent.rules import catalog
 from git_agent.rules.change import Change
 from git_agent.rules.finding import Finding
-from git_agent.text import restore
+from git_agent.text import listed, restore
 
 _WRITTEN_ONCE = (Vote, Use, ChangeSet, ImportManifest)
 _PROBLEMS = {
@@ -37,7 +38,7 @@ def check(change: Change) -> Iterator[Finding]:
         elif place and file:
             yield from _is_readable(change.after, path, place)
             yield from _has_no_case_twin(change, path, place)
-            yield from _belongs_to_a_mission(change.after, path, place)
+            yield from _belongs_to_a_mission(change, path, place)
             yield from _only_grows(change, path, place)
         elif place and _must_be_kept(change, path, place):
             cause = f"{path} is deleted or renamed, and records are kept for good"
@@ -74,10 +75,21 @@ def _has_no_case_twin(change: Change, path: str, place: Place) -> Iterator[Findi
         folder = folder.folder(name)
 
 
-def _belongs_to_a_mission(after: Snapshot, path: str, place: Place) -> Iterator[Finding]:
-    if place.model in (Contract, Evidence) and not after.file(layout.mission(place.id)):
+def _belongs_to_a_mission(change: Change, path: str, place: Place) -> Iterator[Finding]:
+    if place.model not in (Contract, Evidence):
+        return
+    if not change.after.file(layout.mission(place.id)):
         cause = f"there is no mission.json beside {path}"
-        yield Finding(catalog.MISPLACED, path, cause, "git agent mission create --help", place.id)
+        yield Finding(catalog.MISPLACED, path, cause, "git agent mission create -h", place.id)
+    elif place.model is Contract and (mission := change.after.mission(place.id)):
+        # Under a mistyped id, assertions would look binding and bind nothing.
+        known = {*mission.by_id, *change.before.contract(mission.id).sections}
+        for section in change.after.contract(mission.id).milestones:
+            if section.assertions and section.milestone_id not in known:
+                id = qualified(mission.id, section.milestone_id)
+                cause = f"the contract has assertions for {id}, which does not exist"
+                fix = f"set milestone_id to one of: {listed(list(mission.by_id))}"
+                yield Finding(catalog.MISPLACED, path, cause, fix, id, "milestone_id")
 
 
 def _only_grows(change: Change, path: str, place: Place) -> Iterator[Finding]:
@@ -102,5 +114,9 @@ def _must_be_kept(change: Change, path: str, place: Place) -> bool:
     if place.model in (None, Contract, Evidence):
         mission = change.after.mission(place.id) or change.before.mission(place.id)
         known = change.before.mission(place.id) is not None
-        return known and mission is not None and place.milestone in (None, *mission.by_id)
+        return (
+            known
+            and mission is not None
+            and (not place.milestone or place.milestone in mission.by_id)
+        )
     return True

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from git_agent.errors import Refused
-from git_agent.rules.catalog import Rule
+from git_agent.rules.catalog import ILLEGAL_STEP, Rule
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,12 @@ class Finding:
     parent: int = field(default=0, compare=False)
     """For a merge, the parent that the result was compared with."""
 
+    @property
+    def way_out(self) -> str:
+        """Once a change is committed, HEAD holds nothing to restore and no state to step from."""
+        must_go_back = self.rule is ILLEGAL_STEP or self.fix.startswith("git restore")
+        return "git agent repair" if self.commit and must_go_back else self.fix
+
     def as_json(self) -> dict[str, object]:
         return {
             "rule": self.rule.id,
@@ -30,7 +36,7 @@ class Finding:
             "path": self.path,
             "line": self.line or 1,
             "message": self.cause,
-            "fix": self.fix,
+            "fix": self.way_out,
         }
 
 

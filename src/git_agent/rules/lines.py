@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import pairwise
 
 from git_agent.records import codec
 from git_agent.records.snapshot import Snapshot
@@ -15,20 +16,32 @@ class Lines:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
-        self._index = cache(self._read)
+        self._parts = cache(self._read)
+        self._line = cache(self._find)
 
     def of(self, finding: Finding) -> int:
         return self.of_key(finding.path, finding.record, finding.key)
 
     def of_key(self, path: str, record_id: str, key: str) -> int:
-        text, starts = self._index(path)
         milestone_id = record_id.partition("/")[2]
-        if milestone_id and milestone_id not in starts:
-            key = "milestones"
-        return codec.line_of(text, [key], starts.get(milestone_id, 0))
+        if milestone_id and milestone_id not in self._parts(path):
+            return self._line(path, "", "milestones")
+        return self._line(path, milestone_id, key)
 
-    def _read(self, path: str) -> tuple[str, dict[str, int]]:
+    def _find(self, path: str, milestone_id: str, key: str) -> int:
+        lines_above, text = self._parts(path)[milestone_id]
+        return lines_above + codec.line_of(text, [key])
+
+    def _read(self, path: str) -> dict[str, tuple[int, str]]:
+        """Each milestone's text and the lines above it. The whole file is under no name."""
         text = self._snapshot.text(path) or ""
         # Keys come in any order, so a milestone starts at the brace before its id.
-        found = _MILESTONE_ID.finditer(text)
-        return text, {one[1]: max(text.rfind("{", 0, one.start()), 0) for one in found}
+        starts, searched = [("", 0)], 0
+        for found in _MILESTONE_ID.finditer(text):
+            starts.append((found[1], max(text.rfind("{", searched, found.start()), searched)))
+            searched = found.end()
+        parts, lines_above = {}, 0
+        for (id, start), (_, end) in pairwise([*starts, ("", len(text))]):
+            parts[id] = lines_above, text[start:end]
+            lines_above += text.count("\n", start, end)
+        return {**parts, "": (0, text)}

@@ -1,6 +1,7 @@
 """A commit's trailers must agree with its files."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from git_agent import limits
 from git_agent.records import layout
@@ -14,7 +15,7 @@ from git_agent.rules.steps import by_record, is_legal
 from git_agent.rules.transitions import next_command, steps_allowed
 from git_agent.text import clip, one_line, same_name
 
-_REWORD = "remove that line from the commit message; the hooks write true trailers for you"
+_REWORD = "remove that line from the commit message or, if the commit is shared: git agent repair"
 
 
 def check(change: Change, declared: Declaration) -> Iterator[Finding]:
@@ -27,17 +28,24 @@ def check(change: Change, declared: Declaration) -> Iterator[Finding]:
     moved = {move.id for move in change.moves}
     for id, claims in by_record(declared.steps).items():
         path, record = change.after.locate(id)
+        left = {claim.source for claim in claims if not claim.is_edit}
         for claim in claims:
-            if why := _untruth(change, claim, claims, record, moved):
+            if why := _untruth(change, claim, _Account(record, left, claims[-1]), moved):
                 cause = f"the trailer `{clip(trailer(claim), 200)}` is false: {why}"
                 yield Finding(catalog.FALSE_TRAILER, path or layout.POLICY, cause, _REWORD, id)
 
 
-def _untruth(
-    change: Change, claim: Step, claims: list[Step], record: Record | None, moved: set[str]
-) -> str | None:
+class _Account(NamedTuple):
+    """A record, and what all of a message's trailers say of it."""
+
+    record: Record | None
+    states_left: set[str]
+    last: Step
+
+
+def _untruth(change: Change, claim: Step, account: _Account, moved: set[str]) -> str | None:
     """A trailer may repeat a step that an earlier commit took, as an amend or a squash does."""
-    lifecycle = claim.lifecycle
+    lifecycle, record = claim.lifecycle, account.record
     if record is None or record.lifecycle is not lifecycle:
         mission_id, _, milestone_id = claim.id.partition("/")
         was_dropped = bool(milestone_id) and mission_id in moved
@@ -51,14 +59,14 @@ def _untruth(
             return None  # True of the files, so the rules for files speak of it.
         return f"{claim.source} -> {claim.target} is not a step of a {lifecycle.kind}"
     is_detour = claim.target != record.state and lifecycle.reaches(record.state, claim.target)
-    comes_back = any(other.source == claim.target and not other.is_edit for other in claims)
+    comes_back = claim.target in account.states_left
     is_dangling = is_detour and not claim.is_edit and not comes_back and claim.id not in moved
     if not lifecycle.reaches(claim.target, record.state) or is_dangling:
         return f"{claim.id} is {record.state}"
     actor = record.actor_of(claim.source, claim.target)
     # Only a step that cannot be taken twice is sure to be the one that the record describes.
     happens_once = not lifecycle.reaches(claim.target, claim.source)
-    is_settled = happens_once or claim is claims[-1]
+    is_settled = happens_once or claim is account.last
     if actor and is_settled and not same_name(one_line(actor), claim.actor):
         return f"the record says that {actor} did that"
     return None

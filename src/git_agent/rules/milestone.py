@@ -15,7 +15,7 @@ from git_agent.rules.finding import Finding
 from git_agent.rules.mission import lack_of_evidence, waitpoints_left
 from git_agent.rules.move import Move
 from git_agent.rules.transitions import next_command
-from git_agent.text import clip, command, restore
+from git_agent.text import clip, command, listed, restore
 
 
 def check(change: Change) -> Iterator[Finding]:
@@ -41,7 +41,7 @@ def _dependencies(mission: Mission) -> Iterator[Finding]:
 
     for milestone in mission.milestones:
         if unknown := [id for id in milestone.depends_on if id not in mission.by_id]:
-            yield finding(milestone.id, f"depends on {', '.join(unknown)}, which does not exist")
+            yield finding(milestone.id, f"depends on {listed(unknown)}, which does not exist")
     try:
         TopologicalSorter({one.id: one.depends_on for one in mission.milestones}).prepare()
     except CycleError as error:
@@ -51,15 +51,15 @@ def _dependencies(mission: Mission) -> Iterator[Finding]:
 
 def _starting(change: Change, mission: Mission, move: Move[Milestone]) -> Iterator[Finding]:
     # A dependency that this very change adds may have come after the start.
-    owed = move.before.depends_on if move.before else move.after.depends_on
+    owed = set((move.before or move.after).depends_on)
     unmet = [id for id in mission.unmet_dependencies(move.after) if id in owed]
     if not _was_ever_active(change, mission):
         cause = f"{move.id} cannot start while {mission.id} is {mission.status}"
         fix = next_command(mission.lifecycle, mission.id, mission.status, "active")
         yield move.finding(catalog.MILESTONE_START, cause, fix)
     elif unmet:
-        first = mission.by_id[unmet[0]]
-        cause = f"{move.id} cannot start until {', '.join(unmet)} is passed or waived"
+        first, verb = mission.by_id[unmet[0]], "is" if len(unmet) == 1 else "are"
+        cause = f"{move.id} cannot start until {listed(unmet)} {verb} passed or waived"
         fix = next_command(move.lifecycle, qualified(mission.id, first.id), first.status, "passed")
         yield move.finding(catalog.MILESTONE_START, cause, fix)
 
@@ -85,9 +85,9 @@ def _passing(change: Change, mission: Mission, move: Move[Milestone]) -> Iterato
         return
     # An assertion that this very change adds or rewords may have come after the pass.
     # Completing the mission asks for its evidence in any case.
+    earlier = old.by_id
     proofs = {
-        one.id: _proof(change, mission, move, one, old.by_id.get(one.id, one))
-        for one in new.blocking
+        one.id: _proof(change, mission, move, one, earlier.get(one.id, one)) for one in new.blocking
     }
     owed_ids = {one.id for one in old.blocking}
     if not old.assertions and not any(proofs.values()):
@@ -107,8 +107,9 @@ def _proof(
     """A pass that was the latest result at some point of this change."""
     old, new = (side.evidence(mission.id, move.after.id) for side in (change.before, change.after))
     for assertion in wordings:
+        outdated = set(old.results_for(assertion)) - {old.latest(assertion)}
         for result in new.results_for(assertion):
-            if result.passed and (result not in old.results or result == old.latest(assertion)):
+            if result.passed and result not in outdated:
                 return result
     return None
 

@@ -15,7 +15,7 @@ from git_agent.rules.change import Change
 from git_agent.rules.finding import Finding
 from git_agent.rules.move import Move
 from git_agent.rules.transitions import next_command
-from git_agent.text import command
+from git_agent.text import command, listed
 
 
 def check(change: Change) -> Iterator[Finding]:
@@ -60,7 +60,7 @@ def _activating(change: Change, move: Move[Mission]) -> Iterator[Finding]:
     if len(bare) < len(move.after.milestones):
         bare = [id for id in bare if move.before and id in move.before.by_id]
     if bare:
-        cause = f"{move.id} cannot be activated: {', '.join(bare)} has no blocking assertion"
+        cause = f"{move.id} cannot be activated: there is no blocking assertion for {listed(bare)}"
         fix = command(
             "contract", "add", qualified(move.id, bare[0]), "TEXT", "--command", "COMMAND"
         )

@@ -5,6 +5,7 @@ from typing import Any
 
 from git_agent.records import layout
 from git_agent.records.lifecycle import NEW, Lifecycle
+from git_agent.records.mission import Milestone, Mission
 from git_agent.records.run import Run
 from git_agent.rules import catalog
 from git_agent.rules.change import Change
@@ -39,7 +40,9 @@ def check(change: Change) -> Iterator[Finding]:
 
 
 def illegal_step(lifecycle: Lifecycle, id: str, path: str, source: str, target: str) -> Finding:
-    verdict = f"is already {source}" if source == target else f"is {source}, and cannot be {target}"
+    verdict = (
+        f"is already {source}" if source == target else f"is {source}, and cannot become {target}"
+    )
     cause = f"{lifecycle.kind} {id} {verdict}; {steps_allowed(lifecycle, source)}"
     return Finding(
         catalog.ILLEGAL_STEP, path, cause, next_command(lifecycle, id, source, target), id
@@ -74,7 +77,12 @@ def _keeps_what_is_fixed(move: Move[Any], changed: list[str]) -> Iterator[Findin
 
 
 def _finished_missions_are_frozen(change: Change) -> Iterator[Finding]:
-    """The contract and the evidence are part of the mission, though in files of their own."""
+    """Milestones, the contract and the evidence are all part of the mission."""
+    for move in change.moves_of(Milestone):
+        mission = change.before.load(Mission, move.path)
+        if mission and mission.lifecycle.is_final(mission.status) and move.before != move.after:
+            cause = f"{mission.id} is {mission.status}, so its milestones cannot change"
+            yield move.finding(catalog.RECORD_FROZEN, cause, restore(move.path))
     for path in change.paths:
         place = layout.place_of(path)
         if not place or not place.model or path == layout.mission(place.id):

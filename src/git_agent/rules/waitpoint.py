@@ -22,11 +22,11 @@ def check(change: Change) -> Iterator[Finding]:
             yield from _expiry(move)
         yield from _names_its_decision(change, move, decision)
         yield from _stays_blocked(change, move)
-    for resolved in change.moves_of(Decision):
-        if resolved.before != resolved.after:
-            for waitpoint in change.after.waiting_on(resolved.id):
-                if layout.waitpoint(waitpoint.id) not in change.paths:
-                    yield from _follows(waitpoint, resolved.after, resolved.path)
+    resolved = {move.id: move for move in change.moves_of(Decision) if move.before != move.after}
+    for path, waitpoint in change.after.waiting.items() if resolved else ():
+        cause = resolved.get(waitpoint.decision_id or "")
+        if cause and change.before.file(path) == change.after.file(path):
+            yield from _follows(waitpoint, cause.after, cause.path)
 
 
 def status_following(waitpoint: Waitpoint, decision: Decision) -> str:

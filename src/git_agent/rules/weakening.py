@@ -4,7 +4,8 @@ The gate spells each one out, so that an approver reads the change itself and no
 """
 
 import json
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from pydantic import TypeAdapter
@@ -43,8 +44,9 @@ def weakenings(before: Snapshot, after: Snapshot, mission: Mission) -> Iterator[
         if kept is None:
             yield Weakening("drop milestone", subject)
             continue
+        still_needed = set(kept.depends_on)
         for id in milestone.depends_on:
-            if id not in kept.depends_on:
+            if id not in still_needed:
                 yield Weakening("drop dependency", f"{subject} {id}")
         if new.section(kept.id).optional and not old.section(kept.id).optional:
             yield Weakening("make optional", subject)
@@ -82,9 +84,15 @@ def named_by(gate: Gate) -> list[Weakening]:
         return []
 
 
-def is_covered(change: Weakening, approved: set[Weakening]) -> bool:
-    """Whether approved changes add up to this one, as they do in a squash of several."""
-    related = [one for one in approved if one.of == change.of]
+def by_subject(changes: Iterable[Weakening]) -> dict[str, list[Weakening]]:
+    grouped = defaultdict(list)
+    for change in changes:
+        grouped[change.of].append(change)
+    return grouped
+
+
+def is_covered(change: Weakening, related: Collection[Weakening]) -> bool:
+    """Whether approved changes to its subject add up to this one, as in a squash of several."""
     wordings = {change.old}
     while more := {w.new for w in related if w.what == "reword" and w.old in wordings} - wordings:
         wordings |= more

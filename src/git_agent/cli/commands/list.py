@@ -33,7 +33,7 @@ def main(
     kinds = [listing.kind_named(kind)] if kind else [one for one in KINDS if one != "milestone"]
     wanted = listing.states_named(states, kinds)
     state = console.read(console.project(), revision)
-    snapshot = state.actual
+    snapshot = state.legal
     mission_id = lookup.find(snapshot, Mission, mission).id if mission else None
     rows = [row for one in kinds for row in listing.rows(snapshot, one, wanted, mission_id)]
     reported = {finding.path for finding in state.standing}

@@ -5,7 +5,7 @@ import click
 
 from git_agent.cli.console import Console
 from git_agent.cli.framework import command
-from git_agent.cli.times import PAST
+from git_agent.cli.times import PAST, UP_TO
 from git_agent.queries import listing, log
 from git_agent.records import lookup
 from git_agent.records.kinds import KINDS
@@ -23,7 +23,7 @@ _PREFIXES = tuple(f"{model.lifecycle.prefix}-" for model in KINDS.values())
 @click.option("--actor", metavar="TEXT", help="Only actors whose name holds this text.")
 @click.option("--status", "states", metavar="STATE", multiple=True, help="Only steps into it.")
 @click.option("--since", type=PAST, help="From a time, or a distance such as 2d.")
-@click.option("--until", type=PAST, help="Up to a time.")
+@click.option("--until", type=UP_TO, help="Up to a time, or to the end of a day.")
 @click.option("-n", "--max-count", "count", type=click.IntRange(0), help="At most so many steps.")
 @click.option("--oneline", is_flag=True, help="One line for each step.")
 def main(
@@ -49,9 +49,9 @@ def main(
     state = console.read(project, tips[0] if tips else None)
     if repo.is_shallow:
         console.notice("this clone is shallow, so older steps are missing; git fetch --unshallow")
-    named_kinds = [listing.kind_named(kind) for kind in kinds]
+    named_kinds = [listing.kind_named(kind) for text in kinds for kind in text.split(",")]
     wanted = log.Filter(
-        lookup.find_any(state.legal, id)[0] if id else None,
+        log.full_id(project, state.legal, tips, id) if id else None,
         named_kinds,
         lookup.find(state.legal, Mission, mission).id if mission else None,
         actor,
@@ -67,8 +67,13 @@ def main(
 def _id_and_range(repo: Repository, words: tuple[str, ...]) -> tuple[str | None, str | None]:
     if len(words) > 2:
         raise click.UsageError("give at most one id and one range")
-    if len(words) != 1:
-        return (words[0], words[1]) if words else (None, None)
-    (word,) = words
-    is_range = ".." in word or (not word.startswith(_PREFIXES) and repo.find_commit(word))
-    return (None, word) if is_range else (word, None)
+
+    def is_range(word: str) -> bool:
+        return ".." in word or (not word.startswith(_PREFIXES) and bool(repo.find_commit(word)))
+
+    match words:
+        case [first, second]:
+            return (second, first) if is_range(first) and not is_range(second) else (first, second)
+        case [word]:
+            return (None, word) if is_range(word) else (word, None)
+    return None, None

@@ -94,7 +94,9 @@ def waive(session: Session, id: str, permission: Permission) -> Outcome:
 @click.option("--title", metavar="TEXT", help="A new title.")
 @click.option("--description", metavar="TEXT", help="A new description.")
 @_depends_on
-@click.option("--no-dependencies", is_flag=True, help="Depend on nothing.")
+@click.option(
+    "--drop-dependency", "unneeded", metavar="MS", multiple=True, help="One that need not."
+)
 @click.option("--optional/--required", default=None, help="Whether it may be waived freely.")
 @writes
 @needs_permission
@@ -102,15 +104,17 @@ def edit(
     session: Session,
     id: str,
     needs: tuple[str, ...],
-    no_dependencies: bool,
+    unneeded: tuple[str, ...],
     optional: bool | None,
     permission: Permission,
     **texts: str | None,
 ) -> Outcome:
-    """Change a milestone. --depends-on gives the whole new list."""
+    """Change a milestone. Once the mission is active, lowering the bar needs an approval."""
     given = {name: text for name, text in texts.items() if text is not None}
-    new_needs = needs if needs or no_dependencies else None
-    return contracts.edit_milestone(session, id, given, new_needs, optional, permission)
+    if not (given or needs or unneeded) and optional is None:
+        raise click.UsageError("say what changes, with --title or --depends-on for example")
+    changes = contracts.MilestoneEdit(given, needs, unneeded, optional)
+    return contracts.edit_milestone(session, id, changes, permission)
 
 
 @main.command()

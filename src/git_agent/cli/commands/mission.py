@@ -1,4 +1,4 @@
-from pathlib import Path
+from typing import BinaryIO
 
 import click
 
@@ -23,8 +23,8 @@ def main() -> None:
 @click.option(
     "--from",
     "file",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="A whole plan, in JSON or TOML.",
+    type=click.File("rb"),
+    help="A whole plan, in JSON or TOML; - reads JSON from standard input.",
 )
 @click.option("--description", metavar="TEXT", help="The goal.")
 @click.option("--owner", metavar="ACTOR", help="Who leads it. [default: the actor]")
@@ -34,7 +34,7 @@ def create(
     session: Session,
     title: str | None,
     titles: tuple[str, ...],
-    file: Path | None,
+    file: BinaryIO | None,
     description: str | None,
     owner: str | None,
     new_id: str | None,
@@ -48,12 +48,13 @@ def create(
          {"title": "Schema", "assertions": [{"text": "It migrates", "command": "make db"}]},
          {"title": "Docs", "depends_on": ["Schema"], "optional": true}]}
     """
-    if (file and titles) or not (file or (title and titles)):
+    if (file and titles) or not (file or (title is not None and titles)):
         raise click.UsageError("give a TITLE and at least one --milestone, or --from FILE")
     named = {"title": title, "description": description, "owner": owner, "id": new_id}
     given = {key: value for key, value in named.items() if value is not None}
     if file:
-        return planning.create(session, planning.read_plan(file).evolve(**given))
+        plan = planning.read_plan(str(file.name), file)
+        return planning.create(session, plan.evolve(**given) if given else plan)
     return planning.create(session, Plan.model_validate({**given, "milestones": list(titles)}))
 
 
