@@ -1,22 +1,63 @@
-"""Putting the hook scripts in place."""
+"""Putting the hooks in place and taking them out, without disturbing anyone else's."""
 
-import shlex
-import sys
 from collections.abc import Sequence
-from importlib.resources import files
 from pathlib import Path
 
+from git_agent.errors import Refused
+from git_agent.hooks import chain, redirect, script
+from git_agent.hooks.status import CLIENT, SERVER, hook_statuses, is_switched_off
 from git_agent.repo.repository import Repository
 
-CLIENT = ("commit-msg", "pre-push")
-SERVER = ("pre-receive",)
+__all__ = ["CLIENT", "SERVER", "install", "install_into", "uninstall", "uninstall_from"]
 
 
 def install(repo: Repository, names: Sequence[str]) -> list[str]:
-    folder = Path(repo.git.run("rev-parse", "--path-format=absolute", "--git-path", "hooks"))
-    folder.mkdir(exist_ok=True)
-    for name in names:
-        script = (files("git_agent.hooks") / "scripts" / name).read_text()
-        (folder / name).write_text(script.replace("@PYTHON@", shlex.quote(sys.executable)))
-        (folder / name).chmod(0o755)
-    return [f"installed the hooks {', '.join(names)}"]
+    """Returns notices. One of them says so if a hook is still not in force."""
+    own, configured = repo.common_dir / "hooks", redirect.configured_folder(repo)
+    if is_switched_off(configured):
+        notices = []
+    elif configured == own and _can_chain(own, names):
+        notices = list(redirect.uninstall(repo))
+        notices += (notice for name in names for notice in chain.install(own, name))
+    else:
+        notices = [notice for name in names for notice in chain.uninstall(own, name)]
+        notices += redirect.install(repo, names)
+    if failed := [status for status in hook_statuses(repo, names) if status.problem]:
+        return [
+            *notices,
+            *(f"the {one.name} hook is not in force: {one.problem}" for one in failed),
+        ]
+    return [f"installed the {_listed(names)}", *notices]
+
+
+def uninstall(repo: Repository, names: Sequence[str]) -> list[str]:
+    own = repo.common_dir / "hooks"
+    notices = [notice for name in names for notice in chain.uninstall(own, name)]
+    return [f"removed the {_listed(names)}", *notices, *redirect.uninstall(repo)]
+
+
+def install_into(folder: Path) -> list[str]:
+    """The push hook, as one file in a folder of hooks that a forge runs in turn."""
+    path = folder / chain.NAME_IN_FOLDER
+    if path.exists() and not script.is_ours(path):
+        raise Refused(f"{path} is there already, and is not ours", "rename it, and try again")
+    script.write("pre-receive", path)
+    return [f"installed the {_listed(SERVER)} as {path}"]
+
+
+def uninstall_from(folder: Path) -> list[str]:
+    path = folder / chain.NAME_IN_FOLDER
+    if script.is_ours(path):
+        path.unlink()
+    return [f"removed the {_listed(SERVER)} from {folder}"]
+
+
+def _can_chain(folder: Path, names: Sequence[str]) -> bool:
+    """Not in a folder that is really elsewhere, nor where other hooks are links to ours."""
+    links = (entry for entry in folder.glob("*") if entry.is_symlink())
+    is_shared = any(folder / link.readlink() in [folder / name for name in names] for link in links)
+    return not folder.is_symlink() and not is_shared
+
+
+def _listed(names: Sequence[str]) -> str:
+    return f"{' and '.join(names)} {'hook' if len(names) == 1 else 'hooks'}"

@@ -1,0 +1,62 @@
+# Written by `git agent hooks install`, and removed by `git agent hooks uninstall`.
+python=@PYTHON@
+package=@PACKAGE@
+pythonpath=@PYTHONPATH@
+folder=${0%/*}
+
+# The standard tools are found even on the short PATH that a GUI client gives its hooks.
+tool() {
+	PATH=$PATH:/usr/bin:/bin "$@"
+}
+
+# -P and our own PYTHONPATH keep Python from importing anything out of the repository.
+judge() {
+	if [ -x "$python" ] && [ -d "$package" ]; then
+		PYTHONPATH=$pythonpath "$python" -P -m git_agent hook "$@"
+	elif command -v git-agent >/dev/null; then
+		PYTHONPATH='' git-agent hook "$@"
+	else
+		echo >&2 "error: the $1 hook cannot check this, since git agent is gone from $python"
+		echo >&2 "hint: install git agent again, then run: git agent hooks install@OPTIONS@"
+		return 3
+	fi
+}
+
+# Sets $existing to the hook that git would run if ours were not there. Fails if there is none.
+find_existing() {
+	if [ "${folder##*/}" = agent-hooks ]; then
+		find_configured_folder
+		existing=$configured/$1
+	else
+		link_neighbours
+		existing=$folder.before-agent/$1
+	fi
+	[ -f "$existing" ] && [ -x "$existing" ]
+}
+
+# Asked each time, since core.hooksPath may have changed under our own value.
+find_configured_folder() {
+	configured=${folder%agent-hooks}hooks
+	while IFS= read -r value; do
+		case $value in '' | agent-hooks | */agent-hooks) ;; *) configured=$value ;; esac
+	done <<-END
+		$(git config --type=path --get-all core.hooksPath)
+	END
+}
+
+# A hook that we moved aside may look for files beside its $0.
+link_neighbours() {
+	[ -d "$folder.before-agent" ] || return 0
+	for file in "$folder"/* "$folder"/.[!.]*; do
+		link=$folder.before-agent/${file##*/}
+		case ${file##*/} in
+		commit-msg | pre-push | pre-receive | *.legacy | *.old | *.sample) ;;
+		*) [ ! -e "$file" ] || [ -e "$link" ] || tool ln -s "../hooks/${file##*/}" "$link" ;;
+		esac
+	done
+}
+
+# Both the existing hook and ours need git's lines, so they are read once into $input.
+replay_input() {
+	[ -z "$input" ] || printf '%s\n' "$input"
+}

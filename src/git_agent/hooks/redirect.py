@@ -1,0 +1,97 @@
+"""Our scripts in a folder of their own, for when the hooks folder is not ours to write in.
+
+A folder that core.hooksPath names may be tracked, shared by every repository, or rewritten by
+husky at each `npm install`. So it stays as it is. An included file overrides the setting for this
+repository, and each script of ours runs the hook that the overridden value leads to.
+"""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from git_agent.hooks import script
+from git_agent.repo.repository import Repository
+
+FOLDER = "agent-hooks"
+_CONFIG, _VALUE = f"{FOLDER}/config", "hooks-path.config"
+
+_ALWAYS_FORWARDED = (
+    *("applypatch-msg", "pre-applypatch", "post-applypatch", "pre-commit", "pre-merge-commit"),
+    *("prepare-commit-msg", "commit-msg", "post-commit", "pre-rebase", "post-checkout"),
+    *("post-merge", "pre-push", "post-rewrite", "pre-auto-gc", "sendemail-validate"),
+    *("pre-receive", "update", "post-receive", "post-update"),
+)
+# These fire hundreds of times in a rebase, or change what git does merely by being there.
+_FORWARDED_IF_PRESENT = (
+    *("reference-transaction", "post-index-change", "push-to-checkout", "proc-receive"),
+    *("p4-changelist", "p4-prepare-changelist", "p4-post-changelist", "p4-pre-submit"),
+)
+
+
+def configured_folder(repo: Repository) -> Path:
+    """Where git would look for hooks but for us."""
+    values = repo.git.ask("config", "--type=path", "--get-all", "core.hooksPath")
+    theirs = [one for one in ([] if values is None else values.split("\n")) if not _is_ours(one)]
+    return repo.git.directory / (theirs[-1] or os.devnull) if theirs else repo.common_dir / "hooks"
+
+
+def unforwarded(repo: Repository) -> list[str]:
+    """The user's hooks that have appeared since ours were installed, and that nothing runs."""
+    theirs, ours = configured_folder(repo), repo.common_dir / FOLDER
+    present = (name for name in _FORWARDED_IF_PRESENT if script.is_runnable(theirs / name))
+    return [name for name in present if not (ours / name).exists()]
+
+
+def install(repo: Repository, names: Sequence[str]) -> Iterator[str]:
+    folder = repo.common_dir / FOLDER
+    for name in names:
+        if (folder / name).exists() and not script.is_ours(folder / name):
+            yield f"another tool's {name} hook is saved as {script.set_aside(folder / name)}"
+        script.write(name, folder / name)
+    for name in (*_ALWAYS_FORWARDED, *unforwarded(repo)):
+        if not (folder / name).exists():
+            script.write("forward", folder / name)
+    _configure(repo, folder)
+    yield f"the hooks in {configured_folder(repo)} are untouched, and still run first"
+
+
+def uninstall(repo: Repository) -> Iterator[str]:
+    folder = repo.common_dir / FOLDER
+    if _is_included(repo):
+        repo.git.run("config", "--local", "--unset-all", "--fixed-value", "include.path", _CONFIG)
+    if not folder.is_dir():
+        return
+    for file in folder.iterdir():
+        if file.name in ("config", _VALUE) or script.is_ours(file):
+            file.unlink()
+    if any(folder.iterdir()):
+        yield f"another tool has put hooks in {folder}, where they no longer run; install it again"
+    else:
+        folder.rmdir()
+
+
+def _configure(repo: Repository, folder: Path) -> None:
+    def put(file: Path, key: str, value: str) -> None:
+        repo.git.run("config", "--file", str(file), key, value)
+
+    config = repo.common_dir / _CONFIG
+    if repo.work_tree is None:
+        # A server's hooks run in the repository, so this value survives a move.
+        put(config, "core.hooksPath", FOLDER)
+    else:
+        # Worktrees need an absolute path. After a move, the user's own value applies again.
+        put(folder / _VALUE, "core.hooksPath", str(folder))
+        here = re.sub(r"[*?[\\]", r"\\\g<0>", str(repo.common_dir))
+        for pattern in (here, f"{here}/worktrees/"):
+            put(config, f"includeIf.gitdir:{pattern}.path", _VALUE)
+    if not _is_included(repo):
+        repo.git.run("config", "--local", "--add", "include.path", _CONFIG)
+
+
+def _is_included(repo: Repository) -> bool:
+    return _CONFIG in (repo.git.ask("config", "--local", "--get-all", "include.path") or "").split()
+
+
+def _is_ours(value: str) -> bool:
+    return Path(value).name == FOLDER

@@ -1,0 +1,66 @@
+"""Which of our hooks git really runs."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from git_agent.hooks import chain, script
+from git_agent.repo.repository import Repository
+
+CLIENT = ("commit-msg", "pre-push")
+SERVER = ("pre-receive",)
+
+
+class HookStatus(NamedTuple):
+    name: str
+    path: Path
+    problem: str | None
+    """Why git does not run our check there. None if it does."""
+
+    def as_json(self) -> dict[str, object]:
+        where = {"name": self.name, "path": str(self.path)}
+        return {**where, "in_force": self.problem is None, "problem": self.problem}
+
+
+def hook_statuses(repo: Repository, names: Sequence[str] = CLIENT) -> list[HookStatus]:
+    """Costs one git process."""
+    folder = active_folder(repo)
+    return [_status(repo, folder, name) for name in names]
+
+
+def active_folder(repo: Repository) -> Path:
+    return repo.git.directory / repo.git.run("rev-parse", "--git-path", "hooks")
+
+
+def status_at(name: str, path: Path) -> HookStatus:
+    if not script.is_ours(path):
+        problem = "another hook is in its place" if path.exists() else "not installed"
+    elif not script.is_runnable(path):
+        problem = "not executable"
+    elif lost := script.lost_installation(path):
+        problem = f"installed for {lost}, which is gone"
+    else:
+        problem = None
+    return HookStatus(name, path, problem)
+
+
+def is_switched_off(folder: Path) -> bool:
+    """As `core.hooksPath=/dev/null` does it."""
+    return folder.exists() and not folder.is_dir()
+
+
+def _status(repo: Repository, folder: Path, name: str) -> HookStatus:
+    hook = folder / name
+    if is_switched_off(folder):
+        return HookStatus(name, hook, f"core.hooksPath is {folder}, which turns every hook off")
+    if hook.exists() and not script.is_runnable(hook):
+        return HookStatus(name, hook, "not executable")
+    if chain.is_pre_commits(hook) and _pre_commit_lists(repo, name):
+        return HookStatus(name, hook, None)
+    return status_at(name, chain.slot(folder, name))
+
+
+def _pre_commit_lists(repo: Repository, name: str) -> bool:
+    config = script.head(repo.git.directory / ".pre-commit-config.yaml")
+    return re.search(rf"^[^#\n]*\bid:\s*[\"']?git-agent-{name}\b", config, re.M) is not None
