@@ -95,4 +95,4 @@ def _in_reading_order(page: Page, entries: list[Entry]) -> list[Entry]:
         entry.id: (named.index(entry.id) if entry.id in named else len(named), position)
         for position, entry in enumerate(entries)
     }
-    return sorted(reversed(entries), key=lambda entry: ranks[entry.id])
+    return sorted(entries[::-1], key=lambda entry: ranks[entry.id])

@@ -18,7 +18,7 @@ def finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
         commit = f"{style.commit(finding.commit)} " if finding.commit else ""
         rule = paint(f"[{finding.rule.id}]", fg="red")
         yield f"{commit}{style.strong(where)}: {rule} {clip(one_line(finding.cause), 2000)}"
-        yield f"  {style.faint('fix:')} {same_line(finding.way_out)}"
+        yield f"  {style.faint('fix:')} {same_line(finding.fix)}"
     if len(findings) > _SHOWN:
         yield f"and {len(findings) - _SHOWN} more; --json lists them all"
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from git_agent.errors import Refused
-from git_agent.rules.catalog import ILLEGAL_STEP, Rule
+from git_agent.rules.catalog import Rule
 
 
 @dataclass(frozen=True)
@@ -12,7 +12,7 @@ class Finding:
     rule: Rule
     path: str
     cause: str
-    fix: str
+    fix: str = field(compare=False)
     """The way out: a command where one exists."""
     record: str = ""
     key: str = field(default="status", compare=False)
@@ -22,12 +22,6 @@ class Finding:
     parent: int = field(default=0, compare=False)
     """For a merge, the parent that the result was compared with."""
 
-    @property
-    def way_out(self) -> str:
-        """Once a change is committed, HEAD holds nothing to restore and no state to step from."""
-        must_go_back = self.rule is ILLEGAL_STEP or self.fix.startswith("git restore")
-        return "git agent repair" if self.commit and must_go_back else self.fix
-
     def as_json(self) -> dict[str, object]:
         return {
             "rule": self.rule.id,
@@ -36,7 +30,7 @@ class Finding:
             "path": self.path,
             "line": self.line or 1,
             "message": self.cause,
-            "fix": self.way_out,
+            "fix": self.fix,
         }
 
 

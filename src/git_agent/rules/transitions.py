@@ -1,6 +1,7 @@
 """Rules that every life cycle shares: forward only, and frozen at the end."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from git_agent.records import layout
@@ -32,7 +33,8 @@ _ARGUMENTS = {
 def check(change: Change) -> Iterator[Finding]:
     for move in change.moves:
         if not move.lifecycle.reaches(move.source, move.target):
-            yield illegal_step(move.lifecycle, move.id, move.path, move.source, move.target)
+            found = illegal_step(move.lifecycle, move.id, move.path, move.source, move.target)
+            yield replace(found, fix=f"{restore(move.path)} && {found.fix}")
         elif move.before:
             yield from _keeps_what_is_fixed(move, move.before.differences(move.after))
     yield from _finished_missions_are_frozen(change)
