@@ -29,6 +29,12 @@ RunKind = Literal[
 ]
 RunStatus = Literal["queued", "running", "completed", "failed", "canceled"]
 
+# The types of event that we write, and read back.
+COMMAND = "command"
+DECISION_MOVED = "decision"
+HANDOFF_CREATED = "handoff_created"
+HANDOFF_ACCEPTED = "handoff_accepted"
+
 
 class Event(Model):
     model_config = ConfigDict(extra="allow")
@@ -39,6 +45,10 @@ class Event(Model):
     activity: str | None = None
     message: str | None = None
     at: Time
+
+    def detail(self, key: str) -> object:
+        """One of the fields that the schema leaves to each type of event."""
+        return (self.model_extra or {}).get(key)
 
 
 class Run(Record):
@@ -65,6 +75,9 @@ class Run(Record):
     updated_at: Time | None = None
     events: list[Event] = Field(default_factory=list)
     next_action: str | None = None
+
+    def events_of(self, type: str) -> list[Event]:
+        return [event for event in self.events if event.type == type]
 
     def actor_of(self, source: str, target: str) -> str | None:
         return self.agent_id if source == NEW else None

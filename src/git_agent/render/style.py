@@ -1,15 +1,16 @@
 """Colour and columns for a terminal. Users' text passes through `text.py` before it gets here."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 
 from click import style, unstyle
 
-from git_agent.text import printable
+from git_agent.text import clip, one_line, printable
 
 _COLOURS = {
-    "green": ("approved", "completed", "passed", "released"),
-    "red": ("rejected", "failed", "blocked", "expired"),
-    "yellow": ("open", "pending", "revision_requested", "queued"),
+    "green": ("approved", "completed", "passed", "released", "attested"),
+    "red": ("rejected", "failed", "blocked", "expired", "revoked", "illegal"),
+    "yellow": ("open", "pending", "revision_requested", "queued", "unsigned", "stale"),
     "cyan": ("active", "in_progress", "running"),
 }
 _STATES = {name: style(name, fg=colour) for colour, names in _COLOURS.items() for name in names}
@@ -31,6 +32,35 @@ def commit(oid: str, length: int = 7) -> str:
     return style(oid[:length], fg="yellow")
 
 
+def brief(text: str, length: int = 80) -> str:
+    """Users' text as one short line."""
+    return clip(one_line(text), length)
+
+
+def time(moment: str) -> str:
+    try:
+        return datetime.fromisoformat(moment).astimezone().strftime("%Y-%m-%d %H:%M %z")
+    except (OverflowError, ValueError):  # the local zone puts it past either end of the calendar
+        return moment
+
+
+def age(moment: str, now: datetime) -> str:
+    seconds = int((now - datetime.fromisoformat(moment)).total_seconds())
+    units = (("d", 86_400), ("h", 3_600), ("m", 60))
+    return next((f"{seconds // n}{unit} ago" for unit, n in units if seconds >= n), "just now")
+
+
+def fields(pairs: Iterable[tuple[str, str | None]]) -> Iterator[str]:
+    """Labels beside their values. One with no value is left out."""
+    return columns((faint(label), value) for label, value in pairs if value)
+
+
+def section(title: str, lines: Iterable[str]) -> list[str]:
+    """Nothing, not even the title, if there are no lines."""
+    body = [f"  {line}" for line in lines]
+    return ["", strong(title), *body] if body else []
+
+
 def indented(text: str, margin: str = "    ") -> str:
     return "\n".join(f"{margin}{line}".rstrip() for line in printable(text).split("\n"))
 
@@ -46,7 +76,8 @@ def width(text: str) -> int:
 
 
 def columns(rows: Iterable[Sequence[str]], margin: str = "") -> Iterator[str]:
-    measured = [[(cell, width(cell)) for cell in row] for row in rows]
+    # The last cell is never padded, so wide text there costs no import.
+    measured = [[*((cell, width(cell)) for cell in row[:-1]), (row[-1], 0)] for row in rows]
     widths = [max(size for _, size in column) for column in zip(*measured, strict=True)]
     for row in measured:
         cells = (cell + " " * (full - size) for (cell, size), full in zip(row, widths, strict=True))

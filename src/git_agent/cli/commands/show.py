@@ -1,10 +1,12 @@
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
 import click
 
 from git_agent.cli.console import Console
 from git_agent.cli.framework import command
 from git_agent.queries.listing import as_shown
 from git_agent.records import lookup
-from git_agent.text import one_line
 
 
 @command("show")
@@ -12,7 +14,15 @@ from git_agent.text import one_line
 @click.option("--at", "revision", metavar="REV", help="As it was at a commit.")
 def main(console: Console, id: str, revision: str | None) -> None:
     """Show one record. Any unique beginning of an id will do."""
-    snapshot = console.read(console.project(), revision).actual
-    _, record = lookup.find_any(snapshot, id)
-    fields = as_shown(record).as_json()
-    console.answer(fields, (f"{key}: {one_line(str(value))}" for key, value in fields.items()))
+    project = console.project()
+    tip = project.tip(revision)
+    state = project.state(tip)
+    console.warn_about(state.standing)
+    id, record = lookup.find_any(state.actual, id)
+
+    def lines() -> Iterator[str]:
+        from git_agent.render.page import page  # --json needs none of it
+
+        yield from page(id, state, lambda: project.auditor.authority_over(tip), datetime.now(UTC))
+
+    console.answer(as_shown(record).as_json, lines(), paged=True)

@@ -1,0 +1,61 @@
+"""Open decisions, and the work that each one holds up."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from typing import NamedTuple
+
+from git_agent.records import layout
+from git_agent.records.decision import Decision
+from git_agent.records.model import instant, timestamp
+from git_agent.records.snapshot import Snapshot
+from git_agent.records.tree import File
+from git_agent.records.waitpoint import Waitpoint
+
+_FOLDER = f"{layout.ROOT}/decisions"
+# However a file spells the state, it holds the word or an escape of one of its letters.
+_MAY_BE_OPEN = re.compile(rb"open|\\u00[4-7]", re.I)
+
+
+class Held(NamedTuple):
+    """A waitpoint as the clock finds it, which its file cannot know."""
+
+    waitpoint: Waitpoint
+    status: str
+
+    @classmethod
+    def at(cls, waitpoint: Waitpoint, now: datetime) -> "Held":
+        has_lapsed = waitpoint.is_waiting and waitpoint.has_lapsed(timestamp(now))
+        return cls(waitpoint, "expired" if has_lapsed else waitpoint.status)
+
+    def as_json(self) -> dict[str, object]:
+        named = ("decision_id", "mission_id", "task_id", "expires_at", "reason")
+        fields = {name: getattr(self.waitpoint, name) for name in named}
+        return {"id": self.waitpoint.id, "status": self.status, **fields}
+
+
+def held(waitpoints: Iterable[Waitpoint], now: datetime) -> list[Held]:
+    return [Held.at(one, now) for one in waitpoints]
+
+
+def open_decisions(snapshot: Snapshot) -> list[Decision]:
+    """Oldest first. Most decisions are long settled, and their files are not parsed."""
+    entries = snapshot.records.folder(_FOLDER).entries.items()
+    names = {file.oid: name for name, file in entries if isinstance(file, File) and file.is_regular}
+    paths = [
+        f"{_FOLDER}/{names[oid]}"
+        for oid, content in snapshot.shelf.store.blobs(names)
+        if isinstance(content, bytes) and _MAY_BE_OPEN.search(content)
+    ]
+    found = (one for one in snapshot.load_all(Decision, paths) if one.status == "open")
+    return sorted(found, key=lambda decision: instant(decision.created_at))
+
+
+def advancement(record: Decision | Waitpoint) -> tuple[bool, bool, bool, datetime]:
+    """Orders the versions of one record. Clocks differ, so they only break a tie."""
+    return (
+        record.status == "superseded",
+        record.lifecycle.is_final(record.status),
+        record.status not in ("open", "pending") or record.updated_at != record.created_at,
+        instant(record.updated_at),
+    )
