@@ -1,14 +1,11 @@
 """How far a decision can be relied on: its votes, and all that qualifies its status."""
 
-import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
-from git_agent.records import resources
-from git_agent.records.codec import Unreadable
 from git_agent.records.decision import VERDICT_OF, Decision
 from git_agent.records.model import instant
 from git_agent.records.snapshot import Snapshot
@@ -30,6 +27,8 @@ class Standing:
     snapshot: Snapshot
     authority: Authority
     now: datetime
+    stale: str | None = None
+    """How what it asks about has changed since."""
 
     @cached_property
     def tally(self) -> Tally:
@@ -76,20 +75,8 @@ class Standing:
                 yield "revoked", f"by {revocation.approver}. {revocation.rationale}".rstrip(". ")
             if side.is_used(decision.id):
                 yield "used", "the one thing that it allows has been done"
-        if decision.status in ("open", "approved") and (path := self._changed_proposal()):
-            yield "stale", f"{path} has changed since the question was asked"
-
-    def _changed_proposal(self) -> str | None:
-        named = resources.split(self.decision.gate, "proposal")
-        if named is None:
-            return None
-        path, digest = named
-        try:
-            file = self.snapshot.tree.file(path)
-            is_same = file and hashlib.sha256(self.snapshot.shelf.read(file)).hexdigest() == digest
-        except Unreadable:
-            return path
-        return None if is_same else path
+        if self.stale and decision.status in ("open", "approved"):
+            yield "stale", self.stale
 
     def _why_void(self, vote: Vote) -> str | None:
         statement = vote.statement

@@ -41,7 +41,7 @@ def handoff_page(handoff: Handoff, acceptance: Run | None) -> Iterator[str]:
         mission=handoff.mission_id,
         task=handoff.task_id,
         step=progress.current_step,
-        accepted=acceptance and f"by {acceptance.agent_id}, in {acceptance.id}",
+        accepted=f"by {acceptance.agent_id}, in {acceptance.id}" if acceptance else None,
         next=None if acceptance else command("handoff", "accept", handoff.id),
     )
     ran = (f"exit {one.exit_code}: {one.command}" for one in verification.commands_run)

@@ -23,9 +23,7 @@ from git_agent.render.mission_page import milestone_page, mission_page
 from git_agent.rules.authority import Authority
 
 
-def page(
-    id: str, state: State, authority: Callable[[], Authority], now: datetime
-) -> Iterator[str]:
+def page(id: str, state: State, authority: Callable[[], Authority], now: datetime) -> Iterator[str]:
     """The last legal version, where the file holds another. Only a decision asks who governs."""
     (path, written), (_, legal) = state.actual.locate(id), state.legal.locate(id)
     assert written is not None
