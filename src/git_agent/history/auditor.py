@@ -16,6 +16,7 @@ from git_agent.repo.repository import Repository
 from git_agent.rules.authority import ALLOW_POLICY_KEY, Administrator, Authority
 from git_agent.rules.catalog import Scope
 from git_agent.rules.finding import Finding
+from git_agent.text import command, restore
 
 
 class Auditor:
@@ -62,9 +63,10 @@ class Auditor:
     def state(self, tip: str) -> State:
         """The outcome of replaying everything since `init`."""
         if tip not in self._states:
-            self._states[tip] = State.assumed_legal(self.repo.snapshot(tip))
+            state = State.assumed_legal(self.repo.snapshot(tip))
             for judged in self.replay([tip], origin.before_init(self.repo, [tip])):
-                self._states[tip] = judged.state
+                state = judged.state
+            self._states[tip] = replace(state, standing=list(map(_as_committed, state.standing)))
         return self._states[tip]
 
     def brought(self, tip: str, known: Sequence[str]) -> list[Finding]:
@@ -134,6 +136,11 @@ class Auditor:
             for judged in self._replay_own(tip):
                 snapshot = judged.state.legal
         return snapshot
+
+
+def _as_committed(finding: Finding) -> Finding:
+    """`git restore` drops an edit, and does nothing once that edit is in a commit."""
+    return replace(finding, fix=finding.fix.replace(restore(finding.path), command("repair")))
 
 
 def _breaks_the_policy(judged: Judged) -> bool:

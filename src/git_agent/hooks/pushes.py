@@ -1,49 +1,98 @@
 """The two push hooks: from git's lines on stdin to one ruling for each ref."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
+from git_agent.errors import CannotRun
 from git_agent.history.auditor import Auditor
-from git_agent.history.push import Destination, RefUpdate
+from git_agent.history.push import Destination, RefUpdate, Ruling
+from git_agent.hooks.refusal import enforce
 from git_agent.repo import default_branch
 from git_agent.repo.git import as_text
 from git_agent.repo.repository import Repository
-from git_agent.rules.finding import Illegal
 
 
 def before_receive(repo: Repository, stdin: bytes) -> None:
     updates = [RefUpdate(ref, _oid(old), _oid(new)) for old, new, ref in _rows(stdin)]
-    _enforce(Destination.on_server(repo), updates)
+    tips = {ref: oid for ref, oid, _ in repo.ref_rows()}
+    # Git compares the pusher's idea of the old tip with the real one only after this hook.
+    if moved := [one.ref for one in updates if tips.get(one.ref) != one.old]:
+        raise CannotRun(f"{moved[0]} moved during the push", "git fetch, and push again")
+    tips_after = tips | {one.ref: one.new for one in updates}
+    branches = {r: tip for r, tip in tips_after.items() if tip and r.startswith("refs/heads/")}
+    default = default_branch.among(repo, branches)
+    destination = Destination.on_server(repo)
+    if repo.is_shallow:
+        _refuse_records(repo, [destination.auditor.trunk, *(one.new for one in updates)])
+    enforce(destination.auditor, _judge(destination, updates, default.ref if default else None))
 
 
 def before_push(repo: Repository, remote: str, stdin: bytes) -> None:
     """The server is known only by what was fetched from it, so its own hook has the last word."""
-    name, tips = default_branch.name_and_tips(repo, remote)
+    updates = [RefUpdate(ref, _oid(old), _oid(new)) for *_, new, ref, old in _rows(stdin)]
+    remote, project = _remote_named(repo, remote), default_branch.remote_of(repo)
+    known = [*_fetched(repo, remote).values(), *(one.old for one in updates if one.old)]
+    if remote != project and (published := _fetched(repo, project)):
+        # A fork or a mirror: the project's policy counts, and its gates guard the project alone.
+        auditor = Auditor.of(repo)
+        enforce(auditor, _as_side_branches(auditor, [*known, *published.values()], updates))
+        return
+    name, _ = default_branch.name_and_tips(repo, remote)
+    default_refs = [f"refs/heads/{name}"] if name else []
+    tips = _fetched(repo, remote) | {one.ref: one.old for one in updates}
+    trunk = tips.get(default_refs[0]) if name else None
+    if trunk and not repo.find_commit(trunk):
+        if repo.snapshot(repo.head()).is_initialized:
+            cause = f"{name} has commits on the remote that are not here, and may hold records"
+            raise CannotRun(cause, "git pull --rebase, and push again")
+        return
+    destination = Destination(Auditor(repo, trunk), default_refs, known, datetime.now(UTC))
+    enforce(destination.auditor, _judge(destination, updates, next(iter(default_refs), None)))
+
+
+def _judge(
+    destination: Destination, updates: Sequence[RefUpdate], default_ref: str | None
+) -> list[Ruling]:
+    """A push that founds the default branch has its other refs judged under that branch."""
+    founding = next((one for one in updates if one.ref == default_ref), None)
+    if destination.auditor.trunk or not founding or not founding.new:
+        return [destination.judge(one) for one in updates]
+    auditor = Auditor(destination.auditor.repo, founding.new)
+    others = _as_side_branches(auditor, [founding.new, *destination.known], updates)
+    return [replace(destination, known=[]).judge(founding), *others]
+
+
+def _as_side_branches(
+    auditor: Auditor, known: Sequence[str], updates: Sequence[RefUpdate]
+) -> list[Ruling]:
+    commits = ((one, one.new and auditor.repo.find_commit(one.new)) for one in updates)
+    return [Ruling(one, auditor.brought(commit, known)) for one, commit in commits if commit]
+
+
+def _refuse_records(repo: Repository, tips: Sequence[str | None]) -> None:
+    """Where history is cut off, whatever the oldest commit holds would pass for legal."""
+    commits = (repo.find_commit(tip) for tip in tips if tip)
+    if any(repo.snapshot(commit).is_initialized for commit in commits):
+        raise CannotRun(
+            "the server is shallow or accepts shallow pushes, so it cannot see all of history",
+            "git fetch --unshallow, and push again",
+            "on the server: git config receive.shallowUpdate false",
+        )
+
+
+def _remote_named(repo: Repository, name_or_url: str) -> str:
+    if name_or_url in repo.remotes():
+        return name_or_url
+    rows = (line.partition("\t") for line in repo.git.run("remote", "--verbose").split("\n"))
+    urls = {rest.rpartition(" (")[0].rstrip("/"): name for name, _, rest in rows}
+    return urls.get(name_or_url.rstrip("/"), name_or_url)
+
+
+def _fetched(repo: Repository, remote: str) -> dict[str, str]:
+    """The remote's branches as last seen, under the names that it gives them."""
     space = f"refs/remotes/{remote}/"
-    fetched = {
-        f"refs/heads/{ref[len(space) :]}": tips[ref] for ref in tips if ref.startswith(space)
-    }
-    updates = []
-    for *_, new, ref, old in _rows(stdin):
-        if not _oid(old):
-            fetched.pop(ref, None)
-        elif repo.find_commit(old):
-            fetched[ref] = old
-        updates.append(RefUpdate(ref, fetched.get(ref), _oid(new)))
-    default_ref = f"refs/heads/{name}"
-    auditor = Auditor(repo, fetched.get(default_ref))
-    _enforce(
-        Destination(auditor, [default_ref], list(fetched.values()), datetime.now(UTC)), updates
-    )
-
-
-def _enforce(destination: Destination, updates: Iterable[RefUpdate]) -> None:
-    refused = [ruling for ruling in map(destination.judge, updates) if ruling.findings]
-    if refused:
-        findings = {(one, one.commit): one for ruling in refused for one in ruling.findings}
-        refs = ", ".join(ruling.update.ref for ruling in refused)
-        hint = "amend the commit, or run git agent repair, and push again"
-        raise Illegal(f"git agent refuses the push to {refs}", list(findings.values()), hint)
+    return {f"refs/heads/{ref.removeprefix(space)}": tip for ref, tip in repo.refs(space).items()}
 
 
 def _rows(stdin: bytes) -> list[list[str]]:
