@@ -95,4 +95,5 @@ def _in_reading_order(page: Page, entries: list[Entry]) -> list[Entry]:
         entry.id: (named.index(entry.id) if entry.id in named else len(named), position)
         for position, entry in enumerate(entries)
     }
-    return sorted(entries[::-1], key=lambda entry: ranks[entry.id])
+    newest_first = entries[::-1]
+    return sorted(newest_first, key=lambda entry: ranks[entry.id])

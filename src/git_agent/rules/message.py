@@ -50,10 +50,9 @@ def _untruth(change: Change, claim: Step, account: _Account, moved: set[str]) ->
         mission_id, _, milestone_id = claim.id.partition("/")
         was_dropped = bool(milestone_id) and mission_id in moved
         return None if was_dropped else f"there is no {lifecycle.kind} {claim.id}"
+    if claim.source == NEW and _was_imported(change, claim):
+        return None
     if not is_legal(claim):
-        imported = change.after.imported.get(claim.id)
-        if imported and (claim.source, claim.target) == (NEW, imported.status):
-            return None
         _, earlier = change.before.locate(claim.id)
         if earlier and (earlier.state, record.state) == (claim.source, claim.target):
             return None  # True of the files, so the rules for files speak of it.
@@ -70,6 +69,12 @@ def _untruth(change: Change, claim: Step, account: _Account, moved: set[str]) ->
     if actor and is_settled and not same_name(one_line(actor), claim.actor):
         return f"the record says that {actor} did that"
     return None
+
+
+def _was_imported(change: Change, claim: Step) -> bool:
+    """An import enters at any state, and its actor is the importer."""
+    imported = change.after.imported.get(claim.id)
+    return imported is not None and claim.target == imported.status
 
 
 def skipped_steps(change: Change, steps: Sequence[Step]) -> Iterator[Finding]:
