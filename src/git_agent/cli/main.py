@@ -6,12 +6,14 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from keyword import iskeyword
+from typing import Any
 
 import click
 
 from git_agent.cli.console import Console
 from git_agent.cli.framework import json_option
 from git_agent.errors import AgentError, BadUsage, Bug, CannotRun
+from git_agent.text import clip
 
 SECTIONS = {
     "Set up": ("init", "hooks", "policy", "import", "integrate", "demo", "completion"),
@@ -20,8 +22,9 @@ SECTIONS = {
     "Read": ("status", "list", "show", "log", "why", "report"),
     "Check and mend": ("verify", "gate", "review", "resolve", "repair"),
 }
-_PLUMBING = ("hook",)
-_INTERRUPTED = 130
+_PLUMBING = ("hook", "complete")
+# What a shell reports for a program that SIGINT or SIGPIPE has ended.
+_INTERRUPTED, _READER_LEFT = 130, 141
 
 
 class Root(click.Group):
@@ -40,6 +43,38 @@ class Root(click.Group):
                 raise
             return None
         return found
+
+    def resolve_command(
+        self, context: click.Context, words: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if words[0] == "help":
+            words = [*words[1:], "--help"]
+            if len(words) == 1:
+                self.parse_args(context, words)
+        try:
+            return super().resolve_command(context, words)
+        except click.NoSuchCommand:
+            raise self._unknown(context, words[0]) from None
+
+    def _unknown(self, context: click.Context, typed: str) -> BadUsage:
+        """`aprove` may be meant for any group's subcommand, so those are candidates too."""
+        from difflib import get_close_matches
+
+        meanings: dict[str, list[str]] = {}
+        for name in self.list_commands(context):
+            meanings.setdefault(name, []).insert(0, name)
+            for verb in getattr(self.get_command(context, name), "commands", ()):
+                meanings.setdefault(verb, []).append(f"{name} {verb}")
+        words = get_close_matches(typed.lower()[:50], meanings, n=2, cutoff=0.7)
+        near = [f"git agent {meaning}" for word in words for meaning in meanings[word]][:3]
+        hints = [f"did you mean {' or '.join(near)}?"] if near else []
+        return BadUsage(f"there is no command {clip(typed, 50)}", *hints, "git agent -h")
+
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except BrokenPipeError:  # click would exit with 1, which here means "refused"
+            return _drop_output()
 
     def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in SECTIONS.items():
@@ -68,7 +103,19 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    try:
+        sys.exit(run(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+    except BrokenPipeError:
+        sys.exit(_drop_output())
+
+
+def _drop_output() -> int:
+    """Python flushes once more as it exits, and would complain of the closed pipe."""
+    for stream in (sys.stdout, sys.stderr):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    return _READER_LEFT
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -76,9 +123,7 @@ def run(arguments: Sequence[str]) -> int:
     own = arguments[: arguments.index("--")] if "--" in arguments else arguments
     console = Console(wants_json="--json" in own)
     try:
-        code = root.main(
-            arguments, "git agent", "_GIT_AGENT_COMPLETE", standalone_mode=False, obj=console
-        )
+        code = root.main(arguments, "git agent", standalone_mode=False, obj=console)
         return code if isinstance(code, int) else 0
     except click.exceptions.NoArgsIsHelpError as request:
         request.show()

@@ -1,3 +1,4 @@
+import os
 import sys
 from pathlib import Path
 
@@ -29,6 +30,15 @@ def pre_push(console: Console, remote: str, url: str | None) -> None:
     from git_agent.hooks.pushes import before_push
 
     before_push(console.repo, remote, sys.stdin.buffer.read())
+
+
+@main.command("pre-commit-push")
+def pre_commit_push(console: Console) -> None:
+    """Judge a push that the pre-commit framework describes."""
+    from git_agent.hooks.pre_commit import push_line
+    from git_agent.hooks.pushes import before_push
+
+    before_push(console.repo, *push_line(console.repo, os.environ))
 
 
 @main.command("pre-receive")
