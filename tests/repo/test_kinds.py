@@ -84,6 +84,13 @@ def test_a_file_that_was_only_touched_is_no_obstacle(repo):
     assert repo.status() == ""
 
 
+def test_the_work_tree_may_be_named_from_outside(repo, tmp_path):
+    env = {"GIT_DIR": "work/.git", "GIT_WORK_TREE": "work"}
+    Repo(tmp_path).agent("mission", "create", "Move", "--milestone", "Go", env=env)
+
+    assert (len(repo.json("list", "missions")), repo.status()) == (1, "")
+
+
 def test_objects_may_be_borrowed_from_an_alternate(repo, tmp_path):
     work_in(repo.clone(tmp_path / "borrower", "--shared"))
 

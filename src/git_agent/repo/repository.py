@@ -41,7 +41,9 @@ class Repository:
             cause = f"this repository names its objects by {hash_name}, and git agent needs SHA-1"
             raise CannotRun(cause, "use a repository made with git init --object-format=sha1")
         self.is_shallow = shallow == "true"
-        self.work_tree = git.directory.joinpath(*way_up).resolve() if inside == "true" else None
+        # From outside, as with --work-tree, the way up is the work tree's whole path.
+        has_work_tree = inside == "true" or any(way_up)
+        self.work_tree = git.directory.joinpath(*way_up).resolve() if has_work_tree else None
         self.git = replace(git, directory=self.work_tree or git.directory)
         self.git = replace(self.git, promisor=next(self._promisors(), None))
         self.store = ObjectStore(self.git)
