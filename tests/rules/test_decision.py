@@ -1,0 +1,97 @@
+import pytest
+
+from support.by_hand import TIME, broken_rules, decision
+from support.prepared import prepared
+from support.repos import AGENT, LEAD
+
+APPROVED = {"status": "approved", "resolved_by": LEAD, "resolved_at": TIME}
+SUPERSEDED = {"status": "superseded", "resolved_by": AGENT, "resolved_at": TIME}
+
+
+def two_questions(repo):
+    repo.ask("D-1")
+    repo.ask("D-2", "--option", "Postgres", "--option", "Redis")
+
+
+@pytest.fixture
+def asked(tmp_path):
+    return prepared(two_questions, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "changes, rule",
+    [
+        ({"prompt": "Use SQLite?", "options": ["yes", "no"]}, None),
+        ({"options": ["yes"]}, "decision-options"),
+        ({"options": ["yes", "yes "]}, "decision-options"),
+        ({"selected_option": "approve"}, "decision-selection"),
+        ({"resolved_by": LEAD}, "decision-resolver"),
+        ({"requested_by": LEAD}, "immutable-field"),
+        ({"created_at": TIME}, "immutable-field"),
+        ({"decision_id": "D-9"}, "misplaced"),
+        (APPROVED, "decision-selection"),
+        (APPROVED | {"selected_option": "unlisted"}, "decision-selection"),
+        (APPROVED | {"selected_option": "reject"}, "decision-selection"),
+        (APPROVED | {"selected_option": "revise"}, "decision-selection"),
+        (APPROVED | {"selected_option": "approve", "resolved_by": " "}, "decision-resolver"),
+        (APPROVED | {"selected_option": "approve", "resolved_at": None}, "decision-resolver"),
+        (APPROVED | {"selected_option": "approve", "resolved_by": AGENT.upper()}, "self-approval"),
+        (APPROVED | {"status": "rejected"}, "decision-selection"),
+        (APPROVED | {"status": "rejected", "selected_option": "unlisted"}, None),
+        (SUPERSEDED, "decision-successor"),
+        (SUPERSEDED | {"superseded_by_decision_id": "D-9"}, "decision-successor"),
+        (SUPERSEDED | {"superseded_by_decision_id": "D-1"}, "decision-successor"),
+        ({"superseded_by_decision_id": "D-2"}, "decision-successor"),
+    ],
+)
+def test_what_a_decision_must_hold(asked, changes, rule):
+    asked.edit(decision("D-1"), **changes)
+    assert broken_rules(asked) == ({rule} if rule else set())
+
+
+def test_a_rejection_selects_reject_though_it_is_not_listed(asked):
+    record = asked.json("decision", "reject", "D-2")["record"]
+    assert (record["selected_option"], record["resolved_by"]) == ("reject", LEAD)
+
+
+def test_the_requester_gives_no_verdict_but_may_cancel_and_supersede(asked):
+    for verb in ("approve", "reject", "revise"):
+        assert asked.agent("decision", verb, "D-1", "--as", AGENT, code=1).rules == {
+            "self-approval"
+        }
+    asked.agent("decision", "cancel", "D-1", "--as", AGENT)
+    asked.agent("decision", "supersede", "D-1", "--by", "D-2", "--as", AGENT)
+
+
+def test_superseding_clears_the_selection_and_makes_no_cycle(asked):
+    asked.agent("decision", "approve", "D-1")
+    asked.edit(decision("D-1"), **SUPERSEDED, superseded_by_decision_id="D-2")
+    assert broken_rules(asked) == {"decision-selection"}
+    asked.git("reset", "--hard")
+
+    record = asked.json("decision", "supersede", "D-1", "--by", "D-2")["record"]
+    assert record["selected_option"] is None
+    refusal = asked.agent("decision", "supersede", "D-2", "--by", "D-1", code=1)
+    assert refusal.rules == {"decision-successor"}
+
+
+def test_a_resolved_decision_is_frozen_even_while_it_is_superseded(asked):
+    asked.agent("decision", "approve", "D-1")
+    asked.edit(decision("D-1"), prompt="Drop the database?")
+    assert broken_rules(asked) == {"record-frozen"}
+    asked.edit(decision("D-1"), **SUPERSEDED, superseded_by_decision_id="D-2", selected_option=None)
+    assert broken_rules(asked) == {"record-frozen"}
+
+
+def test_a_record_is_neither_deleted_nor_renamed(asked):
+    record = asked.read_json(decision("D-1"))
+    asked.git("rm", "--quiet", decision("D-1"))
+    assert broken_rules(asked) == {"record-deleted"}
+    asked.write_json(decision("D-9"), record | {"decision_id": "D-9"})
+    assert broken_rules(asked) == {"record-deleted"}
+
+
+def test_ids_that_differ_only_in_case_collide(asked):
+    asked.mission("M-x")
+    refusal = asked.json("mission", "create", "T", "--milestone", "A", "--id", "M-X", code=1)
+    assert [one["rule"] for one in refusal["error"]["findings"]] == ["id-collision"]
