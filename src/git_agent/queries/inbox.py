@@ -1,0 +1,184 @@
+"""The questions that wait for a person, wherever they were asked."""
+
+import shlex
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+from git_agent.history.project import Project
+from git_agent.queries.questions import advancement, held, open_decisions
+from git_agent.queries.standing import Standing
+from git_agent.queries.status import Question
+from git_agent.records import layout
+from git_agent.records.decision import VERDICT_OF, Decision
+from git_agent.records.model import instant
+from git_agent.records.snapshot import Snapshot
+from git_agent.records.tree import File
+from git_agent.repo.default_branch import default_branch
+from git_agent.repo.tips import Offshoot, Tip, offshoots, tips
+from git_agent.rules.authority import Authority
+from git_agent.rules.tally import Tally
+from git_agent.text import command, same_name
+
+_KINDS = ("remote", "local", "detached", "request")
+_Identity = tuple[str, str]
+"""An id and a time of creation, since two branches may choose one id for different questions."""
+
+
+class Item(NamedTuple):
+    question: Question
+    tips: list[Tip]
+    """Where it is open, with the place to answer it first."""
+    excuse: str | None
+    """Why this person may not, or need not, answer it."""
+
+    @property
+    def commands(self) -> dict[str, str]:
+        decision, tip = self.question.standing.decision, self.tips[0]
+        choice = ["--option", "OPTION"] if len(decision.approvable_options) != 1 else []
+        return {
+            "approve": _command_at(tip, "approve", decision.id, *choice),
+            "reject": _command_at(tip, "reject", decision.id),
+            "revise": _command_at(tip, "revise", decision.id),
+        }
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            **self.question.as_json(),
+            "branch": self.tips[0].branch,
+            "refs": [tip.label for tip in self.tips],
+            "commands": self.commands,
+            "not_for_you": self.excuse,
+        }
+
+
+@dataclass
+class _Version:
+    decision: Decision
+    holders: list[Offshoot] = field(default_factory=list)
+
+    @property
+    def branches(self) -> set[str]:
+        return {tip.branch for one in self.holders for tip in one.tips if tip.branch}
+
+
+class Inbox:
+    """Each branch is read as its difference from the default one, and each blob only once."""
+
+    def __init__(self, project: Project, now: datetime) -> None:
+        repo, branch = project.repo, default_branch(project.repo)
+        is_set_up = branch and repo.snapshot(branch.tip).is_initialized
+        base = branch.tip if branch and is_set_up else project.tip()
+        self._state = project.state(base)
+        self._base, self._now = base, now
+        self._trunk_name = branch.name if branch and is_set_up else None
+        self._offshoots = list(offshoots(repo, base, tips(repo)))
+        self._snapshots: dict[str, Snapshot] = {base: self._state.legal}
+        self.authority: Authority = project.auditor.authority_over(base)
+        self._state.actual.waiting  # noqa: B018 (each branch's are then worked out from these)
+
+    def items(self, person: str | None) -> list[Item]:
+        """Oldest first."""
+        found = (self._item(versions, person) for versions in self._versions().values())
+        waiting = [item for item in found if item]
+        return sorted(waiting, key=lambda item: instant(item.question.standing.decision.created_at))
+
+    def _versions(self) -> dict[_Identity, list[_Version]]:
+        versions: dict[_Identity, list[_Version]] = defaultdict(list)
+        for decision in open_decisions(self._state.legal):
+            path = layout.decision(decision.id)
+            holders = [one for one in self._offshoots if path not in one.changed]
+            versions[decision.id, decision.created_at].append(_Version(decision, holders))
+        files: dict[tuple[str, File], list[Offshoot]] = defaultdict(list)
+        for offshoot in self._offshoots:
+            for path, file in offshoot.changed.items():
+                if file and path.startswith(f"{layout.ROOT}/decisions/"):
+                    files[path, file].append(offshoot)
+        shelf = self._state.actual.shelf
+        shelf.prefetch(files)
+        for (path, file), holders in files.items():
+            parsed = None if layout.is_code(path) else shelf.parse(path, file)
+            if isinstance(parsed, Decision):
+                versions[parsed.id, parsed.created_at].append(_Version(parsed, holders))
+        return versions
+
+    def _item(self, versions: list[_Version], person: str | None) -> Item | None:
+        live = [one for one in versions if self._is_waiting(one, versions)]
+        if not live:
+            return None
+        latest = max(live, key=lambda one: advancement(one.decision))
+        places = [(tip, one) for one in latest.holders for tip in one.tips]
+        places.sort(key=lambda place: self._preference(*place))
+        copies = [one for tip, one in places if tip.branch == places[0][0].branch][:4]
+        standings = [
+            Standing(latest.decision, self._snapshot(one), self.authority, self._now)
+            for one in copies
+        ]
+        standing = max(standings, key=lambda one: one.approvals)
+        blocks = held(standing.snapshot.waiting_on(latest.decision.id), self._now)
+        excuse = next(filter(None, (_excuse(one.tally, person) for one in standings)), None)
+        return Item(Question(standing, blocks), [tip for tip, _ in places], excuse)
+
+    def _is_waiting(self, version: _Version, versions: list[_Version]) -> bool:
+        decision = version.decision
+        if decision.status != "open" or not version.holders:
+            return False
+        on_trunk = self._state.legal.decision(decision.id)
+        if on_trunk and on_trunk.created_at == decision.created_at:
+            if advancement(on_trunk) > advancement(decision):
+                return False
+            if on_trunk == decision:  # the rest only inherited it, and may never be merged
+                versions = [one for one in versions if self._trunk_name in one.branches]
+        later = (one for one in versions if advancement(one.decision) > advancement(decision))
+        return not any(self._settles(one, version) for one in later)
+
+    def _settles(self, later: _Version, version: _Version) -> bool:
+        """A verdict settles it anywhere, if it is real. Any other step does on its own branch."""
+        decision, policy = later.decision, self.authority.policy
+        if not decision.has_verdict:
+            return bool(later.branches & version.branches) or not version.branches
+        if not policy.needs_signatures:
+            return not same_name(decision.resolved_by, decision.requested_by)
+        tally = Tally(decision, self._snapshot(later.holders[0]), policy)
+        is_revision = VERDICT_OF[decision.status] == "revise"
+        return bool(tally.counted("revise") if is_revision else tally.deciding_vote())
+
+    def _preference(self, tip: Tip, offshoot: Offshoot) -> tuple[bool, bool, int, int]:
+        """Of several branches, the one that has gone on least is likely the one that waits."""
+        is_trunk = tip.branch is not None and tip.branch == self._trunk_name
+        return not is_trunk, tip.branch is None, offshoot.commit.time, _KINDS.index(tip.kind)
+
+    def _snapshot(self, offshoot: Offshoot) -> Snapshot:
+        if offshoot.commit.oid not in self._snapshots:
+            self._snapshots[offshoot.commit.oid] = offshoot.over(self._state.actual)
+        return self._snapshots[offshoot.commit.oid]
+
+
+def _excuse(tally: Tally, person: str | None) -> str | None:
+    decision, policy = tally.decision, tally.policy
+    if tally.deciding_vote():
+        return "its votes settle it, and git agent resolve closes it"
+    is_sole = person is not None and policy.is_sole_approver(person)
+    if same_name(person, decision.requested_by) and not is_sole:
+        return "you asked it"
+    if not policy.needs_signatures:
+        return None
+    if not any(same_name(one.name, person) for one in policy.entitled(decision.gate.action)):
+        return f"{person or 'an unnamed actor'} may not decide {decision.gate.action}"
+    has_voted = any(same_name(vote.approver, person) for vote in tally.counted("approve"))
+    return "you have voted" if has_voted else None
+
+
+def _command_at(tip: Tip, *words: str) -> str:
+    answer = ("decision", *words)
+    if tip.kind == "detached":
+        return shlex.join(["git", "-C", tip.label, "agent", *answer])
+    if tip.kind == "request":  # no forge takes a push to these refs
+        name = "-".join(part for part in tip.label.split("/") if part not in ("refs", "head"))
+        fork = shlex.join(["git", "branch", "--no-track", name, tip.label])
+        return f"{fork} && {command(*answer, '--branch', name)}"
+    if tip.kind == "local":
+        return command(*answer, "--branch", tip.label)
+    is_origin = tip.label == f"origin/{tip.branch}"
+    return command(*answer, "--branch", str(tip.branch) if is_origin else tip.label, "--push")

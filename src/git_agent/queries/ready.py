@@ -1,0 +1,87 @@
+"""The milestones that an actor could start now, without doing someone else's work again."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import NamedTuple
+
+from git_agent.history.project import Project
+from git_agent.queries.progress import Progress, unfinished_missions
+from git_agent.records import layout, lookup
+from git_agent.records.mission import Milestone, Mission, qualified
+from git_agent.records.snapshot import Snapshot
+from git_agent.repo.tips import Offshoot, offshoots, tips
+from git_agent.text import command, same_name
+
+
+class Candidate(NamedTuple):
+    mission: Mission
+    milestone: Milestone
+    taken: str | None
+    """Why it is not for this actor."""
+
+    @property
+    def id(self) -> str:
+        return qualified(self.mission.id, self.milestone.id)
+
+    @property
+    def command(self) -> str:
+        return command("milestone", "start", self.id)
+
+    def as_json(self) -> dict[str, object]:
+        own = {"id": self.id, "mission_id": self.mission.id, "command": self.command}
+        return {**own, **self.milestone.as_json()}
+
+
+def candidates(
+    project: Project, tip: str, actor: str | None, mission: str | None, now: datetime
+) -> list[Candidate]:
+    """Every ready milestone, with those assigned to the actor first."""
+    legal = project.state(tip).legal
+    missions = [lookup.find(legal, Mission, mission)] if mission else unfinished_missions(legal)
+    ready = [(one, ready) for one in missions if (ready := Progress(one, legal, now).ready)]
+    if not ready:
+        return []
+    others = list(offshoots(project.repo, tip, tips(project.repo)))
+    trunk = project.auditor.trunk
+    fork = project.repo.merge_base(tip, trunk) if trunk else None
+    sides = project.repo.snapshot(fork), project.repo.snapshot(trunk)
+    found = []
+    for one, milestones in ready:
+        elsewhere = list(_versions_of(one, legal, others))
+        for milestone in milestones:
+            owner = _owner(one, milestone, *sides)
+            is_free = owner is None or same_name(owner, actor)
+            taken = _started(milestone, elsewhere) or (None if is_free else f"assigned to {owner}")
+            found.append(Candidate(one, milestone.evolve(owner=owner), taken))
+    return sorted(found, key=lambda one: not same_name(one.milestone.owner, actor))
+
+
+def _versions_of(
+    mission: Mission, here: Snapshot, others: list[Offshoot]
+) -> Iterator[tuple[str, Mission]]:
+    path = layout.mission(mission.id)
+    places = {file: one.tips[0].label for one in others if (file := one.changed.get(path))}
+    for file, place in places.items():
+        version = here.shelf.parse(path, file)
+        if isinstance(version, Mission) and version.created_at == mission.created_at:
+            yield place, version
+
+
+def _started(milestone: Milestone, elsewhere: list[tuple[str, Mission]]) -> str | None:
+    for place, mission in elsewhere:
+        theirs = mission.by_id.get(milestone.id)
+        if theirs is None or theirs.status == "planned":
+            continue
+        # A branch that left before a failure still shows that same attempt as under way.
+        is_same_attempt = milestone.status == "failed" and theirs.owner == milestone.owner
+        if theirs.is_done or not is_same_attempt:
+            return f"{theirs.status} on {place}"
+    return None
+
+
+def _owner(mission: Mission, milestone: Milestone, fork: Snapshot, trunk: Snapshot) -> str | None:
+    """An assignment on the default branch holds before this branch has merged it."""
+    old, new = (side.locate(qualified(mission.id, milestone.id))[1] for side in (fork, trunk))
+    if isinstance(new, Milestone) and new.owner != getattr(old, "owner", None):
+        return new.owner
+    return milestone.owner
