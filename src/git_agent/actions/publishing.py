@@ -1,6 +1,5 @@
 """Making one commit on a remote's branch, and publishing nothing else of the user's."""
 
-import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -12,6 +11,7 @@ from git_agent.records.decision import Decision
 from git_agent.repo import transfer
 from git_agent.repo.branches import BareBranch, Branch, RemoteBranch, local_target
 from git_agent.repo.commits import Commit, walk
+from git_agent.repo.default_branch import default_branch
 from git_agent.repo.repository import Repository
 from git_agent.repo.target import TipMoved
 from git_agent.text import counted
@@ -30,7 +30,7 @@ class Publisher:
 
     def publish(self, prepare: Callable[[Session], Write]) -> Outcome:
         """A lost race is built again on the new tip, with no second signature."""
-        if self.branch.remote not in transfer.remotes(self.repo):
+        if self.branch.remote not in self.repo.remotes():
             cause = f"there is no remote {self.branch.remote} to push to"
             raise Refused(cause, "leave out --push", "git remote add origin URL")
         session = self._session()
@@ -46,14 +46,15 @@ class Publisher:
 
     def _session(self) -> Session:
         repo, branch = self.repo, self.branch
-        published = transfer.fetch_branch(repo, branch.remote, branch.remote_name)
-        local = repo.find_commit(branch.ref)
+        # The default branch too: its policy governs, and the push hook insists on knowing it.
+        trunk = default_branch(repo)
+        names = {branch.remote_name, *([trunk.name] if trunk else [])}
+        seen = transfer.fetch_branches(repo, branch.remote, names)
+        published, local = seen.get(branch.remote_name), repo.find_commit(branch.ref)
         base, unpushed = published, []
         if local and local != published:
-            known = (
-                [published] if published else repo.refs(f"refs/remotes/{branch.remote}/").values()
-            )
-            ahead = list(walk(repo.git, [local], known))
+            known = branch.tracking_ref if published else f"refs/remotes/{branch.remote}/"
+            ahead = list(walk(repo.git, [local], repo.refs(known).values()))
             if self._can_go_along(ahead, local, published):
                 base = local
             elif ahead:
@@ -62,7 +63,7 @@ class Publisher:
                 unpushed = repo.snapshot(fork).changed_paths(repo.snapshot(local))
         if base is None:
             raise Refused(f"{branch.remote} has no branch {branch.remote_name}", "git agent inbox")
-        return Session(repo, self.actor, RemoteBranch(repo, branch, published, base, unpushed))
+        return Session(repo, self.actor, RemoteBranch(repo, branch, seen, base, unpushed))
 
     def _can_go_along(self, ahead: list[Commit], local: str, published: str | None) -> bool:
         if published and not (ahead and self.repo.is_ancestor(published, local)):
@@ -83,7 +84,7 @@ class Publisher:
             raise Refused(
                 f"{self.decision} is not on {branch.published}, and --push would publish "
                 f"{counted(ahead, 'other commit')} of {branch.name}",
-                f"push them first: {shlex.join(['git', 'push', branch.remote, branch.name])}",
+                branch.push_hint,
                 "or leave out --push",
             )
 

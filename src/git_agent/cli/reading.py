@@ -26,7 +26,7 @@ def reader(console: Console, named: str | None) -> str | None:
 def fetch_all(console: Console) -> int:
     """The exit code to end with. One remote that is down does not hide the others' news."""
     code = 0
-    for remote in transfer.remotes(console.repo):
+    for remote in console.repo.remotes():
         if sys.stderr.isatty():
             console.notice(f"fetching {remote}")
         try:

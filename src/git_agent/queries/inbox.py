@@ -109,11 +109,13 @@ class Inbox:
             return None
         latest = max(live, key=lambda one: advancement(one.decision))
         places = [(tip, one) for one in latest.holders for tip in one.tips]
-        places.sort(key=lambda place: self._preference(*place))
-        copies = [one for tip, one in places if tip.branch == places[0][0].branch][:4]
+        first, _ = min(places, key=lambda place: self._preference(*place))
+        places.sort(key=lambda at: (_name(at[0]) != _name(first), _KINDS.index(at[0].kind)))
+        # The local and the remote copy of that branch may each hold votes that the other lacks.
         standings = [
             Standing(latest.decision, self._snapshot(one), self.authority, self._now)
-            for one in copies
+            for tip, one in places
+            if _name(tip) == _name(first)
         ]
         standing = max(standings, key=lambda one: one.approvals)
         blocks = held(standing.snapshot.waiting_on(latest.decision.id), self._now)
@@ -144,15 +146,19 @@ class Inbox:
         is_revision = VERDICT_OF[decision.status] == "revise"
         return bool(tally.counted("revise") if is_revision else tally.deciding_vote())
 
-    def _preference(self, tip: Tip, offshoot: Offshoot) -> tuple[bool, bool, int, int]:
+    def _preference(self, tip: Tip, offshoot: Offshoot) -> tuple[bool, bool, int]:
         """Of several branches, the one that has gone on least is likely the one that waits."""
         is_trunk = tip.branch is not None and tip.branch == self._trunk_name
-        return not is_trunk, tip.branch is None, offshoot.commit.time, _KINDS.index(tip.kind)
+        return not is_trunk, tip.branch is None, offshoot.commit.time
 
     def _snapshot(self, offshoot: Offshoot) -> Snapshot:
         if offshoot.commit.oid not in self._snapshots:
             self._snapshots[offshoot.commit.oid] = offshoot.over(self._state.actual)
         return self._snapshots[offshoot.commit.oid]
+
+
+def _name(tip: Tip) -> str:
+    return tip.branch or tip.label
 
 
 def _excuse(tally: Tally, person: str | None) -> str | None:
@@ -178,7 +184,4 @@ def _command_at(tip: Tip, *words: str) -> str:
         name = "-".join(part for part in tip.label.split("/") if part not in ("refs", "head"))
         fork = shlex.join(["git", "branch", "--no-track", name, tip.label])
         return f"{fork} && {command(*answer, '--branch', name)}"
-    if tip.kind == "local":
-        return command(*answer, "--branch", tip.label)
-    is_origin = tip.label == f"origin/{tip.branch}"
-    return command(*answer, "--branch", str(tip.branch) if is_origin else tip.label, "--push")
+    return command(*answer, "--branch", tip.label, *(["--push"] if tip.kind == "remote" else []))

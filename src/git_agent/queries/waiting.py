@@ -35,9 +35,10 @@ def wait(repo: Repository, typed: str, patience: Patience) -> Ending:
     while True:
         waited, left = time.monotonic() - began, time_left()
         if remotes and (time.monotonic() >= fetch_due or (left is not None and left <= 0)):
+            limit = None if left is None else max(left, _LEAST_TIME_FOR_A_FETCH)
             for remote in remotes:
                 try:
-                    transfer.fetch(repo, remote, left and max(left, _LEAST_TIME_FOR_A_FETCH))
+                    transfer.fetch(repo, remote, limit)
                 except transfer.Unreachable as error:
                     if remote not in troubles:
                         patience.on_trouble(f"{error.cause}; still trying")
@@ -59,6 +60,6 @@ def _interval(waited: float, shortest: float, longest: float) -> float:
 def _remotes(repo: Repository) -> list[str]:
     head = repo.head_ref()
     wanted = {remote_of(repo), branch_named(repo, head).remote if head else None}
-    if remotes := [remote for remote in transfer.remotes(repo) if remote in wanted]:
+    if remotes := [remote for remote in repo.remotes() if remote in wanted]:
         return remotes
     raise CannotRun("there is no remote to fetch from", "leave out --fetch")

@@ -1,9 +1,9 @@
 """The page for a record of any kind."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 
-from git_agent.history.replay import State
+from git_agent.history.project import Project
 from git_agent.queries import journal
 from git_agent.queries.progress import Progress
 from git_agent.queries.questions import Held, held
@@ -20,30 +20,28 @@ from git_agent.render import style
 from git_agent.render.decision_page import decision_page, waitpoint_page
 from git_agent.render.journal_page import conversation_page, handoff_page, run_page
 from git_agent.render.mission_page import milestone_page, mission_page
-from git_agent.rules.authority import Authority
 
 
-def page(id: str, state: State, authority: Callable[[], Authority], now: datetime) -> Iterator[str]:
-    """The last legal version, where the file holds another. Only a decision asks who governs."""
-    (path, written), (_, legal) = state.actual.locate(id), state.legal.locate(id)
-    assert written is not None
-    if path in state.held and written != legal:
-        shown = "this is its last legal version" if legal else "it has no legal version"
-        yield f"{style.state('illegal')}: the file says {written.state}, with no effect; {shown}"
-    snapshot = state.legal if legal else state.actual
-    yield from _body(id, legal or written, snapshot, authority, now)
+def page(project: Project, tip: str, id: str, now: datetime) -> Iterator[str]:
+    """Of its last legal version, whatever its file says."""
+    state = project.state(tip)
+    snapshot = state.legal
+    (path, record), (_, written) = snapshot.locate(id), state.actual.locate(id)
+    assert record is not None
+    if path in state.held and written and written != record:
+        yield f"{style.state('illegal')}: its file says {written.state}, which has no effect"
+    if isinstance(record, Decision):
+        standing = Standing(record, snapshot, project.auditor.authority_over(tip), now)
+        may_hold = record.status != "approved"  # an approval has closed all its waitpoints
+        yield from decision_page(standing, held(snapshot.waiting_on(id), now) if may_hold else [])
+    else:
+        yield from _body(id, record, snapshot, now)
     filed = (f"{one.id}  {style.brief(one.topic)}" for one in journal.filed_under(snapshot, id))
     yield from style.section("Conversations", filed)
 
 
-def _body(
-    id: str, record: Record, snapshot: Snapshot, authority: Callable[[], Authority], now: datetime
-) -> Iterator[str]:
+def _body(id: str, record: Record, snapshot: Snapshot, now: datetime) -> Iterator[str]:
     match record:
-        case Decision():
-            may_hold = record.status != "approved"  # an approval has closed all its waitpoints
-            waitpoints = held(snapshot.waiting_on(id), now) if may_hold else []
-            return decision_page(Standing(record, snapshot, authority(), now), waitpoints)
         case Waitpoint():
             return waitpoint_page(Held.at(record, now))
         case Mission():

@@ -1,6 +1,7 @@
 """Landing a commit on a branch that is not checked out here."""
 
-from collections.abc import Collection
+import shlex
+from collections.abc import Collection, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -34,6 +35,11 @@ class Branch(NamedTuple):
     def tracking_ref(self) -> str:
         return f"refs/remotes/{self.published}"
 
+    @property
+    def push_hint(self) -> str:
+        refspec = self.name if self.name == self.remote_name else f"{self.name}:{self.remote_name}"
+        return f"push them first: {shlex.join(['git', 'push', self.remote, refspec])}"
+
 
 def branch_named(repo: Repository, typed: str) -> Branch:
     """`topic`, or `origin/topic`."""
@@ -41,7 +47,7 @@ def branch_named(repo: Repository, typed: str) -> Branch:
     is_valid = repo.git.ask("check-ref-format", f"refs/heads/{name}") is not None
     if not is_valid or name == "HEAD" or name.startswith(("-", "refs/")):
         raise BadUsage(f"{typed} is not the name of a branch", "git agent inbox")
-    refs, remotes = repo.refs("refs/heads/", "refs/remotes/"), transfer.remotes(repo)
+    refs, remotes = repo.refs("refs/heads/", "refs/remotes/"), repo.remotes()
     if f"refs/heads/{name}" in refs:
         return _with_its_remote(repo, name, refs)
     for remote in remotes:
@@ -114,10 +120,10 @@ class RemoteBranch:
 
     repo: Repository
     branch: Branch
-    published: str | None
-    """The remote's tip."""
+    seen: Mapping[str, str]
+    """The remote's tips, of this branch and of the default one."""
     base: str
-    """The commit to build on, which is that tip or descends from it."""
+    """The commit to build on, which is the remote's tip or descends from it."""
     unpushed: Collection[str] = ()
     """The records that commits left behind on the local branch have changed."""
 
@@ -130,10 +136,8 @@ class RemoteBranch:
     def uncommitted(self, paths: Collection[str]) -> list[str]:
         if clash := sorted(set(paths).intersection(self.unpushed)):
             cause = f"{self.branch.name} has unpushed changes to {clash[0]}, which would conflict"
-            raise Refused(
-                cause, f"push them first: git push {self.branch.remote} {self.branch.name}"
-            )
+            raise Refused(cause, self.branch.push_hint)
         return []
 
     def advance(self, old: str | None, new: str, reason: str) -> None:
-        transfer.push(self.repo, self.branch.remote, self.branch.remote_name, self.published, new)
+        transfer.push(self.repo, self.branch.remote, self.branch.remote_name, new, self.seen)

@@ -8,7 +8,6 @@ from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File, Folder
 from git_agent.repo.commits import Commit, read_commits, record_changes
 from git_agent.repo.repository import Repository
-from git_agent.repo.transfer import remotes
 from git_agent.repo.worktrees import worktrees
 
 _REQUESTS = ("refs/pull/", "refs/merge-requests/", "refs/pull-requests/")
@@ -36,7 +35,7 @@ class Offshoot(NamedTuple):
 
 
 def tips(repo: Repository) -> list[Tip]:
-    names = sorted(remotes(repo), key=len, reverse=True)
+    names = sorted(repo.remotes(), key=len, reverse=True)
     requests = [pattern for remote in names for pattern in _request_refs(repo, remote)]
     found = []
     for ref, oid in repo.refs("refs/heads/", "refs/remotes/", *_REQUESTS).items():

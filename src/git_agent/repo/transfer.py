@@ -1,9 +1,11 @@
 """Fetching and pushing, with the user's own credentials."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 
 from git_agent.errors import CannotRun, Refused
@@ -13,7 +15,7 @@ from git_agent.repo.target import TipMoved
 
 # FETCH_HEAD is left alone, since a `git pull` of the user's may be about to read it.
 _FETCH = ("fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules")
-_PUSH = ("push", "--porcelain", "--no-follow-tags", "--no-recurse-submodules")
+_PUSH = ("push", "--no-follow-tags", "--no-recurse-submodules")
 _NO_PROMPTS = {
     "GIT_TERMINAL_PROMPT": "0",
     "SSH_ASKPASS_REQUIRE": "never",
@@ -27,55 +29,59 @@ class Unreachable(CannotRun):
         super().__init__(f"git {verb} {remote} failed: {why}", hint)
 
 
-def remotes(repo: Repository) -> list[str]:
-    return repo.git.run("remote").split()
-
-
 def fetch(repo: Repository, remote: str, seconds: float | None = None) -> None:
-    code, _, errors = _run(repo, [*_FETCH, "--", remote], seconds)
+    code, errors = _run(repo, [*_FETCH, "--", remote], seconds)
     if code:
         raise Unreachable("fetch", remote, errors)
 
 
-def fetch_branch(repo: Repository, remote: str, name: str) -> str | None:
-    """Its tip on the remote now, or None if the remote has no such branch."""
-    tracking = f"refs/remotes/{remote}/{name}"
-    code, _, errors = _run(repo, [*_FETCH, "--", remote, f"+refs/heads/{name}:{tracking}"])
-    if code and "couldn't find remote ref" not in errors:
+def fetch_branches(repo: Repository, remote: str, names: Collection[str]) -> dict[str, str]:
+    """The tips that these branches have on the remote now. Those that it lacks are left out."""
+    tracking = {name: f"refs/remotes/{remote}/{name}" for name in names}
+    refspecs = [f"+refs/heads/{name}:{ref}" for name, ref in tracking.items()]
+    code, errors = _run(repo, [*_FETCH, "--", remote, *refspecs]) if names else (0, "")
+    if code == 0:
+        return {name: repo.commit(ref) for name, ref in tracking.items()}
+    missing = re.search(r"couldn't find remote ref refs/heads/(\S+)", errors)
+    if not missing or missing[1] not in names:
         raise Unreachable("fetch", remote, errors)
-    return None if code else repo.commit(tracking)
+    return fetch_branches(repo, remote, [name for name in names if name != missing[1]])
 
 
-def push(repo: Repository, remote: str, name: str, old: str | None, new: str) -> None:
-    """`new` descends from `old`, so the lease forces nothing: it tells a lost race apart."""
+def push(repo: Repository, remote: str, name: str, new: str, seen: Mapping[str, str]) -> None:
+    """`new` descends from the tip that was seen, so the lease never forces anything."""
     ref = f"refs/heads/{name}"
-    lease = f"--force-with-lease={ref}:{old or ''}"
-    code, report, errors = _run(repo, [*_PUSH, lease, "--", remote, f"{new}:{ref}"])
+    lease = f"--force-with-lease={ref}:{seen.get(name, '')}"
+    code, errors = _run(repo, [*_PUSH, lease, "--", remote, f"{new}:{ref}"])
     if code == 0:
         return
-    if fetch_branch(repo, remote, name) != old:
+    now = fetch_branches(repo, remote, {name, *seen})
+    if now.get(name) == new:  # only the reply was lost
+        return
+    if now.get(name) != seen.get(name) or (now != seen and "[remote rejected]" not in errors):
         raise TipMoved
-    if "rejected]" in report:
-        raise Refused(f"{remote} refused the push, so nothing was written:\n{errors}")
+    if "failed to push some refs" in errors:
+        raise Refused(f"the push to {remote} was refused, so nothing was written:\n{errors}")
     raise Unreachable("push", remote, errors)
 
 
-def _run(repo: Repository, args: list[str], seconds: float | None = None) -> tuple[int, str, str]:
+def _run(repo: Repository, args: list[str], seconds: float | None = None) -> tuple[int, str]:
     """Without a terminal, git and ssh get none either, so they fail where they would prompt."""
     import git  # 90 ms that only a transfer needs
 
     may_prompt = sys.stdin.isatty()
     environment = {**({} if may_prompt else _NO_PROMPTS), **repo.git.environment, "LC_ALL": "C"}
-    running = git.Git(repo.git.directory).execute(  # type: ignore[call-overload]
+    running = git.Git(repo.git.directory).execute(
         ["git", *args], as_process=True, env=environment, start_new_session=not may_prompt
     )
-    process: subprocess.Popen[bytes] = running.proc
+    process = running.proc
+    assert process is not None
     try:
-        output, errors = process.communicate(timeout=seconds)
+        _, errors = process.communicate(timeout=seconds)
     except subprocess.TimeoutExpired:
-        return 1, "", "it did not answer in time"
+        return 1, "it did not answer in time"
     finally:
         if process.poll() is None:
             with suppress(ProcessLookupError):
                 (os.kill if may_prompt else os.killpg)(process.pid, signal.SIGTERM)
-    return process.returncode, as_text(output), as_text(errors).strip()
+    return process.returncode, as_text(errors).strip()

@@ -18,11 +18,11 @@ def main(console: Console, id: str, revision: str | None) -> None:
     tip = project.tip(revision)
     state = project.state(tip)
     console.warn_about(state.standing)
-    id, record = lookup.find_any(state.actual, id)
+    id, record = lookup.find_any(state.legal, id)
 
     def lines() -> Iterator[str]:
         from git_agent.render.page import page  # --json needs none of it
 
-        yield from page(id, state, lambda: project.auditor.authority_over(tip), datetime.now(UTC))
+        yield from page(project, tip, id, datetime.now(UTC))
 
     console.answer(as_shown(record).as_json, lines(), paged=True)
