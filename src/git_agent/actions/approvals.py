@@ -7,6 +7,7 @@ from git_agent.actions.draft import Draft, Outcome
 from git_agent.errors import Refused
 from git_agent.records import lookup
 from git_agent.records.decision import Decision, Gate
+from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Use
 from git_agent.rules.approval import objection
 from git_agent.text import command
@@ -27,17 +28,28 @@ class Permission:
 def request(draft: Draft, prompt: str, gate: Gate, mission: str, permission: Permission) -> Outcome:
     """Drop what is drafted, and ask for it instead."""
     draft.after = draft.before
-    for decision in draft.before.all(Decision):
-        if decision.gate == gate and decision.status == "open":
-            notice = f"{decision.id} asks for exactly this, and is still open"
-            return Outcome(None, decision.id, decision, notices=[notice])
+    if waiting := still_open(draft.before, gate):
+        notice = f"{waiting.id} asks for exactly this, and is still open"
+        return Outcome(None, waiting.id, waiting, notices=[notice])
     question = f"{prompt}\n{permission.reason}".strip()
     asked = decisions.Request(question, "risk", gate, mission=mission, id=permission.id)
     return decisions.commit_request(draft, asked)
 
 
+def still_open(snapshot: Snapshot, gate: Gate) -> Decision | None:
+    asking = (one for one in snapshot.all(Decision) if one.gate == gate and one.status == "open")
+    return next(asking, None)
+
+
+def unspendable(draft: Draft, decision: Decision) -> str | None:
+    """Unlike the checker, this also reads the clock."""
+    if found := objection(decision, draft.after, draft.authority, draft.moment):
+        return found
+    return f"{decision.id} has been used already" if draft.after.is_used(decision.id) else None
+
+
 def spend(draft: Draft, gate: Gate, decision_id: str | None = None) -> Decision:
-    """Mark an approval of the gate as used. Unlike the checker, this also reads the clock."""
+    """Mark an approval of the gate as used."""
     if decision_id:
         candidates = [lookup.find(draft.after, Decision, decision_id)]
     else:
@@ -47,11 +59,11 @@ def spend(draft: Draft, gate: Gate, decision_id: str | None = None) -> Decision:
         if decision.gate != gate:
             cause = f"{decision.id} is about {decision.gate.resource_ref}"
             raise Refused(f"{cause}, and this needs {gate.resource_ref}", _ASK)
-        why = objection(decision, draft.after, draft.authority, draft.moment)
-        if not why and not draft.after.is_used(decision.id):
+        why = unspendable(draft, decision)
+        if why is None:
             mark_used(draft, decision)
             return decision
-        objections.append(why or f"{decision.id} has been used already")
+        objections.append(why)
     draft.require_legal(_ASK)
     raise Refused("; ".join(objections) or "no approval fits", _ASK, command("list", "decisions"))
 

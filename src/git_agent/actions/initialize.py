@@ -1,16 +1,20 @@
 """The commit that starts a project."""
 
 import secrets
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass
 
-from git_agent.actions.draft import Draft, Outcome
+from git_agent.actions.draft import Draft, Outcome, require_committed
+from git_agent.actions.policies import enrolment_notices
 from git_agent.actions.session import Session
 from git_agent.errors import Refused
 from git_agent.history import origin
 from git_agent.history.auditor import Auditor
 from git_agent.history.replay import State
-from git_agent.records import layout
+from git_agent.records import layout, policy_text
+from git_agent.repo.repository import Repository
 from git_agent.rules.authority import Administrator, Authority
+from git_agent.text import command
 
 _POLICY = """\
 # Who may approve what, and which refs need an approval. `git agent policy -h` changes it.
@@ -20,31 +24,69 @@ project = "{project}"
 """
 
 
+@dataclass(frozen=True)
+class FirstApprover:
+    name: str
+    key: Callable[[], str]
+    """Gives the public key. It may make one, so it is called only once nothing is in the way."""
+
+
 def blank_policy() -> str:
     return _POLICY.format(project=secrets.token_hex(16))
 
 
-def initialize(session: Session, policy: str) -> Outcome:
-    repo = session.repo
+def initialize(
+    session: Session,
+    approver: FirstApprover | None = None,
+    extend: Callable[[Draft], None] = lambda draft: None,
+) -> Outcome:
+    """`extend` may add files to the commit, also in a project that is set up already."""
+    if session.repo.snapshot(session.target.tip()).is_initialized:
+        with session.change() as draft:
+            draft.notices.append("this project is set up already")
+            if approver:
+                _enrol(draft, approver)
+            extend(draft)
+            return draft.commit("agent: extend the set-up")
     with session.target.locked():
-        tip = session.target.tip()
-        before = repo.snapshot(tip)
-        if before.is_initialized:
-            return Outcome(None, notices=["this project is set up already"])
-        _refuse_a_second_start(session, tip)
-        has_records = any(
-            (repo.require_work_tree() / layout.ROOT / name).exists()
-            for name in ("decisions", "missions", "waitpoints", "runs", "handoffs")
-        )
-        after = before.with_files({layout.POLICY: repo.shelf.add(policy.encode())})
-        authority = Authority.of(after, Administrator())
-        draft = Draft(
-            repo, session.target, tip, State.assumed_legal(before), authority, session.actor
-        )
-        draft.after = after
-        outcome = draft.commit("agent: start keeping decisions and missions")
-    found = f"{layout.ROOT} holds records from before; take them in: git agent import {layout.ROOT}"
-    return replace(outcome, notices=[found] if has_records else [])
+        draft = first_draft(session, blank_policy())
+        take_in = [command("import", layout.ROOT)] if _has_records(session.repo) else []
+        try:
+            require_committed(session.target, [layout.POLICY])
+        except Refused as refusal:
+            raise Refused(refusal.cause, *take_in, *refusal.hints) from None
+        draft.notices += [f"{layout.ROOT} holds older records; take them in: {c}" for c in take_in]
+        extend(draft)
+        if approver:
+            _enrol(draft, approver)
+        return draft.commit("agent: start keeping decisions and missions")
+
+
+def first_draft(session: Session, policy: str) -> Draft:
+    """For a caller that holds the lock."""
+    repo, tip = session.repo, session.target.tip()
+    _refuse_a_second_start(session, tip)
+    before = repo.snapshot(tip)
+    after = before.with_files({layout.POLICY: repo.shelf.add(policy.encode())})
+    authority = Authority.of(after, Administrator())
+    draft = Draft(repo, session.target, tip, State.assumed_legal(before), authority, session.actor)
+    draft.after = after
+    return draft
+
+
+def _enrol(draft: Draft, approver: FirstApprover) -> None:
+    policy, text = draft.authority.policy, draft.after.text(layout.POLICY) or ""
+    if policy.needs_signatures:
+        cause = "this project has an approver already, so adding one needs an approval"
+        add = command("policy", "add-approver", approver.name, "--key", "FILE")
+        raise Refused(cause, add, "git agent init, with no option, installs the hooks")
+    draft.write_all({layout.POLICY: policy_text.add_approver(text, approver.name, approver.key())})
+    draft.notices += enrolment_notices(draft)
+
+
+def _has_records(repo: Repository) -> bool:
+    folders = ("decisions", "missions", "waitpoints", "runs", "handoffs")
+    return any((repo.require_work_tree() / layout.ROOT / name).exists() for name in folders)
 
 
 def _refuse_a_second_start(session: Session, tip: str | None) -> None:

@@ -1,7 +1,6 @@
 """Answering a question: by a signed vote or, while the policy lists no approver, by name."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from git_agent.actions import decisions
@@ -9,15 +8,17 @@ from git_agent.actions.draft import Draft, Outcome, require_step
 from git_agent.actions.session import Session
 from git_agent.actions.signer import Signer
 from git_agent.errors import BadUsage, Refused
-from git_agent.records import lookup
+from git_agent.history.auditor import Auditor
+from git_agent.queries.signing_sheet import Present, sheet_for
+from git_agent.records import layout, lookup, resources
 from git_agent.records.decision import STATUS_AFTER, Decision, Verdict
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Question, Statement, Vote
+from git_agent.rules import catalog
+from git_agent.rules.authority import Authority
+from git_agent.rules.finding import Finding, Illegal
 from git_agent.rules.tally import Tally
 from git_agent.text import command, same_name
-
-Present = Callable[[Statement, Snapshot], None]
-"""Shows an approver the statement that they are about to sign."""
 
 
 @dataclass(frozen=True)
@@ -37,55 +38,71 @@ class Ballot:
     answer: Answer
     vote: Vote | None
 
+    @classmethod
+    def of(cls, vote: Vote) -> "Ballot":
+        said = vote.statement
+        answer = Answer(said.verdict, said.option, said.rationale, said.expires_at, said.once)
+        return cls(said.question, answer, vote)
+
 
 def prepare(
     session: Session, id: str, answer: Answer, key_file: Path | None, present: Present
 ) -> Ballot:
     snapshot, authority = session.read()
     decision = lookup.find(snapshot, Decision, id)
-    require_step(snapshot, decision.id, STATUS_AFTER[answer.verdict])
-    option = _option(decision, answer)
-    rationale = answer.rationale.strip()
-    answer = Answer(answer.verdict, option, rationale, answer.expires_at, answer.once)
+    _require_room_for(answer.verdict, decision, snapshot, authority)
+    answer = replace(answer, option=_option(decision, answer), rationale=answer.rationale.strip())
     signer = Signer.find(session.repo, authority.policy, key_file)
     if signer is None:
         if answer.expires_at or answer.once:
             cause = "--expires and --once are part of a signature, and no key is given"
             raise Refused(cause, "give --key FILE; git agent policy show lists the approvers")
         return Ballot(Question.of(decision, authority.policy.project), answer, None)
+    return Ballot.of(sign(session, signer, decision, snapshot, answer, present))
+
+
+def sign(
+    session: Session,
+    signer: Signer,
+    decision: Decision,
+    snapshot: Snapshot,
+    answer: Answer,
+    present: Present,
+) -> Vote:
+    """The statement is made once, so the one that is shown is the one that is signed."""
     statement = signer.statement(decision, snapshot, **vars(answer))
-    present(statement, snapshot)
-    return Ballot(statement.question, answer, signer.vote(statement))
+    signer.require_standing(statement)
+    tally = Tally(decision, snapshot, signer.policy)
+    _require_a_first_vote(tally, statement)
+    present(sheet_for(Auditor.of(session.repo), session.target.tip(), tally, statement))
+    return signer.vote(statement)
 
 
 def cast(session: Session, ballot: Ballot) -> Outcome:
     answer = ballot.answer
     with session.change() as draft:
         decision = lookup.find(draft.before, Decision, ballot.question.decision_id)
-        draft.require_step(decision.id, STATUS_AFTER[answer.verdict])
-        if Question.of(decision, ballot.question.project) != ballot.question:
-            cause = f"the question of {decision.id} changed after it was answered"
-            raise Refused(cause, command("show", decision.id))
-        if ballot.vote:
+        _require_room_for(answer.verdict, decision, draft.before, draft.authority)
+        _require_the_same_question(ballot, Tally(decision, draft.before, draft.authority.policy))
+        if answer.verdict == "revoke":
+            _revoke(draft, ballot)
+        elif ballot.vote:
             count(draft, decision, ballot.vote)
         else:
             chosen = {"selected_option": answer.option, "rationale": answer.rationale}
             decisions.move(draft, decision, STATUS_AFTER[answer.verdict], **chosen)
+        if (moved := draft.after.decision(decision.id)) and moved != decision:
+            draft.notices += _what_follows(moved)
         subject = f"decision: {answer.verdict} {decision.id}"
-        selection = f"Selected: {answer.option}. {answer.rationale}"
-        return draft.commit(subject, decision.prompt, selection, about=decision.id)
+        selection = f"Selected: {answer.option}. " if answer.option else ""
+        quoted = decision.prompt, selection + answer.rationale
+        return draft.commit(subject, *quoted, about=decision.id)
 
 
 def count(draft: Draft, decision: Decision, vote: Vote) -> None:
     """Add a vote, and close the decision if the votes now settle it."""
     statement = vote.statement
-    earlier = Tally(decision, draft.after, draft.authority.policy)
-    if not earlier.deciding_vote() and any(
-        same_name(one.approver, statement.approver) and one.option == statement.option
-        for one in earlier.counted("approve")
-    ):
-        cause = f"{statement.approver} has voted for that already, and each approver counts once"
-        raise Refused(cause, command("show", decision.id))
+    _require_a_first_vote(Tally(decision, draft.after, draft.authority.policy), statement)
     draft.actor = statement.approver
     draft.put(vote)
     tally = Tally(decision, draft.after, draft.authority.policy)
@@ -108,13 +125,77 @@ def settle(draft: Draft, decision: Decision, vote: Statement) -> None:
     )
 
 
-def _option(decision: Decision, answer: Answer) -> str:
-    if answer.option is not None:
-        listed = [one for one in decision.options if same_name(one, answer.option)]
-        return listed[0] if len(listed) == 1 else answer.option
-    if answer.verdict != "approve":
+def _revoke(draft: Draft, ballot: Ballot) -> None:
+    unsigned = Statement(
+        question=ballot.question,
+        round=0,
+        verdict="revoke",
+        rationale=ballot.answer.rationale,
+        approver=draft.actor,
+        at=draft.now,
+    )
+    vote = ballot.vote or Vote(schema_version=1, statement=unsigned.spelled_out(), signature=None)
+    draft.actor = vote.statement.approver
+    draft.put(vote)
+    if not ballot.vote:
+        draft.require_legal("an approver gives --key FILE")
+    draft.notices.append("the revocation holds everywhere once it is on the default branch")
+
+
+def _what_follows(decision: Decision) -> list[str]:
+    if decision.status == "approved" and resources.policy_digests(decision.gate):
+        return [f"anyone can now make the change: {command('policy', 'apply', decision.id)}"]
+    return []
+
+
+def _require_room_for(
+    verdict: Verdict, decision: Decision, snapshot: Snapshot, authority: Authority
+) -> None:
+    if verdict != "revoke":
+        require_step(snapshot, decision.id, STATUS_AFTER[verdict])
+    elif decision.status != "approved":
+        cause = f"{decision.id} is {decision.status}, so there is no approval to revoke"
+        verb = ("decision", "reject") if decision.status == "open" else ("show",)
+        raise Refused(cause, command(*verb, decision.id))
+    elif earlier := Tally(decision, snapshot, authority.policy).against("revoke"):
+        cause = f"{earlier.approver} has revoked {decision.id} already"
+        raise Refused(cause, command("show", decision.id))
+
+
+def _require_the_same_question(ballot: Ballot, tally: Tally) -> None:
+    changed = ballot.question.differences(tally.question)
+    if ballot.vote and ballot.vote.statement.round != tally.round:
+        changed.append("round")
+    if changed:
+        id = tally.decision.id
+        cause = f"this answers another question: the {', '.join(changed)} of {id} is not the same"
+        raise Refused(cause, f"the approver answers it as it is now: {command('show', id)}")
+
+
+def _require_a_first_vote(tally: Tally, statement: Statement) -> None:
+    """Where votes cast in parallel settle the question, a second one merely closes it."""
+    is_repeat = statement.approver.strip().casefold() in tally.backers(statement.option)
+    if statement.verdict == "approve" and is_repeat and not tally.deciding_vote():
+        cause = f"{statement.approver} has voted for that already, and each approver counts once"
+        raise Refused(cause, command("show", tally.decision.id))
+
+
+def _option(decision: Decision, answer: Answer) -> str | None:
+    if answer.verdict == "revoke":
+        return None
+    approves = answer.verdict == "approve"
+    choices = decision.approvable_options if approves else decision.options
+    if answer.option is None and not approves:
         return answer.verdict
-    if len(choices := decision.approvable_options) != 1:
-        hints = (command("decision", "approve", decision.id, "--option", one) for one in choices)
+    fitting = [one for one in choices if answer.option is None or same_name(one, answer.option)]
+    if len(fitting) == 1:
+        return fitting[0]
+    if answer.option in choices or not approves:
+        return answer.option
+    hints = (command("decision", "approve", decision.id, "--option", one) for one in choices)
+    if answer.option is None:
         raise BadUsage(f"{decision.id} offers a choice, so say which option you approve", *hints)
-    return choices[0]
+    cause = f"{answer.option} is not an option that an approval of {decision.id} can select"
+    path, fix = layout.decision(decision.id), next(hints, command("show", decision.id))
+    finding = Finding(catalog.DECISION_SELECTION, path, cause, fix, decision.id)
+    raise Illegal("nothing was written", [finding])

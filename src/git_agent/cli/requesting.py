@@ -1,17 +1,35 @@
-"""`decision request`."""
+"""The commands of `decision` that ask."""
 
 from typing import get_args
 
 import click
 
-from git_agent.actions import decisions, subjects
+from git_agent.actions import decisions, refreshing, subjects
 from git_agent.actions.draft import Outcome
 from git_agent.actions.session import Session
+from git_agent.actions.subjects import Subject
 from git_agent.actions.waitpoints import Wait
 from git_agent.cli.framework import command
 from git_agent.cli.times import expires_option
 from git_agent.cli.writing import id_option, writes
 from git_agent.records.decision import ACTIONS, DecisionType, Gate
+
+_SCHEMES = {
+    "proposal": "proposal",
+    "merge_into": "merge",
+    "release": "release",
+    "force_push": "force-push",
+    "delete": "delete",
+}
+_ONE_THING = (
+    "give --action with --resource, "
+    "or one of --proposal, --merge-into, --release, --force-push and --delete"
+)
+_commit_option = click.option(
+    "--commit",
+    metavar="REV",
+    help="The code to release or force-push. [default: the tag or branch, else HEAD]",
+)
 
 
 @command("request")
@@ -27,6 +45,11 @@ from git_agent.records.decision import ACTIONS, DecisionType, Gate
 )
 @click.option("--resource", metavar="NAME", help="What it allows that on.")
 @click.option("--proposal", metavar="PATH", help="Ask about this file, as it is committed now.")
+@click.option("--merge-into", metavar="BRANCH", help="Ask to merge this branch's exact change.")
+@click.option("--release", metavar="TAG", help="Ask to put this tag on exactly this code.")
+@click.option("--force-push", metavar="REF", help="Ask to replace a protected branch or tag.")
+@click.option("--delete", metavar="REF", help="Ask to delete a protected branch or tag.")
+@_commit_option
 @click.option(
     "--option",
     "options",
@@ -46,25 +69,53 @@ def request(
     kind: str | None,
     action: str | None,
     resource: str | None,
-    proposal: str | None,
+    commit: str | None,
     options: tuple[str, ...],
     mission: str | None,
     task: str | None,
     wait: bool,
     expires_at: str | None,
     new_id: str | None,
+    **named: str | None,
 ) -> Outcome:
     """Ask a question about one exact thing."""
-    if bool(proposal) == bool(action or resource) or bool(action) != bool(resource):
-        raise click.UsageError("give --action with --resource, or --proposal")
+    subject = _subject(session, named, commit)
+    if bool(subject) == bool(action or resource) or bool(action) != bool(resource):
+        raise click.UsageError(_ONE_THING)
     if expires_at and not wait:
         raise click.UsageError("--expires is the waitpoint's, so it needs --wait")
     with session.change() as draft:
-        if proposal:
-            gate = subjects.proposal(draft, session.repo.path_from_top(proposal))
+        if subject:
+            gate = subjects.gate_for(draft, subject)
         else:
             gate = Gate.model_validate({"action": action, "resource_ref": resource})
         asked = decisions.Request(
             prompt, kind or subjects.type_for(gate), gate, options, mission, task, new_id
         )
         return decisions.commit_request(draft, asked, Wait(expires_at=expires_at) if wait else None)
+
+
+@command("refresh")
+@click.argument("id")
+@_commit_option
+@id_option
+@writes
+def refresh(session: Session, id: str, commit: str | None, new_id: str | None) -> Outcome:
+    """Ask again, about the file or the code as it is now.
+
+    An unanswered question keeps its id. After a verdict this makes a new decision, and whoever
+    approved the old one is shown only the difference.
+    """
+    return refreshing.refresh(session, id, commit, new_id)
+
+
+def _subject(session: Session, named: dict[str, str | None], commit: str | None) -> Subject | None:
+    given = [(_SCHEMES[option], name) for option, name in named.items() if name is not None]
+    if len(given) > 1:
+        raise click.UsageError(_ONE_THING)
+    scheme, name = given[0] if given else ("", "")
+    if commit and scheme not in ("release", "force-push"):
+        raise click.UsageError("--commit goes with --release or --force-push")
+    if scheme == "proposal":
+        name = session.repo.path_from_top(name)
+    return Subject(scheme, name, commit) if given else None

@@ -1,19 +1,29 @@
-"""`decision approve`, `reject` and `revise`."""
+"""The commands of `decision` that give a verdict."""
 
 from pathlib import Path
+from typing import BinaryIO
 
 import click
 
+from git_agent import limits
 from git_agent.actions import verdicts
 from git_agent.actions.session import Session
-from git_agent.actions.verdicts import Answer
+from git_agent.actions.verdicts import Answer, Ballot
 from git_agent.cli.branching import Write, writes_anywhere
 from git_agent.cli.framework import Callback, command
+from git_agent.cli.presenting import present
 from git_agent.cli.times import expires_option
 from git_agent.cli.writing import current_console, key_option, message_option
-from git_agent.records.snapshot import Snapshot
-from git_agent.records.vote import Statement
-from git_agent.text import printable
+from git_agent.errors import BadUsage, Refused
+from git_agent.records import vote_text
+from git_agent.records.codec import Unreadable
+
+_print_option = click.option(
+    "--print",
+    "as_text",
+    is_flag=True,
+    help="Commit nothing, and print the signed verdict for `decision record`.",
+)
 
 
 def _verdict_options(callback: Callback) -> Callback:
@@ -22,6 +32,7 @@ def _verdict_options(callback: Callback) -> Callback:
         click.option("--option", metavar="TEXT", help="The option that you select."),
         message_option("The rationale."),
         key_option,
+        _print_option,
     )
     for option in reversed(options):
         callback = option(callback)
@@ -41,35 +52,81 @@ def approve(
     key_file: Path | None,
     expires_at: str | None,
     once: bool,
+    as_text: bool,
 ) -> Write:
     """Say yes to one option."""
-    return _answer(session, id, Answer("approve", option, message, expires_at, once), key_file)
+    return _answer(
+        session, id, Answer("approve", option, message, expires_at, once), key_file, as_text
+    )
 
 
 @command("reject")
 @_verdict_options
 @writes_anywhere
 def reject(
-    session: Session, id: str, option: str | None, message: str, key_file: Path | None
+    session: Session,
+    id: str,
+    option: str | None,
+    message: str,
+    key_file: Path | None,
+    as_text: bool,
 ) -> Write:
     """Say no."""
-    return _answer(session, id, Answer("reject", option, message), key_file)
+    return _answer(session, id, Answer("reject", option, message), key_file, as_text)
 
 
 @command("revise")
 @_verdict_options
 @writes_anywhere
 def revise(
-    session: Session, id: str, option: str | None, message: str, key_file: Path | None
+    session: Session,
+    id: str,
+    option: str | None,
+    message: str,
+    key_file: Path | None,
+    as_text: bool,
 ) -> Write:
     """Send the question back, to be asked again."""
-    return _answer(session, id, Answer("revise", option, message), key_file)
+    return _answer(session, id, Answer("revise", option, message), key_file, as_text)
 
 
-def _answer(session: Session, id: str, answer: Answer, key_file: Path | None) -> Write:
-    ballot = verdicts.prepare(session, id, answer, key_file, _present)
+@command("revoke")
+@click.argument("id")
+@message_option("The reason.")
+@key_option
+@_print_option
+@writes_anywhere
+def revoke(session: Session, id: str, message: str, key_file: Path | None, as_text: bool) -> Write:
+    """Take an approval back, so that it opens no gate any more."""
+    return _answer(session, id, Answer("revoke", None, message), key_file, as_text)
+
+
+@command("record")
+@click.argument("file", type=click.File("rb"), default="-")
+@writes_anywhere
+def record(session: Session, file: BinaryIO) -> Write:
+    """Commit a verdict that an approver signed with --print.
+
+    It is read from FILE, or from standard input. Anyone may do this, and it takes no key.
+    """
+    if file.isatty():
+        current_console().say("Paste the verdict, then press Ctrl-D.")
+    try:
+        ballot = Ballot.of(vote_text.read(file.read(limits.RECORD_BYTES + 1)))
+    except Unreadable as problem:
+        hint = "give all that `git agent decision approve ID --print` printed"
+        raise BadUsage(f"this is not a signed verdict: {problem.cause}", hint) from None
     return lambda session: verdicts.cast(session, ballot)
 
 
-def _present(statement: Statement, snapshot: Snapshot) -> None:
-    current_console().say(printable(statement.question.prompt))
+def _answer(
+    session: Session, id: str, answer: Answer, key_file: Path | None, as_text: bool
+) -> Write:
+    ballot = verdicts.prepare(session, id, answer, key_file, present)
+    if not as_text:
+        return lambda session: verdicts.cast(session, ballot)
+    if ballot.vote is None:
+        cause = "only a signed verdict can be passed on as text, and no key is given"
+        raise Refused(cause, "give --key FILE; git agent policy show lists the approvers")
+    current_console().answer(ballot.vote.as_json, vote_text.lines(ballot.vote))
+    raise click.exceptions.Exit

@@ -1,24 +1,26 @@
 """Judging a push. The server's hook, `pre-push` and `review` all come here."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from git_agent.history import merging
 from git_agent.history.auditor import Auditor
 from git_agent.records import layout
 from git_agent.records.change_set import ChangeSet
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.trailers import Declaration
 from git_agent.repo import default_branch
-from git_agent.repo.commits import commit_ids, walk
+from git_agent.repo.commits import commit_ids, read_commits, walk
 from git_agent.repo.repository import Repository
-from git_agent.rules import gates
+from git_agent.rules import gates, merge_gate
 from git_agent.rules.authority import Authority
 from git_agent.rules.catalog import Scope
 from git_agent.rules.checker import check
 from git_agent.rules.finding import Finding
 from git_agent.rules.gates import Passage
+from git_agent.rules.merge_gate import Merge
 
 _RECORD_ONLY_COMMITS = 200
 
@@ -48,16 +50,21 @@ class Destination:
     known: Sequence[str]
     """The tips of its refs."""
     now: datetime
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """Its symbolic refs. A push to one moves the ref behind it, and names only the alias."""
 
     @classmethod
     def on_server(cls, repo: Repository) -> "Destination":
         branch = default_branch.on_server(repo)
         auditor = Auditor(repo, branch.tip if branch else None, guards_enrolment=bool(branch))
         default_refs = [branch.ref, *branch.usurpers] if branch else []
-        return cls(auditor, default_refs, list(repo.refs().values()), datetime.now(UTC))
+        rows = list(repo.ref_rows())
+        aliases = {name: target for name, _, target in rows if target}
+        return cls(auditor, default_refs, [oid for _, oid, _ in rows], datetime.now(UTC), aliases)
 
     def judge(self, update: RefUpdate) -> Ruling:
         repo, authority = self.auditor.repo, self.auditor.trunk_authority
+        update = update._replace(ref=self.aliases.get(update.ref, update.ref))
         old, new = (oid and repo.find_commit(oid) for oid in (update.old, update.new))
         is_default = update.ref in self.default_refs
         is_protected = bool(authority and authority.policy.protections(update.ref))
@@ -70,7 +77,7 @@ class Destination:
             findings = self.auditor.brought(new, [trunk]) if new and trunk else []
         else:
             findings = self._as_one_step(base, new) if new or is_default else []
-        passages = self._gates(update, base, new, authority) if authority and is_protected else []
+        passages = self._gates(update, base, new) if is_protected else []
         findings += (replace(one, commit=new) for passage in passages for one in passage.findings)
         approvals = {id: paths for one in passages for id, paths in one.approvals.items()}
         return Ruling(update, findings, approvals)
@@ -99,34 +106,50 @@ class Destination:
             return []
         return check([before], after, Declaration(), self.auditor.authority_over(base)).findings
 
-    def _gates(
-        self, update: RefUpdate, base: str | None, new: str | None, authority: Authority
+    def _gates(self, update: RefUpdate, base: str | None, new: str | None) -> list[Passage]:
+        auditor, authority = self.auditor, self.auditor.trunk_authority
+        assert auditor.trunk and authority
+        passages = self._passages(update, base, new, auditor.repo.snapshot(new), authority)
+        relied_on = [id for passage in passages for id in passage.approvals]
+        if relied_on and not self._have_a_legal_past(relied_on, [auditor.trunk, new]):
+            legal, authority = auditor.proven(new or auditor.trunk)
+            return self._passages(update, base, new, legal, authority)
+        return passages
+
+    def _have_a_legal_past(self, decisions: list[str], tips: list[str | None]) -> bool:
+        """A commit that got in past no hook may have dropped a revocation. This is a quick yes."""
+        git = self.auditor.repo.git
+        paths = [path for id in decisions for path in (layout.decision(id), layout.verdicts(id))]
+        order = ("--topo-order", "--reverse", "--full-history")
+        touching = commit_ids(git, filter(None, tips), [], *order, "--", *paths)
+        return self.auditor.looks_legal(read_commits(git, touching))
+
+    def _passages(
+        self,
+        update: RefUpdate,
+        base: str | None,
+        new: str | None,
+        after: Snapshot,
+        authority: Authority,
     ) -> list[Passage]:
         repo, ref, now = self.auditor.repo, update.ref, self.now
-        after = repo.snapshot(new) if update.new else None
         is_tag = ref.startswith("refs/tags/")
         passages = []
         if update.old and (is_tag or not (base and new and repo.is_ancestor(base, new))):
+            result = (update.new, after) if update.new else None
             tips = self.tips_with_same_code(update.old)
-            passages.append(gates.check_rewrite(ref, tips, after, authority, now))
-        if after and is_tag:
+            passages.append(gates.check_rewrite(ref, tips, result, authority, now))
+        if update.new and is_tag:
             tag = ref.removeprefix("refs/tags/")
             passages.append(gates.check_release(tag, after, authority, now))
-        elif after and not passages:
-            before = repo.snapshot(base)
+        elif update.new and not passages:
 
             def has_landed(change: ChangeSet) -> bool:
-                """A change cannot land without its request, and records never leave."""
-                if not base or not before.file(layout.change_set(change.digest)):
-                    return False
-                # A change lands whole, so any one of its paths tells.
-                path = min(authority.policy.gated(ref, list(change.versions)))
-                since = commit_ids(repo.git, [base], [change.base], "--full-history", "--", path)
-                return any(
-                    repo.snapshot(c).tree.file(path) != before.tree.file(path) for c in since
-                )
+                gated = authority.policy.gated(ref, list(change.versions))
+                return merging.has_landed(repo, base, change, gated)
 
-            passages.append(gates.check_merge(ref, before, after, authority, now, has_landed))
+            merge = Merge(ref, repo.snapshot(base), after, authority, now, has_landed)
+            passages.append(merge_gate.check(merge))
         return passages
 
     def tips_with_same_code(self, tip: str) -> list[str]:

@@ -8,6 +8,9 @@ from pydantic import Field
 from git_agent.records.model import DecisionId, Model, ObjectId, Text, Version, sha256
 from git_agent.records.tree import File
 
+Versions = dict[str, tuple[File | None, File | None]]
+"""Each path as git spells it, with its file before and after."""
+
 
 class FileVersion(Model):
     mode: str = Field(pattern="^[0-7]{6}$")
@@ -24,9 +27,10 @@ class FileChange(Model):
 class ChangeSet(Model):
     schema_version: Version
     base: ObjectId
-    """Where the branch left its target. The approval is spent if the change has landed since."""
+    """Where the branch left its target. This and `head` are a reader's aid, and bind nothing."""
     head: ObjectId
     refreshes: DecisionId | None = None
+    """An earlier request for this change. Whoever approved that is shown only the difference."""
     files: list[FileChange] = Field(min_length=1)
 
     @property
@@ -34,8 +38,7 @@ class ChangeSet(Model):
         return sha256(self.canonical())
 
     @property
-    def versions(self) -> dict[str, tuple[File | None, File | None]]:
-        """Each path as git spells it, with its file before and after."""
+    def versions(self) -> Versions:
         return {
             unquote(file.path, errors="surrogateescape"): (_file(file.before), _file(file.after))
             for file in self.files

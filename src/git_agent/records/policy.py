@@ -1,10 +1,12 @@
 """Who may approve what, and which refs need an approval."""
 
+import re
 from fnmatch import fnmatchcase
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from git_agent.records import path_patterns
 from git_agent.records.decision import ACTIONS, Action
 from git_agent.records.model import AnyCase, Model, Text, Version
 from git_agent.records.public_key import key_identity
@@ -27,23 +29,34 @@ class Approver(Model):
         return any(key_identity(line) == key for line in self.keys)
 
 
+def _a_ref_pattern(pattern: str) -> str:
+    if re.search(r"[\s~^:\\]|^/|/$|^(heads|tags)/|^refs/(head|tag)/", pattern):
+        raise ValueError(f"{pattern!r} matches no ref; write it like main, v* or refs/tags/v*")
+    return pattern
+
+
 class Protection(Model):
-    ref: Text
-    paths: list[Text] = Field(default_factory=list)
+    ref: Annotated[Text, AfterValidator(_a_ref_pattern)]
+    paths: list[Annotated[Text, AfterValidator(path_patterns.usable)]] = Field(default_factory=list)
     """Patterns as in .gitignore. With none, all code is gated."""
     quorum: Quorum = 1
 
+    @model_validator(mode="after")
+    def _gates_something(self) -> Self:
+        if self.paths and all(pattern.startswith("!") for pattern in self.paths):
+            raise ValueError('these paths only exclude, so they gate nothing; put "*" first')
+        return self
+
     def covers_ref(self, ref: str) -> bool:
-        if self.ref.startswith("refs/"):
-            return fnmatchcase(ref, self.ref)
-        return any(fnmatchcase(ref, f"refs/{space}/{self.ref}") for space in ("heads", "tags"))
+        """A short name covers each ref that `git fetch origin NAME` could take for it."""
+        ref, pattern = ref.casefold(), self.ref.casefold()
+        if pattern.startswith("refs/"):
+            return fnmatchcase(ref, pattern)
+        spaces = ["refs/heads/", "refs/tags/", *(["refs/"] if "/" in pattern.lstrip("*/") else [])]
+        return any(fnmatchcase(ref, space + pattern) for space in spaces)
 
     def gated(self, paths: list[str]) -> list[str]:
-        if not self.paths:
-            return paths
-        from pathspec import GitIgnoreSpec  # 40 ms that most commands do not need
-
-        return [str(path) for path in GitIgnoreSpec.from_lines(self.paths).match_files(paths)]
+        return [p for p in paths if path_patterns.matches(self.paths, p)] if self.paths else paths
 
 
 class Policy(Model):
@@ -66,7 +79,7 @@ class Policy(Model):
     def _every_gate_can_open(self) -> Self:
         needs: list[tuple[Action, int]] = list(self.quorum.items())
         if self.protect and not self.approver:
-            raise ValueError("a protected ref needs an approver")
+            raise ValueError("a gate cannot be configured without an approver")
         if self.approver:
             needs.append(("credential", self.quorum.get("credential", 1)))
         for action, quorum in needs:

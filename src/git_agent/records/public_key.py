@@ -1,17 +1,21 @@
 """OpenSSH public keys, as a policy lists them."""
 
 import base64
+import hashlib
 from functools import cache
 
-KEY_TYPES = (
-    "ssh-ed25519",
-    "ssh-rsa",
-    "ecdsa-sha2-nistp256",
-    "ecdsa-sha2-nistp384",
-    "ecdsa-sha2-nistp521",
-    "sk-ssh-ed25519@openssh.com",
-    "sk-ecdsa-sha2-nistp256@openssh.com",
-)
+# Each with the number of fields that follow its name.
+_FIELDS = {
+    "ssh-ed25519": 1,
+    "ssh-rsa": 2,
+    "ecdsa-sha2-nistp256": 2,
+    "ecdsa-sha2-nistp384": 2,
+    "ecdsa-sha2-nistp521": 2,
+    "sk-ssh-ed25519@openssh.com": 2,
+    "sk-ecdsa-sha2-nistp256@openssh.com": 3,
+}
+_RSA_BITS = 2048
+_NOT_A_KEY = "this is not one Ed25519, RSA or ECDSA key in OpenSSH's public form"
 
 
 def wire_string(data: bytes) -> bytes:
@@ -31,19 +35,45 @@ def wire_strings(data: bytes) -> list[bytes]:
 
 
 def identity_of(wire_key: bytes) -> bytes:
-    """The same for every spelling of one key: RSA numbers may be padded with zeros."""
-    return b"".join(wire_string(part.lstrip(b"\0")) for part in wire_strings(wire_key))
+    """The key's own number, which is the same however the key is padded or wrapped."""
+    name, *fields = wire_strings(wire_key) or [b""]
+    if _FIELDS.get(name.decode(errors="replace")) != len(fields):
+        raise ValueError(_NOT_A_KEY)
+    if name == b"ssh-rsa":
+        if int.from_bytes(fields[1]).bit_length() < _RSA_BITS:
+            raise ValueError(f"an RSA key needs {_RSA_BITS} bits or more")
+        return fields[1].lstrip(b"\0")
+    if b"ed25519" in name:
+        point, is_whole = fields[0], len(fields[0]) == 32
+    else:
+        point, is_whole = fields[1], fields[1].startswith(b"\x04")  # uncompressed, as in OpenSSH
+    if not is_whole:
+        raise ValueError(_NOT_A_KEY)
+    return point
 
 
 @cache
 def key_identity(line: str) -> bytes:
     """The identity of the key on one line of a .pub file."""
-    if "PRIVATE KEY" in line:
+    return identity_of(_wire_key(line))
+
+
+def fingerprint(line: str) -> str:
+    """As `ssh-keygen -l` prints it."""
+    digest = hashlib.sha256(_wire_key(line)).digest()
+    return f"SHA256:{base64.b64encode(digest).decode().rstrip('=')}"
+
+
+def _wire_key(line: str) -> bytes:
+    if "PRIVATE KEY" in line or line.startswith("PuTTY-User-Key-File"):
         raise ValueError("this is a private key; give the public one, from the .pub file")
     key_type, body, *_ = [*line.split(), "", ""]
-    if key_type not in KEY_TYPES or len(line.strip().splitlines()) != 1:
-        raise ValueError("this is not one Ed25519, RSA or ECDSA key in OpenSSH's public form")
-    wire_key = base64.b64decode(body, validate=True)
+    if key_type not in _FIELDS or len(line.strip().splitlines()) != 1:
+        raise ValueError(_NOT_A_KEY)
+    try:
+        wire_key = base64.b64decode(body, validate=True)
+    except ValueError:
+        raise ValueError("the key's data is damaged or cut short") from None
     if not wire_key.startswith(wire_string(key_type.encode())):
         raise ValueError(f"the key's data is not of type {key_type}")
-    return identity_of(wire_key)
+    return wire_key

@@ -1,6 +1,18 @@
 """The gates that the product itself gives a meaning to."""
 
+import codecs
+import hashlib
+
 from git_agent.records.decision import Gate
+
+_ACTION_OF = {
+    "proposal": "architecture",
+    "merge": "merge",
+    "release": "release",
+    "force-push": "destructive",
+    "delete": "destructive",
+}
+_REF_SPACES = {"merge": "refs/heads/", "release": "refs/tags/", "force-push": "", "delete": ""}
 
 
 def waiver(milestone: str) -> Gate:
@@ -9,6 +21,13 @@ def waiver(milestone: str) -> Gate:
 
 def proposal(path: str, digest: str) -> Gate:
     return Gate(action="architecture", resource_ref=f"proposal:{path}@{digest}")
+
+
+def proposal_digest(content: bytes) -> str:
+    """A byte order mark or CRLF, as an editor or a checkout adds them, changes no proposal."""
+    if b"\0" not in content:
+        content = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+    return hashlib.sha256(content).hexdigest()
 
 
 def merge(branch: str, change_digest: str) -> Gate:
@@ -48,10 +67,20 @@ def policy_digests(gate: Gate) -> tuple[str, str] | None:
     return (old, new) if gate.action == "credential" and scheme == "policy" and dots else None
 
 
+def subject_of(gate: Gate) -> tuple[str, str, str] | None:
+    """The scheme, name and version, if the gate is about something in the repository."""
+    scheme = gate.resource_ref.partition(":")[0]
+    parts = split(gate, scheme) if _ACTION_OF.get(scheme) == gate.action else None
+    return (scheme, *parts) if parts else None
+
+
 def ref_of(gate: Gate) -> str | None:
     """The ref that an approval of this gate lets someone move."""
-    spaces = {"merge": "refs/heads/", "release": "refs/tags/", "force-push": "", "delete": ""}
-    for scheme, space in spaces.items():
-        if parts := split(gate, scheme):
-            return space + parts[0]
-    return None
+    scheme, name, _ = subject_of(gate) or ("", "", "")
+    return _REF_SPACES[scheme] + name if scheme in _REF_SPACES else None
+
+
+def are_akin(one: Gate, other: Gate) -> bool:
+    """Whether two gates are about one file, branch or tag, at whichever version."""
+    (subject, at, _), (others, _, _) = (g.resource_ref.rpartition("@") for g in (one, other))
+    return bool(at) and (one.action, subject) == (other.action, others)

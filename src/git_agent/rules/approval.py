@@ -34,7 +34,7 @@ def gate_objection(
     return _used(decision, snapshot, authority.trunk)
 
 
-def step_objection(change: Change, decision: Decision) -> str | None:
+def step_objection(change: Change, decision: Decision, now: datetime | None = None) -> str | None:
     """Against a step that rests on a decision.
 
     A squash may hold the approval, the step, and then a revocation or a supersession.
@@ -46,7 +46,7 @@ def step_objection(change: Change, decision: Decision) -> str | None:
     if decision.status != "approved" and not was_approved_in_between:
         return f"{decision.id} is {decision.status}"
     return _withdrawn(decision, change.before, change.authority) or _unbacked(
-        decision, change.after, change.authority, None
+        decision, change.after, change.authority, now
     )
 
 
@@ -103,6 +103,8 @@ def _unbacked(
     for side in filter(None, (snapshot, authority.trunk)):
         if rejection := Tally(decision, side, policy).against("reject"):
             return f"{decision.id} was rejected by {rejection.approver}"
+    if authority.trunk and Tally(decision, authority.trunk, policy).round > tally.round:
+        return f"{decision.id} was sent back for revision on the default branch"
     approvals = tally.counted("approve")
     live = [a for a in approvals if not (now and a.expires_at and instant(a.expires_at) <= now)]
     options = [decision.selected_option] if decision.selected_option else decision.options

@@ -1,26 +1,20 @@
-"""What a protected ref needs before it moves.
+"""What a tag, a force-push or a deletion needs. rules/merge_gate.py has the gate on a merge.
 
 A gate is judged once, when the ref moves, so the caller passes the time in.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 from git_agent.records import layout, resources
-from git_agent.records.change_set import ChangeSet
 from git_agent.records.decision import Decision, Gate
 from git_agent.records.snapshot import Snapshot
-from git_agent.records.tree import File
 from git_agent.rules import catalog
 from git_agent.rules.approval import gate_objection
 from git_agent.rules.authority import Authority
 from git_agent.rules.catalog import Rule
 from git_agent.rules.finding import Finding
-from git_agent.rules.tally import change_set_of
-from git_agent.text import clip, command
-
-Versions = dict[str, tuple[File | None, File | None]]
+from git_agent.text import command
 
 
 @dataclass(frozen=True)
@@ -30,110 +24,6 @@ class Passage:
     """The decisions that open the gate, each with the paths that it covers."""
 
 
-@dataclass(frozen=True)
-class _Candidate:
-    decision: Decision
-    versions: Versions
-    objection: str | None
-
-
-def check_merge(
-    ref: str,
-    before: Snapshot,
-    after: Snapshot,
-    authority: Authority,
-    now: datetime,
-    has_landed: Callable[[ChangeSet], bool],
-) -> Passage:
-    """Undo approved changes, newest first, until the gated paths are as they were before."""
-    changed = {path: (old, new) for path, old, new in before.code_changes(after)}
-    unexplained = authority.policy.gated(ref, list(changed))
-    if not unexplained:
-        return Passage([], {})
-    candidates = list(_candidates(ref, after, authority, now))
-    undone: dict[str, File | None] = {}
-    approvals: dict[str, list[str]] = {}
-
-    def fits(one: _Candidate) -> bool:
-        return (
-            not one.objection
-            and one.decision.id not in approvals
-            and not unexplained.isdisjoint(one.versions)
-            and all(
-                undone.get(path, after.tree.file(path)) == new
-                for path, (_, new) in one.versions.items()
-            )
-        )
-
-    while fitting := [one for one in candidates if fits(one)]:
-        best = max(fitting, key=lambda one: len(_starting_from(before, one.versions)))
-        change = change_set_of(best.decision, after)
-        if change and has_landed(change):
-            spent = replace(best, objection=f"{best.decision.id} is spent: its change has landed")
-            candidates[candidates.index(best)] = spent
-            continue
-        approvals[best.decision.id] = list(best.versions)
-        undone.update((path, old) for path, (old, _) in best.versions.items())
-        unexplained = (unexplained | best.versions.keys()) - _starting_from(before, best.versions)
-
-    branch = ref.removeprefix("refs/heads/")
-    reasons = _reasons(branch, candidates, unexplained, before, after)
-    findings = []
-    for path in sorted(unexplained):
-        ask = command("decision", "request", "QUESTION", "--merge-into", branch)
-        why, fix, record = reasons.get(path, ("no approval covers it", ask, ""))
-        cause = f"{path} is gated on {branch}, and {why}"
-        findings.append(Finding(catalog.MERGE_GATE, path, cause, fix, record))
-    return Passage(findings, {} if findings else approvals)
-
-
-def stale_paths(versions: Versions, before: Snapshot, after: Snapshot) -> list[str]:
-    """The paths where a change is not the one that was asked about."""
-    return [
-        path
-        for path, asked in versions.items()
-        if asked != (before.tree.file(path), after.tree.file(path))
-    ]
-
-
-def _starting_from(before: Snapshot, versions: Versions) -> set[str]:
-    return {path for path, (old, _) in versions.items() if before.tree.file(path) == old}
-
-
-def _candidates(
-    ref: str, after: Snapshot, authority: Authority, now: datetime
-) -> Iterator[_Candidate]:
-    for decision in sorted(after.all(Decision), key=lambda one: one.created_at):
-        change = change_set_of(decision, after) if resources.ref_of(decision.gate) == ref else None
-        if change and decision.status not in ("canceled", "superseded"):
-            versions = change.versions
-            gated = authority.policy.gated(ref, list(versions))
-            objection = gate_objection(decision, after, authority, now)
-            yield _Candidate(decision, {p: v for p, v in versions.items() if p in gated}, objection)
-
-
-def _reasons(
-    branch: str, candidates: list[_Candidate], paths: set[str], before: Snapshot, after: Snapshot
-) -> dict[str, tuple[str, str, str]]:
-    """For each path, why the newest decision that was meant for it does not cover it."""
-    reasons = {}
-    for one in candidates:
-        id, stale = one.decision.id, stale_paths(one.versions, before, after)
-        is_history = all(before.tree.file(path) == new for path, (_, new) in one.versions.items())
-        if is_history or paths.isdisjoint(one.versions):
-            continue
-        if stale:
-            why = f"{id} is stale: {clip(', '.join(stale), 300)} changed since it was asked"
-            fix = command("decision", "refresh", id)
-        elif one.decision.status == "open":
-            why, fix = f"{id} is open", f"an approver runs: {command('decision', 'approve', id)}"
-        else:
-            why = one.objection or f"{id} does not fit with the other changes"
-            fix = command("decision", "request", "QUESTION", "--merge-into", branch)
-        reasons.update(dict.fromkeys(one.versions, (why, fix, id)))
-    return reasons
-
-
 def check_release(tag: str, tagged: Snapshot, authority: Authority, now: datetime) -> Passage:
     gate = resources.release(tag, tagged.code_digest)
     ask = command("decision", "request", f"Release {tag}?", "--release", tag)
@@ -141,21 +31,20 @@ def check_release(tag: str, tagged: Snapshot, authority: Authority, now: datetim
 
 
 def check_rewrite(
-    ref: str, tips: list[str], after: Snapshot | None, authority: Authority, now: datetime
+    ref: str, tips: list[str], new: tuple[str, Snapshot] | None, authority: Authority, now: datetime
 ) -> Passage:
     """`tips` are the ref's tip, then the commits before it that differ in records alone.
 
     Those count too, since on the default branch the approval itself moves the tip.
+    `new` is what the ref would name, and its content; None for a deletion.
     """
-    gates = [
-        resources.force_push(ref, tip, after.code_digest) if after else resources.deletion(ref, tip)
-        for tip in tips
-    ]
-    what = f"rewriting {ref}" if after else f"deleting {ref}"
-    ask = command(
-        *("decision", "request", f"Allow {what}?", "--type", "risk"),
-        *("--action", "destructive", "--resource", gates[0].resource_ref),
-    )
+    if new:
+        gates = [resources.force_push(ref, tip, new[1].code_digest) for tip in tips]
+        what, subject = f"rewriting {ref}", ["--force-push", ref, "--commit", new[0][:12]]
+    else:
+        gates = [resources.deletion(ref, tip) for tip in tips]
+        what, subject = f"deleting {ref}", ["--delete", ref]
+    ask = command("decision", "request", f"Allow {what}?", *subject)
     return _check_on_trunk(catalog.REWRITE_GATE, what, gates, ask, authority, now)
 
 
@@ -170,13 +59,9 @@ def _check_on_trunk(
             if objection is None:
                 return Passage([], {decision.id: []})
             objections.append(objection)
-        elif decision.status == "approved" and _is_same_request(decision.gate, gates[0]):
+        elif decision.status == "approved" and resources.are_akin(decision.gate, gates[0]):
             objections.append(f"{decision.id} approves other code or another tip")
     why = "; ".join(objections) or "there is none"
     cause = f"{what} needs an approval on the default branch, and {why}"
-    fix = f"{ask}, and push its approval first"
+    fix = f"on the default branch: {ask}, and push its approval first"
     return Passage([Finding(rule, layout.POLICY, cause, fix, key="protect")], {})
-
-
-def _is_same_request(one: Gate, other: Gate) -> bool:
-    return one.resource_ref.rpartition("@")[0] == other.resource_ref.rpartition("@")[0]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from git_agent.records import layout, resources
+from git_agent.records.policy import Policy
 from git_agent.records.vote import Use
 from git_agent.rules import catalog
 from git_agent.rules.approval import spending_objection
@@ -10,7 +11,6 @@ from git_agent.rules.authority import ALLOW_POLICY_KEY
 from git_agent.rules.catalog import Rule
 from git_agent.rules.change import Change
 from git_agent.rules.finding import Finding
-from git_agent.text import restore
 
 
 def check(change: Change) -> Iterator[Finding]:
@@ -23,7 +23,7 @@ def check(change: Change) -> Iterator[Finding]:
         return
     if authority.trunk and new_digest == authority.policy_digest:
         return  # Any branch may catch up with the policy that governs it.
-    allow = f"git config --add {ALLOW_POLICY_KEY} {old_digest}..{new_digest}"
+    allow = allowance(old_digest, new_digest)
 
     if old is None or not old.needs_signatures:
         if any(parent.policy_digest == new_digest for parent in change.other_parents):
@@ -38,18 +38,27 @@ def check(change: Change) -> Iterator[Finding]:
             cause = f"this enrols the first approver ({names}), and nobody can sign for that yet"
             fix = f"the administrator checks the key, then runs where this check runs: {allow}"
             yield _finding(catalog.FIRST_APPROVER, cause, fix)
-    elif not new.needs_signatures:
-        cause = "the last approver cannot be removed"
-        yield _finding(
-            catalog.POLICY_CHANGE, cause, "git agent policy add-approver NAME --key FILE"
-        )
-    elif why := _lack_of_approval(change):
+    elif new.needs_signatures and (why := _lack_of_approval(change)):
         cause = f"changing the policy needs a signed approval of that exact change, and {why}"
-        fix = f"git agent policy propose FILE; after a lost key, the administrator runs: {allow}"
-        yield _finding(catalog.POLICY_CHANGE, cause, fix)
-    if old and old.project != new.project:
+        fix = f"git agent policy propose {layout.POLICY}; after a lost key, the administrator runs:"
+        yield _finding(catalog.POLICY_CHANGE, cause, f"{fix} {allow}")
+    if old:
+        yield from beyond_approval(old, new)
+
+
+def beyond_approval(old: Policy, new: Policy) -> Iterator[Finding]:
+    """The changes that no signature allows."""
+    if old.needs_signatures and not new.needs_signatures:
+        add = "first: git agent policy add-approver NAME --key FILE"
+        yield _finding(catalog.POLICY_CHANGE, "the last approver cannot be removed", add)
+    if old.project != new.project:
         cause = "the project's id can never change, since every signature covers it"
-        yield _finding(catalog.IMMUTABLE_FIELD, cause, restore(layout.POLICY), "project")
+        yield _finding(catalog.IMMUTABLE_FIELD, cause, f'keep project = "{old.project}"', "project")
+
+
+def allowance(old_digest: str, new_digest: str) -> str:
+    """The command with which an administrator lets one change in unsigned."""
+    return f"git config --add {ALLOW_POLICY_KEY} {old_digest}..{new_digest}"
 
 
 def _finding(rule: Rule, cause: str, fix: str, key: str = "approver") -> Finding:

@@ -8,7 +8,7 @@ import hashlib
 import re
 from functools import lru_cache
 
-from git_agent.records.public_key import KEY_TYPES, identity_of, wire_string, wire_strings
+from git_agent.records.public_key import identity_of, wire_string, wire_strings
 
 NAMESPACE = "git-agent"
 _ARMOUR = re.compile(r"\s*-----BEGIN SSH SIGNATURE-----([\w+/=\s]+)-----END SSH SIGNATURE-----\s*")
@@ -34,10 +34,11 @@ def signing_key(message: str, armoured: str) -> bytes | None:
             return None
         digest = hashlib.new(hash_name.decode(), message.encode()).digest()
         signed = _MAGIC + b"".join(map(wire_string, (namespace, b"", hash_name, digest)))
+        identity = identity_of(key)
         _verify(key, signature, signed)
     except (ValueError, IndexError, KeyError, InvalidSignature, UnsupportedAlgorithm):
         return None
-    return identity_of(key)
+    return identity
 
 
 def _verify(wire_key: bytes, signature: bytes, signed: bytes) -> None:
@@ -45,8 +46,6 @@ def _verify(wire_key: bytes, signature: bytes, signed: bytes) -> None:
     from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa, utils
 
     key_type, *parts = wire_strings(wire_key)
-    if key_type.decode() not in KEY_TYPES:
-        raise ValueError("unsupported key type")
     if key_type.startswith(b"sk-"):
         # A hardware key signs its application, flags and counter too (PROTOCOL.u2f).
         signature, state = signature[:-5], signature[-5:]

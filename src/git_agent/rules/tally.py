@@ -6,7 +6,7 @@ from functools import cached_property
 
 from git_agent.records import layout, resources
 from git_agent.records.change_set import ChangeSet
-from git_agent.records.decision import Decision, Verdict
+from git_agent.records.decision import Decision, Gate, Verdict
 from git_agent.records.model import instant
 from git_agent.records.policy import Policy
 from git_agent.records.snapshot import Snapshot
@@ -36,11 +36,16 @@ def defect_of(vote: Vote, policy: Policy) -> tuple[Rule, str] | None:
         return catalog.NOT_ENTITLED, "is signed by a key that the policy in force does not list"
     if not same_name(approver.name, statement.approver):
         return catalog.NOT_ENTITLED, f"is signed by the key of {approver.name}"
-    if question.gate.action not in approver.actions:
+    return lack_of_standing(statement, policy)
+
+
+def lack_of_standing(statement: Statement, policy: Policy) -> tuple[Rule, str] | None:
+    """Why the approver that a statement names may not make it."""
+    question, name = statement.question, statement.approver
+    if policy.named(name) not in policy.entitled(question.gate.action):
         return catalog.NOT_ENTITLED, f"is for {question.gate.action}, which is not theirs to decide"
-    is_own = same_name(approver.name, question.requested_by)
     withdraws = statement.verdict in ("revoke", "supersede")
-    if is_own and not withdraws and not policy.is_sole_approver(approver.name):
+    if same_name(name, question.requested_by) and not (withdraws or policy.is_sole_approver(name)):
         return catalog.SELF_APPROVAL, "is on their own request, which only a sole approver may sign"
     return None
 
@@ -89,6 +94,10 @@ class Tally:
         approvals = self.counted("approve") if approvals is None else approvals
         return {one.approver.strip().casefold() for one in approvals if one.option == option}
 
+    @property
+    def is_for_one_use(self) -> bool:
+        return any(approval.once for approval in self.counted("approve"))
+
     def deciding_vote(self) -> Statement | None:
         """The vote that settles an open decision, if the votes so far do."""
         if rejections := self.counted("reject"):
@@ -111,7 +120,7 @@ class Tally:
         return max(needs)
 
     def _paths_to_merge(self) -> list[str]:
-        change = change_set_of(self.decision, self.snapshot)
+        change = change_set_of(self.decision.gate, self.snapshot)
         return list(change.versions) if change else []
 
     def _only_protects(self, proposal_digest: str) -> bool:
@@ -123,6 +132,6 @@ class Tally:
         )
 
 
-def change_set_of(decision: Decision, snapshot: Snapshot) -> ChangeSet | None:
-    parts = resources.split(decision.gate, "merge") if decision.gate.action == "merge" else None
+def change_set_of(gate: Gate, snapshot: Snapshot) -> ChangeSet | None:
+    parts = resources.split(gate, "merge") if gate.action == "merge" else None
     return snapshot.load(ChangeSet, layout.change_set(parts[1])) if parts else None

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from git_agent.records.decision import STATUS_AFTER, VERDICT_OF, Decision
+from git_agent.records.model import instant
 from git_agent.records.vote import Statement, Use, Vote
 from git_agent.rules import catalog
 from git_agent.rules.approval import shortfall, step_objection
+from git_agent.rules.catalog import Rule
 from git_agent.rules.change import Change
 from git_agent.rules.decision import gives_verdict
 from git_agent.rules.finding import Finding
@@ -30,17 +32,20 @@ def check(change: Change) -> Iterator[Finding]:
 def _new_votes_are_entitled(change: Change) -> Iterator[Finding]:
     for path, vote in change.added(Vote):
         if defect := defect_of(vote, change.authority.policy):
-            rule, why = defect
-            id = vote.statement.question.decision_id
-            cause = f"the vote of {vote.statement.approver} on {id} {why}"
-            fix = "git agent policy show lists who may sign; a policy counts once it has landed"
-            yield Finding(rule, path, cause, fix, id, "signature")
+            yield refusal_of(vote.statement, defect, path)
+
+
+def refusal_of(statement: Statement, defect: tuple[Rule, str], path: str) -> Finding:
+    id, (rule, why) = statement.question.decision_id, defect
+    cause = f"the vote of {statement.approver} on {id} {why}"
+    fix = "git agent policy show lists who may sign; a policy counts once it has landed"
+    return Finding(rule, path, cause, fix, id, "signature")
 
 
 def _used_approvals_are_valid(change: Change) -> Iterator[Finding]:
     for path, use in change.added(Use):
         decision = change.after.decision(use.decision_id)
-        why = step_objection(change, decision) if decision else "it does not exist"
+        why = step_objection(change, decision, instant(use.at)) if decision else "it does not exist"
         if why:
             cause = f"{use.decision_id} cannot be used: {why}"
             fix = command("show", use.decision_id)
@@ -60,7 +65,7 @@ def _verdict_is_signed(move: Move[Decision], tally: Tally) -> Iterator[Finding]:
     else:
         return
     cause = f"{move.id} cannot be {move.target}: {why}"
-    fix = f"an approver runs: {command('decision', verdict, move.id)}"
+    fix = f"an approver runs: {command('decision', verdict, move.id, '--key', 'FILE')}"
     yield move.finding(catalog.VERDICT_UNSIGNED, cause, fix)
 
 
@@ -79,7 +84,9 @@ def _supersession_is_signed(
     if move.before and _meets_an_opposed_verdict(change, move.before):
         return
     cause = f"{move.id} is {move.source}, so superseding it needs an approver's signature"
-    again = command("decision", "supersede", move.id, "--by", successor or "NEW-ID")
+    again = command(
+        "decision", "supersede", move.id, "--by", successor or "NEW-ID", "--key", "FILE"
+    )
     yield move.finding(catalog.VERDICT_UNSIGNED, cause, f"an approver runs: {again}")
 
 

@@ -5,7 +5,7 @@ import click
 from git_agent.actions import decisions
 from git_agent.actions.draft import Outcome
 from git_agent.actions.session import Session
-from git_agent.cli import requesting, voting
+from git_agent.cli import presenting, requesting, voting
 from git_agent.cli.framework import group
 from git_agent.cli.writing import key_option, message_option, writes
 
@@ -15,7 +15,10 @@ def main() -> None:
     """Ask a person, and record the answer."""
 
 
-for subcommand in (requesting.request, voting.approve, voting.reject, voting.revise):
+for subcommand in (
+    *(requesting.request, presenting.diff, voting.approve, voting.reject, voting.revise),
+    *(voting.record, voting.revoke, requesting.refresh),
+):
     main.add_command(subcommand)
 
 

@@ -1,23 +1,55 @@
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 import click
 
+from git_agent.actions import keys
 from git_agent.actions.draft import Outcome
-from git_agent.actions.initialize import blank_policy, initialize
-from git_agent.actions.session import Session
+from git_agent.actions.initialize import FirstApprover, initialize
+from git_agent.actions.session import Session, actor_in
+from git_agent.actions.signer import KEY_SETTING
 from git_agent.cli.framework import command
 from git_agent.cli.writing import writes
 from git_agent.hooks import install
+from git_agent.repo.ssh_keygen import read_public_key
 
 
 @command("init")
+@click.option("--approver", metavar="NAME", help="Whose signature opens gates.")
+@click.option(
+    "--key",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Their public key, a .pub file.",
+)
+@click.option(
+    "--new-key",
+    metavar="[FILE]",
+    is_flag=False,
+    flag_value="",
+    help="Make them a key with a passphrase. [default: ~/.ssh/git-agent-NAME]",
+)
 @click.option("--no-hooks", is_flag=True, help="Commit the policy, and install no hook.")
 @writes
-def main(session: Session, no_hooks: bool) -> Outcome:
+def main(
+    session: Session, approver: str | None, key: Path | None, new_key: str | None, no_hooks: bool
+) -> Outcome:
     """Commit the policy, and install the hooks.
 
     In a clone of a project that is set up already, this only installs the hooks.
     """
-    outcome = initialize(session, blank_policy())
-    notices = [] if no_hooks else install.install(session.repo, install.CLIENT)
+    if (key is not None) + (new_key is not None) != (approver is not None):
+        raise click.UsageError("give --approver NAME with one of --key FILE and --new-key")
+    notices = keys.warnings(key) if key else []
+    first = None
+    if approver is not None:
+        name = actor_in(session.repo, approver)
+        if key:
+            first = FirstApprover(name, partial(read_public_key, key))
+        else:
+            file = Path(new_key).expanduser().absolute() if new_key else keys.usual_place(name)
+            first = FirstApprover(name, partial(keys.create, session.repo, name, file))
+            notices.append(f"your key is {file}, and {KEY_SETTING} names it in this clone")
+    outcome = initialize(session, first)
+    notices += [] if no_hooks else install.install(session.repo, install.CLIENT)
     return replace(outcome, notices=[*outcome.notices, *notices])

@@ -1,0 +1,66 @@
+"""A request, its approval and its use in one commit, for an approver who does the asking."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from git_agent.actions import approvals, decisions, verdicts
+from git_agent.actions.draft import Draft
+from git_agent.actions.session import Session
+from git_agent.actions.signer import Signer
+from git_agent.actions.verdicts import Answer
+from git_agent.queries.signing_sheet import Present
+from git_agent.records.decision import Decision
+from git_agent.records.vote import Vote
+from git_agent.repo.target import TipMoved
+from git_agent.text import same_name
+
+TOOL = "git-agent"
+"""The requester where the signer cannot be. A quorum, not a name, makes a rule for two people."""
+
+
+@dataclass(frozen=True)
+class Endorsement:
+    decision: Decision
+    vote: Vote
+
+    def enter(self, draft: Draft) -> bool:
+        """Add the decision and the vote and, if the votes suffice, spend the approval."""
+        if draft.after.decision(self.decision.id) not in (None, self.decision):
+            raise TipMoved
+        draft.put(self.decision)
+        verdicts.count(draft, self.decision, self.vote)
+        decided = draft.after.decision(self.decision.id)
+        if decided is None or decided.status != "approved":
+            return False
+        approvals.mark_used(draft, decided)
+        return True
+
+
+def endorse(
+    session: Session,
+    asked: decisions.Request,
+    key_file: Path,
+    present: Present,
+    files: Mapping[str, str],
+) -> Endorsement:
+    """Nothing is written. `files` hold what the gate's digest names, for the approver to see.
+
+    If someone else's request for the same thing is open, the vote is for that one.
+    """
+    with session.change() as draft:
+        policy = draft.authority.policy
+        signer = Signer.find(session.repo, policy, key_file)
+        assert signer is not None, "a key is refused where the policy lists no approver"
+
+        def may_sign_for(requester: str) -> bool:
+            return policy.is_sole_approver(signer.name) or not same_name(requester, signer.name)
+
+        decision = approvals.still_open(draft.before, asked.gate)
+        if not decision or not may_sign_for(decision.requested_by):
+            draft.actor = draft.actor if may_sign_for(draft.actor) else TOOL
+            decision = decisions.ask(draft, asked)
+        draft.write_all(files)
+    answer = Answer("approve", decision.approvable_options[0])
+    vote = verdicts.sign(session, signer, decision, draft.after, answer, present)
+    return Endorsement(decision, vote)

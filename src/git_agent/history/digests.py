@@ -1,0 +1,33 @@
+"""From a digest in a gate back to the content that it names."""
+
+from git_agent.records import layout, resources
+from git_agent.records.codec import Unreadable
+from git_agent.records.tree import File
+from git_agent.repo.commits import commit_ids
+from git_agent.repo.repository import Repository
+
+_RECENT = "--max-count=300"
+
+
+def proposal_digest_of(repo: Repository, file: File | None) -> str | None:
+    try:
+        return resources.proposal_digest(repo.shelf.read(file)) if file else None
+    except Unreadable:
+        return None
+
+
+def proposal_with(repo: Repository, path: str, digest: str) -> File | None:
+    """From any branch, at any time."""
+    commits = commit_ids(repo.git, [], [], "--all", _RECENT, "--full-history", "--", path)
+    files = (repo.snapshot(commit).tree.file(path) for commit in commits)
+    return next((file for file in files if proposal_digest_of(repo, file) == digest), None)
+
+
+def commit_with_code(repo: Repository, digest: str, decision_id: str) -> str | None:
+    """Looked for where the question was asked, then at each ref, then in recent history."""
+    asking = ("--all", _RECENT, "--", layout.decision(decision_id))
+    for where in (asking, ("--all", "--no-walk"), ("--all", _RECENT)):
+        for commit in commit_ids(repo.git, [], [], *where):
+            if repo.snapshot(commit).code_digest == digest:
+                return commit
+    return None

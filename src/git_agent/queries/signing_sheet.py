@@ -1,0 +1,33 @@
+"""All that an approver is shown before they sign."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from git_agent.history.auditor import Auditor
+from git_agent.queries.exhibit import Exhibit, Exhibitor
+from git_agent.queries.staleness import Stale, staleness
+from git_agent.records.vote import Statement
+from git_agent.rules.tally import Tally
+
+
+@dataclass(frozen=True)
+class Sheet:
+    statement: Statement
+    exhibit: Exhibit
+    quorum: int
+    backers: list[str]
+    stale: Stale | None
+
+
+Present = Callable[[Sheet], None]
+"""Shows a sheet, and raises if the approver then declines to sign."""
+
+
+def sheet_for(auditor: Auditor, tip: str | None, tally: Tally, statement: Statement) -> Sheet:
+    """Saying no takes no evidence, so it works even where the evidence is missing."""
+    if statement.verdict != "approve":
+        return Sheet(statement, Exhibit(), 1, [], None)
+    exhibit = Exhibitor(auditor.repo, tally, statement.approver).exhibit()
+    backers = sorted(tally.backers(statement.option))
+    stale = staleness(auditor, tally.decision, tip)
+    return Sheet(statement, exhibit, tally.quorum, backers, stale)

@@ -1,0 +1,130 @@
+"""Edits to the text of a policy, which keep a person's comments and layout."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from git_agent.errors import Refused
+from git_agent.records.public_key import key_identity
+from git_agent.text import same_name
+
+_SHOW = "git agent policy show"
+_HEADER = re.compile(r"[ \t]*\[\[?[\w\"' ]+\]\]?[ \t]*(#.*)?\n?")
+
+
+def add_approver(text: str, name: str, key: str, actions: Sequence[str] = ()) -> str:
+    """Someone who is listed already gains the key and, if any are given, has just those actions."""
+    document = _Document(text)
+    if not (listed := document.tables("approver", name=name)):
+        limits = {"actions": list(actions)} if actions else {}
+        document.add("approver", {"name": name, "keys": [key], **limits})
+        return document.text()
+    (table,) = listed
+    keys = table[_key(table, "keys")]
+    if key_identity(key) not in (key_identity(str(line)) for line in keys):
+        keys.append(key)
+        keys.multiline(True)
+    if actions:
+        table[_key(table, "actions")] = list(actions)
+    return document.text()
+
+
+def remove_approver(text: str, name: str, key: str | None = None) -> str:
+    """With a key, only that key goes."""
+    document = _Document(text)
+    if not (listed := document.tables("approver", name=name)):
+        raise Refused(f"the policy lists no approver {name}", _SHOW)
+    keys = listed[0][_key(listed[0], "keys")]
+    identities = [key_identity(str(line)) for line in keys]
+    if key and key_identity(key) not in identities:
+        raise Refused(f"the policy does not list that key for {name}", _SHOW)
+    if key and len(keys) > 1:
+        del keys[identities.index(key_identity(key))]
+    else:
+        document.remove("approver", listed)
+    return document.text()
+
+
+def protect(text: str, ref: str, paths: Sequence[str], quorum: int) -> str:
+    """This only adds, so that it never lowers a bar. One ref may have several protections."""
+    document = _Document(text)
+    fields: dict[str, Any] = {"ref": ref}
+    fields |= {"paths": list(paths)} if paths else {}
+    fields |= {"quorum": quorum} if quorum != 1 else {}
+    if fields in document.tables("protect"):
+        return text
+    document.add("protect", fields)
+    return document.text()
+
+
+def unprotect(text: str, ref: str) -> str:
+    document = _Document(text)
+    if not (listed := document.tables("protect", ref=ref)):
+        raise Refused(f"the policy has no protection that is spelled {ref}", _SHOW)
+    document.remove("protect", listed)
+    return document.text()
+
+
+def set_quorum(text: str, action: str, quorum: int) -> str:
+    document = _Document(text)
+    if holders := document.holding("quorum"):
+        table = holders[0][_key(holders[0], "quorum")]
+        table[_key(table, action)] = quorum
+        return document.text()
+    return f"{document.text()}\n[quorum]\n{action} = {quorum}\n"
+
+
+class _Document:
+    """One tomlkit document for each table, with the comment above it.
+
+    Given the whole file, tomlkit regroups the tables, and takes a comment for the end of the
+    table before it.
+    """
+
+    def __init__(self, text: str) -> None:
+        import tomlkit  # only an edit pays for it
+
+        blocks: list[list[str]] = [[]]
+        for line in re.findall(r".*\n", f"{text.rstrip()}\n"):
+            if _HEADER.fullmatch(line):
+                above = blocks[-1]
+                blocks.append([])
+                for start in ("#", "\n"):
+                    while above and above[-1].lstrip(" \t").startswith(start):
+                        blocks[-1].insert(0, above.pop())
+            blocks[-1].append(line)
+        self._blocks: list[Any] = [tomlkit.parse("".join(lines)) for lines in blocks]
+
+    def text(self) -> str:
+        return "".join(block.as_string() for block in self._blocks)
+
+    def holding(self, kind: str) -> list[Any]:
+        return [block for block in self._blocks if _key(block, kind) in block]
+
+    def tables(self, kind: str, /, **wanted: str) -> list[Any]:
+        tables = (table for block in self.holding(kind) for table in block[_key(block, kind)])
+        return [t for t in tables if all(same_name(t[_key(t, k)], v) for k, v in wanted.items())]
+
+    def add(self, kind: str, fields: dict[str, Any]) -> None:
+        import tomlkit
+
+        last = (self.holding(kind) or self._blocks)[-1]
+        if last is self._blocks[0] and _key(last, kind) in last:  # an inline array
+            last[_key(last, kind)].append(fields)
+            return
+        added = tomlkit.parse(f"\n[[{_key(last, kind)}]]\n{tomlkit.dumps(fields)}")
+        self._blocks.insert(self._blocks.index(last) + 1, added)
+
+    def remove(self, kind: str, unwanted: list[Any]) -> None:
+        for block in self.holding(kind):
+            tables = block[_key(block, kind)]
+            for table in [one for one in tables if one in unwanted]:
+                if block is self._blocks[0]:
+                    tables.remove(table)
+                else:
+                    self._blocks.remove(block)
+
+
+def _key(table: Any, name: str) -> str:
+    """As the file spells it."""
+    return next((str(key) for key in table if key.lower().replace("-", "_") == name), name)

@@ -1,0 +1,159 @@
+"""The gated paths of a protected branch change only by whole, approved, unspent changes."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from git_agent.records import layout, resources
+from git_agent.records.change_set import ChangeSet, Versions
+from git_agent.records.decision import Decision
+from git_agent.records.snapshot import Snapshot
+from git_agent.records.tree import File
+from git_agent.rules import catalog
+from git_agent.rules.approval import gate_objection
+from git_agent.rules.authority import Authority
+from git_agent.rules.finding import Finding
+from git_agent.rules.gates import Passage
+from git_agent.rules.tally import change_set_of
+from git_agent.text import clip, command
+
+
+@dataclass(frozen=True)
+class Merge:
+    """A branch that moves forward, taken as one step however many commits it gains."""
+
+    ref: str
+    before: Snapshot
+    after: Snapshot
+    authority: Authority
+    now: datetime
+    has_landed: Callable[[ChangeSet], bool]
+
+    @property
+    def branch(self) -> str:
+        return self.ref.removeprefix("refs/heads/")
+
+    def gated(self, versions: Versions) -> Versions:
+        paths = self.authority.policy.gated(self.ref, list(versions))
+        return {path: both for path, both in versions.items() if path in paths}
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    merge: Merge
+    decision: Decision
+    change: ChangeSet
+
+    @cached_property
+    def versions(self) -> Versions:
+        return self.merge.gated(outstanding(self.change, self.merge.before, self.merge.after))
+
+    @cached_property
+    def objection(self) -> str | None:
+        merge = self.merge
+        if found := gate_objection(self.decision, merge.after, merge.authority, merge.now):
+            return found
+        is_spent = merge.has_landed(self.change)
+        return f"{self.decision.id} is spent: its change has landed" if is_spent else None
+
+    @property
+    def is_new(self) -> bool:
+        return not self.merge.before.file(layout.change_set(self.change.digest))
+
+    @cached_property
+    def settled(self) -> set[str]:
+        """The paths where it starts from what the branch holds."""
+        held = self.merge.before.tree.file
+        return {path for path, (old, _) in self.versions.items() if held(path) == old}
+
+
+def check(merge: Merge) -> Passage:
+    """Undo approved changes, newest first, until the gated paths are as they were before."""
+    changed = merge.gated(versions_between(merge.before, merge.after))
+    unexplained = set(changed)
+    candidates = list(_candidates(merge)) if changed else []
+    undone: dict[str, File | None] = {}
+    approvals: dict[str, list[str]] = {}
+
+    def fits(one: _Candidate) -> bool:
+        results = ((path, new) for path, (_, new) in one.versions.items())
+        return (
+            one.decision.id not in approvals
+            and not unexplained.isdisjoint(one.versions)
+            and all(undone.get(path, merge.after.tree.file(path)) == new for path, new in results)
+            and not one.objection
+        )
+
+    while fitting := list(filter(fits, candidates)):
+        best = max(fitting, key=lambda one: len(one.settled))
+        approvals[best.decision.id] = list(best.versions)
+        undone.update((path, old) for path, (old, _) in best.versions.items())
+        unexplained = (unexplained | best.versions.keys()) - best.settled
+    findings = list(_findings(merge, candidates, unexplained)) if unexplained else []
+    return Passage(findings, {} if findings else approvals)
+
+
+def versions_between(before: Snapshot, after: Snapshot) -> Versions:
+    return {path: (old, new) for path, old, new in before.code_changes(after)}
+
+
+def outstanding(change: ChangeSet, before: Snapshot, after: Snapshot) -> Versions:
+    """Less the files that are as asked already, as when a branch below this one has landed."""
+    return {
+        path: (old, new)
+        for path, (old, new) in change.versions.items()
+        if not new == before.tree.file(path) == after.tree.file(path)
+    }
+
+
+def stale_paths(versions: Versions, before: Snapshot, after: Snapshot) -> list[str]:
+    """The paths where a change is not the one that was asked about."""
+    return [
+        path
+        for path, asked in versions.items()
+        if asked != (before.tree.file(path), after.tree.file(path))
+    ]
+
+
+def stale_cause(id: str, paths: list[str]) -> str:
+    return f"{id} is stale: {clip(', '.join(paths), 300)} changed since it was asked"
+
+
+def _candidates(merge: Merge) -> Iterator[_Candidate]:
+    for decision in sorted(merge.after.all(Decision), key=lambda one: one.created_at):
+        is_withdrawn = decision.status in ("canceled", "superseded")
+        is_for_this_ref = resources.ref_of(decision.gate) == merge.ref and not is_withdrawn
+        if is_for_this_ref and (change := change_set_of(decision.gate, merge.after)):
+            yield _Candidate(merge, decision, change)
+
+
+def _findings(merge: Merge, candidates: list[_Candidate], paths: set[str]) -> Iterator[Finding]:
+    """For each path, why the newest decision that was meant for it does not cover it."""
+    ask = command("decision", "request", "QUESTION", "--merge-into", merge.branch)
+    reasons: dict[str, tuple[str, str, str]] = {}
+    for one in reversed(candidates):
+        if (meant := paths & one.versions.keys() - reasons.keys()) and (why := _why_not(one, ask)):
+            reasons.update(dict.fromkeys(meant, (*why, one.decision.id)))
+    newest = next((one for one in reversed(candidates) if one.is_new), None)
+    if newest and (added := sorted(paths - reasons.keys())):
+        reasons.update(dict.fromkeys(added, (*_stale(newest, added), newest.decision.id)))
+    for path in sorted(paths):
+        cause, fix, id = reasons.get(path, ("no approval covers it", ask, ""))
+        cause = f"{path} is gated on {merge.branch}, and {cause}"
+        yield Finding(catalog.MERGE_GATE, path, cause, fix, id)
+
+
+def _why_not(one: _Candidate, ask: str) -> tuple[str, str] | None:
+    """The cause and the way out. None for a change that landed long ago, and is not this one."""
+    id = one.decision.id
+    if stale := stale_paths(one.versions, one.merge.before, one.merge.after):
+        return _stale(one, stale) if one.is_new else None
+    if one.decision.status == "open":
+        approve = command("decision", "approve", id, "--key", "FILE")
+        return f"{id} is open", f"an approver runs: {approve}"
+    return one.objection or f"{id} does not fit with the other changes", ask
+
+
+def _stale(one: _Candidate, paths: list[str]) -> tuple[str, str]:
+    return stale_cause(one.decision.id, paths), command("decision", "refresh", one.decision.id)
