@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from git_agent.actions.draft import Draft, Outcome, require_committed
+from git_agent.actions.pipelines import Pipeline
 from git_agent.actions.policies import enrolment_notices
 from git_agent.actions.session import Session
 from git_agent.errors import Refused
@@ -38,15 +39,13 @@ def blank_policy() -> str:
 def initialize(
     session: Session,
     approver: FirstApprover | None = None,
-    extend: Callable[[Draft], None] = lambda draft: None,
+    pipeline: Pipeline | None = None,
 ) -> Outcome:
-    """`extend` may add files to the commit, also in a project that is set up already."""
+    """A project that is set up already can still gain a first approver, or a pipeline."""
     if session.repo.snapshot(session.target.tip()).is_initialized:
         with session.change() as draft:
             draft.notices.append("this project is set up already")
-            if approver:
-                _enrol(draft, approver)
-            extend(draft)
+            _equip(draft, approver, pipeline)
             return draft.commit("agent: extend the set-up")
     with session.target.locked():
         draft = first_draft(session, blank_policy())
@@ -56,9 +55,7 @@ def initialize(
         except Refused as refusal:
             raise Refused(refusal.cause, *take_in, *refusal.hints) from None
         draft.notices += [f"{layout.ROOT} holds older records; take them in: {c}" for c in take_in]
-        extend(draft)
-        if approver:
-            _enrol(draft, approver)
+        _equip(draft, approver, pipeline)
         return draft.commit("agent: start keeping decisions and missions")
 
 
@@ -72,6 +69,13 @@ def first_draft(session: Session, policy: str) -> Draft:
     draft = Draft(repo, session.target, tip, State.assumed_legal(before), authority, session.actor)
     draft.after = after
     return draft
+
+
+def _equip(draft: Draft, approver: FirstApprover | None, pipeline: Pipeline | None) -> None:
+    if approver:
+        _enrol(draft, approver)
+    if pipeline:
+        pipeline.add_to(draft)
 
 
 def _enrol(draft: Draft, approver: FirstApprover) -> None:

@@ -1,7 +1,8 @@
 """The commands of `decision` that give a verdict."""
 
+from functools import wraps
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import click
 
@@ -10,6 +11,7 @@ from git_agent.actions import verdicts
 from git_agent.actions.session import Session
 from git_agent.actions.verdicts import Answer, Ballot
 from git_agent.cli.branching import Write, writes_anywhere
+from git_agent.cli.console import Console
 from git_agent.cli.framework import Callback, command
 from git_agent.cli.presenting import present
 from git_agent.cli.times import expires_option
@@ -101,21 +103,32 @@ def revoke(session: Session, id: str, message: str, key_file: Path | None, as_te
     return _answer(session, id, Answer("revoke", None, message), key_file, as_text)
 
 
+def _reads_a_ballot(callback: Callback) -> Callback:
+    """Passes what FILE holds as `ballot`, and the decision that it answers as `id`."""
+
+    @click.argument("file", type=click.File("rb"), default="-")
+    @wraps(callback)
+    def run(console: Console, file: BinaryIO, **options: Any) -> None:
+        if file.isatty():
+            console.say("Paste the verdict, then press Ctrl-D.")
+        try:
+            ballot = Ballot.of(vote_text.read(file.read(limits.RECORD_BYTES + 1)))
+        except Unreadable as problem:
+            hint = "give all that `git agent decision approve ID --print` printed"
+            raise BadUsage(f"this is not a signed verdict: {problem.cause}", hint) from None
+        callback(console, id=ballot.question.decision_id, ballot=ballot, **options)
+
+    return run
+
+
 @command("record")
-@click.argument("file", type=click.File("rb"), default="-")
+@_reads_a_ballot
 @writes_anywhere
-def record(session: Session, file: BinaryIO) -> Write:
+def record(session: Session, id: str, ballot: Ballot) -> Write:
     """Commit a verdict that an approver signed with --print.
 
     It is read from FILE, or from standard input. Anyone may do this, and it takes no key.
     """
-    if file.isatty():
-        current_console().say("Paste the verdict, then press Ctrl-D.")
-    try:
-        ballot = Ballot.of(vote_text.read(file.read(limits.RECORD_BYTES + 1)))
-    except Unreadable as problem:
-        hint = "give all that `git agent decision approve ID --print` printed"
-        raise BadUsage(f"this is not a signed verdict: {problem.cause}", hint) from None
     return lambda session: verdicts.cast(session, ballot)
 
 

@@ -7,9 +7,11 @@ import click
 from git_agent.actions import keys
 from git_agent.actions.draft import Outcome
 from git_agent.actions.initialize import FirstApprover, initialize
+from git_agent.actions.pipelines import Pipeline
 from git_agent.actions.session import Session, actor_in
 from git_agent.actions.signer import KEY_SETTING
 from git_agent.cli.framework import command
+from git_agent.cli.pipelines import takes_pipeline
 from git_agent.cli.writing import writes
 from git_agent.hooks import install
 from git_agent.repo.ssh_keygen import read_public_key
@@ -30,9 +32,15 @@ from git_agent.repo.ssh_keygen import read_public_key
     help="Make them a key with a passphrase. [default: ~/.ssh/git-agent-NAME]",
 )
 @click.option("--no-hooks", is_flag=True, help="Commit the policy, and install no hook.")
+@takes_pipeline
 @writes
 def main(
-    session: Session, approver: str | None, key: Path | None, new_key: str | None, no_hooks: bool
+    session: Session,
+    approver: str | None,
+    key: Path | None,
+    new_key: str | None,
+    no_hooks: bool,
+    pipeline: Pipeline | None,
 ) -> Outcome:
     """Commit the policy, and install the hooks.
 
@@ -50,6 +58,6 @@ def main(
             file = Path(new_key).expanduser().absolute() if new_key else keys.usual_place(name)
             first = FirstApprover(name, partial(keys.create, session.repo, name, file))
             notices.append(f"your key is {file}, and {KEY_SETTING} names it in this clone")
-    outcome = initialize(session, first)
+    outcome = initialize(session, first, pipeline)
     notices += [] if no_hooks else install.install(session.repo, install.CLIENT)
     return replace(outcome, notices=[*outcome.notices, *notices])
