@@ -1,8 +1,14 @@
-"""The list of records that one import brought in."""
+"""What one import brought in. The checker lets exactly these records past the entry guards."""
 
 from pydantic import Field
 
+from git_agent.records.contract import Contract
+from git_agent.records.mission import Mission
 from git_agent.records.model import Digest, Model, Text, Version, sha256
+
+UNKNOWN = "unknown"
+UNKNOWN_TIME = "1970-01-01T00:00:00Z"
+"""For a time that a schema demands and the source lacks."""
 
 
 class ImportedRecord(Model):
@@ -12,10 +18,20 @@ class ImportedRecord(Model):
     """Of the record as it was imported, so that approving the import approves its content."""
 
 
+class Terms(Model):
+    """An unfinished mission as it came in. A squash that also carries it on is judged from here."""
+
+    mission: Mission
+    contract: Contract
+
+
 class ImportManifest(Model):
     schema_version: Version
     source: Text
     records: list[ImportedRecord]
+    unfinished: list[Terms] = Field(default_factory=list)
+    files: dict[str, Digest] = Field(default_factory=dict)
+    """The source's files that were copied, so that none is copied twice."""
     notes: list[str] = Field(default_factory=list)
 
     @property

@@ -1,14 +1,22 @@
 """An import skips the entry guards, so it is itself what gets approved."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 from git_agent.records import resources
-from git_agent.records.import_manifest import ImportManifest
-from git_agent.records.model import sha256
-from git_agent.rules import catalog
+from git_agent.records.import_manifest import ImportedRecord, ImportManifest, Terms
+from git_agent.records.lifecycle import NEW
+from git_agent.records.mission import Milestone, Mission, qualified
+from git_agent.records.model import Record, sha256
+from git_agent.records.snapshot import Snapshot
+from git_agent.rules import catalog, contract, milestone, mission, transitions
 from git_agent.rules.approval import lack_of_approval
 from git_agent.rules.change import Change
 from git_agent.rules.finding import Finding
+from git_agent.rules.move import Move
+
+_AGAIN = "undo this change, and let git agent import PATH make it"
 
 
 def check(change: Change) -> Iterator[Finding]:
@@ -19,12 +27,59 @@ def check(change: Change) -> Iterator[Finding]:
             cause = f"an import needs an approved decision, and {why}"
             fix = "an approver runs: git agent import PATH --sign-with KEY"
             yield Finding(catalog.IMPORT_UNAPPROVED, path, cause, fix, key="source")
-    for move in change.moves:
-        # Anything still under way may have been edited since, within the same squash.
-        is_as_imported = move.imported_as == move.target and move.lifecycle.is_final(move.target)
-        if (
-            is_as_imported
-            and sha256(move.after.canonical()) != change.after.imported[move.id].digest
-        ):
-            cause = f"{move.id} is not the record that the import lists"
-            yield move.finding(catalog.IMPORT_UNAPPROVED, cause, "git agent import PATH")
+        for cause in _untruths(change, manifest):
+            yield Finding(catalog.IMPORT_UNAPPROVED, path, cause, _AGAIN, key="records")
+        yield from _carried_on_legally(change, manifest.unfinished)
+
+
+def entry_for(id: str, record: Record, snapshot: Snapshot) -> ImportedRecord:
+    """A mission's digest covers its contract too."""
+    terms = snapshot.contract(id).canonical() if isinstance(record, Mission) else ""
+    return ImportedRecord(id=id, status=record.state, digest=sha256(record.canonical() + terms))
+
+
+def _untruths(change: Change, manifest: ImportManifest) -> Iterator[str]:
+    """Being listed changes how a record is judged for good, so only what comes in now may be."""
+    moves = {move.id: move for move in change.moves}
+    spelled_out = {id for terms in manifest.unfinished for id in _ids_in(terms.mission)}
+    for terms in manifest.unfinished:
+        if (move := moves.get(terms.mission.id)) and move.imported_as != terms.mission.status:
+            yield f"the import gives terms for {move.id}, which it does not bring"
+    for entry in manifest.records:
+        move = moves.get(entry.id)
+        if change.before.imported.get(entry.id) == entry:
+            continue  # Two branches imported overlapping sets.
+        if move and move.imported_as == entry.status:
+            if entry.id not in spelled_out and not _is_as_listed(change, move, entry):
+                yield f"{entry.id} is not the record that the import lists"
+        elif change.before.locate(entry.id.partition("/")[0])[1]:
+            yield f"the import lists {entry.id}, but what is here already cannot be imported"
+        elif move or "/" not in entry.id or entry.id not in spelled_out:
+            yield f"the import lists {entry.id} as {entry.status}, and does not bring it so"
+
+
+def _ids_in(one: Mission) -> list[str]:
+    return [one.id, *(qualified(one.id, id) for id in one.by_id)]
+
+
+def _is_as_listed(change: Change, move: Move[Any], entry: ImportedRecord) -> bool:
+    """A squash may hold later steps and edits too, which the guards judge as usual."""
+    if entry_for(move.id, move.after, change.after) == entry:
+        return True
+    if isinstance(move.after, Mission | Milestone):
+        return False
+    return move.target != entry.status or entry.status in move.lifecycle.exits(NEW)
+
+
+def _carried_on_legally(change: Change, unfinished: list[Terms]) -> Iterator[Finding]:
+    altered = [
+        model
+        for terms in unfinished
+        if not change.before.mission(id := terms.mission.id)
+        and (terms.mission, terms.contract) != (change.after.mission(id), change.after.contract(id))
+        for model in (terms.mission, terms.contract)
+    ]
+    if altered:
+        since_import = replace(change, before=change.before.with_models(*altered))
+        for rule in (transitions, mission, milestone, contract):
+            yield from rule.check(since_import)
