@@ -1,0 +1,1 @@
+"""Taking in records that another tool wrote."""

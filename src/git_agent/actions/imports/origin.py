@@ -1,0 +1,120 @@
+"""Where the files to import lie, and what the readers make of them."""
+
+import hashlib
+import os
+import shlex
+from pathlib import Path
+
+from git_agent.errors import BadUsage, Refused
+from git_agent.history.digests import proposal_digest_of
+from git_agent.importing import adr_folder, agent_folder
+from git_agent.importing.source import Reading, Source
+from git_agent.records import layout, resources
+from git_agent.records.decision import Gate
+from git_agent.records.snapshot import Snapshot
+from git_agent.repo.ignoring import Exemption, ignored_in_root
+from git_agent.repo.repository import Repository
+from git_agent.repo.source_folder import SourceFolder
+from git_agent.text import command, counted, one_line
+
+ORIGINALS = f"{layout.ROOT}/imports/originals"
+MOST_RECORDS = 5_000
+
+
+class Origin:
+    def __init__(self, repo: Repository, typed: Path, here: Snapshot) -> None:
+        self._repo, self._typed, self._here = repo, typed, here
+        self._top = repo.require_work_tree()
+        self.folder = SourceFolder(repo.git, typed.resolve())
+        root = self.folder.root
+        self.inside = root.relative_to(self._top) if root.is_relative_to(self._top) else None
+        self.is_in_place = self.inside == Path(layout.ROOT)
+        self.name = one_line(self.inside.as_posix() if self.inside else root.name) or "/"
+        """Without any path of this machine, since it is committed."""
+        self.notices: list[str] = []
+        self._uncommitted = 0
+
+    def read(self) -> Reading:
+        reasons = dict(self.folder.passed_over)
+        if self.is_in_place and not self._is_nested and not Exemption.needed_in(self._repo):
+            ignored = ignored_in_root(self._repo).intersection(self.folder.paths)
+            reasons |= dict.fromkeys(ignored, "git ignores it")
+        paths = [path for path in self.folder.paths if not self._is_ours(path)]
+        source = Source(
+            [path for path in paths if path not in reasons],
+            self.folder.read,
+            self.folder.commit_times,
+        )
+        if self.is_in_place or agent_folder.is_one(source):
+            reading = agent_folder.read(source, self._here)
+        else:
+            reading = self._read_adrs(source)
+        reading.reasons |= reasons
+        if len(reading.conversions) > MOST_RECORDS:
+            cause = (
+                f"it holds {len(reading.conversions):,} records; one import takes {MOST_RECORDS:,}"
+            )
+            raise Refused(cause, "import a part of them at a time")
+        return reading
+
+    def require_writable(self) -> None:
+        if self._is_nested:
+            outside = shlex.quote(f"../{self._top.name}-agent")
+            steps = [f"mv {layout.ROOT} {outside}", f"git agent import {outside}"]
+            if self._here.file(layout.ROOT):
+                steps.insert(
+                    1, f"git rm --cached {layout.ROOT} && git commit -m 'chore: unlink it'"
+                )
+            raise Refused(
+                f"{layout.ROOT} is a git repository of its own, so this one cannot hold its files",
+                f"from the top of the work tree: {' && '.join(steps)}",
+                f"its history and its other files stay in {outside}; copy back those that you use",
+            )
+
+    def original_of(self, path: str) -> str:
+        """Where a copy of a file is kept. Another version of it gets a name of its own."""
+        usual = Path(ORIGINALS, path)
+        content, kept = self.folder.read(path), self._here.file(usual.as_posix())
+        if kept and kept != self._repo.shelf.add(content):
+            usual = usual.with_stem(f"{usual.stem}.{hashlib.sha256(content).hexdigest()[:8]}")
+        return usual.as_posix()
+
+    def lies_on_disk(self, path: str) -> bool:
+        return os.path.lexists(self._top / path)
+
+    @property
+    def _is_nested(self) -> bool:
+        return (self._top / layout.ROOT / ".git").exists()
+
+    def _is_ours(self, path: str) -> bool:
+        own = path.partition("/")[0] in ("policy.toml", "imports", "changes", "verdicts")
+        return self.is_in_place and own
+
+    def _read_adrs(self, source: Source) -> Reading:
+        reading = adr_folder.read(source, self._here, self._gate_of, self.folder.root.name)
+        if not reading.conversions:
+            raise self._nothing_found(reading)
+        if self.inside is None:
+            reading.homes = dict.fromkeys(one.path for one in reading.conversions)
+        elif self._uncommitted:
+            files = counted(self._uncommitted, "ADR")
+            add = shlex.join(["git", "add", str(self._typed)])
+            self.notices.append(f"decisions point at {files} not committed as read; {add}")
+        return reading
+
+    def _gate_of(self, path: str) -> Gate:
+        digest = resources.proposal_digest(self.folder.read(path))
+        if self.inside is None:
+            return resources.proposal(self.original_of(path), digest)
+        where = (self.inside / path).as_posix()
+        self._uncommitted += proposal_digest_of(self._repo, self._here.tree.file(where)) != digest
+        return resources.proposal(where, digest)
+
+    def _nothing_found(self, reading: Reading) -> Exception:
+        cause = f"{self._typed} is no {layout.ROOT} folder, and holds no ADR"
+        nearby = (self._typed / layout.ROOT, self._typed / "..", self._typed / "../..")
+        folders = (f for f in nearby if (f / "decisions").is_dir() or (f / "missions").is_dir())
+        if folder := next((f for f in folders if f.resolve().name.endswith("agent")), None):
+            return BadUsage(cause, command("import", str(folder)))
+        reasons = (f"{path}: {why}" for path, why in list(reading.reasons.items())[:5])
+        return Refused(cause, *reasons, "give a folder of Markdown ADRs, such as docs/adr")

@@ -1,0 +1,126 @@
+"""One import from start to finish, with the approval that it needs once there is an approver."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from git_agent.actions import approvals, decisions
+from git_agent.actions.draft import Draft, Outcome
+from git_agent.actions.endorsing import endorse
+from git_agent.actions.imports.landing import ImportDraft
+from git_agent.actions.imports.origin import Origin
+from git_agent.actions.imports.plan import Plan, plan
+from git_agent.actions.imports.summary import Summary
+from git_agent.actions.initialize import blank_policy, first_draft
+from git_agent.actions.session import Session
+from git_agent.actions.signer import Signer
+from git_agent.errors import Refused
+from git_agent.queries.signing_sheet import Present
+from git_agent.records import codec, layout, resources
+from git_agent.records.decision import Decision
+from git_agent.records.import_manifest import ImportManifest
+from git_agent.repo import set_aside
+from git_agent.repo.target import TipMoved
+from git_agent.text import command, counted
+
+
+@dataclass(frozen=True)
+class Consent:
+    """How to come by the approval. With neither a key nor a request, one must exist."""
+
+    present: Present
+    key_file: Path | None = None
+    request: bool = False
+    id: str | None = None
+
+
+def preview(session: Session, path: Path) -> tuple[Summary, Outcome]:
+    draft = _open(session)
+    origin = Origin(session.repo, path, draft.after)
+    summary = plan(draft, origin).summary
+    try:
+        origin.require_writable()
+    except Refused as obstacle:
+        origin.notices += [obstacle.cause, *obstacle.hints]
+    return summary, Outcome(None, notices=origin.notices)
+
+
+def take_in(session: Session, path: Path, consent: Consent) -> tuple[Summary, Outcome]:
+    """Reading and signing take long, so the lock is held only for the commit."""
+    with session.target.locked():
+        set_aside.recover(session.repo)
+    draft = _open(session)
+    origin = Origin(session.repo, path, draft.after)
+    origin.require_writable()
+    planned = plan(draft, origin)
+    if planned.manifest is None:
+        return planned.summary, Outcome(None)
+    unanswered = _gain_approval(session, draft, planned, consent, path)
+    with session.target.locked():
+        if session.target.tip() != draft.tip:
+            raise TipMoved
+        if unanswered:
+            return planned.summary, _commit_request(draft, unanswered)
+        return planned.summary, _commit(draft, origin, planned)
+
+
+def _open(session: Session) -> Draft:
+    if not session.repo.snapshot(session.target.tip()).is_initialized:
+        return first_draft(session, blank_policy())
+    with session.change() as draft:
+        return draft
+
+
+def _gain_approval(
+    session: Session, draft: Draft, planned: Plan, consent: Consent, path: Path
+) -> Decision | None:
+    """Add an approval to the draft or, failing that, return the decision that asks for one."""
+    manifest, policy = planned.manifest, draft.authority.policy
+    assert manifest is not None
+    if not policy.needs_signatures:
+        Signer.find(session.repo, policy, consent.key_file)  # which refuses a key
+        if consent.request:
+            raise Refused("the policy lists no approver to ask", "import without --request")
+        return None
+    gate = resources.import_of(manifest.digest)
+    asking = [one for one in draft.before.all(Decision) if one.gate == gate]
+    if approved := next((one for one in asking if not approvals.unspendable(draft, one)), None):
+        approvals.mark_used(draft, approved)
+        return None
+    asked = decisions.Request(_question(planned.summary), "approval", gate, id=consent.id)
+    if consent.key_file:
+        endorsement = endorse(session, asked, consent.key_file, consent.present, _shown(manifest))
+        return None if endorsement.enter(draft) else endorsement.decision
+    if consent.request:
+        return approvals.still_open(draft.before, gate) or decisions.ask(draft, asked)
+    reasons = "; ".join(filter(None, (approvals.unspendable(draft, one) for one in asking)))
+    raise Refused(
+        f"an import needs an approver's signature, and {reasons or 'this one has none'}",
+        f"an approver runs: {command('import', str(path), '--sign-with', 'KEY')}",
+        f"or ask for it: {command('import', str(path), '--request')}",
+    )
+
+
+def _question(summary: Summary) -> str:
+    return f"Import {summary.totals} from {summary.source}?"
+
+
+def _shown(manifest: ImportManifest) -> dict[str, str]:
+    return {layout.path_of(manifest): codec.dump(manifest).decode()}
+
+
+def _commit_request(draft: Draft, decision: Decision) -> Outcome:
+    approve = command("decision", "approve", decision.id, "--key", "FILE")
+    draft.notices.append(f"nothing is imported until an approver runs {approve}; then import again")
+    return draft.commit(f"decision: request {decision.id}", decision.prompt, about=decision.id)
+
+
+def _commit(draft: Draft, origin: Origin, planned: Plan) -> Outcome:
+    approval = {path: draft.after.file(path) for path in draft.before.changed_paths(draft.after)}
+    landing = ImportDraft.of(draft, planned.after.with_files(approval), planned.in_the_way)
+    summary = planned.summary
+    size = counted(len(summary.converted), "record") if summary.converted else summary.totals
+    outcome = landing.commit(f"import: take in {size}", f"{summary.totals} from {summary.source}")
+    notices = [*outcome.notices, *origin.notices]
+    if not draft.before.is_initialized:
+        notices.append("this also set the project up; git agent init installs the hooks")
+    return replace(outcome, notices=notices)

@@ -1,0 +1,132 @@
+"""A folder of ADRs, as architecture decisions that point at their files."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import PurePosixPath
+
+from git_agent.importing.adr import Adr
+from git_agent.importing.adr_links import Links
+from git_agent.importing.adr_options import choice_in, option_named
+from git_agent.importing.dates import time_in
+from git_agent.importing.decisions import settle_successions, with_verdict
+from git_agent.importing.source import Conversion, Reading, Source
+from git_agent.records import resources
+from git_agent.records.codec import Unreadable
+from git_agent.records.decision import Decision, Gate
+from git_agent.records.import_manifest import UNKNOWN, UNKNOWN_TIME
+from git_agent.records.model import sha256
+from git_agent.records.snapshot import Snapshot
+from git_agent.text import clip
+
+_MARKDOWN = (".md", ".markdown", ".mdx")
+_OTHER_MARKUP = (".adoc", ".asciidoc", ".rst", ".org")
+
+
+def read(source: Source, here: Snapshot, gate_of: Callable[[str], Gate], name: str) -> Reading:
+    """`name` is the folder's own."""
+    reading = Reading()
+    adrs = list(_adrs(source, name, reading))
+    gates = {adr.path: gate_of(adr.path) for adr in adrs}
+    ids, successors = _ids(adrs, gates, here), Links(adrs).successors()
+    for adr in adrs:
+        successor = ids[successors[adr.path].path] if adr.path in successors else None
+        links = {"decision_id": ids[adr.path], "gate": gates[adr.path]}
+        reading.conversions.append(_convert(adr, source, links, successor))
+    settle_successions(reading.conversions, here)
+    return reading
+
+
+def _adrs(source: Source, name: str, reading: Reading) -> Iterator[Adr]:
+    for path in source.paths:
+        if path.lower().endswith(_OTHER_MARKUP):
+            reading.reasons[path] = "only Markdown is read"
+        elif path.lower().endswith(_MARKDOWN):
+            try:
+                adr = Adr.parse(path, source.text(path))
+            except Unreadable as problem:
+                reading.reasons[path] = problem.cause
+                continue
+            if reason := adr.why_not_a_record(name):
+                reading.reasons[path] = reason
+            else:
+                yield adr
+
+
+def _convert(
+    adr: Adr, source: Source, links: dict[str, object], successor: str | None
+) -> Conversion:
+    state, note = adr.status
+    if successor and state != "superseded":
+        state, note = "superseded", f"{successor} says that it supersedes this one"
+    notes = [note] if note else []
+    options, choice = adr.options, choice_in(adr.outcome.partition("\n")[0])
+    chosen = choice and (option_named(choice, options) or choice)
+    if chosen and chosen not in options:
+        options.append(chosen)
+    elif not chosen:  # The listed options are then the ones that the ADR turns down.
+        chosen = "approve"
+        options = list(dict.fromkeys([chosen, *(options or ["reject", "revise"])]))
+    dated = time_in(adr.date) or time_in(adr.name)
+    created = dated or source.first_seen(adr.path)
+    if adr.date and not time_in(adr.date):
+        instead = "its name's" if dated else "unknown" if created == UNKNOWN_TIME else "git's"
+        notes.append(f'its date "{clip(adr.date, 40)}" is not one clear day, so it is {instead}')
+    decided = dated or source.last_seen(adr.path)
+    fields = {
+        "schema_version": 1,
+        "type": "architecture",
+        "requested_by": adr.authors or UNKNOWN,
+        "prompt": adr.title,
+        "options": options,
+        "selected_option": chosen if state == "approved" else None,
+        "resolved_by": adr.deciders,
+        "resolved_at": decided,
+        "rationale": adr.outcome,
+        "superseded_by_decision_id": successor,
+        "created_at": created,
+        "updated_at": decided,
+    }
+    return Conversion(adr.path, with_verdict(fields | links, state, notes), notes)
+
+
+def _ids(adrs: Sequence[Adr], gates: dict[str, Gate], here: Snapshot) -> dict[str, str]:
+    """An ADR keeps the id that it has here, even if its file was edited or moved since."""
+    decisions = here.all(Decision)
+    taken = {decision.id.lower() for decision in decisions}
+    known: dict[tuple[str, ...], str] = {}
+    for decision in decisions:
+        if decision.id in here.imported and (found := resources.split(decision.gate, "proposal")):
+            marks = _marks(*found, decision.prompt)
+            is_in_place = here.tree.file(found[0]) and not here.file(found[0])
+            known |= dict.fromkeys(marks[:1] if is_in_place else marks, decision.id)
+    wanted = {
+        adr.path: _marks(*resources.split(gates[adr.path], "proposal") or ("", ""), adr.title)
+        for adr in adrs
+    }
+    ids: dict[str, str] = {}
+    claimed: set[str] = set()
+    for rank in range(3):
+        for path, marks in wanted.items():
+            if path not in ids and (id := known.get(marks[rank])) and id not in claimed:
+                ids[path] = id
+                claimed.add(id)
+    for adr in adrs:
+        if adr.path not in ids:
+            id = _id_for(adr.name)
+            while id.lower() in taken:
+                id = f"{_id_for(adr.name)}-{sha256(id + gates[adr.path].resource_ref)[:6]}"
+            ids[adr.path] = id
+            taken.add(id.lower())
+    return ids
+
+
+def _marks(path: str, digest: str, title: str) -> list[tuple[str, ...]]:
+    """What an ADR is recognised by, the surest first."""
+    return [("path", path), ("content", digest), ("name", PurePosixPath(path).name, title)]
+
+
+def _id_for(name: str) -> str:
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    slug = "-".join(re.findall("[a-z0-9]+", plain.lower())) or "adr"
+    return "D-" + (slug if len(slug) <= 40 else slug[:41].rpartition("-")[0] or slug[:40])

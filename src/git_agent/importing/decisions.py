@@ -1,0 +1,111 @@
+"""Decisions that another tool wrote, and what every imported verdict must hold."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from git_agent.importing import states
+from git_agent.importing.dates import time_in
+from git_agent.importing.fitting import Fields, fitting, id_from, keyed, listed, note_lost, text_of
+from git_agent.importing.source import Conversion, Source
+from git_agent.records.decision import DEFAULT_OPTIONS, VERDICT_OF, Decision
+from git_agent.records.import_manifest import UNKNOWN
+from git_agent.records.snapshot import Snapshot
+from git_agent.text import clip, same_name
+
+# The action that takes no resource of ours, so that approving it later unlocks nothing by accident.
+UNKNOWN_GATE = {"action": "external_side_effect", "resource_ref": UNKNOWN}
+
+
+def convert(source: Source, path: str, fields: Fields, ids: Mapping[str, str]) -> Conversion:
+    """`ids` maps the names of files to the ids inside them, since references use either."""
+    notes: list[str] = []
+    said = fields.pop("status", None)
+    state = states.DECISION.clear(said) if len(str(said).split()) <= 2 else None
+    if state is None or (state == "approved" and len(str(said).replace("_", " ").split()) > 1):
+        state = "open"
+        notes.append(f'its status "{clip(str(said), 40)}" is unclear, so it is open')
+    options = [names for one in listed(fields.get("options")) if (names := _names(one))]
+    selected = next(iter(_names(fields.pop("selected_option", None))), None)
+    named = (names[0] for names in options for name in names if same_name(name, selected))
+    successor = id_from("D", text_of(fields, "superseded_by_decision_id", "superseded_by"))
+    known = {
+        "options": list(dict.fromkeys(names[0] for names in options)),
+        "selected_option": next(named, selected),
+        "superseded_by_decision_id": ids.get(successor or "", successor),
+    }
+    created = time_in(fields.get("created_at")) or source.first_seen(path)
+    updated = time_in(fields.get("updated_at")) or source.last_seen(path)
+    fallback = {
+        "type": "approval",
+        "requested_by": UNKNOWN,
+        "prompt": text_of(fields, "question", "title", "summary") or UNKNOWN,
+        "resolved_at": source.last_seen(path),
+        "gate": UNKNOWN_GATE,
+        "mission_id": mission_of(fields),
+        "created_at": created,
+        "updated_at": updated,
+    }
+    lost: list[str] = []
+    own = {key: value for key, value in (fields | known).items() if value is not None}
+    fitted = fitting(Decision, own, fallback, lost)
+    note_lost(lost, notes)
+    return Conversion(path, with_verdict(fitted, state, notes), notes)
+
+
+def mission_of(fields: Fields) -> str | None:
+    related = listed(keyed(fields.get("relations")).get("mission_ids"))
+    return id_from("M", related[0]) if len(related) == 1 else None
+
+
+def with_verdict(fields: dict[str, Any], state: str, notes: list[str]) -> Decision:
+    """Make the fields agree with the state, and invent nothing to that end."""
+    options, selected = list(fields["options"] or DEFAULT_OPTIONS), fields.get("selected_option")
+    if state == "approved" and (selected or "").strip().lower() in ("reject", "revise"):
+        state = "open"
+        notes.append(f"it is approved but selects {selected}, so it is open")
+    if state == "approved" and selected not in options:
+        selected = selected or ("approve" if options == list(DEFAULT_OPTIONS) else UNKNOWN)
+        options = list(dict.fromkeys([*options, selected]))
+    if len(options) < 2:
+        options.append("approve" if options == ["reject"] else "reject")
+    verdict = {
+        "status": state,
+        "options": options,
+        "selected_option": selected or VERDICT_OF[state] if state in VERDICT_OF else None,
+        "resolved_by": None if state == "open" else text_of(fields, "resolved_by") or UNKNOWN,
+    }
+    verdict |= {"resolved_at": None} if state == "open" else {}
+    verdict |= {} if state == "superseded" else {"superseded_by_decision_id": None}
+    return Decision.model_validate(fields | verdict).spelled_out()
+
+
+def settle_successions(conversions: Sequence[Conversion], here: Snapshot) -> None:
+    """A superseded decision needs a successor that exists, and is not its own ancestor."""
+    decisions = {one.record.id: one for one in conversions if isinstance(one.record, Decision)}
+    next_of = {id: vars(one.record)["superseded_by_decision_id"] for id, one in decisions.items()}
+    walked: dict[str, str] = {}
+    for start in decisions:
+        id = start
+        while id in decisions and id not in walked and decisions[id].record.state == "superseded":
+            walked[id], successor = start, next_of[id]
+            if successor not in decisions and not here.decision(successor):
+                _cancel(decisions[id], f"{successor or 'a record'} that is not among the files")
+            elif walked.get(successor) == start:
+                _cancel(decisions[id], f"{successor}, which it supersedes in turn")
+            id = successor
+
+
+def _cancel(conversion: Conversion, successor: str) -> None:
+    conversion.record = conversion.record.evolve(status="canceled", superseded_by_decision_id=None)
+    conversion.notes.append(f"it is superseded by {successor}, so it is recorded as canceled")
+
+
+def _names(option: object) -> list[str]:
+    """How an option is written here, and then whatever else the source may call it."""
+    if isinstance(option, str | int):
+        return [str(option).strip()] if str(option).strip() else []
+    fields = keyed(option)
+    parts = (fields.get("id"), text_of(fields, "label", "title", "text", "description"))
+    names = list(dict.fromkeys(name for part in parts if (name := str(part or "").strip())))
+    is_verdict = names and names[0].lower() in DEFAULT_OPTIONS
+    return names if is_verdict or len(names) < 2 else [": ".join(names), *names]

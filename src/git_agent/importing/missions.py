@@ -1,0 +1,208 @@
+"""A mission, pieced together from whichever of its files exist."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
+
+from git_agent.importing import contracts, mission_pages, states
+from git_agent.importing.dates import time_in
+from git_agent.importing.fitting import Fields, fields_in, fit, id_from, keyed, listed, text_of
+from git_agent.importing.mission_pages import MILESTONE_ID
+from git_agent.importing.source import Conversion, Source
+from git_agent.records import layout
+from git_agent.records.codec import Unreadable
+from git_agent.records.contract import Contract, Section
+from git_agent.records.import_manifest import UNKNOWN
+from git_agent.records.mission import Milestone, Mission
+from git_agent.text import clip
+
+_OPTIONAL = re.compile(
+    r"^\W*(?:waived\W)?optional\b|[(（][^()（）]{0,20}(?:optional|可选)[)）]", re.I
+)
+_PLAN, _RECORD, _CONTRACT = "mission-plan.md", "mission.json", "validation-contract.json"
+
+
+@dataclass
+class _Accounts:
+    """What each file says of one milestone."""
+
+    record: Fields = field(default_factory=dict)
+    page: Fields = field(default_factory=dict)
+    plan: Fields = field(default_factory=dict)
+    contract: list[Fields] = field(default_factory=list)
+
+
+def convert(source: Source, id: str, files: Mapping[str, str]) -> Conversion:
+    """`files` gives the source's path for each lower-case name inside the mission's folder."""
+    notes: list[str] = []
+    record = _read(source, files, _RECORD)
+    terms = _read(source, files, _CONTRACT)
+    plan, rows = mission_pages.plan_in(_text(source, files, _PLAN))
+    accounts = _accounts(source, files, listed(record.pop("milestones", None)), rows)
+    own: list[Fields] = []
+    for name, entry in contracts.entries_in(terms):
+        (accounts[_spelling(name, accounts)].contract if name else own).append(entry)
+    if not accounts:
+        raise Unreadable("none of its files names a milestone, and a mission needs one")
+
+    milestones = [_milestone(id, name, accounts, notes) for name in accounts]
+    main = files.get(_RECORD) or files.get(_PLAN) or next(iter(files.values()))
+    said = record.pop("status", None) or plan.get("status")
+    fallback = {
+        "title": id,
+        "created_at": time_in(terms.get("created_at")) or source.first_seen(main),
+        "updated_at": source.last_seen(main),
+        **plan,
+        "status": _state(said, milestones, notes),
+        "milestones": _without_cycles(milestones, notes),
+    }
+    refs = {
+        "validation_contract_ref": layout.contract(id),
+        "command_log_ref": layout.command_log(id),
+    }
+    mission = fit(Mission, record | refs | {"mission_id": id}, fallback, notes)
+    return Conversion(main, mission, notes, _contract(id, own, accounts, notes))
+
+
+def _text(source: Source, files: Mapping[str, str], name: str) -> str:
+    try:
+        return source.text(files[name]) if name in files else ""
+    except Unreadable as problem:
+        raise Unreadable(f"{name}: {problem.cause}") from None
+
+
+def _read(source: Source, files: Mapping[str, str], name: str) -> Fields:
+    """A mission is not taken in without a part of it, least of all without its contract."""
+    try:
+        return fields_in(source, files[name]) if name in files else {}
+    except Unreadable as problem:
+        raise Unreadable(f"{name}:{problem.line}: {problem.cause}") from None
+
+
+def _accounts(
+    source: Source, files: Mapping[str, str], recorded: list[object], rows: dict[str, Fields]
+) -> dict[str, _Accounts]:
+    accounts: dict[str, _Accounts] = defaultdict(_Accounts)
+    for position, item in enumerate(recorded, 1):
+        fields = {"title": item} if isinstance(item, str) else keyed(item)
+        named = fields.pop("milestone_id", None) or fields.pop("id", None)
+        id = id_from("MS", named) or f"MS-{position:03}"
+        if id in accounts:
+            raise Unreadable(f"{_RECORD} lists {id} twice")
+        accounts[id].record = fields
+    # mission.json is the authority on which milestones there are; pages may be of dropped ones.
+    for id, row in rows.items():
+        if _spelling(id, accounts) in accounts or not recorded:
+            accounts[_spelling(id, accounts)].plan = row
+    for name, path in files.items():
+        found = (
+            MILESTONE_ID.match(name.removeprefix("milestones/")) if name.endswith(".md") else None
+        )
+        id = _spelling(found[0].upper(), accounts) if found else ""
+        if found and (id in accounts or not recorded) and not accounts[id].page:
+            page = mission_pages.milestone_in(_text(source, files, name))
+            accounts[id].page = page | {"milestone_ref": path.rpartition("/")[2]}
+    return accounts
+
+
+def _spelling(id: str, accounts: Mapping[str, _Accounts]) -> str:
+    return next((one for one in (id, id.upper(), f"MS-{id[3:].lower()}") if one in accounts), id)
+
+
+def _milestone(
+    mission: str, id: str, accounts: dict[str, _Accounts], notes: list[str]
+) -> Milestone:
+    told = accounts[id]
+    titled = (text_of(entry, "title", "goal") for entry in told.contract)
+    fallback = {"title": next(filter(None, titled), UNKNOWN), **told.page, **told.plan}
+    fields = dict(told.record)
+    needs = listed(fields.pop("depends_on", fallback.get("depends_on")))
+    named = (name for need in needs for name in MILESTONE_ID.findall(str(need)) or [need])
+    wanted = dict.fromkeys(_spelling(id_from("MS", name) or "", accounts) for name in named)
+    if unknown := [name for name in wanted if name not in accounts and MILESTONE_ID.match(name)]:
+        notes.append(f"{id} depended on {', '.join(unknown)}, which no file describes")
+    page = told.page.get("milestone_ref")
+    fields |= {
+        "milestone_id": id,
+        "status": _milestone_state(id, told, notes),
+        "depends_on": [name for name in wanted if name in accounts and name != id],
+        "validation_contract_ref": layout.contract(mission),
+    }
+    if page:
+        fields["milestone_ref"] = f"{layout.mission_folder(mission)}/milestones/{page}"
+    own_notes: list[str] = []
+    milestone = fit(Milestone, fields, fallback, own_notes)
+    notes += (f"{id}: {note}" for note in own_notes)
+    return milestone
+
+
+def _milestone_state(id: str, told: _Accounts, notes: list[str]) -> str:
+    """Either page may be stale, so one that still says `planned` yields to the other."""
+    pages = [told.page.get("status"), told.plan.get("status")]
+    said = [
+        str(text)
+        for text in ([told.record["status"]] if "status" in told.record else pages)
+        if text
+    ]
+    clear = [state for text in said if (state := states.MILESTONE.clear(text))]
+    state = next((one for one in clear if one != "planned"), "planned")
+    if len(set(clear)) > 1:
+        notes.append(f"{id} is {clear[0]} on its page and {clear[1]} in the plan, so it is {state}")
+    elif said and not clear:
+        notes.append(f'the status "{clip(said[0], 40)}" of {id} is unclear, so it is planned')
+    return state
+
+
+def _state(said: object, milestones: list[Milestone], notes: list[str]) -> str:
+    state = states.MISSION.clear(said)
+    has_begun = any(one.status != "planned" for one in milestones)
+    if state is None or (state == "draft" and has_begun):
+        state = "active" if has_begun else "draft"
+        why = f'its state "{clip(str(said), 40)}" is unclear' if said else "it gives no state"
+        notes.append(f"{why}, so by its milestones it is {state}")
+    elif state == "completed" and (left := [one.id for one in milestones if not one.is_done]):
+        notes.append(f"it says that it is complete, though {', '.join(left)} did not pass")
+    return state
+
+
+def _without_cycles(milestones: list[Milestone], notes: list[str]) -> list[Milestone]:
+    try:
+        TopologicalSorter({one.id: one.depends_on for one in milestones}).prepare()
+    except CycleError:
+        notes.append("its dependencies form a cycle, so those on later milestones are dropped")
+        position = {one.id: index for index, one in enumerate(milestones)}
+        return [
+            one.evolve(depends_on=[id for id in one.depends_on if position[id] < position[one.id]])
+            for one in milestones
+        ]
+    return milestones
+
+
+def _contract(
+    id: str, own: list[Fields], accounts: dict[str, _Accounts], notes: list[str]
+) -> Contract:
+    described: list[str] = []
+    sections = [
+        Section(
+            milestone_id=name,
+            optional=_is_optional(told),
+            assertions=contracts.assertions_in(told.contract, described),
+        )
+        for name, told in accounts.items()
+    ]
+    assertions = contracts.assertions_in(own, described)
+    if described:
+        notes.append(
+            f"to be attested, as no exit code decides them: {clip(', '.join(described), 90)}"
+        )
+    contract = Contract(schema_version=1, mission_id=id, assertions=assertions, milestones=sections)
+    return contract.spelled_out()
+
+
+def _is_optional(told: _Accounts) -> bool:
+    accounts = (told.record, told.page, told.plan, *told.contract)
+    words = (str(one.get(key, "")) for one in accounts for key in ("status", "title"))
+    is_flagged = any(contracts.is_set(one.get("optional")) for one in accounts)
+    return is_flagged or any(_OPTIONAL.search(text) for text in words)
