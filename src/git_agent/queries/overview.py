@@ -1,0 +1,68 @@
+"""Everything that the report shows, as of one commit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from git_agent.history.project import Project
+from git_agent.queries import log
+from git_agent.queries.lineage import Lineage, lineages
+from git_agent.queries.listing import created
+from git_agent.queries.progress import Progress
+from git_agent.queries.staleness import staleness
+from git_agent.queries.standing import Standing
+from git_agent.queries.status import Question, questions
+from git_agent.records import resources
+from git_agent.records.decision import Decision
+from git_agent.records.mission import Mission
+from git_agent.records.policy import Policy
+from git_agent.rules.finding import Finding
+
+
+@dataclass(frozen=True)
+class Overview:
+    name: str
+    commit: str
+    now: datetime
+    policy: Policy
+    illegal: Sequence[Finding]
+    waiting: list[Question]
+    """Longest first."""
+    missions: list[Progress]
+    """The unfinished ones, then the rest, each newest first."""
+    decisions: list[Standing]
+    """Those that are not open, newest first."""
+    lineages: dict[str, Lineage]
+    timeline: list[log.Line]
+
+
+def overview(project: Project, tip: str, now: datetime) -> Overview:
+    state, authority = project.state(tip), project.auditor.authority_over(tip)
+    legal = state.legal
+
+    def with_staleness(standing: Standing) -> Standing:
+        # A change that has long since landed would cost git processes, and say nothing.
+        decision = standing.decision
+        matters = decision.status == "open" or resources.split(decision.gate, "proposal")
+        stale = staleness(project.auditor, decision, tip) if matters else None
+        return replace(standing, stale=stale.cause) if stale else standing
+
+    decisions = sorted(legal.all(Decision), key=created, reverse=True)
+    settled = (Standing(one, legal, authority, now) for one in decisions if one.status != "open")
+    missions = sorted(legal.all(Mission), key=created, reverse=True)
+    missions.sort(key=lambda mission: mission.lifecycle.is_final(mission.status))
+    return Overview(
+        name=(project.repo.work_tree or project.repo.git_dir).name.removesuffix(".git"),
+        commit=tip,
+        now=now,
+        policy=authority.policy,
+        illegal=state.standing,
+        waiting=[
+            question._replace(standing=with_staleness(question.standing))
+            for question in questions(legal, authority, now)
+        ],
+        missions=[Progress(mission, legal, now) for mission in missions],
+        decisions=list(map(with_staleness, settled)),
+        lineages=lineages(decisions),
+        timeline=list(log.lines(project, [tip], [], log.Filter())),
+    )

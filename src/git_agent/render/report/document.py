@@ -1,0 +1,73 @@
+"""Filling the templates. Users' text is escaped, and the page may run only its own script."""
+
+import base64
+import hashlib
+from collections import Counter
+from datetime import UTC, datetime
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from git_agent.queries.checks import checks_of
+from git_agent.queries.overview import Overview
+from git_agent.records.import_manifest import UNKNOWN, UNKNOWN_TIME
+from git_agent.records.model import instant
+from git_agent.render.report import diagram
+from git_agent.text import command, counted, printable
+
+_PACKAGE = "git_agent.render.report"
+_MOST_STEPS = 5_000
+
+
+def html(overview: Overview) -> str:
+    environment = Environment(
+        loader=PackageLoader(_PACKAGE),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_inert,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"day": _day, "minute": _minute, "counted": counted, "tally": Counter}
+    environment.globals |= {"command": command, "checks_of": checks_of, "diagram": diagram}
+    style, script = _asset("style.css"), _asset("script.js")
+    shown = {one.decision.id for one in overview.decisions}
+    shown |= {one.standing.decision.id for one in overview.waiting}
+    for progress in overview.missions:
+        shown |= {progress.mission.id, *map(progress.id_of, progress.mission.milestones)}
+    policy = (
+        f"default-src 'none'; style-src '{_hash(style)}'; script-src '{_hash(script)}'; "
+        "base-uri 'none'; form-action 'none'"
+    )
+    return environment.get_template("page.html").render(
+        **vars(overview),
+        steps=overview.timeline[:_MOST_STEPS],
+        shown=shown,
+        style=Markup(style),
+        script=Markup(script),
+        security_policy=Markup(policy),
+    )
+
+
+def _asset(name: str) -> str:
+    return (files(_PACKAGE) / "templates" / name).read_text(encoding="utf-8")
+
+
+def _hash(text: str) -> str:
+    return f"sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}"
+
+
+def _inert(value: object) -> object:
+    """Escaping alone would leave in the characters that reorder what a reader sees."""
+    return printable(value) if type(value) is str else value
+
+
+def _minute(time: str | datetime, form: str = "%Y-%m-%d %H:%M") -> str:
+    if time == UNKNOWN_TIME:
+        return UNKNOWN
+    return (instant(time) if isinstance(time, str) else time).astimezone(UTC).strftime(form)
+
+
+def _day(time: str | datetime) -> str:
+    return _minute(time, "%Y-%m-%d")
