@@ -7,7 +7,6 @@ import click
 from git_agent.actions.session import actor_in
 from git_agent.cli.console import Console
 from git_agent.errors import CannotRun
-from git_agent.repo import transfer
 
 reader_option = click.option(
     "--as", "actor", metavar="ACTOR", help="Who asks. [default: GIT_AGENT_ACTOR, else user.email]"
@@ -25,6 +24,8 @@ def reader(console: Console, named: str | None) -> str | None:
 
 def fetch_all(console: Console) -> int:
     """The exit code to end with. One remote that is down does not hide the others' news."""
+    from git_agent.repo import transfer
+
     code = 0
     for remote in console.repo.remotes():
         if sys.stderr.isatty():

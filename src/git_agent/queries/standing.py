@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from git_agent.records.decision import VERDICT_OF, Decision
 from git_agent.records.model import instant
@@ -13,6 +13,10 @@ from git_agent.records.vote import Statement, Vote
 from git_agent.rules.approval import objection
 from git_agent.rules.authority import Authority
 from git_agent.rules.tally import Tally, defect_of
+from git_agent.text import listed
+
+if TYPE_CHECKING:
+    from git_agent.queries.staleness import Stale
 
 
 class Cast(NamedTuple):
@@ -27,8 +31,8 @@ class Standing:
     snapshot: Snapshot
     authority: Authority
     now: datetime
-    stale: str | None = None
-    """How what it asks about has changed since."""
+    stale: "Stale | None" = None
+    """From `staleness`, which needs git, so only a caller that shows it asks."""
 
     @cached_property
     def tally(self) -> Tally:
@@ -76,7 +80,7 @@ class Standing:
             if side.is_used(decision.id):
                 yield "used", "the one thing that it allows has been done"
         if self.stale and decision.status in ("open", "approved"):
-            yield "stale", self.stale
+            yield "stale", f"{listed(self.stale.paths) or 'the code'} changed; {self.stale.fix}"
 
     def _why_void(self, vote: Vote) -> str | None:
         statement = vote.statement

@@ -7,6 +7,7 @@ from git_agent.errors import CannotRun, Refused
 from git_agent.history.auditor import Auditor
 from git_agent.history.project import not_initialized
 from git_agent.queries.questions import Held, advancement
+from git_agent.queries.staleness import staleness
 from git_agent.queries.standing import Standing
 from git_agent.records import layout, lookup
 from git_agent.records.decision import Decision
@@ -86,6 +87,8 @@ class Watch:
             return None
         if expired := self._expiry(datetime.fromisoformat(latest.resolved_at or latest.updated_at)):
             return expired
+        if stale := staleness(auditor, latest, None if "HEAD" in versions else self._tips[place]):
+            return Ending("invalid", f"{stale.cause}; {stale.fix}", latest, place)
         for other, version in versions.items():
             if why := self._objection(version, latest, auditor, other, now):
                 return Ending("invalid", why, latest, other)

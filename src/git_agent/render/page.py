@@ -7,6 +7,7 @@ from git_agent.history.project import Project
 from git_agent.queries import journal
 from git_agent.queries.progress import Progress
 from git_agent.queries.questions import Held, held
+from git_agent.queries.staleness import staleness
 from git_agent.queries.standing import Standing
 from git_agent.records.conversation import Conversation
 from git_agent.records.decision import Decision
@@ -31,7 +32,9 @@ def page(project: Project, tip: str, id: str, now: datetime) -> Iterator[str]:
     if path in state.held and written and written != record:
         yield f"{style.state('illegal')}: its file says {written.state}, which has no effect"
     if isinstance(record, Decision):
-        standing = Standing(record, snapshot, project.auditor.authority_over(tip), now)
+        is_live = record.status in ("open", "approved")
+        stale = staleness(project.auditor, record, tip) if is_live else None
+        standing = Standing(record, snapshot, project.auditor.authority_over(tip), now, stale)
         may_hold = record.status != "approved"  # an approval has closed all its waitpoints
         yield from decision_page(standing, held(snapshot.waiting_on(id), now) if may_hold else [])
     else:

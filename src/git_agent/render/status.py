@@ -1,14 +1,16 @@
 """`status`, for a terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 
+from git_agent.queries.enforcement import Enforcement
 from git_agent.queries.progress import Progress
 from git_agent.queries.status import Question, Status
 from git_agent.render import style
 from git_agent.render.decision_page import held_line
 from git_agent.render.mission_page import blocker_row
-from git_agent.text import command
+from git_agent.render.policy import enforcement_lines
+from git_agent.text import command, one_line
 
 _SHOWN = 10
 _BAR = 10
@@ -25,6 +27,18 @@ def status_lines(status: Status, now: datetime) -> Iterator[str]:
     lapsed = [(held_line(one), style.brief(one.waitpoint.reason)) for one in status.lapsed]
     title = f"Past their time ({command('waitpoint', 'expire')} closes them)"
     yield from style.section(title, _some(lapsed, command("list", "waitpoints")))
+
+
+def gate_lines(
+    gates: Sequence[Enforcement], hook_problems: Mapping[str, str], install: str
+) -> Iterator[str]:
+    yield from ("", style.strong("Gates, and what enforces them"))
+    if len(gates) == 1 and not gates[0].by:
+        yield f"  Nothing does: {gates[0].subject}. git agent policy add-approver enrols one."
+    else:
+        yield from enforcement_lines(gates)
+    rows = [(name, one_line(problem)) for name, problem in hook_problems.items()]
+    yield from style.section(f"Hooks that do not run ({install})", style.columns(rows))
 
 
 def _mission(progress: Progress) -> Iterator[str]:

@@ -1,0 +1,50 @@
+"""Our marked section of AGENTS.md. Removing it gives back the very text that was there."""
+
+import re
+
+from git_agent.records.codec import Unreadable
+
+_BEGIN, _END = "<!-- git-agent:begin -->", "<!-- git-agent:end -->"
+_MARK = re.compile(f"^(?:{_BEGIN}|{_END})(?=[ \t\r]*$)", re.M)
+_SECTION = f"""\
+{_BEGIN}
+## Decisions and missions
+
+This project keeps them as commits, with `git agent`. Its MCP tools do the same as these commands.
+
+- Give your name in `GIT_AGENT_ACTOR`, such as `agent:builder`. Then read `git agent resume`.
+- Take a milestone from `git agent next`, with `git agent milestone start M/MS`. Finish it with
+  `git agent milestone pass M/MS`, which runs the checks that it is judged by.
+- Before a risky step, ask: `git agent decision request QUESTION --action ACTION --resource NAME`.
+  Push, and run `git agent wait ID --fetch`. Go on only if that exits 0.
+- Never give a verdict yourself, skip a hook, or edit `.agent/` to get past a refusal.
+- Before you stop halfway, run `git agent handoff create --next TEXT`.
+{_END}"""
+
+
+def with_section(page: str) -> str:
+    newline = "\r\n" if "\r\n" in page else "\n"
+    section = _SECTION.replace("\n", newline)
+    if span := _span(page):
+        return page[: span[0]] + section + page[span[1] :]
+    if not page:
+        return section + newline
+    return page + (newline + section + newline if page.endswith("\n") else 2 * newline + section)
+
+
+def without_section(page: str) -> str:
+    span = _span(page)
+    if span is None:
+        return page
+    before, after = page[: span[0]], page[span[1] :]
+    if not after:
+        return re.sub(r"(\r?\n){1,2}\Z", "", before)
+    return re.sub(r"(?<=\n)\r?\n\Z", "", before) + after.partition("\n")[2]
+
+
+def _span(page: str) -> tuple[int, int] | None:
+    marks = list(_MARK.finditer(page))
+    if marks and [mark[0] for mark in marks] != [_BEGIN, _END]:
+        line = page.count("\n", 0, marks[-1].start()) + 1
+        raise Unreadable(f"it needs one {_BEGIN} and then one {_END}, or neither", line)
+    return (marks[0].start(), marks[1].end()) if marks else None
