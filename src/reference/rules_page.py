@@ -1,0 +1,47 @@
+"""docs/rules.md"""
+
+from collections.abc import Iterator
+
+from git_agent.records.kinds import KINDS
+from git_agent.records.lifecycle import NEW, Lifecycle
+from git_agent.rules.catalog import RULES, Scope
+from reference.markdown import table
+
+_INTRODUCTION = """\
+# Rules
+
+One checker applies these rules for the commands, the hooks, `verify` and `review`. A finding names
+its rule by an id that never changes:
+
+```
+.agent/decisions/D-1.json:12: [record-frozen] D-1 is approved, so its selected_option cannot change
+```
+"""
+_NO_COMMAND = "follows its decision"
+_STEPS = """\
+## Legal steps
+
+A plain `git commit` takes one step for each record. A merge or a squash may hold many, if some path
+of legal steps leads there. `new` is a record that does not exist yet.
+"""
+
+
+def lines() -> Iterator[str]:
+    yield _INTRODUCTION
+    for scope in Scope:
+        rows = [(f"`{rule.id}`", rule.summary) for rule in RULES.values() if rule.scope is scope]
+        yield from (f"## What {scope.value}", "")
+        yield from table(("Rule", "Meaning"), rows)
+    yield _STEPS
+    for kind, model in KINDS.items():
+        yield from (f"### {kind.capitalize()}", "")
+        yield from table(("From", "To", "Command"), _steps(model.lifecycle))
+
+
+def _steps(lifecycle: Lifecycle) -> Iterator[tuple[str, str, str]]:
+    sources: dict[tuple[str, str], list[str]] = {}
+    for source in (NEW, *lifecycle.states):
+        for step in lifecycle.exits(source).items():
+            sources.setdefault(step, []).append(f"`{source}`")
+    for (target, verb), names in sources.items():
+        yield ", ".join(names), f"`{target}`", f"`{lifecycle.kind} {verb}`" if verb else _NO_COMMAND
