@@ -1,25 +1,98 @@
 """Recovering from an illegal commit that got in."""
 
-from git_agent.actions.draft import Outcome, require_committed
+from collections.abc import Iterator
+
+from git_agent.actions import mending
+from git_agent.actions.draft import Draft
+from git_agent.actions.mending import Mending
 from git_agent.actions.session import Session
-from git_agent.history.project import Project
-from git_agent.records import trailers
-from git_agent.repo.building import write_commit, write_tree
+from git_agent.history.holding import Held
+from git_agent.history.pages import join_page
+from git_agent.history.settling import Settlement
+from git_agent.history.versions import is_page, unit_of
+from git_agent.records.resolution import Note
+from git_agent.repo.commits import Commit, commit_ids, read_commits
 from git_agent.rules.catalog import Scope
+from git_agent.rules.joining_missions import Sides
 
 
-def repair(session: Session) -> Outcome:
-    with session.change() as draft:
-        repo, tip = draft.repo, draft.tip
-        assert tip is not None
-        state = Project(repo).auditor.state(tip)
-        false = {one.commit for one in state.standing if one.rule.scope is Scope.MESSAGE}
-        if not state.held and not false:
-            return Outcome(None)
-        require_committed(draft.target, list(state.held))
-        retractions = sorted(f"{trailers.RETRACT_KEY}: {commit}" for commit in false)
-        subject = "chore(agent): repair the records"
-        message = trailers.compose(subject, state.held, retractions)
-        commit = write_commit(repo, write_tree(repo, tip, state.held), [tip], message)
-        draft.target.advance(tip, commit, "git agent: repair")
-        return Outcome(commit, notices=[f"restored {path}" for path in state.held], subject=subject)
+def repair(session: Session, *, is_dry: bool = False) -> Mending:
+    with mending.mending(session) as draft:
+        state = draft.state
+        if not state.standing:
+            return Mending()
+        # A step that is merely due, as after a rebase, is taken. Going back would lose a verdict.
+        notes = mending.take_due_steps(draft)
+        held = _to_restore(draft)
+        draft.after = draft.after.with_files(held)
+        notes += [*_restored(draft, held), *_keep_later_steps(draft, held)]
+        restored = state.actual.with_files({path: draft.after.file(path) for path in held})
+        notes += mending.take_due_steps(draft)
+        owned_up = [one for one in state.standing if one.rule.scope is Scope.MESSAGE]
+        owned_up += (
+            one
+            for one in state.unsettled
+            if state.actual.file(one.path) == draft.after.file(one.path)
+        )
+        notes += (
+            Note((one.commit or "")[:7], f"put on record that {one.cause}") for one in owned_up
+        )
+        paths = state.actual.changed_paths(draft.after)
+        if is_dry:
+            return Mending(None, paths, notes)
+        lines = [*mending.step_trailers(draft, restored), *mending.retractions(owned_up)]
+        commit = mending.land(draft, "repair the records", list(map(str, notes)), lines)
+        return Mending(commit, paths, notes)
+
+
+def _to_restore(draft: Draft) -> Held:
+    state, held = draft.state, mending.still_held(draft, draft.after)
+    mended = mending.still_held(draft, state.actual).keys() - held.keys()
+    held |= {path: file for path, file in state.held.items() if path not in mended}
+    for path in filter(is_page, held):
+        written = state.actual.file(path)
+        if written and held[path] and state.actual.text(path) is not None:
+            held[path] = join_page(draft.repo, path, None, held[path], written)
+    return held
+
+
+def _restored(draft: Draft, held: Held) -> Iterator[Note]:
+    faults = {
+        one.path: f" [{one.rule.id} in {(one.commit or '')[:7]}]" for one in draft.state.standing
+    }
+    for path, file in sorted(held.items()):
+        yield Note(path, ("restored" if file else "removed") + faults.get(path, ""))
+
+
+def _keep_later_steps(draft: Draft, held: Held) -> Iterator[Note]:
+    """Redo each commit that changed those files legally, on top of the illegal change."""
+    repo, units = draft.repo, {unit_of(path) for path in held if not is_page(path)}
+    for commit in _commits_since_legal(draft, held):
+        sides = Sides(repo.snapshot(commit.parents[0]), draft.after, repo.snapshot(commit.oid))
+        touched = units.intersection(map(unit_of, sides.base.changed_paths(sides.other)))
+        settlement = Settlement(repo, sides, draft.after)
+        settlement.join(sorted(touched))
+        redone = {path: settlement.result.file(path) for path in held if not is_page(path)}
+        candidate = draft.after.with_files(redone)
+        if draft.after.changed_paths(candidate) and not mending.faults(draft, candidate):
+            draft.after = candidate
+            yield Note(commit.oid[:7], "kept its legal change")
+
+
+def _commits_since_legal(draft: Draft, held: Held) -> list[Commit]:
+    """Oldest first, without the one that first went wrong."""
+    repo, state, left = draft.repo, draft.state, set(held)
+    assert draft.tip is not None
+    since = []
+    options = ("--topo-order", "--no-merges", "--", *held)
+    for commit in (
+        read_commits(repo.git, commit_ids(repo.git, [draft.tip], [], *options)) if held else ()
+    ):
+        before, after = repo.snapshot(next(iter(commit.parents), None)), repo.snapshot(commit.oid)
+        changed = {path for path in left if before.file(path) != after.file(path)}
+        legal = {p for p in changed if state.legal.file(p) in (before.file(p), after.file(p))}
+        if changed - legal and commit.parents:
+            since.append(commit)
+        if not (left := left - legal):
+            break
+    return since[::-1]

@@ -1,19 +1,22 @@
 """The history of the records, rebuilt from commits alone."""
 
 import heapq
-import sqlite3
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from git_agent.history import origin
 from git_agent.history.auditor import Auditor
-from git_agent.history.cache import Cache, Page
-from git_agent.history.entries import Entry, entries_of
+from git_agent.history.cache import Cache, Damaged, Page
+from git_agent.history.copies import Copy, spare_copies
+from git_agent.history.entries import Entry, entries_of, repaired_in
+from git_agent.history.repeats import Past
 from git_agent.history.replay import Judged, State
 from git_agent.repo.commits import Commit, walk
+from git_agent.rules.merges import renumberings
 from git_agent.text import clip
 
 _LEFT, _RIGHT = 1, 2
+_BOTH = _LEFT | _RIGHT
 
 
 class Chronicle:
@@ -32,19 +35,25 @@ class Chronicle:
 
     def pages(self, tips: Sequence[str]) -> Iterator[Page]:
         """Newest first, and each step once. An entry stays `illegal` only if that had an effect."""
-        for tip in tips:
-            self._read_up_to(tip)
+        given = 0
+        try:
+            for page in self._pages(tips):
+                yield page
+                given += 1
+        except Damaged:
+            self._start_afresh()
+            yield from islice(self._pages(tips), given, None)
+
+    def _pages(self, tips: Sequence[str]) -> Iterator[Page]:
         standing = {one.commit for tip in tips for one in self.state(tip).standing}
-        repeats: set[str] = set()
         repaired: set[str] = set()
-        for page, _ in self._descend(dict.fromkeys(tips, _LEFT)):
-            repeats.update(page.repeats)
-            repaired.update(entry.id for entry in page.entries if entry.repair)
+        known = [tip for tip in tips if self._read_up_to(tip)]
+        for page, _, entries in self._amended(dict.fromkeys(known, _LEFT)):
+            repaired.update(page.repaired)
             yield page._replace(
                 entries=[
                     _unless_forgiven(entry, page.oid in standing or entry.id in repaired)
-                    for index, entry in enumerate(page.entries)
-                    if not repeats or f"{page.oid}:{index}" not in repeats
+                    for entry in entries.values()
                 ]
             )
 
@@ -55,15 +64,18 @@ class Chronicle:
         """None for a commit from before `init`."""
         try:
             return self._page(tip) or self._catch_up(tip)
-        except sqlite3.Error:
-            self._cache.abandon()
-            self._fresh.clear()
+        except Damaged:
+            self._start_afresh()
             return self._catch_up(tip)
+
+    def _start_afresh(self) -> None:
+        self._cache.abandon()
+        self._fresh.clear()
 
     def _catch_up(self, tip: str) -> Page | None:
         known = self._cache.tips()
         commits = list(walk(self._repo.git, [tip], known)) if known else []
-        if not known or not self._can_resume(commits):
+        if not commits or not self._can_resume(commits):
             commits = list(walk(self._repo.git, [tip], origin.before_init(self._repo, [tip])))
         for judged in self._auditor.own_history.run(commits):
             if judged.state.legal.is_initialized:
@@ -74,47 +86,89 @@ class Chronicle:
     def _can_resume(self, commits: list[Commit]) -> bool:
         """A page keeps no legal state, so only one with nothing illegal can be built on."""
         boundary = {p for commit in commits for p in commit.parents} - {c.oid for c in commits}
-        return all(page.is_clean for page in map(self._page, boundary) if page)
+        return all(
+            page.is_clean if (page := self._page(oid)) else not self._has_records(oid)
+            for oid in boundary
+        )
+
+    def _has_records(self, oid: str) -> bool:
+        return self._repo.snapshot(oid).is_initialized
 
     def _page_of(self, judged: Judged) -> Page:
         commit = judged.commit
         parents = [page for page in map(self._page, commit.parents) if page]
+        oids = [parent.oid for parent in parents]
         return Page(
             commit.oid,
-            [parent.oid for parent in parents],
+            oids,
             1 + max((parent.generation for parent in parents), default=0),
             commit.time,
             clip(commit.message.partition("\n")[0], 200),
             not judged.state.standing,
-            list(entries_of(judged)),
-            list(self._repeats(parents)) if len(parents) > 1 else [],
+            entries_of(judged, lambda id: self._past(id, oids)),
+            self._amendments(judged, oids) if len(oids) > 1 else {},
+            sorted(repaired_in(judged)),
         )
 
-    def _repeats(self, parents: list[Page]) -> Iterator[str]:
-        """Of two copies of a step, keep the declared one or, failing that, the earlier."""
-        first, *others = parents
-        sides = {first.oid: _LEFT} | {parent.oid: _RIGHT for parent in others}
-        copies: dict[tuple[str, ...], dict[int, list[tuple[bool, int, str]]]] = defaultdict(dict)
-        hidden: set[str] = set()
-        for page, side in self._descend(sides, until=_LEFT | _RIGHT):
-            hidden.update(page.repeats)
-            for index, entry in enumerate(page.entries):
-                if (name := f"{page.oid}:{index}") not in hidden:
-                    copy = entry.inferred, page.time, name
-                    copies[entry.identity].setdefault(side, []).append(copy)
-        for by_side in copies.values():
-            pairs = zip(by_side.get(_LEFT, [])[::-1], by_side.get(_RIGHT, [])[::-1], strict=False)
-            yield from (max(pair)[2] for pair in pairs)
+    def _past(self, id: str, tips: Sequence[str]) -> Iterator[Past]:
+        for page, _, entries in self._amended(dict.fromkeys(tips, _LEFT)):
+            for one in reversed(entries.values()):
+                if one.id == id and not one.illegal and not one.repair:
+                    yield Past(
+                        page.oid, one.source, one.target, None if one.inferred else one.actor
+                    )
 
-    def _descend(self, sides: dict[str, int], until: int = 0) -> Iterator[tuple[Page, int]]:
+    def _amendments(self, merge: Judged, parents: list[str]) -> dict[str, str | None]:
+        """Each parent in turn is compared with those before it."""
+        merged, states = merge.state.actual, zip(merge.commit.parents, merge.parents, strict=True)
+        new_ids = {
+            oid: {
+                a: b
+                for one in renumberings(state.actual, merged)
+                for a, b in one.record_ids.items()
+            }
+            for oid, state in states
+        }
+        amendments: dict[str, str | None] = {}
+        for index, right in enumerate(parents[1:], 1):
+            copies: dict[int, list[Copy]] = {_LEFT: [], _RIGHT: [], _BOTH: []}
+            sides = dict.fromkeys(parents[:index], _LEFT) | {right: _RIGHT}
+            renames = {_LEFT: new_ids[parents[0]] if index == 1 else {}, _RIGHT: new_ids[right]}
+            for page, side, entries in self._amended(sides, _BOTH, amendments):
+                for name, entry in reversed(entries.items()):
+                    if new_id := renames.get(side, {}).get(entry.id):
+                        amendments[name], entry = new_id, entry._replace(id=new_id)
+                    copies[side].append(Copy(name, page.time, entry))
+            spare = spare_copies(copies[_LEFT][::-1], copies[_RIGHT][::-1], merged)
+            amendments |= dict.fromkeys(spare)
+        return amendments
+
+    def _amended(
+        self, sides: dict[str, int], until: int = 0, amendments: dict[str, str | None] | None = None
+    ) -> Iterator[tuple[Page, int, dict[str, Entry]]]:
+        """With the entries by name, as later merges have left them. The latest has its way."""
+        amendments = dict(amendments or {})
+        for page, side in self._descend(sides, until):
+            for name, id in page.amendments.items():
+                amendments[name] = id and amendments.get(name, id)
+            entries = {}
+            for index, entry in enumerate(page.entries):
+                name = f"{page.oid}:{index}"
+                if id := amendments.pop(name, entry.id):
+                    entries[name] = entry if id == entry.id else entry._replace(id=id)
+            yield page, side, entries
+
+    def _descend(self, sides: dict[str, int], until: int) -> Iterator[tuple[Page, int]]:
         """Each page after all its children, with the sides that reach it.
 
-        With `until`, stop once only pages that those sides share are left.
+        It stops once only pages that the sides in `until` share are left.
         """
         queue: list[tuple[int, int, str, Page]] = []
 
         def push(oids: Iterable[str]) -> None:
-            for page in filter(None, map(self._page, oids)):
+            for page in map(self._page, oids):
+                if page is None:
+                    raise Damaged
                 heapq.heappush(queue, (-page.generation, -page.time, page.oid, page))
 
         push(sides)

@@ -1,15 +1,19 @@
 """The lines of the log that one commit makes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from git_agent.history.repeats import Earlier, without_repeats
 from git_agent.history.replay import Judged
+from git_agent.records import layout, resolution
+from git_agent.records.lifecycle import Step
 from git_agent.records.mission import Milestone, Mission
 from git_agent.records.model import sha256
 from git_agent.rules.catalog import Scope
 from git_agent.rules.checker import Report
-from git_agent.rules.move import Move
+from git_agent.rules.move import Move, moves
+from git_agent.rules.steps import by_record, steps_of
 from git_agent.text import clip, one_line
 
 
@@ -22,39 +26,112 @@ class Entry(NamedTuple):
     title: str
     mission: str | None
     version: str = ""
-    """Tells two edits apart, since they have no change of state to go by."""
+    """Tells two edits apart. Empty where a commit holds several, since only their sum is known."""
     inferred: bool = False
     imported: bool = False
     illegal: bool = False
     repair: bool = False
+    note: str = ""
+    """What `resolve` did."""
 
     @property
-    def identity(self) -> tuple[str, ...]:
-        """Equal for the copies of one step that a squash or a cherry-pick leaves."""
-        return self.id, self.source, self.target, self.version
+    def is_edit(self) -> bool:
+        return self.source == self.target
 
 
-def entries_of(judged: Judged) -> Iterator[Entry]:
+def entries_of(judged: Judged, earlier: Earlier) -> list[Entry]:
     """What really happened, legal or not, oldest first."""
     if judged.report is None:
-        return
-    commit, state, report = judged.commit, judged.state, _of_actual_states(judged, judged.report)
-    moves = {move.id: move for move in report.moves}
-    at_fault = {one.path for one in state.standing if one.rule.scope is not Scope.MESSAGE}
-    mended = judged.parents[0].held
-    for step in report.steps(commit.author):
-        move = moves[step.id]
-        is_repair = move.path in mended and state.actual.file(move.path) == mended[move.path]
-        yield Entry(
-            *(step.lifecycle.kind, step.id, step.source, step.target, step.actor),
-            title=clip(one_line(move.after.headline), 200),
-            mission=_mission_of(move),
-            version=sha256(move.after.canonical())[:12] if step.is_edit else "",
-            inferred=step.inferred and not is_repair,
-            imported=step.imported,
-            illegal=move.path in at_fault or move.path in state.held,
-            repair=is_repair,
-        )
+        return []
+    report, repaired = _of_actual_states(judged, judged.report), repaired_in(judged)
+    at_fault = {one.path for one in judged.state.standing if one.rule.scope is not Scope.MESSAGE}
+    claims = without_repeats(by_record(report.declared.steps), report, earlier)
+    entries: list[Entry] = []
+    for move in [*report.moves, *_round_trips(report, claims)]:
+        if move.id in repaired and move.id not in claims:
+            entries += _repair(move, judged.commit.author)
+            continue
+        steps = steps_of(move, claims.get(move.id, ()), judged.commit.author)
+        is_known = len(steps) == 1 and steps[0].is_edit and not steps[0].inferred
+        version = _version(move, judged) if is_known else ""
+        illegal = move.path in at_fault or move.path in judged.state.held
+        entries += (_entry(move, step)._replace(version=version, illegal=illegal) for step in steps)
+    return _with_notes(entries, judged)
+
+
+def repaired_in(judged: Judged) -> set[str]:
+    """The records whose illegal change this commit takes back, in whole or in part."""
+    parent, state = judged.parents[0], judged.state
+    paths = [path for path in parent.held if path not in state.held and path in judged.changed]
+    if not paths:
+        return set()
+    declared = {step.id for step in judged.report.declared.steps} if judged.report else set()
+    changed = moves(parent.actual, state.actual, paths) + moves(state.actual, parent.actual, paths)
+    # A declared step forward, such as the release that a rebase left due, takes nothing back.
+    return {move.id for move in changed} - declared
+
+
+def _entry(move: Move[Any], step: Step) -> Entry:
+    return Entry(
+        *(step.lifecycle.kind, step.id, step.source, step.target, step.actor),
+        title=clip(one_line(move.after.headline), 200),
+        mission=_mission_of(move),
+        inferred=step.inferred,
+        imported=step.imported,
+    )
+
+
+def _repair(move: Move[Any], actor: str) -> Iterator[Entry]:
+    """Putting a record back repeats none of its steps, and a deletion was never shown."""
+    if move.before:
+        source = move.target if move.lifecycle.reaches(move.source, move.target) else move.source
+        step = Step(move.lifecycle, move.id, source, move.target, actor)
+        yield _entry(move, step)._replace(repair=True)
+
+
+def _round_trips(report: Report, claims: dict[str, list[Step]]) -> Iterator[Move[Any]]:
+    """A squash of `fail` and `start` leaves the file as it was, and only its trailers tell."""
+    first, *others = report.changes
+    moved = {move.id for move in first.moves}
+    for id, steps in claims.items():
+        if not others and id not in moved and len(steps) > 1:
+            path, record = first.after.locate(id)
+            if (
+                path
+                and record
+                and steps[0].source == record.state == steps[-1].target != steps[0].target
+            ):
+                yield Move(id, path, record, record)
+
+
+def _with_notes(entries: list[Entry], judged: Judged) -> list[Entry]:
+    """A note goes with its record's last step or, where a side was simply kept, stands alone."""
+    for note, actor in resolution.parse(judged.commit.message):
+        path, record = judged.state.actual.locate(note.id)
+        if not path or not record:
+            continue
+        own = [index for index, entry in enumerate(entries) if entry.id == note.id]
+        if not own:
+            step = Step(record.lifecycle, note.id, record.state, record.state, actor)
+            entry = _entry(Move(note.id, path, record, record), step)
+            own, entries = (
+                [len(entries)],
+                [*entries, entry._replace(version=sha256(note.text)[:12])],
+            )
+        last = entries[own[-1]]
+        entries[own[-1]] = last._replace(note="; ".join(filter(None, [last.note, note.text])))
+    return entries
+
+
+def _version(move: Move[Any], judged: Judged) -> str:
+    """A vote, a result or an assertion is an edit of a record whose own file stays the same."""
+    owner, _, milestone_id = move.id.partition("/")
+    votes = [path for path in judged.changed if path.startswith(f"{layout.verdicts(owner)}/")]
+    parts: Sequence[str] = [move.after.canonical(), *votes]
+    if isinstance(move.after, Mission | Milestone):
+        after, key = judged.state.actual, milestone_id or None
+        parts = [*parts, repr(after.contract(owner).section(key)), repr(after.evidence(owner, key))]
+    return sha256("".join(parts))[:12]
 
 
 def _of_actual_states(judged: Judged, report: Report) -> Report:

@@ -5,16 +5,16 @@ found again in each later commit until something mends it, and a repair is simpl
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from git_agent.history.holding import Held, hold, hold_merge
 from git_agent.records import layout, trailers
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.trailers import Declaration
 from git_agent.records.tree import File, Folder
 from git_agent.repo.commits import Commit, record_changes
 from git_agent.repo.repository import Repository
-from git_agent.rules import catalog
 from git_agent.rules.authority import Authority
 from git_agent.rules.catalog import Scope
 from git_agent.rules.checker import Report, check
@@ -25,15 +25,6 @@ AuthorityOf = Callable[[str, Snapshot], Authority]
 IsPublished = Callable[[str, str, File | None], bool]
 """Whether a commit only carries a version of a path that the default branch already took."""
 
-_NEED_SIGNATURES = (
-    catalog.VERDICT_UNSIGNED,
-    catalog.MILESTONE_WAIVER,
-    catalog.WAITPOINT_RELEASE,
-    catalog.WAITPOINT_CANCEL,
-    catalog.UNREVIEWED,
-    catalog.IMPORT_UNAPPROVED,
-)
-
 
 @dataclass(frozen=True)
 class State:
@@ -43,6 +34,8 @@ class State:
     """The files that are illegally changed, each with its last legal content."""
     standing: Sequence[Finding] = ()
     """Each with the commit that brought it."""
+    unsettled: Sequence[Finding] = ()
+    """Those of a merge that taking files back cannot mend, since it lacks a step."""
 
     @classmethod
     def assumed_legal(cls, snapshot: Snapshot) -> "State":
@@ -94,64 +87,52 @@ class Replay:
             trailers.parse(commit.message),
         )
         # What a branch from before `init` holds was never judged, so it excuses nothing.
-        counted = [parent for parent in parents if parent.legal.is_initialized]
-        if not counted and not actual.is_initialized:
+        sides = [(oid, one.legal) for oid, one in zip(commit.parents, parents, strict=False)]
+        sides = [side for side in sides if side[1].is_initialized]
+        if not sides and not actual.is_initialized:
             return Judged(commit, parents, State.assumed_legal(actual), changed)
         if len(parents) == 1 and not changed and declared == Declaration():
-            state = _state(actual, parents[0].held, parents[0].standing)
+            state = _state(actual, parents[0].held, parents[0].standing, parents[0].unsettled)
             return Judged(commit, parents, state, changed)
 
-        before = [parent.legal for parent in counted or parents[:1]]
+        before = [legal for _, legal in sides] or [parents[0].legal]
         authority = self.authority_of(commit.oid, _governing(before, actual))
         report = check(before, actual, declared, authority)
-        findings = self._findings(commit, report)
-        held = self._hold(commit, before, actual, authority, findings)
-        standing = [
-            *_unretracted(parents, declared),
-            *(_attributed(finding, commit, parents, actual) for finding in findings),
+
+        def judge(candidate: Snapshot) -> list[Finding]:
+            return self._findings(commit, check(before, candidate, Declaration(), authority))
+
+        findings = [
+            _attributed(one, commit, parents, actual) for one in self._findings(commit, report)
         ]
-        return Judged(commit, parents, _state(actual, held, standing), changed, report)
+        faults = [one for one in findings if one.rule.scope is not Scope.MESSAGE]
+        unsettled = _still_unsettled(parents, actual, declared)
+        held: Held = {}
+        if faults and len(sides) > 1:
+            held = hold_merge(self.repo, sides, actual, faults, judge)
+            unsettled += filter(judge(actual.with_files(held)).__contains__, faults)
+        elif faults:
+            held = hold(before[0], actual, faults, judge)
+        standing = _distinct([*_unretracted(parents, declared), *unsettled, *findings])
+        return Judged(commit, parents, _state(actual, held, standing, unsettled), changed, report)
 
     def _findings(self, commit: Commit, report: Report) -> list[Finding]:
         after = report.changes[0].after
         return [
             finding
-            for finding in dict.fromkeys([*report.findings, *_unsigned_side(report)])
+            for finding in report.findings
             if finding.rule.scope in (Scope.FORWARD, Scope.MESSAGE)
             or not self.is_published(commit.oid, finding.path, after.file(finding.path))
         ]
 
-    def _hold(
-        self,
-        commit: Commit,
-        before: list[Snapshot],
-        actual: Snapshot,
-        authority: Authority,
-        findings: list[Finding],
-    ) -> dict[str, File | None]:
-        """Take files back until the rest is legal: a waitpoint falls with its forged approval."""
-        held: dict[str, File | None] = {}
-        while findings := [one for one in findings if one.rule.scope is not Scope.MESSAGE]:
-            candidate = actual.with_files(held)
-            more = {one.path: before[one.parent].file(one.path) for one in findings}
-            more = {
-                p: file for p, file in more.items() if p not in held and candidate.file(p) != file
-            }
-            if not more:
-                return _everything(before[0], actual)
-            held |= more
-            report = check(before, actual.with_files(held), Declaration(), authority)
-            findings = self._findings(commit, report)
-        return held
 
-
-def _state(actual: Snapshot, held: Mapping[str, File | None], standing: Sequence[Finding]) -> State:
-    return State(actual, actual.with_files(held) if held else actual, held, standing)
-
-
-def _everything(legal: Snapshot, actual: Snapshot) -> dict[str, File | None]:
-    paths = legal.changed_paths(actual)
-    return {p: legal.file(p) for p in paths if layout.place_of(p) or layout.must_be_folder(p)}
+def _state(
+    actual: Snapshot,
+    held: Mapping[str, File | None],
+    standing: Sequence[Finding],
+    unsettled: Sequence[Finding],
+) -> State:
+    return State(actual, actual.with_files(held) if held else actual, held, standing, unsettled)
 
 
 def _governing(parents: list[Snapshot], after: Snapshot) -> Snapshot:
@@ -160,24 +141,29 @@ def _governing(parents: list[Snapshot], after: Snapshot) -> Snapshot:
     return next(kept, parents[0]) if parents[0].is_initialized else after
 
 
-def _unsigned_side(report: Report) -> Iterator[Finding]:
-    """A side that left before the first approver must show signatures for what it brings."""
-    signs = [bool(c.before.policy and c.before.policy.needs_signatures) for c in report.changes]
-    if any(signs) and not all(signs):
-        index = signs.index(True)
-        change = report.changes[index]
-        alone = check([change.before], change.after, Declaration(), change.authority)
-        yield from (replace(f, parent=index) for f in alone.findings if f.rule in _NEED_SIGNATURES)
+def _distinct(findings: Iterable[Finding]) -> list[Finding]:
+    return list({(one, one.commit): one for one in findings}.values())
 
 
 def _unretracted(parents: Sequence[State], declared: Declaration) -> list[Finding]:
     """A pushed message cannot be edited, so its fault stands until a later commit owns up."""
-    inherited = {(one, one.commit): one for parent in parents for one in parent.standing}
     return [
         finding
-        for finding in inherited.values()
+        for parent in parents
+        for finding in parent.standing
         if finding.rule.scope is Scope.MESSAGE and finding.commit not in declared.retracted
     ]
+
+
+def _still_unsettled(
+    parents: Sequence[State], actual: Snapshot, declared: Declaration
+) -> list[Finding]:
+    """No later commit finds these again, so they stand until one takes up those files."""
+    inherited = [(one, parent) for parent in parents for one in parent.unsettled]
+    taken_up = {f.commit for f, p in inherited if p.actual.file(f.path) != actual.file(f.path)}
+    return _distinct(
+        one for one, _ in inherited if one.commit not in {*taken_up, *declared.retracted}
+    )
 
 
 def _attributed(

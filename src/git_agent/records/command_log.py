@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import groupby
 
 from git_agent.records.markdown import code_span, inline
 
@@ -35,3 +36,23 @@ def with_entries(log: str, milestone_id: str | None, entries: Iterable[str] = ()
     continues_a_list = _ENTRY_TIME.match(log, log.rfind("\n", 0, end) + 1)
     gap = "" if continues_a_list or not added else "\n"
     return log[:end] + gap + added + (log[end:] or "\n")
+
+
+def sections(log: str) -> dict[str, str]:
+    """By heading. What comes before the first heading is under the empty name."""
+    found: dict[str, str] = {}
+    for part in re.split(r"^(?=## )", log, flags=re.M):
+        name = part[3:].partition("\n")[0].strip() if _HEADING.match(part) else ""
+        found[name] = found.get(name, "") + part.rstrip("\n") + "\n"
+    return found
+
+
+def tidied(section: str) -> str:
+    """After a merge: each entry once, and each run of entries in the order of time."""
+    lines: list[str] = []
+    seen: set[str] = set()
+    for are_entries, run in groupby(section.split("\n"), lambda x: bool(_ENTRY_TIME.match(x))):
+        fresh = [line for line in run if not are_entries or line not in seen]
+        seen.update(fresh)
+        lines += sorted(set(fresh)) if are_entries else fresh
+    return "\n".join(lines)

@@ -43,6 +43,15 @@ _RULES = (
     contract.check,
     imports.check,
 )
+_GOING_BACK = (catalog.ILLEGAL_STEP, catalog.RECORD_FROZEN, catalog.RECORD_DELETED)
+_NEED_SIGNATURES = (
+    catalog.VERDICT_UNSIGNED,
+    catalog.MILESTONE_WAIVER,
+    catalog.WAITPOINT_RELEASE,
+    catalog.WAITPOINT_CANCEL,
+    catalog.UNREVIEWED,
+    catalog.IMPORT_UNAPPROVED,
+)
 
 
 @dataclass(frozen=True)
@@ -56,11 +65,15 @@ class Report:
     def moves(self) -> list[Move[Any]]:
         """What this commit did itself. A merge does not repeat the steps of its parents."""
         first, *others = self.changes
-        moves = first.moves
-        for other in others:
-            stepped = {move.id for move in other.moves if move.source != move.target}
-            moves = [move for move in moves if move.source != move.target and move.id in stepped]
-        return moves
+        if not others:
+            return first.moves
+        theirs = [{move.id: move for move in other.moves} for other in others]
+        ways = ([move, *(side.get(move.id) for side in theirs)] for move in first.moves)
+        return [
+            min(filter(None, moves), key=_length)
+            for moves in ways
+            if all(move and move.source != move.target for move in moves)
+        ]
 
     def steps(self, actor: str) -> list[Step]:
         """`actor` is credited where neither a trailer nor the record names anyone."""
@@ -100,13 +113,44 @@ def _against_one_parent(change: Change) -> Iterator[Finding]:
     if not change.paths:
         return
     found = [finding for rule in _RULES for finding in rule(change)]
-    found = [finding for finding in found if not merges.is_excused(finding, change)]
+    found = [one for one in found if _is_owed(one, change) or not merges.is_excused(one, change)]
+    if any(one.rule in _GOING_BACK for one in found):
+        void = set(_void_steps(change))
+        found = [f for f in found if f.rule not in _GOING_BACK or (f.path, f.record) not in void]
     # Once a step is illegal, what its target state lacks is beside the point.
     backward = {finding.record for finding in found if finding.rule is catalog.ILLEGAL_STEP}
     for finding in found:
         is_moot = finding.record in backward and finding.rule.scope is catalog.Scope.STATE
         if not is_moot:
             yield finding
+
+
+def _is_owed(finding: Finding, change: Change) -> bool:
+    """A side that left before the first approver must show signatures for what it brings."""
+    if finding.rule not in _NEED_SIGNATURES or not _has_approvers(change.before):
+        return False
+    return not all(map(_has_approvers, change.other_parents))
+
+
+def _void_steps(change: Change) -> Iterator[tuple[str, str]]:
+    """The steps of one parent that rest on a word which the other does not accept.
+
+    They looked legal on their own branch, and a merge must be free to leave them out.
+    """
+    for other in filter(_has_approvers, change.other_parents):
+        brought = Change(other, change.before, replace(change.authority, trunk=other))
+        for finding in _against_one_parent(brought):
+            if finding.rule in (*_NEED_SIGNATURES, catalog.NOT_ENTITLED, catalog.APPROVAL_USE):
+                yield finding.path, finding.record
+
+
+def _has_approvers(snapshot: Snapshot) -> bool:
+    return bool(snapshot.policy and snapshot.policy.needs_signatures)
+
+
+def _length(move: Move[Any]) -> int:
+    """A step backward has no route, and is what most needs to be seen."""
+    return len(move.lifecycle.route(move.source, move.target) or ())
 
 
 def _is_broken(after: Snapshot, finding: Finding, at_fault: set[str]) -> bool:

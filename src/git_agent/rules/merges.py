@@ -4,7 +4,8 @@ from git_agent.records import layout
 from git_agent.records.decision import Decision
 from git_agent.records.mission import Mission
 from git_agent.records.model import Record
-from git_agent.records.renumbering import renumber, renumbered_in
+from git_agent.records.renumbering import Renumbering
+from git_agent.records.run import Run
 from git_agent.records.snapshot import Snapshot
 from git_agent.rules import catalog
 from git_agent.rules.catalog import Scope
@@ -12,28 +13,34 @@ from git_agent.rules.change import Change
 from git_agent.rules.finding import Finding
 
 _CLASHES = (catalog.ILLEGAL_STEP, catalog.RECORD_FROZEN, catalog.IMMUTABLE_FIELD)
+_WRITTEN_ONCE = tuple(f"{layout.ROOT}/{name}/" for name in ("verdicts", "changes", "imports"))
+
+
+def renumberings(parent: Snapshot, after: Snapshot) -> list[Renumbering]:
+    places = filter(None, map(layout.place_of, parent.changed_paths(after)))
+    missions = filter(after.mission, dict.fromkeys(p.id for p in places if p.id.startswith("M-")))
+    return list(filter(None, (Renumbering.between(parent, after, id) for id in missions)))
 
 
 def aligned(parent: Snapshot, after: Snapshot) -> Snapshot:
-    """A parent under the merge's milestone numbers. All its assertions are still owed."""
-    for path in parent.changed_paths(after):
-        old, new = parent.load(Mission, path), after.load(Mission, path)
-        if old and new and (new_ids := renumbered_in(old, new)):
-            parent = renumber(parent, old, new_ids)
+    """A parent under the merge's numbers. All its milestones and assertions are still owed."""
+    for renumbering in renumberings(parent, after):
+        parent = renumbering.applied_to(parent)
     return parent
 
 
 def is_excused(finding: Finding, change: Change) -> bool:
-    if finding.rule.scope is Scope.STEP:
-        return any(_took_the_step(other, finding, change) for other in change.other_parents)
-    if finding.rule.scope is Scope.FORWARD:
-        return any(_won_a_clash(other, finding, change) for other in change.other_parents)
-    return False
+    excuses = {
+        Scope.STEP: [_took_the_step],
+        Scope.FORWARD: [_won_a_clash, _won_a_mission, _outlived_a_mission, _joined_a_run],
+    }.get(finding.rule.scope, [])
+    return any(excuse(one, finding, change) for one in change.other_parents for excuse in excuses)
 
 
 def are_opposed(one: Decision, other: Decision) -> bool:
     answers = {(decision.status, decision.selected_option) for decision in (one, other)}
-    return one.has_verdict and other.has_verdict and len(answers) > 1
+    is_one_question = (one.created_at, one.requested_by) == (other.created_at, other.requested_by)
+    return is_one_question and one.has_verdict and other.has_verdict and len(answers) > 1
 
 
 def is_behind(one: Record, other: Record) -> bool:
@@ -43,7 +50,7 @@ def is_behind(one: Record, other: Record) -> bool:
 
 def _took_the_step(other: Snapshot, finding: Finding, change: Change) -> bool:
     if not change.after.load(Mission, finding.path):
-        return other.parse(finding.path) == change.after.parse(finding.path)
+        return _is_taken_whole(other, finding, change)
     # Git joins the lines of one mission from both sides, so only the state can be compared.
     theirs, result = _subject(other, finding), _subject(change.after, finding)
     return theirs is not None and result is not None and theirs.state == result.state
@@ -51,21 +58,86 @@ def _took_the_step(other: Snapshot, finding: Finding, change: Change) -> bool:
 
 def _won_a_clash(other: Snapshot, finding: Finding, change: Change) -> bool:
     """Where both sides moved a record and neither leads to the other, one side is kept whole."""
-    sides = (change.before, other, change.after)
-    place = layout.place_of(finding.path)
-    ours, theirs, result = (side.mission(place.id) if place else None for side in sides)
-    if ours and theirs and theirs == result:
-        is_over = theirs.lifecycle.is_final(theirs.status)
-        if is_over or ours.created_at != theirs.created_at:
-            return other.parse(finding.path) == change.after.parse(finding.path)
-    if finding.rule is catalog.APPEND_ONLY and finding.path == layout.use(finding.record):
-        return other.parse(finding.path) == change.after.parse(finding.path)
-    lost, kept, merged = (_subject(side, finding) for side in sides)
-    if finding.rule not in _CLASHES or not lost or not kept or kept != merged:
+    lost, kept, merged = (_subject(side, finding) for side in (change.before, other, change.after))
+    if finding.rule is catalog.APPEND_ONLY and finding.path.startswith(_WRITTEN_ONCE):
+        return _is_taken_whole(other, finding, change)
+    if not lost or not kept or not merged:
         return False
+    if kept == merged and not kept.immutable.isdisjoint(kept.differences(lost)):
+        return True  # Two records were made under one id.
     if isinstance(lost, Decision) and isinstance(kept, Decision) and are_opposed(lost, kept):
         return False
-    return not is_behind(kept, lost) or finding.rule is catalog.IMMUTABLE_FIELD
+    return finding.rule in _CLASHES and kept == merged and not is_behind(kept, lost)
+
+
+def _won_a_mission(other: Snapshot, finding: Finding, change: Change) -> bool:
+    """A mission that is over takes no more work, and two of one id cannot be joined."""
+    ours, theirs, result = _missions(other, finding, change)
+    if not ours or not theirs or theirs != result:
+        return False
+    is_whole = _is_over(theirs) or ours.created_at != theirs.created_at
+    return (
+        is_whole
+        and change.after.parse(finding.path) == other.parse(finding.path)
+        and (finding.path != layout.command_log(theirs.id))
+    )
+
+
+def _outlived_a_mission(other: Snapshot, finding: Finding, change: Change) -> bool:
+    """One side ended a mission while the other worked on. That work is not thrown away."""
+    ended, going, result = _missions(other, finding, change)
+    if not ended or not going or not result or not _is_over(ended) or _is_over(going):
+        return False
+    reopens = (ended.status, result.status) == ("completed", going.status)
+    is_thawed = finding.rule is catalog.RECORD_FROZEN or (
+        finding.rule is catalog.ILLEGAL_STEP and reopens
+    )
+    return is_thawed and finding.record == ended.id and _has_more(other, change.before, going)
+
+
+def _has_more(going: Snapshot, ended: Snapshot, mission: Mission) -> bool:
+    """Whether the side that went on holds work that the other never saw."""
+    id, known = mission.id, ended.mission(mission.id)
+    assert known is not None
+    for key, section in going.contract(id).sections.items():
+        if any(one not in ended.contract(id).section(key).assertions for one in section.assertions):
+            return True
+        if any(r not in ended.evidence(id, key).results for r in going.evidence(id, key).results):
+            return True
+    pairs = ((one, known.by_id.get(one.id)) for one in mission.milestones)
+    if any(not seen or (one != seen and not is_behind(one, seen)) for one, seen in pairs):
+        return True
+    return any(not ended.file(layout.waitpoint(one.id)) for one in going.waiting_in(id))
+
+
+def _joined_a_run(other: Snapshot, finding: Finding, change: Change) -> bool:
+    """One side finished a run while the other added events. They are joined, or it stays shut."""
+    ours, theirs, result = (s.load(Run, finding.path) for s in (change.before, other, change.after))
+    if not ours or not theirs or not result:
+        return False
+    if finding.rule is catalog.APPEND_ONLY:
+        return result == theirs and _is_over(theirs) and not is_behind(theirs, ours)
+    known = {event.canonical() for event in (*ours.events, *theirs.events)}
+    is_joined = ours.differences(result) == ["events"] and all(
+        event.canonical() in known for event in result.events
+    )
+    return finding.rule is catalog.RECORD_FROZEN and is_joined
+
+
+def _is_taken_whole(other: Snapshot, finding: Finding, change: Change) -> bool:
+    theirs = other.parse(finding.path)
+    return theirs is not None and theirs == change.after.parse(finding.path)
+
+
+def _is_over(record: Record) -> bool:
+    return record.lifecycle.is_final(record.state)
+
+
+def _missions(other: Snapshot, finding: Finding, change: Change) -> list[Mission | None]:
+    place = layout.place_of(finding.path)
+    return [
+        side.mission(place.id if place else None) for side in (change.before, other, change.after)
+    ]
 
 
 def _subject(snapshot: Snapshot, finding: Finding) -> Record | None:

@@ -1,0 +1,127 @@
+"""Settling the records of a merge, rebase, cherry-pick or `am` that git has stopped at."""
+
+import re
+import shlex
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from git_agent.actions import rewording
+from git_agent.actions.catching_up import ask_again, catch_up
+from git_agent.actions.draft import Draft
+from git_agent.actions.mending import Mending
+from git_agent.actions.session import Session
+from git_agent.errors import Refused
+from git_agent.history import versions
+from git_agent.history.project import Project
+from git_agent.history.settling import Settlement, differing_units
+from git_agent.history.sides import sides_of, staged
+from git_agent.records import layout
+from git_agent.records.resolution import Note
+from git_agent.records.snapshot import Snapshot
+from git_agent.records.trailers import Declaration
+from git_agent.records.tree import File
+from git_agent.repo.git import as_text
+from git_agent.repo.stopped import Stopped
+from git_agent.rules.checker import check
+from git_agent.rules.finding import Finding, Illegal
+
+_MARKER = re.compile(r"([<=|>])\1{6,}(?: .*)?")
+
+
+class Resolver:
+    """What git merged without fault, or a person settled legally, stays as it is."""
+
+    def __init__(self, session: Session, stopped: Stopped) -> None:
+        self._repo, self._stopped = session.repo, stopped
+        project = Project(self._repo)
+        head = project.tip()
+        tips = [one for one in (head, *stopped.merged) if self._repo.snapshot(one).is_initialized]
+        project.state(tips[0] if tips else head)  # Refuses a project that it cannot read.
+        states = [project.auditor.state(tip) for tip in tips]
+        self._parents = [state.legal for state in states]
+        self._head = self._repo.snapshot(head)
+        self._sides = sides_of(project, stopped, head)
+        self._staged = staged(stopped, self._head)
+        authority = project.auditor.authority_over(tips[0])
+        self._draft = Draft(self._repo, session.target, head, states[0], authority, session.actor)
+        self._draft.before = self._sides.kept
+        self._units = differing_units(self._sides) | self._conflicted_units()
+        self._notes: list[Note] = []
+
+    def run(self, *, is_dry: bool) -> Mending:
+        draft, stopped, sides = self._draft, self._stopped, self._sides
+        renumberings = {unit: versions.renumbering_of(unit, sides) for unit in self._units}
+        settlement = Settlement(self._repo, sides, self._staged, self._parents)
+        # Git may have joined the lines of a milestone with those of another of the same number.
+        misnumbered = {u for u, ids in renumberings.items() if ids and not self._is_handmade(u)}
+        settlement.join(sorted(self._conflicted_units() | misnumbered))
+        if findings := settlement.settle(self._judge):
+            undo = f"git {stopped.name} --abort" if stopped.name else "git reset --merge"
+            hint = f"{undo}, mend this on one side, and try again"
+            raise Illegal("no result is legal, so nothing was changed", findings, hint)
+        files = self._files_to_stage()
+        notes = list(dict.fromkeys([*settlement.notes, *self._notes]))
+        notes = [note for note in notes if note in self._notes or not self._is_asked_again(note)]
+        report = check(self._parents, draft.after, Declaration(), draft.authority)
+        if files and not is_dry:
+            stopped.stage(files)
+            moved = [ids for unit, ids in renumberings.items() if unit in settlement.chosen and ids]
+            rewording.reword(stopped, report, moved, notes, draft.actor)
+            rewording.renumber_coming_picks(stopped, draft.after, sides.other, moved)
+        conflicts = [path for path in stopped.conflicts_left() if path not in files]
+        return Mending(None, sorted(files), notes if files else [], conflicts, stopped.way_on())
+
+    def _judge(self, candidate: Snapshot) -> list[Finding]:
+        """Faults in records that the two sides agree on are not this merge's to settle."""
+        draft, (_, kept, other) = self._draft, self._sides
+        draft.after = candidate
+        self._notes = [*ask_again(draft, kept, other, sorted(self._units)), *catch_up(draft)]
+        findings = check(self._parents, draft.after, Declaration(), draft.authority).findings
+        return [
+            replace(one, line=0) for one in findings if versions.unit_of(one.path) in self._units
+        ]
+
+    def _is_asked_again(self, note: Note) -> bool:
+        return any(note.id == step.id and step.text.startswith("asked") for step in self._notes)
+
+    def _conflicted_units(self) -> set[str]:
+        return {versions.unit_of(p) for p in self._stopped.conflicts if layout.place_of(p)}
+
+    def _is_handmade(self, unit: str) -> bool:
+        return any(
+            self._has_own_lines(path, self._staged.text(path) or "", self._sides)
+            for path in versions.files_of(unit, self._staged)
+        )
+
+    def _files_to_stage(self) -> dict[str, File | None]:
+        after, conflicts = self._draft.after, self._stopped.conflicts
+        paths = {*self._staged.changed_paths(after), *filter(layout.place_of, conflicts)}
+        known = (*self._sides, after)
+        for path in filter(versions.is_page, paths - conflicts):
+            if self._has_own_lines(path, self._staged.text(path) or "", known):
+                paths.remove(path)  # A person settled it.
+        files = {path: after.file(path) for path in paths}
+        self._require_no_edits(files, (*known, self._staged))
+        return files
+
+    def _require_no_edits(self, files: Mapping[str, object], known: Iterable[Snapshot]) -> None:
+        top = self._repo.require_work_tree()
+        for path in self._draft.target.uncommitted(files.keys()):
+            file = top / path
+            if file.is_file() and self._has_own_lines(path, as_text(file.read_bytes()), known):
+                quoted = shlex.quote(f":/{path}")
+                raise Refused(
+                    f"{path} has edits of yours, which this would overwrite",
+                    f"finish them, then: git add {quoted}; git agent resolve",
+                    f"or drop them: git checkout --merge -- {quoted}",
+                )
+
+    def _has_own_lines(self, path: str, text: str, known: Iterable[Snapshot]) -> bool:
+        files = filter(None, (side.file(path) for side in known))
+        texts = (as_text(self._repo.shelf.read(file)) for file in files if file.is_regular)
+        own = _lines(text).difference(*map(_lines, texts))
+        return not all(map(_MARKER.fullmatch, own))
+
+
+def _lines(text: str) -> set[str]:
+    return {line.strip() for line in text.removeprefix("\ufeff").splitlines()} - {""}

@@ -1,0 +1,143 @@
+"""What a merge could make of one record, best first.
+
+A unit is what must be settled as a whole: a mission's folder, or any other single file.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from git_agent.history.pages import join_page
+from git_agent.records import layout
+from git_agent.records.mission import Mission, qualified
+from git_agent.records.model import Model, Record
+from git_agent.records.renumbering import Renumbering
+from git_agent.records.resolution import Note
+from git_agent.records.snapshot import Snapshot
+from git_agent.records.tree import File
+from git_agent.repo.repository import Repository
+from git_agent.rules import joining, joining_missions
+from git_agent.rules.joining_missions import Sides
+
+
+class Version(NamedTuple):
+    files: Mapping[str, File | None]
+    notes: Sequence[Note] = ()
+
+
+def unit_of(path: str) -> str:
+    place = layout.place_of(path)
+    return layout.mission(place.id) if place and place.id.startswith("M-") else path
+
+
+def name_of(unit: str) -> str:
+    place = layout.place_of(unit)
+    return place.id if place and place.id else unit
+
+
+def files_of(unit: str, *snapshots: Snapshot) -> dict[str, File | None]:
+    """As the first snapshot has them, with None for those that only the others have."""
+    folder = unit.rpartition("/")[0]
+    paths = {unit}
+    if unit == layout.mission(name_of(unit)):
+        found = (p for one in snapshots for p, _ in one.records.folder(folder).files(f"{folder}/"))
+        paths.update(path for path in found if unit_of(path) == unit)
+    return {path: snapshots[0].file(path) for path in sorted(paths)}
+
+
+def renumbering_of(unit: str, sides: Sides) -> Renumbering:
+    kept, other = sides.kept.load(Mission, unit), sides.other.load(Mission, unit)
+    if not kept or not other or joining.are_namesakes(kept, other) or _is_over(kept):
+        return Renumbering(name_of(unit), {})
+    return Renumbering.apart(*sides, kept.id)
+
+
+def joined(repo: Repository, unit: str, sides: Sides) -> Iterator[Version]:
+    """Versions that hold the work of both sides."""
+    base, kept, other = (side.load(Record, unit) for side in sides)
+    if isinstance(kept, Mission) and isinstance(other, Mission):
+        yield from _missions(repo, unit, sides)
+    elif kept and other:
+        result = joining.join_record(base, kept, other)
+        notes = list(joining.explain(kept.id, base, kept, other, result))
+        yield Version(_stored(sides, result), notes)
+    else:
+        old, ours, theirs = (side.file(unit) for side in sides)
+        is_theirs = theirs is not None and ours in (None, old) and theirs != old
+        clashes = ours and theirs and len({old, ours, theirs}) == 3
+        files = files_of(unit, sides.other if is_theirs else sides.kept, *sides)
+        yield Version(files, [Note(name_of(unit), "kept the default branch's")] if clashes else [])
+
+
+def one_sided(repo: Repository, unit: str, sides: Sides, side: Snapshot) -> dict[str, File | None]:
+    """One side's records. The pages still hold what was written on both."""
+    return files_of(unit, side, *sides) | _pages(repo, unit, sides)
+
+
+def _missions(repo: Repository, unit: str, sides: Sides) -> Iterator[Version]:
+    id, before, renumbering = name_of(unit), sides, renumbering_of(unit, sides)
+    sides = Sides(
+        renumbering.applied_to(sides.base), sides.kept, renumbering.applied_to(sides.other)
+    )
+    base, kept, other = (side.mission(id) for side in sides)
+    assert kept and other
+    if joining.are_namesakes(kept, other) or _is_over(kept):
+        why = f"it is {kept.status}" if kept.created_at == other.created_at else "they differ"
+        note = Note(id, f"kept the default branch's mission whole, since {why}")
+        yield Version(one_sided(repo, unit, sides, sides.kept), [note])
+        return
+    mission = joining_missions.join_mission(base, kept, other)
+    notes = [
+        *_renumbered(renumbering),
+        *joining_missions.explain_mission(base, kept, other, mission),
+    ]
+    notes = notes or [Note(id, "joined the changes of both sides")]
+    contract = joining_missions.join_contract(sides, mission)
+    evidence = (joining_missions.join_evidence(sides, contract, k) for k in (None, *mission.by_id))
+    files = dict.fromkeys(files_of(unit, *before, *sides)) | _pages(repo, unit, sides)
+    files |= _stored(sides, mission, contract, *(one for one in evidence if one.results))
+    yield Version(files, notes)
+    if mission.status != kept.status:
+        note = Note(id, f"kept {kept.status}, since the joined mission cannot be {mission.status}")
+        yield Version(files | _stored(sides, mission.evolve(status=kept.status)), [*notes, note])
+    if "draft" in (kept.status, other.status) and kept.status != other.status:
+        # With no base, nothing that the active side holds counts as reworded or removed.
+        active, draft = sides[1:] if other.status == "draft" else sides[:0:-1]
+        terms = joining_missions.join_contract(Sides(repo.snapshot(None), active, draft), mission)
+        note = Note(id, "kept the assertions that the mission was activated with")
+        yield Version(files | _stored(sides, terms), [*notes, note])
+
+
+def _pages(repo: Repository, unit: str, sides: Sides) -> dict[str, File | None]:
+    return {
+        path: join_page(repo, path, *(side.file(path) for side in sides))
+        for path in files_of(unit, *sides)
+        if is_page(path)
+    }
+
+
+def is_page(path: str) -> bool:
+    place = layout.place_of(path)
+    return place is not None and place.model is None
+
+
+def _stored(sides: Sides, *models: Model) -> dict[str, File | None]:
+    """A side's own bytes where they say the same, so that nothing is reformatted."""
+    files = {}
+    for model in models:
+        path = layout.path_of(model)
+        holder = next((side for side in sides[1:] if side.parse(path) == model), None)
+        files[path] = (holder or sides.kept.with_models(model)).file(path)
+    return files
+
+
+def _renumbered(renumbering: Renumbering) -> Iterator[Note]:
+    for old, new in renumbering.milestones.items():
+        yield Note(qualified(renumbering.mission_id, new), f"was {old}, which both sides added")
+    for key, new_ids in renumbering.assertions.items():
+        for old, new in new_ids.items():
+            subject = qualified(renumbering.mission_id, key)
+            yield Note(subject, f"{new} was {old}, which both sides added")
+
+
+def _is_over(mission: Mission) -> bool:
+    return mission.lifecycle.is_final(mission.status)

@@ -1,0 +1,29 @@
+"""What `git agent resolve` did about one record, as a line of the commit message."""
+
+import re
+from typing import NamedTuple
+
+from git_agent.text import clip, one_line
+
+KEY = "Agent-Resolve"
+_TRAILER = re.compile(rf"^[ \t]*+(?:[*-] )?{KEY}:[ \t]*+(\S++) \((.*)\) by (\S.*)$", re.I | re.M)
+_LENGTH = 400
+
+
+class Note(NamedTuple):
+    id: str
+    """A record, or the path of a file that is none."""
+    text: str
+
+    def __str__(self) -> str:
+        return f"{one_line(self.id)}: {clip(one_line(self.text), _LENGTH)}"
+
+    def trailer(self, actor: str) -> str:
+        return f"{KEY}: {one_line(self.id)} ({clip(one_line(self.text), _LENGTH)}) by {actor}"
+
+
+def parse(message: str) -> list[tuple[Note, str]]:
+    """Each note with its actor. They explain a commit, and no rule relies on them."""
+    lines = (line for line in message.split("\n") if len(line) <= 2 * _LENGTH)
+    found = filter(None, map(_TRAILER.match, lines))
+    return [(Note(one[1], one[2]), one[3].strip()) for one in found]
