@@ -1,0 +1,78 @@
+"""Which decisions are about a file, and whether they still stand. For `why` and `review`."""
+
+import posixpath
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from git_agent.history.auditor import Auditor
+from git_agent.queries.staleness import staleness
+from git_agent.queries.standing import Standing
+from git_agent.records.decision import Decision
+from git_agent.records.snapshot import Snapshot
+from git_agent.rules.approval import objection
+from git_agent.rules.authority import Authority
+
+# Other tools' records add a digest or an anchor to a path, or leave both out.
+_NAMED_FILE = re.compile(
+    r"(?:(proposal|adr)|file|path):(.+?)(?:@(?:sha256:)?[0-9a-f]{40,64}|#[\w.-]*)?"
+)
+
+
+class NamedPath(NamedTuple):
+    """What a gate names, read as a path."""
+
+    path: str
+    """A file, a folder or a glob."""
+    is_document: bool
+    """Whether the file is the proposal itself."""
+
+    def covers(self, path: str) -> bool:
+        if self.is_document or path == self.path:
+            return path == self.path
+        return path.startswith(f"{self.path}/") or (
+            "*" in self.path and fnmatchcase(path, self.path)
+        )
+
+
+def path_named_by(decision: Decision) -> NamedPath:
+    name = decision.gate.resource_ref.strip()
+    found = _NAMED_FILE.fullmatch(name)
+    return NamedPath(posixpath.normpath(found[2] if found else name), bool(found and found[1]))
+
+
+@dataclass(frozen=True)
+class Vantage:
+    """The decisions at one commit, under the policy that governs it."""
+
+    auditor: Auditor
+    tip: str
+    snapshot: Snapshot
+    authority: Authority
+
+    def lapse(self, decision: Decision) -> str | None:
+        """Why a decision does not stand. An imported verdict opens no gate, and still stands."""
+        if successor := self.successor(decision):
+            return f"{decision.id} is superseded by {successor.id}, which is {successor.status}"
+        is_imported = self.is_imported(decision) and decision.status == "approved"
+        # An expiry limits when a change may land, and undoes none that has.
+        now = None if decision.gate.action == "merge" else datetime.now(UTC)
+        if not is_imported and (found := objection(decision, self.snapshot, self.authority, now)):
+            return found.replace("revision_requested", "waiting for a revision")
+        stale = staleness(self.auditor, decision, self.tip)
+        return stale.cause if stale else None
+
+    def successor(self, decision: Decision) -> Decision | None:
+        """The end of its chain of supersessions."""
+        chain = {decision.id: decision}
+        while (
+            later := self.snapshot.decision(decision.superseded_by_decision_id)
+        ) and later.id not in chain:
+            chain[later.id] = decision = later
+        return decision if len(chain) > 1 else None
+
+    def is_imported(self, decision: Decision) -> bool:
+        standing = Standing(decision, self.snapshot, self.authority, datetime.now(UTC))
+        return "imported" in standing.marks

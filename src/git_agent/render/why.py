@@ -1,0 +1,72 @@
+"""The answer of `why`, for a terminal."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from click import style as paint
+
+from git_agent.queries.bearing import path_named_by
+from git_agent.queries.why import Reason, Why, Work
+from git_agent.render import style
+from git_agent.text import clip, counted, one_line
+
+_LINKS = {
+    "proposal": "This file is its proposal",
+    "resource": "It is about {subject}",
+    "merge": "It is about merging a change to this {thing}",
+    "mention": "Its proposal, {subject}, names this file",
+    "commit": "A commit that wrote this {thing} cites it",
+}
+
+
+def why_lines(answer: Why) -> Iterator[str]:
+    thing = "line" if answer.line else "file"
+    yield _heading(answer)
+    for reason in answer.reasons:
+        yield from ("", *_reason(reason, thing))
+    for work in answer.work:
+        yield from ("", *_work(work, thing))
+    if not answer.reasons and not answer.work:
+        yield f"No decision or milestone is recorded behind this {thing}."
+
+
+def _heading(answer: Why) -> str:
+    place = style.strong(one_line(answer.path) + (f":{answer.line}" if answer.line else ""))
+    if not answer.commits:
+        return f"{place} is not committed yet"
+    commit = answer.commits[0]
+    day = datetime.fromtimestamp(commit.time).strftime("%Y-%m-%d")
+    subject = clip(one_line(commit.message.partition("\n")[0]), 72)
+    return f"{place} was last changed on {day} in {style.commit(commit.oid)} {subject}"
+
+
+def _reason(reason: Reason, thing: str) -> Iterator[str]:
+    decision = reason.decision
+    by = f" by {one_line(decision.resolved_by)}" if decision.resolved_by else ""
+    imported = " (imported)" if reason.is_imported else ""
+    yield f"{style.strong(decision.id)} {style.state(decision.status)}{by}{imported}"
+    yield f"    {clip(one_line(decision.prompt), 300)}"
+    if decision.status == "approved" and decision.selected_option != "approve":
+        yield f"    Selected: {one_line(decision.selected_option or '')}"
+    if decision.rationale.strip():
+        yield f"    Reason: {clip(one_line(decision.rationale), 300)}"
+    link = _LINKS[reason.link].format(subject=one_line(path_named_by(decision).path), thing=thing)
+    yield f"    {style.faint(link + '.')} {_standing(reason.lapse)}"
+
+
+def _work(work: Work, thing: str) -> Iterator[str]:
+    yield f"{style.strong(work.id)} {style.state(work.milestone.status)}"
+    yield f"    {clip(one_line(work.milestone.title), 300)}"
+    yield f"    Mission: {clip(one_line(work.mission.title), 300)} ({work.mission.status})"
+    when = (
+        "this line was written"
+        if thing == "line"
+        else f"{counted(len(work.commits), 'commit')} changed this file"
+    )
+    yield f"    {style.faint(f'It was under way when {when}.')} {_standing(work.lapse)}"
+
+
+def _standing(lapse: str | None) -> str:
+    if lapse is None:
+        return paint("It stands.", fg="green")
+    return f"{paint('It does not stand:', fg='red')} {one_line(lapse)}."
