@@ -8,8 +8,7 @@ from importlib.resources import files
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from git_agent.actions.draft import Draft, Outcome
-from git_agent.actions.session import Session
+from git_agent.actions.draft import Draft
 from git_agent.errors import BadUsage, Refused
 from git_agent.records.tree import File
 from git_agent.repo.default_branch import default_branch
@@ -71,12 +70,6 @@ class Pipeline:
     def __post_init__(self) -> None:
         if self.source is not None:
             _require_usable(self.source)
-
-    def add_alone(self, session: Session) -> Outcome:
-        """For a project that is set up already."""
-        with session.change() as draft:
-            self.add_to(draft)
-            return draft.commit(f"agent: review changes on {self.forge}")
 
     def add_to(self, draft: Draft) -> None:
         forge, written = FORGES[self.forge], {}

@@ -1,0 +1,145 @@
+"""What `BASE..HEAD` asks for: which branch would move, from where, and under whose policy."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from git_agent.errors import BadUsage, CannotRun
+from git_agent.history.auditor import Auditor
+from git_agent.history.push import Destination
+from git_agent.repo import default_branch
+from git_agent.repo.repository import Repository
+
+_HEADS = "refs/heads/"
+
+
+@dataclass(frozen=True)
+class MergeRequest:
+    target: str
+    base: str
+    """The target's tip before the merge."""
+    head: str
+    fork_point: str
+    source: str | None
+    """The branch that holds the change, where one is known."""
+    destination: Destination
+
+    @property
+    def ref(self) -> str:
+        return _HEADS + self.target
+
+
+def merge_request(
+    repo: Repository, revisions: str, into: str | None = None, default: str | None = None
+) -> MergeRequest:
+    """A wrong guess here would pass a change that the server refuses, so doubt is an error."""
+    repo.require_history()
+    branches = _Branches(repo)
+    default = (default or branches.default()).removeprefix(_HEADS)
+    base_name, head_name = [*re.split(r"\.{2,3}", revisions, maxsplit=1), ""][:2]
+    head = repo.commit(head_name or "HEAD")
+    base = repo.commit(base_name) if base_name else branches.tip(into or default)
+    named = into or (branches.named(base_name) if base_name else default)
+    target = named.removeprefix(_HEADS) if named else _branch_of(branches, base, default)
+    base = _present_tip(branches, target, base, head)
+    fork_point = repo.merge_base(base, head)
+    if fork_point is None:
+        cause = f"{head_name or 'HEAD'} and {target} have no history in common"
+        raise CannotRun(cause, f"start the change from {target}")
+    trunk = base if target == default else branches.tip(default)
+    auditor = Auditor(repo, trunk, guards_enrolment=True)
+    destination = Destination(auditor, [_HEADS + default], [base, trunk], datetime.now(UTC))
+    source = branches.named(head_name or "HEAD") or branches.holding_only(head, base)
+    return MergeRequest(target, base, head, fork_point, source, destination)
+
+
+class _Branches:
+    """The project's branches by name. The remote's tip counts, since that is what a push meets."""
+
+    def __init__(self, repo: Repository) -> None:
+        self.repo = repo
+        self._remote = default_branch.remote_of(repo)
+        self._spaces = (_HEADS, f"refs/remotes/{self._remote}/")
+        refs = repo.refs(*self._spaces)
+        self.tips = {self._name(ref): refs[ref] for ref in sorted(refs)}
+
+    def tip(self, name: str) -> str:
+        name = name.removeprefix(_HEADS)
+        if found := self.tips.get(name):
+            return found
+        fetch = f"git fetch {self._remote} {name}:{self._spaces[1]}{name}"
+        raise CannotRun(f"the branch {name} is not in this clone, and review needs it", fetch)
+
+    def default(self) -> str:
+        if configured := self.repo.setting(default_branch.SETTING):
+            return configured
+        branch = default_branch.default_branch(self.repo)
+        # A clone of one branch has no other to choose, and that does not make it the default.
+        is_cloned = self.repo.work_tree and self.repo.remotes()
+        if branch and (
+            not is_cloned
+            or branch.name in ("main", "master")
+            or branch.name == self.named(f"{self._spaces[1]}HEAD")
+        ):
+            return branch.name
+        raise CannotRun(
+            "nothing here says which branch is the default, and its policy governs the review",
+            "give --default-branch NAME",
+            f"or: git remote set-head {self._remote} --auto",
+        )
+
+    def named(self, revision: str) -> str | None:
+        if not self.repo.find_commit(revision):
+            return None
+        spell = ("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options")
+        ref = self.repo.git.ask(*spell, revision) or ""
+        return self._name(ref) if ref.startswith((_HEADS, "refs/remotes/")) else None
+
+    def holding(self, commit: str) -> set[str]:
+        return set(map(self._name, self.repo.refs(f"--contains={commit}", *self._spaces)))
+
+    def holding_only(self, head: str, base: str) -> str | None:
+        """The one branch at `head` or, under a forge's merge commit, at its second parent."""
+        is_merge = self.repo.find_commit(f"{head}^1") == base
+        for commit in (head, self.repo.find_commit(f"{head}^2") if is_merge else None):
+            if len(names := [name for name, tip in self.tips.items() if tip == commit]) == 1:
+                return names[0]
+        return None
+
+    def _name(self, ref: str) -> str:
+        for space in self._spaces:
+            if ref.startswith(space):
+                return ref.removeprefix(space)
+        return ref.split("/", 3)[-1]
+
+
+def _branch_of(branches: _Branches, base: str, default: str) -> str:
+    """For a bare commit id: the one default or protected branch that holds it."""
+    authority = Auditor(branches.repo, branches.tip(default)).trunk_authority
+    holding = branches.holding(base)
+    governed = {
+        name
+        for name in holding
+        if name == default or (authority and authority.policy.protections(_HEADS + name))
+    }
+    candidates = governed or {name for name in holding if branches.tips[name] == base}
+    if len(candidates) != 1:
+        where = f"it is on {', '.join(sorted(candidates))}" if candidates else "it names none"
+        cause = f"{base[:7]} does not say which branch the change would merge into: {where}"
+        raise BadUsage(cause, "give --into BRANCH")
+    return candidates.pop()
+
+
+def _present_tip(branches: _Branches, target: str, base: str, head: str) -> str:
+    """A branch that has moved on from BASE may have new rules, or have revoked an approval.
+
+    A change that has landed already is judged as it was then.
+    """
+    repo, tip = branches.repo, branches.tips.get(target)
+    if tip is None or tip == base:
+        return base
+    if repo.is_ancestor(base, tip):
+        return base if repo.is_ancestor(head, tip) else tip
+    if target not in branches.holding(base):
+        raise CannotRun(f"{base[:7]} is not on {target}", "git fetch", "or give another --into")
+    return base
