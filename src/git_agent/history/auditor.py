@@ -71,6 +71,8 @@ class Auditor:
 
     def brought(self, tip: str, known: Sequence[str]) -> list[Finding]:
         """The illegal changes that the commits past `known` bring, and that still stand."""
+        if tip in known:
+            return []
         commits = list(walk(self.repo.git, [tip], known))
         if self.looks_legal(commits):
             return []

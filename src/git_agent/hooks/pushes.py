@@ -9,6 +9,7 @@ from git_agent.history.auditor import Auditor
 from git_agent.history.push import Destination, RefUpdate, Ruling
 from git_agent.hooks.refusal import enforce
 from git_agent.repo import default_branch
+from git_agent.repo.commits import walk
 from git_agent.repo.git import as_text
 from git_agent.repo.repository import Repository
 
@@ -57,7 +58,9 @@ def _judge(
     """A push that founds the default branch has its other refs judged under that branch."""
     founding = next((one for one in updates if one.ref == default_ref), None)
     if destination.auditor.trunk or not founding or not founding.new:
-        return [destination.judge(one) for one in updates]
+        others = [one for one in updates if one.ref != default_ref]
+        known = _with_legal_tips(destination.auditor, destination.known, others)
+        return list(map(replace(destination, known=known).judge, updates))
     auditor = Auditor(destination.auditor.repo, founding.new)
     others = _as_side_branches(auditor, [founding.new, *destination.known], updates)
     return [replace(destination, known=[]).judge(founding), *others]
@@ -66,8 +69,20 @@ def _judge(
 def _as_side_branches(
     auditor: Auditor, known: Sequence[str], updates: Sequence[RefUpdate]
 ) -> list[Ruling]:
+    known = _with_legal_tips(auditor, known, updates)
     commits = ((one, one.new and auditor.repo.find_commit(one.new)) for one in updates)
     return [Ruling(one, auditor.brought(commit, known)) for one, commit in commits if commit]
+
+
+def _with_legal_tips(
+    auditor: Auditor, known: Sequence[str], updates: Sequence[RefUpdate]
+) -> Sequence[str]:
+    """One walk for all the refs of a push, where a walk for each of 300 old tags takes 40 s."""
+    if len(updates) < 2:
+        return known
+    repo = auditor.repo
+    tips = list(filter(None, (repo.find_commit(one.new) for one in updates if one.new)))
+    return [*known, *tips] if auditor.looks_legal(list(walk(repo.git, tips, known))) else known
 
 
 def _refuse_records(repo: Repository, tips: Sequence[str | None]) -> None:
