@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
+from itertools import accumulate, takewhile
 from pathlib import PurePosixPath
 
 from git_agent.importing import front_matter
@@ -148,9 +148,16 @@ class Adr:
         return any(key == "title" for key, _ in self.matter)
 
     @cached_property
+    def _parts(self) -> list[Section]:
+        """The sections that are inside no other but the title's."""
+        rest = self.sections[2 if self._top else 1 :]
+        shallowest = accumulate((one.level for one in rest), min)
+        return [one for one, level in zip(rest, shallowest, strict=True) if one.level == level]
+
+    @cached_property
     def _header(self) -> list[Section]:
         """Where fields are believed. Further down, `Status:` may be about anything."""
-        named = (one for one in self.sections[1:] if one.name in _HEADER)
+        named = (one for one in self._parts if one.name in _HEADER)
         return [self.sections[0], *([self._top] if self._top else []), *named]
 
     @cached_property
@@ -160,9 +167,9 @@ class Adr:
     @cached_property
     def _fields(self) -> list[tuple[str, Line]]:
         fields = [*self.matter, *(field for one in self._header for field in one.fields())]
-        for section in self.sections[1:]:
+        for section in self._parts:
             key, _, value = section.heading.partition(":")
-            if as_key(key) in _HEADER and section.level <= 3:
+            if as_key(key) in _HEADER:
                 own = [Line(value.strip()), *_statements(section)]
                 fields += ((as_key(key), line) for line in own)
         return [(key, line) for key, line in fields if line.text]

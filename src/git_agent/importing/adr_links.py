@@ -47,6 +47,8 @@ class Links:
             return
         clause = line.text[opening.end() :] if opening else line.text.partition(" ")[2]
         own, *others = _CLAUSE_END.split(clause)
+        if re.fullmatch(r"\W*(?:none|nothing|n/a)\W*", own, re.I):
+            return
         linked = [one for link in line.links if (one := self._linked(adr, link))]
         names = [name.removesuffix(".md") for name in re.findall(r"[\w.-]*\w", own.lower())]
         keys = [*names, *map(int, _NUMBERS.findall(own))]

@@ -9,14 +9,14 @@ from git_agent.importing.page import Line
 from git_agent.text import clip
 
 SUPERSEDED_BY = re.compile(rf"\b(?:{states.SUPERSEDED})\b[^.;]{{0,30}}?\b(?:by|with)\b:?", re.I)
-SUPERSEDES = re.compile(r"\b(?:super[sc]ee?des|replaces|obsoletes)\b:?", re.I)
+SUPERSEDES = re.compile(r"\b(?<!nor )(?<!not )(?<!never )(?:super[sc]ee?des|replaces|obsoletes)\b:?", re.I)
 PARTLY = re.compile(r"\b(?:part(?:s|ly|ial|ially)?|points?|sections?|mostly|largely)\b|§", re.I)
 # What follows one of these is about another ADR, whose title may hold any word.
 _RELATION = re.compile(
     rf"{SUPERSEDES.pattern}|\b(?:amend|extend|refine|clarifie|relate|complement)(?:s|e?d)\b", re.I
 )
 _HEDGE = re.compile(
-    r"\b(?:not|never|no longer|if|unless|until|once|subject to|awaiting|tbd|maybe"
+    r"\b(?:no|not|never|if|unless|until|once|subject to|awaiting|tbd|maybe"
     r"|(?:conditional|provisional|tentative)(?:ly)?)\b",
     re.I,
 )

@@ -14,14 +14,16 @@ from git_agent.text import clip, same_name
 
 # The action that takes no resource of ours, so that approving it later unlocks nothing by accident.
 UNKNOWN_GATE = {"action": "external_side_effect", "resource_ref": UNKNOWN}
+_YES = ("approved", "accepted")
 
 
 def convert(source: Source, path: str, fields: Fields, ids: Mapping[str, str]) -> Conversion:
     """`ids` maps the names of files to the ids inside them, since references use either."""
     notes: list[str] = []
     said = fields.pop("status", None)
-    state = states.DECISION.clear(said) if len(str(said).split()) <= 2 else None
-    if state is None or (state == "approved" and len(str(said).replace("_", " ").split()) > 1):
+    state = states.DECISION.clear(said)
+    # Of a question, "active" or "done" need not mean that the answer was yes.
+    if state is None or (state == "approved" and said.strip().lower() not in _YES):
         state = "open"
         notes.append(f'its status "{clip(str(said), 40)}" is unclear, so it is open')
     options = [names for one in listed(fields.get("options")) if (names := _names(one))]
@@ -59,7 +61,7 @@ def mission_of(fields: Fields) -> str | None:
 
 def with_verdict(fields: dict[str, Any], state: str, notes: list[str]) -> Decision:
     """Make the fields agree with the state, and invent nothing to that end."""
-    options, selected = list(fields["options"] or DEFAULT_OPTIONS), fields.get("selected_option")
+    options, selected = list(fields.get("options") or DEFAULT_OPTIONS), fields.get("selected_option")
     if state == "approved" and (selected or "").strip().lower() in ("reject", "revise"):
         state = "open"
         notes.append(f"it is approved but selects {selected}, so it is open")

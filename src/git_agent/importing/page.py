@@ -48,7 +48,8 @@ class Section:
     def fields(self) -> Iterator[tuple[str, Line]]:
         """`Key: value` lines, and tables with the keys down the side or along the top."""
         for line, following in zip(self.lines, [*self.lines[1:], Line("")], strict=False):
-            for part in _NEXT_FIELD.split(line.text):
+            is_label = line.text.lower() in ("status", "date", "deciders")
+            for part in [f"{line.text}:"] if is_label else _NEXT_FIELD.split(line.text):
                 if found := _FIELD.fullmatch(part):
                     is_below = not found[2] and not _FIELD.fullmatch(following.text)
                     yield as_key(found[1]), following if is_below else Line(found[2], line.links)
@@ -82,7 +83,7 @@ def sections_of(text: str) -> list[Section]:
             section.tables[-1].append([])
         elif token.type == "inline" and opener:
             lines = _lines(token, depth)
-            if opener.type == "heading_open":
+            if opener.type == "heading_open" and not opener.level:
                 sections.append(Section(joined(lines).text, int(opener.tag[1])))
             elif opener.tag in ("th", "td"):
                 section.tables[-1][-1].append(joined(lines))

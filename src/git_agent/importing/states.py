@@ -12,7 +12,7 @@ class Vocabulary:
 
     def leading(self, text: object) -> str | None:
         """The state that a text begins with, past any braces, emphasis or emoji."""
-        found = self._pattern.match(re.sub(r"^[\W_]+", "", _plain(text)))
+        found = self._pattern.match(_plain(text))
         return found.lastgroup if found else None
 
     def anywhere(self, text: str) -> set[str | None]:
@@ -20,14 +20,26 @@ class Vocabulary:
 
     def clear(self, text: object) -> str | None:
         """The leading state, unless the text goes on to list others or to take it back."""
-        return None if _DOUBT.search(_plain(text)) else self.leading(text)
+        plain = _plain(text)
+        found = self._pattern.match(plain)
+        if not found or _ALTERNATIVES.match(plain, found.end()):
+            return None
+        is_qualified = found.lastgroup in _FAVOURABLE and not _ASIDE.match(plain, found.end())
+        return None if is_qualified else found.lastgroup
 
 
 def _plain(text: object) -> str:
-    return re.sub(r"[\s_-]+", " ", text.casefold()) if isinstance(text, str) else ""
+    words = re.sub(r"\s+-+\s+", " — ", " ".join(text.split())) if isinstance(text, str) else ""
+    return re.sub(r"^\W+", "", re.sub("[_-]+", " ", words.casefold()))
 
 
-_DOUBT = re.compile(r"^[^(（.;]{0,40}?(?:[|/?？]| or )")
+_ALTERNATIVES = re.compile(r"\W{0,3}(?:[|/?？]|\bor\b)")
+_FAVOURABLE = ("approved", "released", "completed", "passed", "waived")
+# What may follow a favourable word and leave it whole: not "active discussion", not "done when".
+_ASIDE = re.compile(
+    r" ?(?:$|[^\w ]|\d)| (?:on|by|at|as of|since|via|for|and|in(?! part| principle)|optional"
+    r"|with (?:amendments|changes)|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w* \d+)\b"
+)
 _CANCELED = "cancell?ed|withdrawn|abandoned|aborted"
 SUPERSEDED = r"super[sc]ee?ded|replaced|obsoleted(?= by)"
 

@@ -45,7 +45,7 @@ def overview(project: Project, tip: str, now: datetime) -> Overview:
         decision = standing.decision
         matters = decision.status == "open" or resources.split(decision.gate, "proposal")
         stale = staleness(project.auditor, decision, tip) if matters else None
-        return replace(standing, stale=stale.cause) if stale else standing
+        return replace(standing, stale=stale) if stale else standing
 
     decisions = sorted(legal.all(Decision), key=created, reverse=True)
     settled = (Standing(one, legal, authority, now) for one in decisions if one.status != "open")

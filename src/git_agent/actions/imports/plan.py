@@ -22,6 +22,7 @@ from git_agent.records.tree import File
 from git_agent.rules import catalog
 from git_agent.rules.checker import check
 from git_agent.rules.imports import entry_for
+from git_agent.text import command
 
 # So that no line-end conversion touches the copies.
 _ATTRIBUTES = f"{ORIGINALS}/.gitattributes"
@@ -111,12 +112,17 @@ class _Planner:
                 self._new.append(one)
                 self._models += models
                 summary.converted.append(_row(one, record, one.notes))
-        summary.converted.sort(key=lambda row: (row.kind, row.path))
+        for rows in (summary.converted, summary.present):
+            rows.sort(key=lambda row: (row.kind, row.path))
 
     def _differences(self, one: Conversion, existing: Record) -> list[str]:
         if existing.id not in self._here.imported:
             is_same = existing == one.record or self._origin.is_in_place
             return [] if is_same else ["another record has this id here, so it was not imported"]
+        successor = getattr(one.record, "superseded_by_decision_id", None)
+        if successor and existing.state != "superseded":
+            supersede = command("decision", "supersede", existing.id, "--by", successor)
+            return [f"the source has superseded it since; to follow: {supersede}"]
         now = {id: record.state for id, record in _parts(existing)}
         return [
             f"{id} is {record.state} in the source; an import never changes a record that is here"

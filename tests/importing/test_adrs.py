@@ -1,0 +1,257 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from git_agent.importing import adr_folder
+from git_agent.importing.dates import time_in
+from git_agent.records import resources
+from git_agent.records.import_manifest import UNKNOWN_TIME
+from git_agent.records.model import sha256
+from git_agent.records.trailers import Declaration
+from git_agent.rules.authority import Administrator, Authority
+from git_agent.rules.checker import check
+from support.foreign import adr, empty_project, source
+
+
+def read(files):
+    def gate_of(path):
+        return resources.proposal(path, sha256(path))
+
+    return adr_folder.read(source(files), empty_project(), gate_of, "adr")
+
+
+def one(text, name="0001-use-postgres.md"):
+    (conversion,) = read({name: text}).conversions
+    return conversion
+
+
+def successors(files):
+    records = {one.path: one.record for one in read(files).conversions}
+    paths = {record.id: path for path, record in records.items()}
+    return {
+        path: paths[record.superseded_by_decision_id]
+        for path, record in records.items()
+        if record.status == "superseded"
+    }
+
+
+@pytest.mark.parametrize(
+    ("state", "spellings"),
+    {
+        "approved": [
+            *("ACCEPTED", "{accepted}", "[Accepted]", "**Approved**", "✅ Accepted", "`accepted`"),
+            *("Accepted (2020/01/02)", "2020-01-02: accepted", "~~Proposed~~ Accepted", "已接受"),
+            "- [ ] Proposed\n- [x] Accepted\n- [ ] Rejected",
+            "Accepted\n\nAmends [2. Deprecated APIs are rejected](0002-x.md)",
+            "Accepted (partially superseded by ADR-0039)",
+            "![accepted](https://example.com/badge.svg)",
+            "Accepted <!-- proposed | rejected -->",
+        ],
+        "open": ["Proposed", "pending", "on hold", "Draft", "In review"],
+        "rejected": ["Rejected", "declined."],
+        "canceled": ["Deprecated", "Withdrawn", "Superseded", "Superceded by ADR-99"],
+    }.items(),
+)
+def test_a_status_is_read_however_it_is_spelled(state, spellings):
+    assert {text: one(adr(text)).record.status for text in spellings} == dict.fromkeys(
+        spellings, state
+    )
+
+
+def test_an_unclear_status_is_reported_and_never_approved():
+    for text in (
+        *("", "Not accepted", "Accepted?", "To be accepted", "Partly superseded", "Unaccepted"),
+        *("{proposed | rejected | accepted}", "Accepted | Rejected", "Accepted or Rejected"),
+        *("Accepted, Proposed, Deprecated", "Accepted pending review", "Conditionally accepted"),
+        *("Accepted if legal agrees", "Accepted, then rejected", "Accepted\n\nDeprecated"),
+        *("~~Accepted~~", "<del>Accepted</del>", "<!-- Accepted -->", "- [ ] Accepted"),
+        *("Active discussion", "Final review", "Accepted in part", "Done when benchmarks exist"),
+        *("Accepted\n\nThis was reverted in May.", "Proposed → Accepted", "Accepted: no"),
+    ):
+        conversion = one(adr(text))
+        assert (text, conversion.record.status) == (text, "open")
+        assert conversion.notes, text
+
+
+def test_the_status_is_found_wherever_a_style_puts_it():
+    for page in (
+        "---\nstatus: accepted\n---\n# T\n",
+        "---\nStatus: {accepted}\ntitle: Queue: which one\n---\n",
+        '\ufeff---\r\nstatus: "Accepted"\r\n---\r\n# T\r\n',
+        "# T\n\n* Status: accepted\n* Date: 2020-01-02\n",
+        "# T\n\n**Date:** 2020-01-02 · **Status:** Accepted · **Decider:** Cy\n",
+        "# T\n\n> **Status**: Accepted\n",
+        "# T\n\n**Status**\n\nAccepted\n",
+        "# T\n\n| | |\n|-|-|\n| Status | Accepted |\n| Date | 2020-01-02 |\n",
+        "| Status | Date | Author(s) |\n|-|-|-|\n| Accepted | 2020-01-02 | Cy |\n\n## Context\n",
+        "T\n=\n\nStatus\n------\nAccepted\n",
+        "# T\n##Status\nAccepted\n",
+        "# T\n\n## Status: Accepted\n",
+        "# T\n\n## Context\n\nText.\n\n## 4. Status\n\nAccepted\n",
+    ):
+        assert (page, one(page).record.status) == (page, "approved")
+
+
+def test_a_status_in_an_example_or_about_something_else_does_not_count():
+    for body in (
+        "```yaml\nstatus: accepted\n```",
+        "    status: accepted",
+        "`status: accepted`",
+        "~~~\n## Status\n\nAccepted\n~~~",
+        "## Context\n\nStatus: accepted",
+        "## Options\n\n### Kafka\n\n#### Status\n\nAccepted",
+        "## Options\n\n### Status\n\nAccepted",
+        "> ## Status\n> Accepted",
+    ):
+        assert (body, one(f"# T\n\n{body}\n").record.status) == (body, "open")
+
+
+def test_a_madr_gives_its_options_outcome_deciders_and_date():
+    record = one(
+        "---\nstatus: accepted\ndate: 2021-03-04\ndecision-makers: [Ana, Bo]\n---\n"
+        "# ADR-0001: Pick a queue\n\n## Considered Options\n\n"
+        "* [Redis](https://example.com) streams\n  * fast\n* Postgres – we run it\n\n"
+        '## Decision Outcome\n\nChosen option: "Postgres", because\n\n* it is there\n'
+    ).record
+
+    assert (record.type, record.prompt) == ("architecture", "Pick a queue")
+    assert record.options == ["Redis streams", "Postgres – we run it"]
+    assert record.selected_option == "Postgres – we run it"
+    assert (record.resolved_by, record.resolved_at) == ("Ana, Bo", "2021-03-04T00:00:00.000Z")
+    assert record.rationale == 'Chosen option: "Postgres", because\n- it is there'
+
+
+@pytest.mark.parametrize(
+    ("choice", "selected"),
+    [
+        ("Option 2, because it is", "C++"),
+        ('"C", because', "C"),
+        ('"Rust", because', "Rust"),
+        ("'Say \"yes, because\"', because", 'Say "yes, because"'),
+    ],
+)
+def test_the_chosen_option_is_never_taken_for_another(choice, selected):
+    options = '## Options\n\n1. C\n2. C++\n3. Say "yes, because"\n'
+    page = f"# T\n\nStatus: accepted\n\n{options}\n## Decision\n\nChosen option: {choice}"
+    assert one(page).record.selected_option == selected
+
+
+def test_nothing_is_invented_for_a_missing_decider_or_an_invalid_date():
+    conversion = one(adr(head="Date: 2017-02-31\n\nDeciders: {list everyone involved}"))
+
+    assert (conversion.record.resolved_by, conversion.record.requested_by) == ("unknown",) * 2
+    assert conversion.record.resolved_at == UNKNOWN_TIME
+    assert "2017-02-31" in conversion.notes[0]
+    assert one(adr(), "2019-05-06-queue.md").record.created_at.startswith("2019-05-06")
+
+
+def test_dates_are_read_in_any_spelling_that_means_one_day():
+    same = ("2020-03-14", "2020/3/14", "14.03.2020", "14/03/2020", "03/14/2020", "20200314")
+    same += ("14 March 2020", "Mar 14th, 2020", "14-MAR-2020", "2020年3月14日", "{2020-03-14}")
+    assert set(map(time_in, same)) == {"2020-03-14T00:00:00.000Z"}
+    assert time_in("2020-03-14 8:30 pm +01:00") == "2020-03-14T19:30:00.000Z"
+    assert set(map(time_in, ("03/04/2020", "2020-13-01", "YYYY-MM-DD", "May 2020", 7))) == {None}
+
+
+def test_supersession_is_read_from_either_side():
+    assert successors(
+        {
+            "0001-a.md": adr("Superceded by [B](0002-b.md)"),
+            "0002-b.md": adr("Accepted\n\nSuperseded by\nADR 3"),
+            "0003-c.md": adr(),
+            "0004-d.md": adr("Accepted\n\nSupersedes [3. Split into parts](./0003-c.md)"),
+            "0005-e.md": adr(head="> Superseded by [D](0004-d.md#status)."),
+            "0006-f.md": "---\nstatus: superseded\nsuperseded-by: ADR-0004\n---\n# F",
+        }
+    ) == {
+        "0001-a.md": "0002-b.md",
+        "0002-b.md": "0003-c.md",
+        "0003-c.md": "0004-d.md",
+        "0005-e.md": "0004-d.md",
+        "0006-f.md": "0004-d.md",
+    }
+
+
+def test_an_amendment_a_part_or_a_proposal_supersedes_nothing():
+    for status in (
+        "Accepted\n\nAmends [1. A](0001-a.md)",
+        "Accepted\n\nPartially supersedes ADR-1",
+        "Accepted\n\nSupersedes section 2 of ADR-1",
+        "Accepted\n\nSupersedes: none; amends [A](0001-a.md)",
+        "Accepted. It neither amends nor supersedes ADR-1",
+        "Proposed\n\nSupersedes ADR-1",
+    ):
+        assert (status, successors({"0001-a.md": adr(), "0002-b.md": adr(status)})) == (status, {})
+
+
+def test_a_number_names_the_adr_of_the_same_folder_or_none():
+    files = {f"{folder}/0002-new.md": adr() for folder in "abc"} | {"c/0002-other.md": adr()}
+    files |= {f"{folder}/0001-old.md": adr("Superseded by ADR-2") for folder in "abc"}
+
+    assert successors(files) == {"a/0001-old.md": "a/0002-new.md", "b/0001-old.md": "b/0002-new.md"}
+    assert len({one.record.id for one in read(files).conversions}) == len(files)
+
+
+def test_a_cycle_of_supersessions_is_broken_and_reported():
+    files = {"1-a.md": adr("Superseded by 2"), "2-b.md": adr("Superseded by 1")}
+    assert [(one.record.status, bool(one.notes)) for one in read(files).conversions] == [
+        ("superseded", False),
+        ("canceled", True),
+    ]
+
+
+def test_templates_indexes_and_other_pages_are_passed_over_with_a_reason():
+    skipped = {
+        **dict.fromkeys(("README.md", "0000-template.md", "adr000-template.md"), adr()),
+        "templates/short.md": adr(),
+        "0009-x.md": adr("{status}", title="{short title}"),
+        "guide/setup.md": "# Setup\n",
+        "0010-x.adoc": "= X",
+        "0011-x.md": b"\xff\xfe#\0",
+    }
+    taken = {"0005-use-a-template-engine.md": adr(), "0006-queue/README.md": adr()}
+    reading = read(skipped | taken)
+
+    assert reading.reasons.keys() == skipped.keys()
+    assert [one.record.id for one in reading.conversions] == [
+        "D-0005-use-a-template-engine",
+        "D-0006-queue",
+    ]
+
+
+_PIECES = st.sampled_from(
+    [
+        *(
+            "# ",
+            "## ",
+            "\n",
+            "\n\n",
+            "---\n",
+            "* ",
+            "> ",
+            "|",
+            "|-|-|\n",
+            "```",
+            "~~",
+            "<!--",
+            ": ",
+        ),
+        *("Status", "status: ", "## Status\n", "## Options\n* ", "## Decision\nChosen option: "),
+        *("Rejected", "Superseded by ", "Supersedes ", "ADR-1", "2", "[x](2-b.md)", "reject", '"'),
+        *("Date: ", "9999-99-99", "0001-01-01T00:00+23:00", "{", "[", "&a ", "*a", "\0", "é", " "),
+        *("Deciders: ", '"\\ud800"', "title: ", "Option 0", "&#0;", "&nbsp;"),
+    ]
+)
+_PAGES = st.lists(_PIECES, max_size=30).map("".join)
+
+
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@given(_PAGES, _PAGES)
+def test_any_page_gives_a_well_formed_decision_and_none_is_approved_unasked(first, second):
+    conversions = read({"1-a.md": first, "2-b.md": second}).conversions
+    before = empty_project()
+    after = before.with_models(*(one.record for one in conversions))
+    report = check([before], after, Declaration(), Authority.of(before, Administrator()))
+
+    assert {finding.rule.id for finding in report.findings} <= {"self-approval"}
+    assert "approved" not in {one.record.status for one in conversions}
