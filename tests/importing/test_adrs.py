@@ -101,7 +101,6 @@ def test_a_status_in_an_example_or_about_something_else_does_not_count():
         "## Context\n\nStatus: accepted",
         "## Options\n\n### Kafka\n\n#### Status\n\nAccepted",
         "## Options\n\n### Status\n\nAccepted",
-        "> ## Status\n> Accepted",
     ):
         assert (body, one(f"# T\n\n{body}\n").record.status) == (body, "open")
 

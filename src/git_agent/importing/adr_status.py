@@ -9,7 +9,9 @@ from git_agent.importing.page import Line
 from git_agent.text import clip
 
 SUPERSEDED_BY = re.compile(rf"\b(?:{states.SUPERSEDED})\b[^.;]{{0,30}}?\b(?:by|with)\b:?", re.I)
-SUPERSEDES = re.compile(r"\b(?<!nor )(?<!not )(?<!never )(?:super[sc]ee?des|replaces|obsoletes)\b:?", re.I)
+SUPERSEDES = re.compile(
+    r"\b(?<!nor )(?<!not )(?<!never )(?:super[sc]ee?des|replaces|obsoletes)\b:?", re.I
+)
 PARTLY = re.compile(r"\b(?:part(?:s|ly|ial|ially)?|points?|sections?|mostly|largely)\b|§", re.I)
 # What follows one of these is about another ADR, whose title may hold any word.
 _RELATION = re.compile(
@@ -39,7 +41,7 @@ def status_of(lines: Sequence[Line]) -> Status:
         return Status("superseded")
     claims = {states.DECISION.clear(text) for text in own if states.DECISION.leading(text)}
     state = claims.pop() if len(claims) == 1 and states.DECISION.leading(own[0]) else None
-    if state is None or state == "superseded" or (state == "approved" and _is_in_doubt(own)):
+    if state is None or state == "superseded" or _is_in_doubt(state, own):
         return Status("open", f'its status "{said}" is unclear, so it is open')
     if state == "canceled":
         return Status(state, f'its status "{said}" is recorded as canceled')
@@ -56,10 +58,12 @@ def _is_wholly_superseded(text: str) -> bool:
     return state == "superseded" or bool(found and state)
 
 
-def _is_in_doubt(texts: list[str]) -> bool:
+def _is_in_doubt(state: str, texts: list[str]) -> bool:
     """The first line is weighed word by word; later ones may be prose about anything."""
     first = texts[0]
-    others = states.DECISION.anywhere(SUPERSEDED_BY.split(first)[0]) - {"approved"}
+    others = states.DECISION.anywhere(SUPERSEDED_BY.split(first)[0]) - {state}
+    if state != "approved":
+        return state == "open" and "approved" in others
     if others or _HEDGE.search(first):
         return True
     ended = {"rejected", "canceled", "superseded"}

@@ -12,7 +12,10 @@ _PROGRAMS = re.compile(
     r"|mypy|poetry|go|cargo|make|just|cmake|ctest|bazel|mvn|gradle|dotnet|swift|bundle|rake|rspec"
     r"|ruby|php|composer|mix|git|docker|kubectl|terraform|sh|bash|grep|rg|curl|true|false)(?: |$)"
 )
-_SHELL = re.compile(r"^(?:[.~]{0,2}/|(?:bin|scripts?|tools)/|[\w./-]+\.(?:sh|py|js)\b|\w+=\S|[\[!] )| --?[a-zA-Z]| && | \| ")
+_SHELL = re.compile(
+    r"^(?:[.~]{0,2}/|(?:bin|scripts?|tools)/|[\w./-]+\.(?:sh|py|js)\b"
+    r"|\w+=\S|[\[!] )| --?[a-zA-Z]| && | \| "
+)
 _PROSE = re.compile(
     r"[^\x00-\x7f]|(?:^| )(?:the|that|sure|should|must|is|are|manually)(?= |$)", re.I
 )

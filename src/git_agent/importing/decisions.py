@@ -61,7 +61,10 @@ def mission_of(fields: Fields) -> str | None:
 
 def with_verdict(fields: dict[str, Any], state: str, notes: list[str]) -> Decision:
     """Make the fields agree with the state, and invent nothing to that end."""
-    options, selected = list(fields.get("options") or DEFAULT_OPTIONS), fields.get("selected_option")
+    options, selected = (
+        list(fields.get("options") or DEFAULT_OPTIONS),
+        fields.get("selected_option"),
+    )
     if state == "approved" and (selected or "").strip().lower() in ("reject", "revise"):
         state = "open"
         notes.append(f"it is approved but selects {selected}, so it is open")
