@@ -23,7 +23,8 @@ _BEFORE_A_SECRET = re.compile(
 _ASSIGNMENT = re.compile(rf"([A-Z_][A-Z0-9_]*+=|(?i:[\w-]{{0,40}}?{_SECRET}=)).+", re.S)
 _USER_IN_URL = re.compile(r"(?<=://)[^/\s@]++@")
 _PATH_START = r"(?:(?<![\w./~}*)\]-])|(?<=^-\w)|(?<=\s-\w)|(?<=file://))"
-_PATH_END = r"(?![^/\s'\"`:;,|&<>()\]}])"
+_DELIMITERS = "'\"`:;,|&<>()\n"
+_PATH_END = rf"(?![^/\s{_DELIMITERS}\]}}])"
 _DEVICES = ("/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/zero", "/dev/tty")
 # A shorter value, such as `true` or `xterm`, is more likely a coincidence.
 _SHORTEST_VALUE, _SHORTEST_SECRET = 12, 4
@@ -49,13 +50,16 @@ class Redactor:
     def _argument(self, earlier: str, word: str) -> str:
         if _SECRET_OPTION.fullmatch(earlier) and not word.startswith("-"):
             return HIDDEN
-        # After -c it is a script, where a value ends at a space. Elsewhere it is all one value.
-        if (assignment := _ASSIGNMENT.fullmatch(word)) and not re.fullmatch(r"-\w*c", earlier):
+        # After -c comes a script, where a space ends a value or a path. Elsewhere it does not.
+        is_script = re.fullmatch(r"-\w*c", earlier)
+        if not is_script and (assignment := _ASSIGNMENT.fullmatch(word)):
             return assignment[1] + HIDDEN
         word = _USER_IN_URL.sub(f"{HIDDEN}@", _BEFORE_A_SECRET.sub(rf"\1{HIDDEN}", word))
         for value, name in self._values:
             word = word.replace(value, f"${name}")
-        return self._local_path.sub(self._last_name, self.prose(word))
+        opening = "(?<=['\"])" if is_script else "(?:^|(?<=['\"=]))"
+        spaced, plain = rf"{opening}{self._root}[^{_DELIMITERS}]*+", rf"[^\s{_DELIMITERS}]*+"
+        return re.sub(f"{spaced}|{_PATH_START}{self._root}{plain}", _last_name, self.prose(word))
 
     def _from_top(self, text: str) -> str:
         tops = {str(self.work_tree), self._top_as_typed}
@@ -77,19 +81,19 @@ class Redactor:
             (value, name)
             for name, value in self.environment.items()
             if len(value) >= (_SHORTEST_SECRET if _SECRET_NAME.search(name) else _SHORTEST_VALUE)
-            and not self._local_path.match(value)
+            and not re.match(self._root, value)
         )
         return sorted(telling, key=lambda pair: -len(pair[0]))
 
     @cached_property
-    def _local_path(self) -> re.Pattern[str]:
-        """`s/a/b/` and `/api/users` are no paths here, since no such folder is at the root."""
-        roots = "|".join(re.escape(entry.name) for entry in Path("/").iterdir())
-        return re.compile(rf"{_PATH_START}/(?:{roots}){_PATH_END}[^\s'\"`:;,|&<>()]*+")
+    def _root(self) -> str:
+        """How a local path begins. `/api/users` is none, since no such folder is at the root."""
+        folders = "|".join(re.escape(entry.name) for entry in Path("/").iterdir())
+        return f"(?:(?<!:)/)?/(?:{folders}){_PATH_END}"
 
-    @staticmethod
-    def _last_name(path: re.Match[str]) -> str:
-        return path[0] if path[0] in _DEVICES else f"{HIDDEN}/{PurePosixPath(path[0]).name}"
+
+def _last_name(path: re.Match[str]) -> str:
+    return path[0] if path[0] in _DEVICES else f"{HIDDEN}/{PurePosixPath(path[0]).name}"
 
 
 def _replace_folder(text: str, folder: str, short: str) -> str:

@@ -36,8 +36,7 @@ def start(session: Session, sitting: Sitting) -> Outcome:
             draft.require_step(run.id, "running")
             run = amend(draft, run, status="running", **_whereabouts(draft))
         else:
-            subject = journal.subject_of(draft.before, sitting.subject, draft.actor)
-            run = begin(draft, sitting, *subject)
+            run = begin(draft, sitting, *_subject(draft, sitting.subject))
         return draft.commit(f"run: start {run.id}", run.headline, about=run.id)
 
 
@@ -96,6 +95,14 @@ def amend(draft: Draft, run: Run, *events: Event, **changes: object) -> Run:
     amended = run.evolve(events=[*run.events, *news, *events], updated_at=draft.now, **changes)
     draft.put(amended)
     return amended
+
+
+def _subject(draft: Draft, typed: str | None) -> tuple[str | None, str | None]:
+    try:
+        return journal.subject_of(draft.before, typed, draft.actor)
+    except journal.SeveralMissions:
+        draft.notices.append("several missions are under way, and this run belongs to none")
+        return None, None
 
 
 def _decision_events(draft: Draft, run: Run) -> Iterator[Event]:

@@ -12,6 +12,10 @@ from git_agent.records.snapshot import Snapshot
 from git_agent.text import listed, same_name
 
 
+class SeveralMissions(BadUsage):
+    pass
+
+
 def runs_in(snapshot: Snapshot, mission_id: str | None) -> list[Run]:
     """Oldest first."""
     return sorted((run for run in snapshot.all(Run) if run.mission_id == mission_id), key=created)
@@ -47,7 +51,7 @@ def subject_of(snapshot: Snapshot, typed: str | None, actor: str) -> tuple[str |
     own = [(mission.id, one.id) for mission in missions for one in under_way(mission, actor)]
     ids = {id for id, _ in own} or {mission.id for mission in missions}
     if len(ids) > 1:
-        raise BadUsage(f"say which mission this is for: {listed(sorted(ids))}", "git agent status")
+        raise SeveralMissions(f"say which mission this is for: {listed(sorted(ids))}")
     return own[0] if len(own) == 1 else (next(iter(ids), None), None)
 
 

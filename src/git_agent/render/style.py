@@ -38,6 +38,8 @@ def brief(text: str, length: int = 80) -> str:
 
 
 def time(moment: str) -> str:
+    if _is_unknown(moment):
+        return "unknown time"
     try:
         return datetime.fromisoformat(moment).astimezone().strftime("%Y-%m-%d %H:%M %z")
     except (OverflowError, ValueError):  # the local zone puts it past either end of the calendar
@@ -45,9 +47,16 @@ def time(moment: str) -> str:
 
 
 def age(moment: str, now: datetime) -> str:
+    if _is_unknown(moment):
+        return "unknown time"
     seconds = int((now - datetime.fromisoformat(moment)).total_seconds())
     units = (("d", 86_400), ("h", 3_600), ("m", 60))
     return next((f"{seconds // n}{unit} ago" for unit, n in units if seconds >= n), "just now")
+
+
+def _is_unknown(moment: str) -> bool:
+    """An import writes the epoch where its source gives no time."""
+    return datetime.fromisoformat(moment).timestamp() == 0
 
 
 def fields(pairs: Iterable[tuple[str, str | None]]) -> Iterator[str]:

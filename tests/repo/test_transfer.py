@@ -1,0 +1,28 @@
+"""A remote that wants a password, or never answers, must not hang a command."""
+
+import pytest
+
+from git_agent.repo import transfer
+from git_agent.repo.git import Git
+from git_agent.repo.repository import Repository
+
+
+def over_ssh(repo, script):
+    """A remote whose `ssh` is a script, so nothing leaves this machine."""
+    ssh = repo.write(".git/fake-ssh", f"#!/bin/sh\n{script}\n")
+    ssh.chmod(0o755)
+    repo.git("config", "core.sshCommand", ssh)
+    repo.git("config", "ssh.variant", "simple")
+    repo.git("remote", "add", "origin", "example.invalid:project")
+    return Repository(Git.here().elsewhere(repo.path))
+
+
+def test_without_a_terminal_nothing_can_prompt(plain):
+    script = 'true </dev/tty || echo "no tty, $GIT_TERMINAL_PROMPT, $SSH_ASKPASS_REQUIRE" >&2'
+    with pytest.raises(transfer.Unreachable, match="no tty, 0, never"):
+        transfer.fetch(over_ssh(plain, script), "origin")
+
+
+def test_a_fetch_that_hangs_is_given_up(plain):
+    with pytest.raises(transfer.Unreachable, match="did not answer in time"):
+        transfer.fetch(over_ssh(plain, "exec cat 3>&1 >/dev/null"), "origin", seconds=0.2)
