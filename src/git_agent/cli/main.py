@@ -3,7 +3,8 @@
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from keyword import iskeyword
 from typing import Any
@@ -70,11 +71,13 @@ class Root(click.Group):
         hints = [f"did you mean {' or '.join(near)}?"] if near else []
         return BadUsage(f"there is no command {clip(typed, 50)}", *hints, "git agent -h")
 
+    def parse_args(self, context: click.Context, words: list[str]) -> list[str]:
+        with _minding_the_reader():
+            return super().parse_args(context, words)
+
     def invoke(self, context: click.Context) -> Any:
-        try:
+        with _minding_the_reader():
             return super().invoke(context)
-        except BrokenPipeError:  # click would exit with 1, which here means "refused"
-            return _drop_output()
 
     def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in SECTIONS.items():
@@ -109,6 +112,15 @@ def main() -> None:
         sys.exit(_INTERRUPTED)
     except BrokenPipeError:
         sys.exit(_drop_output())
+
+
+@contextmanager
+def _minding_the_reader() -> Iterator[None]:
+    """On a closed pipe click would exit with 1, which here means "refused"."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise click.exceptions.Exit(_drop_output()) from None
 
 
 def _drop_output() -> int:
