@@ -54,7 +54,11 @@ def test_a_graph_reads_left_to_right_and_leaves_out_implied_edges():
     times = dict.fromkeys(("created_at", "updated_at"), "2026-01-01T00:00:00Z")
     drawn = diagram_of(
         Mission(
-            schema_version=1, mission_id="M-1", status="draft", milestones=milestones, **common | times
+            schema_version=1,
+            mission_id="M-1",
+            status="draft",
+            milestones=milestones,
+            **common | times,
         )
     )
 
@@ -78,12 +82,22 @@ def test_hostile_text_stays_text_and_fits_a_phone_in_light_and_dark(repo, tab):
         assert tab.value("document.documentElement.scrollWidth <= innerWidth")
         backgrounds.add(tab.value("getComputedStyle(document.body).backgroundColor"))
     assert len(backgrounds) == 2
-    assert tab.value("[window.hit, document.images.length, document.scripts.length]") == [None, 0, 1]
-    assert tab.value("document.querySelector('h3').textContent") == HOSTILE.replace("\u202e", r"\u202e")
+    assert tab.value("[window.hit, document.images.length, document.scripts.length]") == [
+        None,
+        0,
+        1,
+    ]
+    assert tab.value("document.querySelector('h3').textContent") == HOSTILE.replace(
+        "\u202e", r"\u202e"
+    )
     assert tab.seen("Runtime.exceptionThrown", "Log.entryAdded") == []
-    assert [one["request"]["url"] for one in tab.seen("Network.requestWillBeSent")] == [page.as_uri()]
+    assert [one["request"]["url"] for one in tab.seen("Network.requestWillBeSent")] == [
+        page.as_uri()
+    ]
 
-    tab.value("document.body.append(Object.assign(document.createElement('script'), {text: 'hit=1'}))")
+    tab.value(
+        "document.body.append(Object.assign(document.createElement('script'), {text: 'hit=1'}))"
+    )
     assert tab.value("window.hit") is None
 
 
