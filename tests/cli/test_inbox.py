@@ -2,6 +2,7 @@
 
 import subprocess
 
+from support.by_hand import decision
 from support.faults import self_approve
 from support.repos import AGENT
 
@@ -75,6 +76,15 @@ def test_two_branches_may_use_one_id_for_different_questions(repo):
     ask_on(repo, "two", "D-1")
     repo.agent("decision", "reject", "D-1", "--branch", "one")
     assert waiting(repo) == [("D-1", "two")]
+
+
+def test_the_users_own_files_beside_the_decisions_are_passed_over(repo):
+    repo.ask("D-1")
+    repo.commit_file(".agent/decisions/index.json", '{"open": []}')
+    repo.git("switch", "--quiet", "--create", "topic")
+    repo.commit_file(".agent/decisions/old.json", (repo.path / decision("D-1")).read_bytes())
+    assert waiting(repo) == [("D-1", "main")]
+    assert [one["id"] for one in repo.json("status")["waiting"]] == ["D-1"]
 
 
 def test_a_forged_verdict_hides_nothing(repo):

@@ -8,7 +8,8 @@ from git_agent.actions.redaction import Redactor
 from git_agent.actions.session import Session
 from git_agent.errors import Refused
 from git_agent.queries import journal
-from git_agent.records import layout, lookup
+from git_agent.queries.questions import is_a_decision
+from git_agent.records import lookup
 from git_agent.records.decision import Decision
 from git_agent.records.mission import qualified
 from git_agent.records.model import instant
@@ -122,14 +123,9 @@ def _moved_during(draft: Draft, run: Run) -> list[Decision]:
     """By commits, since a verdict may be older than the merge that brings it. Else by the clock."""
     if base := run.base_commit and draft.repo.find_commit(run.base_commit):
         paths = draft.repo.snapshot(base).changed_paths(draft.before)
-        return draft.before.load_all(Decision, filter(_is_a_decision, paths))
+        return draft.before.load_all(Decision, filter(is_a_decision, paths))
     began = instant(run.started_at)
     return [one for one in draft.before.all(Decision) if instant(one.updated_at) >= began]
-
-
-def _is_a_decision(path: str) -> bool:
-    place = layout.place_of(path)
-    return place is not None and place.model is Decision
 
 
 def _whereabouts(draft: Draft) -> dict[str, object]:

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from git_agent.history.project import Project
-from git_agent.queries.questions import advancement, held, open_decisions
+from git_agent.queries.questions import advancement, held, is_a_decision, open_decisions
 from git_agent.queries.standing import Standing
 from git_agent.queries.status import Question
 from git_agent.records import layout
@@ -93,12 +93,12 @@ class Inbox:
         files: dict[tuple[str, File], list[Offshoot]] = defaultdict(list)
         for offshoot in self._offshoots:
             for path, file in offshoot.changed.items():
-                if file and path.startswith(f"{layout.ROOT}/decisions/"):
+                if file and is_a_decision(path):
                     files[path, file].append(offshoot)
         shelf = self._state.actual.shelf
         shelf.prefetch(files)
         for (path, file), holders in files.items():
-            parsed = None if layout.is_code(path) else shelf.parse(path, file)
+            parsed = shelf.parse(path, file)
             if isinstance(parsed, Decision):
                 versions[parsed.id, parsed.created_at].append(_Version(parsed, holders))
         return versions

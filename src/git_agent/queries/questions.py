@@ -41,14 +41,22 @@ def held(waitpoints: Iterable[Waitpoint], now: datetime) -> list[Held]:
 def open_decisions(snapshot: Snapshot) -> list[Decision]:
     """Oldest first. Most decisions are long settled, and their files are not parsed."""
     entries = snapshot.records.folder(_FOLDER).entries.items()
-    names = {file.oid: name for name, file in entries if isinstance(file, File) and file.is_regular}
-    paths = [
-        f"{_FOLDER}/{names[oid]}"
-        for oid, content in snapshot.shelf.store.blobs(names)
-        if isinstance(content, bytes) and _MAY_BE_OPEN.search(content)
-    ]
-    found = (one for one in snapshot.load_all(Decision, paths) if one.status == "open")
+    files = [(name, file) for name, file in entries if isinstance(file, File) and file.is_regular]
+    blobs = snapshot.shelf.store.blobs(file.oid for _, file in files)
+    likely = {oid for oid, data in blobs if isinstance(data, bytes) and _MAY_BE_OPEN.search(data)}
+    paths = (f"{_FOLDER}/{name}" for name, file in files if file.oid in likely)
+    found = (
+        one
+        for one in snapshot.load_all(Decision, filter(is_a_decision, paths))
+        if one.status == "open"
+    )
     return sorted(found, key=lambda decision: instant(decision.created_at))
+
+
+def is_a_decision(path: str) -> bool:
+    """Their folder may also hold the user's own files, such as an index."""
+    place = layout.place_of(path)
+    return place is not None and place.model is Decision
 
 
 def advancement(record: Decision | Waitpoint) -> tuple[bool, bool, bool, datetime]:
