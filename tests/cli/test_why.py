@@ -77,6 +77,18 @@ def test_a_decision_is_tied_to_a_file_by_its_resource_its_proposal_or_a_commit(r
     assert links(repo, "src/db/other.py") == {"D-dir": "resource"}
 
 
+def test_an_imported_adr_stands_until_a_later_one_supersedes_it(repo):
+    adr = "# {}\n\nDate: 2024-03-01\n\n## Status\n\n{}\n\n## Decision\n\nIn src/queue.py.\n"
+    repo.write("adr/0001-redis.md", adr.format("1. Redis", "Superseded by [2](0002-postgres.md)"))
+    repo.write("adr/0002-postgres.md", adr.format("2. Postgres", "Accepted"))
+    repo.commit_file("src/queue.py", "queue\n")
+    repo.agent("import", "adr")
+
+    (own,) = repo.json("why", "adr/0002-postgres.md")["decisions"]
+    assert (own["link"], own["imported"], own["stands"]) == ("proposal", True, True)
+    assert list(behind(repo, "src/queue.py:1").values()) == [True, False]
+
+
 def test_lines_are_the_work_trees_and_mistakes_are_explained(repo):
     first = repo.commit_file("a:1", "one\n")
     repo.write("a:1", "new\none\n")

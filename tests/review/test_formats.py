@@ -91,7 +91,7 @@ def test_workflow_commands_carry_the_path_and_the_text_intact():
     assert [level for level, *_ in commands] == ["error", "warning", "notice"]
     _, properties, message = commands[0]
     assert properties == {"file": PATH, "line": "3", "endLine": "4", "title": "merge-gate"}
-    assert "100%0A" in message and "(also at 9)\nFix: Hi" in message
+    assert "100%0A" in message and "(also changed at line 9)\nFix: Hi" in message
 
 
 def test_past_githubs_caps_the_rest_is_counted_and_logged():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.repos import AGENT
+from support.repos import AGENT, Repo
 from support.reviews import LINES, ask_to_merge, branch, findings, on_main, protect
 
 POLICY = ".agent/policy.toml"
@@ -165,10 +165,52 @@ def test_a_clone_of_one_branch_does_not_take_it_for_the_default(gated, tmp_path)
     assert "git fetch origin main:refs/remotes/origin/main" in told.err
 
 
+def test_an_old_master_with_no_policy_is_not_taken_for_the_default(gated, ana, tmp_path):
+    protect(gated, ana, "develop")
+    gated.git("branch", "--move", "develop")
+    gated.git("branch", "master", gated.git("rev-list", "--max-parents=0", "HEAD").out.strip())
+    clone = gated.clone(tmp_path / "ci")
+    branch(clone, start="develop")
+    unapproved(clone, None)
+    assert errors(clone, "origin/develop..HEAD") == {"merge-gate"}
+
+    clone.git("remote", "set-head", "origin", "--delete")
+    assert "--default-branch" in clone.agent("review", "origin/develop..HEAD", code=3).err
+
+
+def test_the_change_that_sets_a_project_up_may_merge(plain, tmp_path):
+    clone = plain.clone(tmp_path / "clone")
+    clone.git("remote", "set-head", "origin", "--delete")
+    branch(clone)
+    clone.agent("init", "--no-hooks")
+    assert "Starts keeping" in clone.agent("review", "--format", "markdown").out
+
+
+def test_another_remotes_branch_may_be_ahead_of_origins(gated, server):
+    branch(gated)
+    ungated(gated, None)
+    gated.git("update-ref", "refs/remotes/upstream/main", "HEAD")
+    unapproved(gated, None)
+
+    result = gated.json("review", "upstream/main..HEAD", code=1)
+    assert (result["target"], result["commits"]) == ("main", 1)
+
+
 def test_a_shallow_clone_is_told_the_fix(repo, tmp_path):
     repo.git("clone", "--quiet", "--depth=1", f"file://{repo.path}", tmp_path / "ci")
-    shallow = type(repo)(tmp_path / "ci")
+    shallow = Repo(tmp_path / "ci")
     assert "git fetch --unshallow" in shallow.agent("review", "HEAD~1..HEAD", code=3).err
+
+
+def test_a_partial_clone_fetches_what_the_merge_needs(gated, tmp_path):
+    branch(gated)
+    unapproved(gated, None)
+    gated.git("switch", "--quiet", "main")
+    gated.commit_file("src/app.py", "first\n" + LINES)
+    gated.git("config", "uploadpack.allowFilter", "true")
+    options = ("--quiet", "--filter=blob:none", "--no-checkout")
+    gated.git("clone", *options, f"file://{gated.path}", tmp_path / "ci")
+    assert findings(Repo(tmp_path / "ci"), "..origin/topic") == [("merge-gate", "src/app.py", 21)]
 
 
 def test_a_conflict_fails_on_the_conflicting_file(repo):

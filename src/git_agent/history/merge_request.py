@@ -8,6 +8,7 @@ from git_agent.errors import BadUsage, CannotRun
 from git_agent.history.auditor import Auditor
 from git_agent.history.push import Destination
 from git_agent.repo import default_branch
+from git_agent.repo.default_branch import DefaultBranch
 from git_agent.repo.repository import Repository
 
 _HEADS = "refs/heads/"
@@ -35,13 +36,16 @@ def merge_request(
     """A wrong guess here would pass a change that the server refuses, so doubt is an error."""
     repo.require_history()
     branches = _Branches(repo)
-    default = (default or branches.default()).removeprefix(_HEADS)
     base_name, head_name = [*re.split(r"\.{2,3}", revisions, maxsplit=1), ""][:2]
     head = repo.commit(head_name or "HEAD")
-    base = repo.commit(base_name) if base_name else branches.tip(into or default)
-    named = into or (branches.named(base_name) if base_name else default)
-    target = named.removeprefix(_HEADS) if named else _branch_of(branches, base, default)
-    base = _present_tip(branches, target, base, head)
+    base = repo.commit(base_name) if base_name else into and branches.tip(into)
+    default = (default or branches.default(base)).removeprefix(_HEADS)
+    base = base or branches.tip(default)
+    base_branch = branches.named(base_name) if base_name else into or default
+    target = (into or base_branch or _branch_of(branches, base, default)).removeprefix(_HEADS)
+    if base_name and base_branch != target and target in branches.tips:
+        _require_on(branches, target, base)
+    base = _present_tip(repo, branches.tips.get(target), base, head)
     fork_point = repo.merge_base(base, head)
     if fork_point is None:
         cause = f"{head_name or 'HEAD'} and {target} have no history in common"
@@ -70,23 +74,25 @@ class _Branches:
         fetch = f"git fetch {self._remote} {name}:{self._spaces[1]}{name}"
         raise CannotRun(f"the branch {name} is not in this clone, and review needs it", fetch)
 
-    def default(self) -> str:
-        if configured := self.repo.setting(default_branch.SETTING):
-            return configured
-        branch = default_branch.default_branch(self.repo)
-        # A clone of one branch has no other to choose, and that does not make it the default.
-        is_cloned = self.repo.work_tree and self.repo.remotes()
-        if branch and (
-            not is_cloned
-            or branch.name in ("main", "master")
-            or branch.name == self.named(f"{self._spaces[1]}HEAD")
-        ):
+    def default(self, base: str | None) -> str:
+        repo = self.repo
+        declared = repo.git.ask("symbolic-ref", "--quiet", f"{self._spaces[1]}HEAD")
+        if known := repo.setting(default_branch.SETTING) or (declared and self._name(declared)):
+            return known
+        branch = default_branch.default_branch(repo)
+        if branch and not (repo.work_tree and repo.remotes() and self._is_doubtful(branch, base)):
             return branch.name
         raise CannotRun(
             "nothing here says which branch is the default, and its policy governs the review",
             "give --default-branch NAME",
             f"or: git remote set-head {self._remote} --auto",
         )
+
+    def _is_doubtful(self, guess: DefaultBranch, base: str | None) -> bool:
+        """The only branch fetched need not be the default, nor an old `master` with no policy."""
+        guessed, target = map(self.repo.snapshot, (self.tips[guess.name], base))
+        is_left_behind = target.is_initialized and not guessed.is_initialized
+        return is_left_behind or guess.name not in ("main", "master")
 
     def named(self, revision: str) -> str | None:
         if not self.repo.find_commit(revision):
@@ -130,16 +136,16 @@ def _branch_of(branches: _Branches, base: str, default: str) -> str:
     return candidates.pop()
 
 
-def _present_tip(branches: _Branches, target: str, base: str, head: str) -> str:
+def _require_on(branches: _Branches, target: str, base: str) -> None:
+    if target not in branches.holding(base):
+        raise CannotRun(f"{base[:7]} is not on {target}", "git fetch", "or give another --into")
+
+
+def _present_tip(repo: Repository, tip: str | None, base: str, head: str) -> str:
     """A branch that has moved on from BASE may have new rules, or have revoked an approval.
 
     A change that has landed already is judged as it was then.
     """
-    repo, tip = branches.repo, branches.tips.get(target)
-    if tip is None or tip == base:
-        return base
-    if repo.is_ancestor(base, tip):
-        return base if repo.is_ancestor(head, tip) else tip
-    if target not in branches.holding(base):
-        raise CannotRun(f"{base[:7]} is not on {target}", "git fetch", "or give another --into")
+    if tip and tip != base and repo.is_ancestor(base, tip) and not repo.is_ancestor(head, tip):
+        return tip
     return base

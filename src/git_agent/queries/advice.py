@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from git_agent.queries.bearing import Vantage, path_named_by
+from git_agent.queries.bearing import PathIndex, Vantage, path_named_by
 from git_agent.queries.staleness import staleness
 from git_agent.records import layout, resources
 from git_agent.records.decision import Decision
@@ -115,12 +115,11 @@ class Advisor:
                     yield _authorised(decision, layout.decision(decision.id), what)
 
     def _standing_decisions(self) -> Iterator[Finding]:
+        touched = PathIndex(self._touched)
         for decision in self._decisions:
             if decision.status != "approved" or resources.ref_of(decision.gate):
                 continue
-            subject = path_named_by(decision)
-            candidates = [subject.path] if subject.is_document else self._touched
-            paths = [path for path in candidates if path in self._touched and subject.covers(path)]
+            paths = path_named_by(decision).among(touched)
             if paths and self.merged.lapse(decision) is None:
                 cause = f"{decision.id} stands for {_listed(paths)}: {_answered(decision)}"
                 yield Finding(catalog.STANDING_DECISION, paths[0], cause, "", decision.id)

@@ -84,7 +84,7 @@ class Annotator:
         if is_present:
             return path, [_TOP]
         if self._head.is_initialized:
-            is_gated = finding.rule.scope is Scope.GATE or layout.is_code(path)
+            is_gated = finding.rule in (catalog.MERGE_GATE, catalog.AUTHORISED_CHANGE)
             line = self._lines.of_key(layout.POLICY, "", "protect") if is_gated else 1
             return layout.POLICY, [Span(line, line)]
         return self._any_file or path, [_TOP]

@@ -2,9 +2,11 @@
 
 import posixpath
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
+from itertools import accumulate
 from typing import NamedTuple
 
 from git_agent.history.auditor import Auditor
@@ -14,6 +16,7 @@ from git_agent.records.decision import Decision
 from git_agent.records.snapshot import Snapshot
 from git_agent.rules.approval import objection
 from git_agent.rules.authority import Authority
+from git_agent.rules.tally import change_set_of
 
 # Other tools' records add a digest or an anchor to a path, or leave both out.
 _NAMED_FILE = re.compile(
@@ -29,12 +32,23 @@ class NamedPath(NamedTuple):
     is_document: bool
     """Whether the file is the proposal itself."""
 
-    def covers(self, path: str) -> bool:
-        if self.is_document or path == self.path:
-            return path == self.path
-        return path.startswith(f"{self.path}/") or (
-            "*" in self.path and fnmatchcase(path, self.path)
-        )
+    def among(self, paths: "PathIndex") -> list[str]:
+        if self.is_document:
+            return [self.path] if self.path in paths.under.get(self.path, ()) else []
+        if "*" in self.path:
+            return [path for path in paths.all if fnmatchcase(path, self.path)]
+        return paths.under.get(self.path, [])
+
+
+class PathIndex:
+    """Paths by each folder above them, so that many decisions meet many files in linear time."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self.all = list(paths)
+        self.under: dict[str, list[str]] = {}
+        for path in self.all:
+            for place in accumulate(path.split("/"), posixpath.join):
+                self.under.setdefault(place, []).append(path)
 
 
 def path_named_by(decision: Decision) -> NamedPath:
@@ -61,8 +75,15 @@ class Vantage:
         now = None if decision.gate.action == "merge" else datetime.now(UTC)
         if not is_imported and (found := objection(decision, self.snapshot, self.authority, now)):
             return found.replace("revision_requested", "waiting for a revision")
+        if self._is_merged(decision):
+            return None
         stale = staleness(self.auditor, decision, self.tip)
         return stale.cause if stale else None
+
+    def _is_merged(self, decision: Decision) -> bool:
+        """It spares a walk of history for each of the many approvals behind an old file."""
+        trunk = self.authority.trunk
+        return bool(trunk and change_set_of(decision.gate, trunk))
 
     def successor(self, decision: Decision) -> Decision | None:
         """The end of its chain of supersessions."""

@@ -11,12 +11,10 @@ from typing import NamedTuple
 
 from git_agent.errors import BadUsage, Refused
 from git_agent.history.project import Project
-from git_agent.queries.bearing import Vantage, path_named_by
+from git_agent.queries.bearing import PathIndex, Vantage, path_named_by
+from git_agent.queries.work_behind import Work, work_behind
 from git_agent.records.change_set import ChangeSet
 from git_agent.records.decision import Decision
-from git_agent.records.lifecycle import NEW
-from git_agent.records.mission import Milestone, Mission, qualified
-from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File, Folder
 from git_agent.repo import file_history
 from git_agent.repo.commits import Commit, commit_ids, read_commits
@@ -45,34 +43,6 @@ class Reason(NamedTuple):
             "lapse": self.lapse,
             "imported": self.is_imported,
             "record": self.decision.as_json(),
-        }
-
-
-class Work(NamedTuple):
-    mission: Mission
-    milestone: Milestone
-    commits: list[str]
-
-    @property
-    def id(self) -> str:
-        return qualified(self.mission.id, self.milestone.id)
-
-    @property
-    def lapse(self) -> str | None:
-        if self.mission.status in ("canceled", "superseded"):
-            return f"{self.mission.id} is {self.mission.status}"
-        is_dropped = self.milestone.status in ("failed", "waived")
-        return f"{self.id} is {self.milestone.status}" if is_dropped else None
-
-    def as_json(self) -> dict[str, object]:
-        return {
-            "id": self.id,
-            "status": self.milestone.status,
-            "title": self.milestone.title,
-            "mission_status": self.mission.status,
-            "stands": self.lapse is None,
-            "lapse": self.lapse,
-            "commits": self.commits,
         }
 
 
@@ -118,7 +88,7 @@ def why(project: Project, path: str, line: int | None, revision: str | None = No
         if (link := links.of(decision))
     ]
     reasons.sort(key=lambda reason: reason.lapse is not None)
-    return Why(path, line, commits, reasons, _work(repo, snapshot, commits))
+    return Why(path, line, commits, reasons, work_behind(repo, snapshot, commits))
 
 
 @dataclass(frozen=True)
@@ -134,15 +104,15 @@ class _Links:
         subject = path_named_by(decision)
         if change := change_set_of(decision.gate, self.vantage.snapshot):
             return "merge" if self._is_in(change) else None
-        if any(map(subject.covers, self._names)):
+        if subject.among(self._names):
             return "proposal" if subject.is_document else "resource"
         if subject.is_document and self._is_mentioned_in(subject.path):
             return "mention"
         return "commit" if decision.id in self._cited else None
 
     @cached_property
-    def _names(self) -> set[str]:
-        return {self.path, *(edit.path for edit in self.edits)}
+    def _names(self) -> PathIndex:
+        return PathIndex({self.path, *(edit.path for edit in self.edits)})
 
     @cached_property
     def _cited(self) -> set[str]:
@@ -155,7 +125,7 @@ class _Links:
         return {oid, *commit_ids(self.repo.git, [self.vantage.tip], [oid], "--ancestry-path")}
 
     def _is_in(self, change: ChangeSet) -> bool:
-        versions = [one for path, one in change.versions.items() if path in self._names]
+        versions = [one for path, one in change.versions.items() if path in self._names.all]
         if not self.is_one_line:
             return bool(versions)
         if not versions or not self.commits:
@@ -183,29 +153,3 @@ class _Links:
         ((_, content),) = self.repo.store.blobs([file.oid])
         whole = rb"(?<![\w.-])(?<!\w/)" + re.escape(as_bytes(self.path)) + rb"(?!\.?[\w/-])"
         return isinstance(content, bytes) and re.search(whole, content) is not None
-
-
-def _work(repo: Repository, now: Snapshot, commits: Sequence[Commit]) -> list[Work]:
-    found: dict[tuple[str, str], Work] = {}
-    for commit in commits:
-        for mission_id, id in _under_way(repo, commit):
-            if (mission := now.mission(mission_id)) and id in mission.by_id:
-                work = found.setdefault((mission_id, id), Work(mission, mission.by_id[id], []))
-                work.commits.append(commit.oid)
-    return list(found.values())
-
-
-def _under_way(repo: Repository, commit: Commit) -> list[tuple[str, str]]:
-    """The milestones that a commit works through, as a squash does, or else those in progress."""
-    before, after = repo.snapshot(next(iter(commit.parents), None)), repo.snapshot(commit.tree)
-    worked, in_progress = [], []
-    for mission in after.all(Mission):
-        earlier = before.mission(mission.id)
-        for milestone in mission.milestones:
-            old = earlier.by_id.get(milestone.id) if earlier else None
-            route = milestone.lifecycle.route(old.status if old else NEW, milestone.status) or ()
-            if len(route) > 1 and "in_progress" in route:
-                worked.append((mission.id, milestone.id))
-            elif milestone.status == "in_progress" and mission.status in ("active", "blocked"):
-                in_progress.append((mission.id, milestone.id))
-    return worked or in_progress

@@ -6,7 +6,8 @@ from datetime import datetime
 from click import style as paint
 
 from git_agent.queries.bearing import path_named_by
-from git_agent.queries.why import Reason, Why, Work
+from git_agent.queries.why import Reason, Why
+from git_agent.queries.work_behind import Work
 from git_agent.render import style
 from git_agent.text import clip, counted, one_line
 

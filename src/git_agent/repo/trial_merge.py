@@ -20,11 +20,15 @@ def trial_merge(repo: Repository, base: str, head: str) -> TrialMerge:
         return TrialMerge(base, [])
     import pygit2
 
+    if repo.git.promisor:
+        # pygit2 cannot fetch what a partial clone lacks, and git does so to count lines.
+        for sides in (f"{base}...{head}", f"{head}...{base}"):
+            repo.git.run("diff", "--shortstat", "--no-renames", "--no-textconv", sides, "--")
     objects = open_objects(repo)
     try:
         index = objects.merge_commits(pygit2.Oid(hex=base), pygit2.Oid(hex=head))
     except (KeyError, pygit2.GitError) as error:
-        hint = "a partial clone lacks the files; clone without --filter, or merge the base first"
+        hint = "merge the base into the branch, and review that"
         raise CannotRun(f"the merge cannot be worked out: {error}", hint) from None
     if index.conflicts:
         paths = (next(side.path for side in sides[::-1] if side) for sides in index.conflicts)

@@ -8,7 +8,7 @@ from git_agent.queries.annotations import LEVELS, Annotation
 from git_agent.queries.review import Review
 from git_agent.records import markdown
 from git_agent.repo.changed_lines import Span
-from git_agent.text import clip, counted, inert_json, one_line, same_line
+from git_agent.text import clip, counted, inert_json, listed, one_line, same_line
 
 # Together they stay under GitHub's 4,096, even where it counts each character as two.
 _CAUSE_LENGTH = 1_200
@@ -34,8 +34,7 @@ def cause(annotation: Annotation) -> str:
     finding, others = annotation.finding, annotation.spans[1:]
     notes = [f"commit {finding.commit[:7]}"] if finding.commit else []
     if others:
-        named = ", ".join(map(lines, others[:_SPANS_NAMED]))
-        notes.append(f"also at {named}{', ...' if len(others) > _SPANS_NAMED else ''}")
+        notes.append(f"also changed at line {listed([*map(lines, others)], _SPANS_NAMED)}")
     text = clip(one_line(finding.cause), _CAUSE_LENGTH)
     return f"{text} ({'; '.join(notes)})" if notes else text
 
