@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from git_agent.actions import approvals, planning
+from git_agent.actions import approvals
 from git_agent.actions.approvals import Permission
 from git_agent.actions.draft import Draft, Outcome
 from git_agent.actions.session import Session
@@ -12,6 +12,7 @@ from git_agent.records import layout, lookup
 from git_agent.records.contract import Assertion, Section
 from git_agent.records.mission import qualified
 from git_agent.records.plan import PlannedAssertion
+from git_agent.records.renumbering import next_number
 from git_agent.rules import catalog
 from git_agent.rules.weakening import gate_for, weakenings
 from git_agent.text import command
@@ -30,7 +31,7 @@ def add(session: Session, subject: str, planned: PlannedAssertion) -> Outcome:
         # A number that old evidence still carries is not given out again.
         results = draft.before.evidence(mission_id, section.milestone_id).results
         taken = [*section.by_id, *(result.assertion_id for result in results)]
-        added = planned.numbered(planning.next_number("VC", taken))
+        added = planned.numbered(next_number("VC", taken))
         id = qualified(mission_id, section.milestone_id)
         if added.id in section.by_id:
             raise Refused(

@@ -1,6 +1,5 @@
 """Turning a plan into a mission's folder."""
 
-import re
 from collections.abc import Iterable
 from typing import BinaryIO
 
@@ -12,6 +11,7 @@ from git_agent.records import codec, command_log, layout, lookup, pages
 from git_agent.records.contract import Contract
 from git_agent.records.mission import Milestone, Mission, qualified
 from git_agent.records.plan import Plan, PlannedMilestone
+from git_agent.records.renumbering import next_number
 from git_agent.text import command
 
 
@@ -95,11 +95,6 @@ def log_commands(
             log or command_log.blank(mission_id, []), milestone_id, entries
         ),
     )
-
-
-def next_number(prefix: str, taken: Iterable[str]) -> str:
-    numbers = (re.fullmatch(rf"{prefix}-(\d+)", id) for id in taken)
-    return f"{prefix}-{1 + max((int(found[1]) for found in numbers if found), default=0):03}"
 
 
 def _begin_pages(draft: Draft, texts: dict[str, str]) -> None:

@@ -35,6 +35,7 @@ class Line(NamedTuple):
             "actor": entry.actor,
             "inferred": entry.inferred,
             **marks,
+            **({"note": entry.note} if entry.note else {}),
         }
 
 

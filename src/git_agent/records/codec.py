@@ -16,6 +16,11 @@ from git_agent.text import clip
 M = TypeVar("M", bound=Model)
 FORMAT_VERSION = 1
 _LONGEST_KEY = 200
+_SLIPS: dict[str | tuple[str, ...], str] = {
+    "<<<<<<<": "a merge conflict is left in it",
+    "```": "a Markdown fence is left around it",
+    ("//", "/*", "#"): "it cannot hold a comment",
+}
 _TOO_DEEP = f"it nests deeper than {limits.NESTING} levels"
 
 
@@ -54,7 +59,7 @@ def parse_json(text: str) -> Any:
     try:
         return _DECODER.decode(text)
     except json.JSONDecodeError as error:
-        raise Unreadable(f"broken JSON: {error.msg}", error.lineno) from None
+        raise _broken_json(text, error) from None
     except _RepeatedKey as error:
         key = str(error)
         raise Unreadable(
@@ -123,6 +128,16 @@ def line_of(text: str, keys: Iterable[str]) -> int:
     return text.count("\n", 0, found_at) + 1
 
 
+def _broken_json(text: str, error: json.JSONDecodeError) -> Unreadable:
+    """The usual slips by name, since the parser says only what it expected instead."""
+    before, rest = text[: error.pos].rstrip(), text[error.pos :]
+    if before.endswith(",") and rest.startswith(("}", "]")):
+        return Unreadable("broken JSON: a comma after the last item", before.count("\n") + 1)
+    slips = (name for start, name in _SLIPS.items() if rest.startswith(start))
+    cause = next(slips, error.msg) if text.strip() else "the file is empty"
+    return Unreadable(f"broken JSON: {cause}", error.lineno)
+
+
 def _keys_passed(data: Any, location: tuple[int | str, ...]) -> list[str]:
     """The keys on the way to a location, repeated once for each earlier list item that has them."""
     keys: list[str] = []
@@ -131,7 +146,9 @@ def _keys_passed(data: Any, location: tuple[int | str, ...]) -> list[str]:
         if isinstance(part, int) and isinstance(data, list):
             earlier, data = data[:part], data[part]
         elif isinstance(data, dict):
+            # A missing key has no line, so its object's first key stands for it.
             key = str(part).lower()
+            key = key if key in _lowered(data) else next(iter(_lowered(data)), key)
             keys += [key] * (1 + sum(key in _lowered(item) for item in earlier))
             earlier, data = [], _lowered(data).get(key)
     return keys

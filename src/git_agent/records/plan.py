@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from git_agent import limits
 from git_agent.records.contract import Assertion, Command, Section
@@ -13,15 +13,31 @@ from git_agent.records.model import AssertionId, MilestoneId, MissionId, Model, 
 from git_agent.text import clip
 
 
-def _text_alone(key: str) -> BeforeValidator:
-    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+def _text_alone(model: type[Model], key: str) -> BeforeValidator:
+    return BeforeValidator(
+        lambda value: {key: value} if isinstance(value, str) else value,
+        json_schema_input_type=model | str,
+    )
 
 
 def _typed_id(prefix: str) -> BeforeValidator:
-    return BeforeValidator(lambda id: prefixed(prefix, str(id)) if type(id) in (str, int) else id)
+    return BeforeValidator(
+        lambda id: prefixed(prefix, str(id)) if type(id) in (str, int) else id,
+        json_schema_input_type=str | int | None,
+    )
 
 
-_OneOrMore = BeforeValidator(lambda value: [value] if type(value) in (str, int) else value)
+def _at(location: tuple[int | str, ...], error: ValueError) -> ValidationError:
+    """An error about the whole plan, placed where its line can be found."""
+    return ValidationError.from_exception_data(
+        "Plan", [{"type": "value_error", "loc": location, "input": None, "ctx": {"error": error}}]
+    )
+
+
+_OneOrMore = BeforeValidator(
+    lambda value: [value] if type(value) in (str, int) else value,
+    json_schema_input_type=list[str | int] | str | int,
+)
 
 
 class PlannedAssertion(Model):
@@ -52,7 +68,9 @@ class _Judged(Model):
     title: Text
     description: str = ""
     owner: str | None = None
-    assertions: list[Annotated[PlannedAssertion, _text_alone("text")]] = Field(default_factory=list)
+    assertions: list[Annotated[PlannedAssertion, _text_alone(PlannedAssertion, "text")]] = Field(
+        default_factory=list
+    )
 
     @model_validator(mode="after")
     def _makes_a_section(self) -> Self:
@@ -76,7 +94,7 @@ class PlannedMilestone(_Judged):
 
 class Plan(_Judged):
     id: Annotated[MissionId | None, _typed_id("M")] = None
-    milestones: list[Annotated[PlannedMilestone, _text_alone("title")]] = Field(
+    milestones: list[Annotated[PlannedMilestone, _text_alone(PlannedMilestone, "title")]] = Field(
         min_length=1, max_length=limits.MILESTONES
     )
 
@@ -86,8 +104,11 @@ class Plan(_Judged):
             raise ValueError(
                 "two milestones have the same id; one with none is MS- and its position"
             )
-        for milestone in self.milestones:
-            self.dependencies(milestone)
+        for index, milestone in enumerate(self.milestones):
+            try:
+                self.dependencies(milestone)
+            except ValueError as error:
+                raise _at(("milestones", index, "depends_on"), error) from None
         return self
 
     @cached_property
@@ -95,16 +116,14 @@ class Plan(_Judged):
         return {one.id or f"MS-{n:03}": one for n, one in enumerate(self.milestones, 1)}
 
     def dependencies(self, milestone: PlannedMilestone) -> list[str]:
-        return [self._id_of(str(name), milestone) for name in milestone.depends_on]
+        return [self._id_of(str(name)) for name in milestone.depends_on]
 
-    def _id_of(self, name: str, dependent: PlannedMilestone) -> str:
+    def _id_of(self, name: str) -> str:
         found: Sequence[str] = self._meanings.get(name.strip().casefold(), ())
         if len(found) == 1:
             return found[0]
         why = f"could be {' or '.join(found[:3])}" if found else "is no milestone of this plan"
-        raise ValueError(
-            f"{clip(dependent.title, 60)!r} depends on {clip(name, 60)!r}, which {why}"
-        )
+        raise ValueError(f"{clip(name, 60)!r} {why}")
 
     @cached_property
     def _meanings(self) -> dict[str, list[str]]:

@@ -110,7 +110,10 @@ class Snapshot:
             return None
 
     def parse(self, path: str) -> Model | Unreadable | None:
-        file, place = self.file(path), layout.place_of(path)
+        return self._parse(path, self.file(path))
+
+    def _parse(self, path: str, file: File | None) -> Model | Unreadable | None:
+        place = layout.place_of(path)
         return self.shelf.parse(path, file) if file and place and place.model else None
 
     def load(self, model: type[M], path: str) -> M | None:
@@ -132,7 +135,7 @@ class Snapshot:
     def load_all(self, model: type[M], paths: Iterable[str]) -> list[M]:
         files = [(path, file) for path in sorted(paths) if (file := self.file(path))]
         self.shelf.prefetch(files)
-        parsed = (self.shelf.parse(path, file) for path, file in files)
+        parsed = (self._parse(path, file) for path, file in files)
         return [one for one in parsed if isinstance(one, model)]
 
     def all(self, model: type[M]) -> list[M]:

@@ -33,5 +33,5 @@ def by_commit(lines: Iterable[Line]) -> Iterator[str]:
 def _step(entry: Entry) -> str:
     marks = ", ".join(mark for mark in _MARKS if getattr(entry, mark))
     told = step(entry.id, entry.source, entry.target, entry.actor)
-    title = style.faint(clip(entry.title, 60))
+    title = style.faint(one_line(entry.note) or clip(entry.title, 60))
     return f"{told} ({marks})  {title}" if marks else f"{told}  {title}"

@@ -38,6 +38,7 @@ def run_command(repo: Repository, command: str, seconds: float, output: int) -> 
             env=git.environment,
             stdin=subprocess.DEVNULL,
             stdout=output,
+            stderr=None if output in (1, 2) else output,
             start_new_session=True,
         )
         try:
