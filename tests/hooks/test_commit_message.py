@@ -197,6 +197,17 @@ def test_a_merge_that_drops_the_other_sides_records_is_refused(branched):
     assert branched.git("merge", "--strategy=ours", "side", code=1).rules == {"record-deleted"}
 
 
+def test_what_resolve_did_stays_in_a_message_that_is_typed_anew(branched):
+    branched.git("merge", "side~")
+    branched.agent("decision", "cancel", "D-1")
+    branched.git("merge", "side", code=1)
+    assert "git agent resolve" in branched.commit("chore: merge", code=1).err
+
+    branched.agent("resolve")
+    branched.git("commit", "-m", "chore: merge")
+    assert "Agent-Resolve: D-1" in branched.message()
+
+
 @pytest.mark.parametrize("message", [["--no-edit"], ["-m", "feat: one line"]], ids=str)
 def test_a_squash_declares_each_step_once(branched, message):
     branched.git("merge", "--squash", "side")

@@ -1,4 +1,4 @@
-"""The file that git hands the commit hook, with its comments and its `-v` diff."""
+"""A commit message that git keeps in a file, with its comments and its `-v` diff."""
 
 import re
 from collections.abc import Sequence
@@ -29,11 +29,10 @@ class MessageFile:
 
     def add_trailers(self, trailers: Sequence[str]) -> None:
         # Without --no-divider, a `---` line would be taken for the end of the message.
-        placement = ("--no-divider", "--where=end", "--if-exists=add", "--if-missing=add")
-        options = (*placement, *(f"--trailer={line}" for line in trailers))
-        self._repo.git.run(
-            *self._git, "interpret-trailers", "--in-place", *options, str(self._path)
-        )
+        command = ("interpret-trailers", "--in-place", "--no-divider", "--where=end")
+        repeats = ("--if-exists=addIfDifferent", "--if-missing=add")
+        if added := [f"--trailer={line}" for line in trailers]:
+            self._repo.git.run(*self._git, *command, *repeats, *added, str(self._path))
 
     def _cleaned(self, text: str) -> str:
         return self._repo.git.run(*self._git, "stripspace", "--strip-comments", input=text)
