@@ -217,7 +217,9 @@ class Runs:
         repo.commit()
 
     def command(self, source, target):
-        return None
+        if target == "running":
+            return ["run", "start", "R-1"]
+        return target != "queued" and ["run", "finish", "R-1", "--status", target]
 
     def edit(self, repo, source, target):
         repo.edit(".agent/runs/R-1.json", status=target)
@@ -258,11 +260,10 @@ def go_to(repo, state):
     (repo.path / ".git/ORIG_HEAD").unlink()
 
 
-def sources(*kinds):
-    return [(kind, state) for kind in kinds for state in states(kind)]
+SOURCES = [(kind, state) for kind in STEPS for state in states(kind)]
 
 
-@pytest.mark.parametrize("kind, source", sources("decision", "mission", "milestone", "waitpoint"))
+@pytest.mark.parametrize("kind, source", SOURCES)
 def test_a_command_takes_the_steps_of_the_table_and_no_other(kind, source, tmp_path):
     machine, repo = MACHINES[kind], prepared(BUILDERS[kind], tmp_path)
     for target in states(kind):
@@ -286,7 +287,7 @@ def line_of(repo, finding):
     return (repo.path / finding["path"]).read_text().splitlines()[finding["line"] - 1]
 
 
-@pytest.mark.parametrize("kind, source", [*sources(*STEPS), *((kind, "new") for kind in STEPS)])
+@pytest.mark.parametrize("kind, source", [*SOURCES, *((kind, "new") for kind in STEPS)])
 def test_a_hand_edit_takes_one_step_and_only_a_squash_takes_more(kind, source, tmp_path):
     machine, repo = MACHINES[kind], prepared(BUILDERS[kind], tmp_path)
     for target in [state for state in states(kind) if state != source]:
