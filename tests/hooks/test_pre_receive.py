@@ -177,6 +177,7 @@ def test_a_repository_that_does_not_use_us_is_left_alone(plain, empty_server):
 
 def test_a_server_with_a_work_tree_guards_main_whatever_is_checked_out(asked, tmp_path):
     server = asked.clone(tmp_path / "shared")
+    server.git("config", "receive.denyCurrentBranch", "updateInstead")
     server.agent("hooks", "install", "--server")
     server.git("switch", "--create", "elsewhere", "HEAD~")
     asked.git("remote", "add", "origin", server.path)
