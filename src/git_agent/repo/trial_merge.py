@@ -24,6 +24,8 @@ def trial_merge(repo: Repository, base: str, head: str) -> TrialMerge:
         # pygit2 cannot fetch what a partial clone lacks, and git does so to count lines.
         for sides in (f"{base}...{head}", f"{head}...{base}"):
             repo.git.run("diff", "--shortstat", "--no-renames", "--no-textconv", sides, "--")
+        # The files that neither side changed are still absent, and the tree names them.
+        pygit2.option(pygit2.enums.Option.ENABLE_STRICT_OBJECT_CREATION, False)
     objects = open_objects(repo)
     try:
         index = objects.merge_commits(pygit2.Oid(hex=base), pygit2.Oid(hex=head))
