@@ -118,6 +118,7 @@ def test_a_release_is_read_from_the_default_branch_and_names_the_code_that_diffe
     guarded.git("switch", "--quiet", "--detach", "origin/main")
     guarded.agent("gate", "check", *release)
 
+    guarded.git("tag", "refs/tags/v1")
     guarded.commit_file("src/a.py", "a = 2\n")
     assert why_shut(guarded, *release) == "D-1 is stale: src/a.py changed since it was asked"
 

@@ -1,4 +1,4 @@
-from support.guarded import POLICY
+from git_agent.records.layout import POLICY
 from support.repos import AGENT
 
 pytest_plugins = ["support.guarded"]
@@ -12,7 +12,7 @@ def test_with_a_key_the_request_the_approval_and_the_change_are_one_commit(guard
     before = guarded.rev()
     shown = guarded.amend("protect", "next", "--id", "D-1").err
 
-    assert '+ref = "next"' in shown
+    assert '+ref = "next"' in shown and "no ref here is called next" in shown
     assert (guarded.rev("HEAD~"), guarded.status()) == (before, "")
     assert guarded.state_of("D-1") == "approved"
     assert (guarded.path / ".agent/verdicts/D-1/used.json").exists()

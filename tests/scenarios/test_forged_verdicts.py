@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.guarded import POLICY
+from git_agent.records.layout import POLICY
 from support.repos import AGENT
 
 pytest_plugins = ["support.guarded"]

@@ -163,10 +163,9 @@ def test_an_expired_approval_opens_nothing(guarded):
     assert refusal.rules == {"merge-gate"} and "expired" in refusal.text
 
 
-def test_a_revocation_holds_though_a_commit_that_met_no_hook_dropped_it(guarded):
+def test_a_revocation_on_main_stops_a_branch_even_if_a_commit_that_met_no_hook_drops_it(guarded):
     guarded.approved_branch("x", CHANGE)
     guarded.git("switch", "--quiet", "main")
-    guarded.git("cherry-pick", "x~2..x")
     guarded.agent("decision", "revoke", "D-x", "--key", guarded.bo.private)
     guarded.push()
     guarded.git("merge", "--quiet", "--no-edit", "x")
@@ -176,6 +175,6 @@ def test_a_revocation_holds_though_a_commit_that_met_no_hook_dropped_it(guarded)
     guarded.git("rm", "--quiet", ".agent/verdicts/D-x/revoke-*")
     guarded.commit()
     guarded.server.git("fetch", "--quiet", guarded.path, "main:main")
-    guarded.git("cherry-pick", "x~2")
+    guarded.git("merge", "--quiet", "--no-edit", "x")
     refusal = guarded.refusal()
     assert refusal.rules == {"merge-gate"} and "revoked" in refusal.text

@@ -2,7 +2,7 @@
 
 import re
 
-from support.guarded import POLICY
+from git_agent.records.layout import POLICY
 
 pytest_plugins = ["support.guarded"]
 
@@ -99,3 +99,35 @@ def test_the_administrator_lets_the_first_approver_in_and_recovers_from_a_lost_k
 
 def allowance_in(result):
     return re.search(r"git (config --add agent.allowPolicy \S+)", result.text)[1].split()
+
+
+def test_records_forged_before_init_are_not_made_legal_by_copying_the_policy(guarded):
+    guarded.request("D-1", "--action", "lifestyle", "--resource", "rest")
+    guarded.approve_by_hand("D-1")
+    forged = (guarded.path / ".agent/decisions/D-1.json").read_text()
+    guarded.git("reset", "--quiet", "--hard", "origin/main")
+    guarded.branch("x", {".agent/decisions/D-1.json": forged}, "unguarded~2")
+    guarded.git("checkout", "main", "--", POLICY)
+    guarded.commit()
+    guarded.git("merge", "--quiet", "--no-edit", "main")
+
+    assert "verdict-unsigned" in guarded.refusal().rules
+
+
+def test_a_key_enrolled_and_withdrawn_on_the_way_does_not_govern_afterwards(guarded):
+    """Once on the default branch, each commit is judged by the policy of its own day."""
+    guarded.git("switch", "--quiet", "--create", "x", "unguarded")
+    guarded.commit_file(POLICY, guarded.policy + guarded.eve.as_approver)
+    guarded.git("checkout", "main", "--", POLICY)
+    guarded.commit()
+    guarded.git("merge", "--quiet", "--no-edit", "main")
+
+    assert guarded.refusal().rules == {"policy-change"}
+
+
+def test_nor_does_a_first_approver_who_is_enrolled_and_withdrawn_in_one_push(repo, server, bo):
+    blank = (repo.path / POLICY).read_text()
+    repo.commit_file(POLICY, blank + bo.as_approver)
+    repo.commit_file(POLICY, blank)
+
+    assert repo.push(code=1).rules == {"policy-change"}

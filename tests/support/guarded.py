@@ -8,6 +8,7 @@ import pytest
 
 from git_agent.records import codec, layout
 from git_agent.records.decision import Decision
+from git_agent.records.layout import POLICY
 from git_agent.records.vote import Question, Statement, Vote
 from git_agent.repo import ssh_keygen
 from git_agent.rules.signature import NAMESPACE
@@ -15,7 +16,6 @@ from support.keys import Key
 from support.prepared import prepared
 from support.repos import AGENT, Repo
 
-POLICY = ".agent/policy.toml"
 _PROTECTIONS = """
 [[protect]]
 ref = "main"

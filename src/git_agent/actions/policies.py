@@ -11,6 +11,7 @@ from git_agent.actions.endorsing import endorse
 from git_agent.actions.session import Session
 from git_agent.errors import Refused
 from git_agent.history.auditor import Auditor
+from git_agent.queries.policy_trial import reach
 from git_agent.queries.signing_sheet import Present
 from git_agent.queries.staleness import staleness
 from git_agent.records import codec, layout, lookup, resources
@@ -25,7 +26,7 @@ from git_agent.repo.target import TipMoved
 from git_agent.rules.files import unreadable
 from git_agent.rules.finding import Illegal
 from git_agent.rules.policy import allowance, beyond_approval
-from git_agent.text import command
+from git_agent.text import command, listed
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ def amend(
         _require_the_latest(draft)
         text = amendment.edit(draft.before.text(layout.POLICY) or "")
         gate = _gate(draft, text)
+        doubts = _likely_typing_errors(draft, text)
+        draft.notices += doubts
         if text == draft.before.text(layout.POLICY) or _needs_no_approval(draft, gate):
             return _enact(draft, text, subject, amendment.question)
         if approved := next(_approved(draft, lambda other: other == gate), None):
@@ -60,6 +63,7 @@ def amend(
     with session.change() as draft:
         if _gate(draft, text) != gate:
             raise TipMoved
+        draft.notices += doubts
         draft.write_all(proposed)
         if endorsement.enter(draft):
             return _enact(draft, text, subject, amendment.question, endorsement.decision.id)
@@ -103,6 +107,17 @@ def _gate(draft: Draft, text: str) -> Gate:
     if old and (findings := list(beyond_approval(old, new))):
         raise Illegal("nothing was written", findings)
     return resources.policy_change(draft.before.policy_digest, sha256(text))
+
+
+def _likely_typing_errors(draft: Draft, text: str) -> list[str]:
+    known = draft.before.policy.protect if draft.before.policy else []
+    added = [one for one in parsed(text.encode()).protect if one not in known]
+    doubts = []
+    for one in reach(draft.repo, added, draft.tip) if added and draft.tip else ():
+        ref, paths = one.protection.ref, one.protection.paths
+        doubts += [f"no ref here is called {ref} yet"] * (not one.refs and "*" not in ref)
+        doubts += [f"no file here matches {listed(paths)} yet"] * bool(paths and not one.files)
+    return doubts
 
 
 def _needs_no_approval(draft: Draft, gate: Gate) -> bool:

@@ -13,7 +13,7 @@ from git_agent.records.decision import Gate
 from git_agent.repo.default_branch import default_branch, remote_of
 from git_agent.repo.repository import Repository
 from git_agent.rules.merge_gate import outstanding, stale_paths
-from git_agent.text import clip
+from git_agent.text import listed
 
 _TYPES = {
     "architecture": "architecture",
@@ -87,7 +87,7 @@ def _merge(draft: Draft, typed: str, refreshes: str | None) -> Gate:
     gated, present = policy.gated(ref, list(change.versions)), repo.snapshot(target)
     overtaken = stale_paths(outstanding(change, present, after), present, after)
     if paths := sorted(gated.intersection(overtaken)):
-        cause = f"{branch} has changed {clip(', '.join(paths), 300)} too, so no approval would fit"
+        cause = f"{branch} has changed {listed(paths)} too, so no approval would fit"
         raise Refused(cause, f"git rebase {target[:12]}, or merge it, and ask again")
     if not gated:
         draft.notices.append(f"the policy gates none of these files on {branch}")
@@ -97,8 +97,8 @@ def _merge(draft: Draft, typed: str, refreshes: str | None) -> Gate:
 
 def _code_digest(draft: Draft, revision: str | None, ref: str) -> str:
     repo = draft.repo
-    commit = repo.commit(revision) if revision else repo.find_commit(ref) or draft.tip
-    return repo.snapshot(commit).code_digest
+    named = revision or repo.refs(ref).get(ref)
+    return repo.snapshot(repo.commit(named) if named else draft.tip).code_digest
 
 
 def _published(repo: Repository, typed: str) -> tuple[str, str]:

@@ -15,7 +15,6 @@ from git_agent.records.decision import STATUS_AFTER, Decision, Verdict
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Question, Statement, Vote
 from git_agent.rules import catalog
-from git_agent.rules.authority import Authority
 from git_agent.rules.finding import Finding, Illegal
 from git_agent.rules.tally import Tally
 from git_agent.text import command, same_name
@@ -50,7 +49,7 @@ def prepare(
 ) -> Ballot:
     snapshot, authority = session.read()
     decision = lookup.find(snapshot, Decision, id)
-    _require_room_for(answer.verdict, decision, snapshot, authority)
+    require_step(snapshot, decision.id, STATUS_AFTER[answer.verdict])
     answer = replace(answer, option=_option(decision, answer), rationale=answer.rationale.strip())
     signer = Signer.find(session.repo, authority.policy, key_file)
     if signer is None:
@@ -82,11 +81,9 @@ def cast(session: Session, ballot: Ballot) -> Outcome:
     answer = ballot.answer
     with session.change() as draft:
         decision = lookup.find(draft.before, Decision, ballot.question.decision_id)
-        _require_room_for(answer.verdict, decision, draft.before, draft.authority)
+        draft.require_step(decision.id, STATUS_AFTER[answer.verdict])
         _require_the_same_question(ballot, Tally(decision, draft.before, draft.authority.policy))
-        if answer.verdict == "revoke":
-            _revoke(draft, ballot)
-        elif ballot.vote:
+        if ballot.vote:
             count(draft, decision, ballot.vote)
         else:
             chosen = {"selected_option": answer.option, "rationale": answer.rationale}
@@ -94,9 +91,8 @@ def cast(session: Session, ballot: Ballot) -> Outcome:
         if (moved := draft.after.decision(decision.id)) and moved != decision:
             draft.notices += _what_follows(moved)
         subject = f"decision: {answer.verdict} {decision.id}"
-        selection = f"Selected: {answer.option}. " if answer.option else ""
-        quoted = decision.prompt, selection + answer.rationale
-        return draft.commit(subject, *quoted, about=decision.id)
+        selection = f"Selected: {answer.option}. {answer.rationale}"
+        return draft.commit(subject, decision.prompt, selection, about=decision.id)
 
 
 def count(draft: Draft, decision: Decision, vote: Vote) -> None:
@@ -125,41 +121,10 @@ def settle(draft: Draft, decision: Decision, vote: Statement) -> None:
     )
 
 
-def _revoke(draft: Draft, ballot: Ballot) -> None:
-    unsigned = Statement(
-        question=ballot.question,
-        round=0,
-        verdict="revoke",
-        rationale=ballot.answer.rationale,
-        approver=draft.actor,
-        at=draft.now,
-    )
-    vote = ballot.vote or Vote(schema_version=1, statement=unsigned.spelled_out(), signature=None)
-    draft.actor = vote.statement.approver
-    draft.put(vote)
-    if not ballot.vote:
-        draft.require_legal("an approver gives --key FILE")
-    draft.notices.append("the revocation holds everywhere once it is on the default branch")
-
-
 def _what_follows(decision: Decision) -> list[str]:
     if decision.status == "approved" and resources.policy_digests(decision.gate):
         return [f"anyone can now make the change: {command('policy', 'apply', decision.id)}"]
     return []
-
-
-def _require_room_for(
-    verdict: Verdict, decision: Decision, snapshot: Snapshot, authority: Authority
-) -> None:
-    if verdict != "revoke":
-        require_step(snapshot, decision.id, STATUS_AFTER[verdict])
-    elif decision.status != "approved":
-        cause = f"{decision.id} is {decision.status}, so there is no approval to revoke"
-        verb = ("decision", "reject") if decision.status == "open" else ("show",)
-        raise Refused(cause, command(*verb, decision.id))
-    elif earlier := Tally(decision, snapshot, authority.policy).against("revoke"):
-        cause = f"{earlier.approver} has revoked {decision.id} already"
-        raise Refused(cause, command("show", decision.id))
 
 
 def _require_the_same_question(ballot: Ballot, tally: Tally) -> None:
@@ -181,8 +146,6 @@ def _require_a_first_vote(tally: Tally, statement: Statement) -> None:
 
 
 def _option(decision: Decision, answer: Answer) -> str | None:
-    if answer.verdict == "revoke":
-        return None
     approves = answer.verdict == "approve"
     choices = decision.approvable_options if approves else decision.options
     if answer.option is None and not approves:

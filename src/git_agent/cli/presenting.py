@@ -41,8 +41,8 @@ def diff(console: Console, id: str, revision: str | None, reader: str | None) ->
     """Show a question as its approver will see it, with the diff that it is about."""
     project = console.project()
     snapshot = console.read(project, revision).legal
-    policy = project.auditor.authority_over(project.tip(revision)).policy
-    tally = Tally(lookup.find(snapshot, Decision, id), snapshot, policy)
-    exhibit = Exhibitor(console.repo, tally, reader).exhibit()
+    authority = project.auditor.authority_over(project.tip(revision))
+    tally = Tally(lookup.find(snapshot, Decision, id), snapshot, authority.policy)
+    exhibit = Exhibitor(console.repo, tally, reader, authority.trunk).exhibit()
     data = {"question": tally.question.as_json(), **exhibit.as_json()}
     console.answer(data, exhibit_lines(tally.question, exhibit), paged=True)

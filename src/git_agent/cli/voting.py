@@ -2,12 +2,12 @@
 
 from functools import wraps
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NoReturn
 
 import click
 
 from git_agent import limits
-from git_agent.actions import verdicts
+from git_agent.actions import revoking, verdicts
 from git_agent.actions.session import Session
 from git_agent.actions.verdicts import Answer, Ballot
 from git_agent.cli.branching import Write, writes_anywhere
@@ -99,8 +99,12 @@ def revise(
 @_print_option
 @writes_anywhere
 def revoke(session: Session, id: str, message: str, key_file: Path | None, as_text: bool) -> Write:
-    """Take an approval back, so that it opens no gate any more."""
-    return _answer(session, id, Answer("revoke", None, message), key_file, as_text)
+    """Take an approval back, so that it opens no gate any more.
+
+    This binds once it is on the default branch. Run it there: the approval may be on any branch.
+    """
+    ballot = revoking.prepare(session, id, message, key_file, present)
+    return _print(ballot) if as_text else _cast(ballot)
 
 
 def _reads_a_ballot(callback: Callback) -> Callback:
@@ -129,15 +133,22 @@ def record(session: Session, id: str, ballot: Ballot) -> Write:
 
     It is read from FILE, or from standard input. Anyone may do this, and it takes no key.
     """
-    return lambda session: verdicts.cast(session, ballot)
+    return _cast(ballot)
 
 
 def _answer(
     session: Session, id: str, answer: Answer, key_file: Path | None, as_text: bool
 ) -> Write:
     ballot = verdicts.prepare(session, id, answer, key_file, present)
-    if not as_text:
-        return lambda session: verdicts.cast(session, ballot)
+    return _print(ballot) if as_text else _cast(ballot)
+
+
+def _cast(ballot: Ballot) -> Write:
+    cast = revoking.cast if ballot.answer.verdict == "revoke" else verdicts.cast
+    return lambda session: cast(session, ballot)
+
+
+def _print(ballot: Ballot) -> NoReturn:
     if ballot.vote is None:
         cause = "only a signed verdict can be passed on as text, and no key is given"
         raise Refused(cause, "give --key FILE; git agent policy show lists the approvers")

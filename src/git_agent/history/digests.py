@@ -31,3 +31,10 @@ def commit_with_code(repo: Repository, digest: str, decision_id: str) -> str | N
             if repo.snapshot(commit).code_digest == digest:
                 return commit
     return None
+
+
+def tagged(repo: Repository, tag: str) -> str | None:
+    """By its exact name, since for a missing tag git would take refs/heads/refs/tags/NAME."""
+    ref = f"refs/tags/{tag}"
+    oid = repo.refs(ref).get(ref) if "\0" not in tag else None
+    return repo.commit(oid) if oid else None

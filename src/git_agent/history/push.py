@@ -5,24 +5,17 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from git_agent.history import merging
 from git_agent.history.auditor import Auditor
-from git_agent.records import layout
-from git_agent.records.change_set import ChangeSet
+from git_agent.history.passages import Crossing
+from git_agent.history.replay import State
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.trailers import Declaration
 from git_agent.repo import default_branch
-from git_agent.repo.commits import commit_ids, read_commits, walk
+from git_agent.repo.commits import walk
 from git_agent.repo.repository import Repository
-from git_agent.rules import gates, merge_gate
-from git_agent.rules.authority import Authority
 from git_agent.rules.catalog import Scope
 from git_agent.rules.checker import check
 from git_agent.rules.finding import Finding
-from git_agent.rules.gates import Passage
-from git_agent.rules.merge_gate import Merge
-
-_RECORD_ONLY_COMMITS = 200
 
 
 class RefUpdate(NamedTuple):
@@ -77,7 +70,10 @@ class Destination:
             findings = self.auditor.brought(new, [trunk]) if new and trunk else []
         else:
             findings = self._as_one_step(base, new) if new or is_default else []
-        passages = self._gates(update, base, new) if is_protected else []
+        if is_default and new and not findings:
+            findings = self._once_published(new)
+        crossing = Crossing(self.auditor, self.now, *update, base, new)
+        passages = crossing.passages() if is_protected else []
         findings += (replace(one, commit=new) for passage in passages for one in passage.findings)
         approvals = {id: paths for one in passages for id, paths in one.approvals.items()}
         return Ruling(update, findings, approvals)
@@ -94,70 +90,30 @@ class Destination:
             return net
         state = auditor.state(new)
         earlier = auditor.state(base) if base else None
-        old_faults = {(one, one.commit) for one in earlier.standing} if earlier else set()
-        brought = [one for one in state.standing if (one, one.commit) not in old_faults]
+        brought = _new_faults(earlier, state)
         net = self._net_findings(base, earlier.legal, state.legal) if earlier else []
         # The replay has judged each step where it was taken, with more to go on.
         net = [one for one in net if one.rule.scope is not Scope.STEP and one not in brought]
         return brought + [replace(one, commit=new) for one in net]
+
+    def _once_published(self, new: str) -> list[Finding]:
+        """On the default branch, these commits will answer to the policy of their own day.
+
+        A key that they enrol and withdraw again is nothing today, and would govern then.
+        """
+        auditor, repo = self.auditor, self.auditor.repo
+        commits = list(walk(repo.git, [new], filter(None, [auditor.trunk])))
+        if not any(judged.state.standing for judged in auditor.own_history.run(commits)):
+            return []
+        earlier = auditor.state(auditor.trunk) if auditor.trunk else None
+        return _new_faults(earlier, Auditor(repo, new).state(new))
 
     def _net_findings(self, base: str | None, before: Snapshot, after: Snapshot) -> list[Finding]:
         if not base or not before.is_initialized:
             return []
         return check([before], after, Declaration(), self.auditor.authority_over(base)).findings
 
-    def _gates(self, update: RefUpdate, base: str | None, new: str | None) -> list[Passage]:
-        auditor, authority = self.auditor, self.auditor.trunk_authority
-        assert auditor.trunk and authority
-        passages = self._passages(update, base, new, auditor.repo.snapshot(new), authority)
-        relied_on = [id for passage in passages for id in passage.approvals]
-        if relied_on and not self._have_a_legal_past(relied_on, [auditor.trunk, new]):
-            legal, authority = auditor.proven(new or auditor.trunk)
-            return self._passages(update, base, new, legal, authority)
-        return passages
 
-    def _have_a_legal_past(self, decisions: list[str], tips: list[str | None]) -> bool:
-        """A commit that got in past no hook may have dropped a revocation. This is a quick yes."""
-        git = self.auditor.repo.git
-        paths = [path for id in decisions for path in (layout.decision(id), layout.verdicts(id))]
-        order = ("--topo-order", "--reverse", "--full-history")
-        touching = commit_ids(git, filter(None, tips), [], *order, "--", *paths)
-        return self.auditor.looks_legal(read_commits(git, touching))
-
-    def _passages(
-        self,
-        update: RefUpdate,
-        base: str | None,
-        new: str | None,
-        after: Snapshot,
-        authority: Authority,
-    ) -> list[Passage]:
-        repo, ref, now = self.auditor.repo, update.ref, self.now
-        is_tag = ref.startswith("refs/tags/")
-        passages = []
-        if update.old and (is_tag or not (base and new and repo.is_ancestor(base, new))):
-            result = (update.new, after) if update.new else None
-            tips = self.tips_with_same_code(update.old)
-            passages.append(gates.check_rewrite(ref, tips, result, authority, now))
-        if update.new and is_tag:
-            tag = ref.removeprefix("refs/tags/")
-            passages.append(gates.check_release(tag, after, authority, now))
-        elif update.new and not passages:
-
-            def has_landed(change: ChangeSet) -> bool:
-                gated = authority.policy.gated(ref, list(change.versions))
-                return merging.has_landed(repo, base, change, gated)
-
-            merge = Merge(ref, repo.snapshot(base), after, authority, now, has_landed)
-            passages.append(merge_gate.check(merge))
-        return passages
-
-    def tips_with_same_code(self, tip: str) -> list[str]:
-        repo = self.auditor.repo
-        recent = commit_ids(repo.git, [tip], [], "--first-parent", f"-{_RECORD_ONLY_COMMITS}")
-        tips, snapshot = [tip], repo.snapshot(recent[0] if recent else None)
-        for commit in recent:
-            if snapshot.code_changes(repo.snapshot(commit)):
-                break
-            tips.append(commit)
-        return tips
+def _new_faults(earlier: State | None, later: State) -> list[Finding]:
+    old = {(one, one.commit) for one in earlier.standing} if earlier else set()
+    return [one for one in later.standing if (one, one.commit) not in old]

@@ -12,6 +12,7 @@ from git_agent.records.decision import Decision
 from git_agent.records.import_manifest import ImportManifest
 from git_agent.records.policy import Policy
 from git_agent.records.public_key import fingerprint
+from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Question
 from git_agent.repo.commits import read_commits
 from git_agent.repo.default_branch import default_branch
@@ -20,6 +21,8 @@ from git_agent.rules.merge_gate import versions_between
 from git_agent.rules.tally import Tally, change_set_of, defect_of
 from git_agent.rules.weakening import named_by
 from git_agent.text import command, counted, same_name
+
+_WITHDRAWING = ("reject", "revoke", "supersede")
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Exhibitor:
     tally: Tally
     reader: str | None = None
     """An approver, who need not read again what they have signed before."""
+    trunk: Snapshot | None = None
 
     def exhibit(self) -> Exhibit:
         gate = self.tally.question.gate
@@ -56,6 +60,8 @@ class Exhibitor:
         for manifest in self.tally.snapshot.all(ImportManifest):
             if gate == resources.import_of(manifest.digest):
                 return Exhibit([f"Import {one.id} as {one.status}" for one in manifest.records])
+        if gate.resource_ref.startswith("import:"):
+            return Exhibit(["Import records that are NOT SHOWN; import --sign-with lists them"])
         return Exhibit([str(weakening) for weakening in named_by(gate)])
 
     def _merge(self, branch: str) -> Exhibit:
@@ -136,7 +142,8 @@ class Exhibitor:
             if not resources.are_akin(decision.gate, tally.question.gate):
                 continue
             votes = tally.snapshot.votes(decision.id)
-            if not any(vote.statement.verdict in ("reject", "revoke") for vote in votes):
+            published = self.trunk.votes(decision.id) if self.trunk else []
+            if not any(vote.statement.verdict in _WITHDRAWING for vote in votes + published):
                 approvals += [
                     said
                     for vote in votes

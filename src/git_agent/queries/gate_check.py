@@ -67,7 +67,7 @@ class Gatekeeper:
         openings, reasons, fixes = [], [], []
         for decision, snapshot in self._asking_about(gate):
             why = gate_objection(decision, snapshot, self.authority, self.now)
-            stale = None if why else self._stale(decision, gate)
+            stale = None if why else self._stale(decision)
             if why := why or (stale and stale.cause) or self._misfit(decision, gate, snapshot):
                 reasons.append(why)
                 approve = command("decision", "approve", decision.id, "--key", "FILE")
@@ -98,9 +98,9 @@ class Gatekeeper:
                 found[id] = own, self.here
         return sorted(found.values(), key=lambda pair: pair[0].created_at)
 
-    def _stale(self, decision: Decision, gate: Gate) -> Stale | None:
+    def _stale(self, decision: Decision) -> Stale | None:
         match resources.subject_of(decision.gate):
-            case ("release", tag, digest) if decision.gate != gate:
+            case ("release", tag, digest):
                 return other_code(self.repo, decision.id, digest, self._tagged(tag))
         return staleness(self.auditor, decision)
 
@@ -122,7 +122,7 @@ class Gatekeeper:
 
     def _tagged(self, tag: str) -> str:
         """A tag that is not made yet would go on this commit."""
-        return self.repo.find_commit(f"refs/tags/{tag}") or self.tip
+        return digests.tagged(self.repo, tag) or self.tip
 
 
 def _require_the_default_branch(repo: Repository) -> None:

@@ -27,7 +27,8 @@ def sheet_for(auditor: Auditor, tip: str | None, tally: Tally, statement: Statem
     """Saying no takes no evidence, so it works even where the evidence is missing."""
     if statement.verdict != "approve":
         return Sheet(statement, Exhibit(), 1, [], None)
-    exhibit = Exhibitor(auditor.repo, tally, statement.approver).exhibit()
+    trunk = auditor.repo.snapshot(auditor.trunk)
+    exhibit = Exhibitor(auditor.repo, tally, statement.approver, trunk).exhibit()
     backers = sorted(tally.backers(statement.option))
     stale = staleness(auditor, tally.decision, tip)
     return Sheet(statement, exhibit, tally.quorum, backers, stale)

@@ -44,7 +44,7 @@ def staleness(auditor: Auditor, decision: Decision, tip: str | None = None) -> S
             paths = _changed_since(auditor, change, branch, commit) if change else []
             return Stale.of(decision.id, paths) if paths else None
         case ("release", tag, digest):
-            tagged = repo.find_commit(f"refs/tags/{tag}")
+            tagged = digests.tagged(repo, tag)
             return other_code(repo, decision.id, digest, tagged) if tagged else None
     return _of_a_policy_change(repo, decision, commit)
 

@@ -25,11 +25,13 @@ def read(content: bytes) -> Vote:
     if text.count(_BEGIN) > 1:
         raise codec.Unreadable("it holds several, and each is a commit of its own")
     if _BEGIN in text:
-        body = re.sub(r"[\s>]", "", text.partition(_BEGIN)[2].partition(_END)[0])
+        body, end, _ = text.partition(_BEGIN)[2].partition(_END)
+        if not end:
+            raise codec.Unreadable("it is cut short")
         try:
-            text = codec.decode(base64.b64decode(body, validate=True))
+            text = codec.decode(base64.b64decode(re.sub(r"[\s>]", "", body), validate=True))
         except ValueError:
-            raise codec.Unreadable("it is damaged or cut short") from None
+            raise codec.Unreadable("it is damaged") from None
     elif not text.lstrip().startswith("{"):
         raise codec.Unreadable(f"it has no line {_BEGIN}")
     vote = codec.validate(Vote, codec.parse_json(text), text)

@@ -9,7 +9,7 @@ from git_agent.records.policy import Policy, Protection
 from git_agent.records.public_key import fingerprint
 from git_agent.render import style
 from git_agent.render.findings import finding_lines
-from git_agent.text import clip, counted, one_line
+from git_agent.text import counted, listed, one_line
 
 if TYPE_CHECKING:
     from git_agent.queries.policy_trial import Trial
@@ -42,7 +42,7 @@ def enforcement_lines(rows: Sequence[Enforcement]) -> Iterator[str]:
 
 def trial_lines(trial: "Trial") -> Iterator[str]:
     for one in trial.reach:
-        refs = clip(one_line(", ".join(one.refs)), 200) or "no ref that exists here"
+        refs = one_line(listed(one.refs)) or "no ref that exists here"
         yield f"{'  '.join(_protection(one.protection))}: {counted(one.files, 'file')}, on {refs}"
     yield from finding_lines(trial.findings)
     verdict = "refuse" if trial.findings else "accept"

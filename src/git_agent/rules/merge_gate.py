@@ -16,7 +16,7 @@ from git_agent.rules.authority import Authority
 from git_agent.rules.finding import Finding
 from git_agent.rules.gates import Passage
 from git_agent.rules.tally import change_set_of
-from git_agent.text import clip, command
+from git_agent.text import command, listed
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ def stale_paths(versions: Versions, before: Snapshot, after: Snapshot) -> list[s
 
 
 def stale_cause(id: str, paths: list[str]) -> str:
-    return f"{id} is stale: {clip(', '.join(paths), 300)} changed since it was asked"
+    return f"{id} is stale: {listed(paths)} changed since it was asked"
 
 
 def _candidates(merge: Merge) -> Iterator[_Candidate]:

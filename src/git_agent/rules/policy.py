@@ -21,8 +21,8 @@ def check(change: Change) -> Iterator[Finding]:
     allowed = authority.administrator.allowed_policy_changes
     if new is None or old_digest == new_digest or f"{old_digest}..{new_digest}" in allowed:
         return
-    if authority.trunk and new_digest == authority.policy_digest:
-        return  # Any branch may catch up with the policy that governs it.
+    if _only_catches_up(change):
+        return
     allow = allowance(old_digest, new_digest)
 
     if old is None or not old.needs_signatures:
@@ -44,6 +44,18 @@ def check(change: Change) -> Iterator[Finding]:
         yield _finding(catalog.POLICY_CHANGE, cause, f"{fix} {allow}")
     if old:
         yield from beyond_approval(old, new)
+
+
+def _only_catches_up(change: Change) -> bool:
+    """Any branch may take the policy that governs it.
+
+    Records from before its first policy were never judged, so those must be the default branch's.
+    """
+    before, trunk = change.before, change.authority.trunk
+    if not trunk or change.after.policy_digest != change.authority.policy_digest:
+        return False
+    unjudged = () if before.is_initialized else before.records.files()
+    return all(layout.is_code(path) or trunk.file(path) == file for path, file in unjudged)
 
 
 def beyond_approval(old: Policy, new: Policy) -> Iterator[Finding]:

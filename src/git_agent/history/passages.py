@@ -1,0 +1,79 @@
+"""The gates that one update of a protected ref must pass."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from git_agent.history import merging
+from git_agent.history.auditor import Auditor
+from git_agent.records import layout
+from git_agent.records.change_set import ChangeSet
+from git_agent.records.snapshot import Snapshot
+from git_agent.repo.commits import commit_ids, read_commits
+from git_agent.repo.repository import Repository
+from git_agent.rules import gates, merge_gate
+from git_agent.rules.authority import Authority
+from git_agent.rules.gates import Passage
+
+_RECORD_ONLY_COMMITS = 200
+
+
+@dataclass(frozen=True)
+class Crossing:
+    auditor: Auditor
+    now: datetime
+    ref: str
+    old: str | None
+    new: str | None
+    """As pushed, so a tag may name any kind of object."""
+    base: str | None
+    """The commit that the ref is judged from."""
+    tip: str | None
+    """The commit that `new` leads to."""
+
+    def passages(self) -> list[Passage]:
+        auditor, authority = self.auditor, self.auditor.trunk_authority
+        assert auditor.trunk and authority, "only the default branch's policy protects a ref"
+        passages = self._passages(auditor.repo.snapshot(self.tip), authority)
+        relied_on = [id for passage in passages for id in passage.approvals]
+        if relied_on and not self._have_a_legal_past(relied_on):
+            return self._passages(*auditor.proven(self.tip or auditor.trunk))
+        return passages
+
+    def _passages(self, after: Snapshot, authority: Authority) -> list[Passage]:
+        repo, ref, now, base = self.auditor.repo, self.ref, self.now, self.base
+        is_tag = ref.startswith("refs/tags/")
+        passages = []
+        if self.old and (is_tag or not (base and self.tip and repo.is_ancestor(base, self.tip))):
+            result = (self.new, after) if self.new else None
+            tips = _tips_with_same_code(repo, self.old)
+            passages.append(gates.check_rewrite(ref, tips, result, authority, now))
+        if self.new and is_tag:
+            tag = ref.removeprefix("refs/tags/")
+            passages.append(gates.check_release(tag, after, authority, now))
+        elif self.new and not passages:
+
+            def has_landed(change: ChangeSet) -> bool:
+                gated = authority.policy.gated(ref, list(change.versions))
+                return merging.has_landed(repo, base, change, gated)
+
+            merge = merge_gate.Merge(ref, repo.snapshot(base), after, authority, now, has_landed)
+            passages.append(merge_gate.check(merge))
+        return passages
+
+    def _have_a_legal_past(self, decisions: list[str]) -> bool:
+        """A quick yes. A commit that met no hook on its way in may have dropped a revocation."""
+        git, tips = self.auditor.repo.git, filter(None, (self.auditor.trunk, self.tip))
+        paths = [path for id in decisions for path in (layout.decision(id), layout.verdicts(id))]
+        order = ("--topo-order", "--reverse", "--full-history")
+        touching = commit_ids(git, tips, [], *order, "--", *paths)
+        return self.auditor.looks_legal(read_commits(git, touching))
+
+
+def _tips_with_same_code(repo: Repository, tip: str) -> list[str]:
+    recent = commit_ids(repo.git, [tip], [], "--first-parent", f"-{_RECORD_ONLY_COMMITS}")
+    tips, snapshot = [tip], repo.snapshot(recent[0] if recent else None)
+    for commit in recent:
+        if snapshot.code_changes(repo.snapshot(commit)):
+            break
+        tips.append(commit)
+    return tips
