@@ -47,7 +47,7 @@ def show(session: Session, id: str) -> dict[str, Any]:
     project = Project(session.repo)
     tip = project.tip()
     id, record = lookup.find_any(project.state(tip).legal, id)
-    text = unstyle("\n".join(page(project, tip, id, datetime.now(UTC))))
+    text = unstyle("\n".join(page(project, tip, id, session.actor, datetime.now(UTC))))
     return {"id": id, "record": listing.as_shown(record).as_json(), "page": text}
 
 

@@ -22,6 +22,7 @@ from git_agent.rules.tally import Tally
 from git_agent.text import command, same_name
 
 _KINDS = ("remote", "local", "detached", "request")
+_SHARED_FOLDERS = (f"{layout.ROOT}/waitpoints/", f"{layout.ROOT}/changes/")
 _Identity = tuple[str, str]
 """An id and a time of creation, since two branches may choose one id for different questions."""
 
@@ -71,10 +72,9 @@ class Inbox:
         is_set_up = branch and repo.snapshot(branch.tip).is_initialized
         base = branch.tip if branch and is_set_up else project.tip()
         self._state = project.state(base)
-        self._base, self._now = base, now
+        self._now = now
         self._trunk_name = branch.name if branch and is_set_up else None
         self._offshoots = list(offshoots(repo, base, tips(repo)))
-        self._snapshots: dict[str, Snapshot] = {base: self._state.legal}
         self.authority: Authority = project.auditor.authority_over(base)
         self._state.actual.waiting  # noqa: B018 (each branch's are then worked out from these)
 
@@ -97,6 +97,7 @@ class Inbox:
                     files[path, file].append(offshoot)
         shelf = self._state.actual.shelf
         shelf.prefetch(files)
+        self._state.legal.load_all(Decision, {path for path, _ in files})  # in one request
         for (path, file), holders in files.items():
             parsed = shelf.parse(path, file)
             if isinstance(parsed, Decision):
@@ -113,7 +114,7 @@ class Inbox:
         places.sort(key=lambda at: (_name(at[0]) != _name(first), _KINDS.index(at[0].kind)))
         # The local and the remote copy of that branch may each hold votes that the other lacks.
         standings = [
-            Standing(latest.decision, self._snapshot(one), self.authority, self._now)
+            Standing(latest.decision, self._around(latest.decision, one), self.authority, self._now)
             for tip, one in places
             if _name(tip) == _name(first)
         ]
@@ -142,7 +143,7 @@ class Inbox:
             return bool(later.branches & version.branches) or not version.branches
         if not policy.needs_signatures:
             return not same_name(decision.resolved_by, decision.requested_by)
-        tally = Tally(decision, self._snapshot(later.holders[0]), policy)
+        tally = Tally(decision, self._around(decision, later.holders[0]), policy)
         is_revision = VERDICT_OF[decision.status] == "revise"
         return bool(tally.counted("revise") if is_revision else tally.deciding_vote())
 
@@ -151,10 +152,11 @@ class Inbox:
         is_trunk = tip.branch is not None and tip.branch == self._trunk_name
         return not is_trunk, tip.branch is None, offshoot.commit.time
 
-    def _snapshot(self, offshoot: Offshoot) -> Snapshot:
-        if offshoot.commit.oid not in self._snapshots:
-            self._snapshots[offshoot.commit.oid] = offshoot.over(self._state.actual)
-        return self._snapshots[offshoot.commit.oid]
+    def _around(self, decision: Decision, offshoot: Offshoot) -> Snapshot:
+        """A branch, as far as one decision's votes, quorum and waitpoints go."""
+        folders = (f"{layout.verdicts(decision.id)}/", *_SHARED_FOLDERS)
+        files = {path: file for path, file in offshoot.changed.items() if path.startswith(folders)}
+        return self._state.actual.with_files(files) if files else self._state.actual
 
 
 def _name(tip: Tip) -> str:

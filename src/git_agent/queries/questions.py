@@ -45,11 +45,8 @@ def open_decisions(snapshot: Snapshot) -> list[Decision]:
     blobs = snapshot.shelf.store.blobs(file.oid for _, file in files)
     likely = {oid for oid, data in blobs if isinstance(data, bytes) and _MAY_BE_OPEN.search(data)}
     paths = (f"{_FOLDER}/{name}" for name, file in files if file.oid in likely)
-    found = (
-        one
-        for one in snapshot.load_all(Decision, filter(is_a_decision, paths))
-        if one.status == "open"
-    )
+    loaded = snapshot.load_all(Decision, filter(is_a_decision, paths))
+    found = (decision for decision in loaded if decision.status == "open")
     return sorted(found, key=lambda decision: instant(decision.created_at))
 
 

@@ -23,7 +23,7 @@ from git_agent.render.journal_page import conversation_page, handoff_page, run_p
 from git_agent.render.mission_page import milestone_page, mission_page
 
 
-def page(project: Project, tip: str, id: str, now: datetime) -> Iterator[str]:
+def page(project: Project, tip: str, id: str, actor: str | None, now: datetime) -> Iterator[str]:
     """Of its last legal version, whatever its file says."""
     state = project.state(tip)
     snapshot = state.legal
@@ -38,17 +38,19 @@ def page(project: Project, tip: str, id: str, now: datetime) -> Iterator[str]:
         may_hold = record.status != "approved"  # an approval has closed all its waitpoints
         yield from decision_page(standing, held(snapshot.waiting_on(id), now) if may_hold else [])
     else:
-        yield from _body(id, record, snapshot, now)
+        yield from _body(id, record, snapshot, actor, now)
     filed = (f"{one.id}  {style.brief(one.topic)}" for one in journal.filed_under(snapshot, id))
     yield from style.section("Conversations", filed)
 
 
-def _body(id: str, record: Record, snapshot: Snapshot, now: datetime) -> Iterator[str]:
+def _body(
+    id: str, record: Record, snapshot: Snapshot, actor: str | None, now: datetime
+) -> Iterator[str]:
     match record:
         case Waitpoint():
             return waitpoint_page(Held.at(record, now))
         case Mission():
-            return mission_page(Progress(record, snapshot, now))
+            return mission_page(Progress(record, snapshot, now, actor))
         case Milestone():
             mission = snapshot.mission(id.partition("/")[0])
             assert mission is not None

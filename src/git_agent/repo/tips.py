@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from git_agent.records.snapshot import Snapshot
-from git_agent.records.tree import File, Folder
+from git_agent.records.tree import File
 from git_agent.repo.commits import Commit, read_commits, record_changes
 from git_agent.repo.repository import Repository
 from git_agent.repo.worktrees import worktrees
@@ -29,9 +28,6 @@ class Offshoot(NamedTuple):
     tips: list[Tip]
     commit: Commit
     changed: dict[str, File | None]
-
-    def over(self, base: Snapshot) -> Snapshot:
-        return base.with_files(self.changed, Folder(base.shelf.store, self.commit.tree))
 
 
 def tips(repo: Repository) -> list[Tip]:

@@ -36,7 +36,7 @@ def _lines(free: list[Candidate]) -> Iterator[str]:
     if free:
         yield f"{style.faint('next:')} {free[0].command}"
     else:
-        yield "No milestone is ready for you. git agent status shows what is under way."
+        yield "No milestone is ready for you. What others have finished counts once you merge it."
 
 
 def _note(one: Candidate) -> str:

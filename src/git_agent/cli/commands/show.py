@@ -21,8 +21,10 @@ def main(console: Console, id: str, revision: str | None) -> None:
     id, record = lookup.find_any(state.legal, id)
 
     def lines() -> Iterator[str]:
-        from git_agent.render.page import page  # --json needs none of it
+        # --json needs none of this.
+        from git_agent.cli.reading import reader
+        from git_agent.render.page import page
 
-        yield from page(project, tip, id, datetime.now(UTC))
+        yield from page(project, tip, id, reader(console, None), datetime.now(UTC))
 
     console.answer(as_shown(record).as_json, lines(), paged=True)
