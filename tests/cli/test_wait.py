@@ -1,5 +1,9 @@
+import itertools
+from types import SimpleNamespace
+
 import pytest
 
+from git_agent.queries import waiting
 from git_agent.queries.waiting import Patience, wait
 from git_agent.repo.git import Git
 from git_agent.repo.repository import Repository
@@ -51,6 +55,21 @@ def test_a_fetch_finds_a_verdict_on_the_remote_branch_or_the_default_one(
     assert outcome(repo, 3) == "timeout"
     assert repo.json("wait", "D-1", "--fetch", "--timeout", "0")["found_on"] == f"origin/{branch}"
     assert repo.rev() == tip
+
+
+def test_the_last_thing_before_a_timeout_is_a_fetch(repo, server, tmp_path):
+    repo.ask("D-1")
+    repo.push()
+    lead = server.clone(tmp_path / "lead")
+    lead.agent("decision", "approve", "D-1")
+    opened = Repository(Git.here().elsewhere(repo.path))
+    clock = itertools.count(step=0.1)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(waiting, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+        ending = wait(opened, "D-1", Patience(0.6, fetch=True, pause=lambda _: lead.push()))
+    opened.store.close()
+    assert (ending.outcome, ending.place) == ("approved", "origin/main")
 
 
 def test_a_reopened_question_waits_again_though_the_remote_is_behind(repo, server):

@@ -1,8 +1,9 @@
 """Blocking until a verdict arrives."""
 
+import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from git_agent.errors import CannotRun
 from git_agent.queries.watch import Ending, Watch
@@ -11,9 +12,10 @@ from git_agent.repo.branches import branch_named
 from git_agent.repo.default_branch import remote_of
 from git_agent.repo.repository import Repository
 
+# Each is a least and a most.
 _LOOK_SECONDS = (0.2, 2)
 _FETCH_SECONDS = (1, 30)
-_LEAST_TIME_FOR_A_FETCH = 10
+_TRANSFER_SECONDS = (10, 600)
 
 
 @dataclass(frozen=True)
@@ -25,32 +27,42 @@ class Patience:
 
 
 def wait(repo: Repository, typed: str, patience: Patience) -> Ending:
-    """Looks and fetches grow rarer as the wait grows longer. A fetch that fails is tried again."""
-    began = fetch_due = time.monotonic()
-    remotes, troubles, watch = _remotes(repo) if patience.fetch else [], set(), None
-
-    def time_left() -> float | None:
-        return None if patience.seconds is None else began + patience.seconds - time.monotonic()
-
+    """Looks and fetches grow rarer as the wait grows longer."""
+    began = time.monotonic()
+    deadline = math.inf if patience.seconds is None else began + patience.seconds
+    fetcher = _Fetcher(repo, _remotes(repo) if patience.fetch else [], patience.on_trouble)
+    fetcher.fetch(deadline)
+    watch, fetch_due, is_fresh = Watch(repo, typed), time.monotonic() + _FETCH_SECONDS[0], True
     while True:
-        waited, left = time.monotonic() - began, time_left()
-        if remotes and (time.monotonic() >= fetch_due or (left is not None and left <= 0)):
-            limit = None if left is None else max(left, _LEAST_TIME_FOR_A_FETCH)
-            for remote in remotes:
-                try:
-                    transfer.fetch(repo, remote, limit)
-                except transfer.Unreachable as error:
-                    if remote not in troubles:
-                        patience.on_trouble(f"{error.cause}; still trying")
-                    troubles.add(remote)
-            fetch_due = time.monotonic() + _interval(waited, *_FETCH_SECONDS)
-        watch = watch or Watch(repo, typed)
-        if ending := watch.look():
-            return ending
-        if left is not None and left <= 0:
-            return watch.timeout()
-        interval, left = _interval(waited, *_LOOK_SECONDS), time_left()
-        patience.pause(interval if left is None else max(0, min(interval, left)))
+        ending, now = watch.look(), time.monotonic()
+        is_late = ending.outcome == "expired" if ending else now >= deadline
+        # A verdict may have reached the remote in time, but after the last fetch.
+        if (ending and not is_late) or (is_late and is_fresh):
+            return ending or watch.timeout()
+        if not is_late:
+            patience.pause(min(_interval(now - began, *_LOOK_SECONDS), deadline - now))
+        if is_fresh := is_late or time.monotonic() >= fetch_due:
+            fetcher.fetch(deadline)
+            fetch_due = time.monotonic() + _interval(now - began, *_FETCH_SECONDS)
+
+
+@dataclass
+class _Fetcher:
+    repo: Repository
+    remotes: list[str]
+    on_trouble: Callable[[str], None]
+    troubled: set[str] = field(default_factory=set)
+
+    def fetch(self, deadline: float) -> None:
+        """A failure is told once, and the wait goes on: a network may be down for a while."""
+        for remote in self.remotes:
+            left = max(deadline - time.monotonic(), _TRANSFER_SECONDS[0])
+            try:
+                transfer.fetch(self.repo, remote, min(left, _TRANSFER_SECONDS[1]))
+            except transfer.Unreachable as error:
+                if remote not in self.troubled:
+                    self.on_trouble(f"{error.cause}; still trying")
+                self.troubled.add(remote)
 
 
 def _interval(waited: float, shortest: float, longest: float) -> float:
