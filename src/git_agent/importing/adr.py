@@ -26,6 +26,7 @@ _DECIDERS = (
 _AUTHORS = ("author", "authors", "proposed by")
 _OUTCOME = ("decision outcome", "decision", "decisions", "the decision", "outcome", "决策", "决定")
 _HEADER = ("metadata", "meta", "title", *_STATUS, *_DATE, *_DECIDERS, *_AUTHORS)
+_GENERIC = ("adr", "decision record", "architecture decision record")
 _LINKS = ("links", "more information", "related", "related decisions", "references")
 _NUMBER = re.compile(r"(?:[a-z]{2,4}[-_ ]?)?(\d{1,9})(?!\d)", re.I)
 _TITLE_NUMBER = re.compile(
@@ -66,6 +67,7 @@ class Adr:
     @cached_property
     def title(self) -> str:
         heading = self._top.heading if self._top else ""
+        heading = "" if as_key(heading) in _GENERIC and self._value(["title"]) else heading
         named = (_TITLE_NUMBER.sub("", text) for text in (heading, self._value(["title"])))
         return clip(next(filter(None, named), self.name), 300)
 
@@ -85,8 +87,8 @@ class Adr:
     @cached_property
     def status_lines(self) -> list[Line]:
         """With a banner such as `Superseded by ...` that was put above an older status."""
-        top = [line for section in self._header for line in section.paragraphs]
-        banners = [line for line in top if SUPERSEDED_BY.match(line.text)]
+        top = (line for section in self._header for line in _statements(section))
+        banners = [line for line in top if SUPERSEDED_BY.match(line.text) and _opens(line)]
         return list(dict.fromkeys([*self._values(_STATUS), *banners, *self.successors]))
 
     @cached_property
@@ -181,9 +183,14 @@ class Adr:
         return next((line.text for key in keys for line in self._values([key])), "")
 
     def _people(self, keys: Sequence[str]) -> str:
-        names = ", ".join(dict.fromkeys(line.text for line in self._values(keys)))
+        names = clip(", ".join(dict.fromkeys(line.text for line in self._values(keys))), 200)
         is_blank = re.fullmatch(r"[\W_]*(?:list everyone.*|n/?a|tbd|none)?[\W_]*", names, re.I)
-        return "" if is_blank else clip(names.strip("{}[] "), 200)
+        return "" if is_blank else names.strip("{}[] ")
+
+
+def _opens(line: Line) -> bool:
+    """Whether it begins a sentence, and is not prose that happens to wrap there."""
+    return not line.continues or line.text[0].isupper()
 
 
 def _statements(section: Section) -> list[Line]:

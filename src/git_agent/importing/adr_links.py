@@ -50,7 +50,9 @@ class Links:
         if re.fullmatch(r"\W*(?:none|nothing|n/a)\W*", own, re.I):
             return
         linked = [one for link in line.links if (one := self._linked(adr, link))]
-        names = [name.removesuffix(".md") for name in re.findall(r"[\w.-]*\w", own.lower())]
+        names = [
+            name.rstrip(".").removesuffix(".md") for name in re.findall(r"[\w.-]+", own.lower())
+        ]
         keys = [*names, *map(int, _NUMBERS.findall(own))]
         spelled = [one for key in keys if (one := self._only(adr, key))]
         # A line's links may also belong to another clause, such as "amends".

@@ -24,13 +24,17 @@ _MOST = 50
 def options_in(sections: Sequence[Section]) -> list[str]:
     for index, section in enumerate(sections):
         if _HEADINGS.fullmatch(section.name):
-            inner = takewhile(lambda one: one.level > section.level, sections[index + 1 :])  # noqa: B023
+            inner = _inside(section, sections[index + 1 : index + 10 * _MOST])
             titles = [one.heading for one in inner if one.level == section.level + 1]
             items = [line.text for line in section.paragraphs if line.depth == 1]
             rows = [row[0].text for table in section.tables[:1] for row in table[1:]]
             if names := [name for name in items or titles or rows if re.search(r"\w", name)]:
                 return list(dict.fromkeys(clip(name, _LENGTH) for name in names[:_MOST]))
     return []
+
+
+def _inside(section: Section, following: Sequence[Section]) -> list[Section]:
+    return list(takewhile(lambda one: one.level > section.level, following))
 
 
 def choice_in(outcome: str) -> str | None:

@@ -22,6 +22,9 @@ _HEDGE = re.compile(
     r"|(?:conditional|provisional|tentative)(?:ly)?)\b",
     re.I,
 )
+_NOT_BUILT = re.compile(
+    r"not (?:yet )?implemented|implementation (?:pending|in progress)|pending implementation", re.I
+)
 _UNTICKED = re.compile(r"\[ ?\]|☐")
 _PREFIX = re.compile(r"^(?:\[x\]|:\w+:|status\b|[\W\d_])+", re.I)
 
@@ -60,7 +63,7 @@ def _is_wholly_superseded(text: str) -> bool:
 
 def _is_in_doubt(state: str, texts: list[str]) -> bool:
     """The first line is weighed word by word; later ones may be prose about anything."""
-    first = texts[0]
+    first = _NOT_BUILT.sub("", texts[0])
     others = states.DECISION.anywhere(SUPERSEDED_BY.split(first)[0]) - {state}
     if state != "approved":
         return state == "open" and "approved" in others

@@ -13,6 +13,7 @@ _ENTRY = re.compile(r"^([\w -]+):(.*)$", re.M)
 
 def split(text: str) -> tuple[list[tuple[str, Line]], str]:
     """The block's fields, and the rest of the page."""
+    text = text.replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " ")
     block = _BLOCK.match(text)
     entries = _entries(block[1]) if block else []
     if not block or not entries:

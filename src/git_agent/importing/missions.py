@@ -42,7 +42,7 @@ def convert(source: Source, id: str, files: Mapping[str, str]) -> Conversion:
     plan, rows = mission_pages.plan_in(_text(source, files, _PLAN))
     accounts = _accounts(source, files, listed(record.pop("milestones", None)), rows)
     own: list[Fields] = []
-    for name, entry in contracts.entries_in(terms):
+    for name, entry in sorted(contracts.entries_in(terms), key=lambda pair: pair[0] or ""):
         (accounts[_spelling(name, accounts)].contract if name else own).append(entry)
     if not accounts:
         raise Unreadable("none of its files names a milestone, and a mission needs one")

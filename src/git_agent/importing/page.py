@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -14,6 +15,8 @@ _STRIKE = re.compile(r"<(/?)(?:s|del|strike)>", re.I)
 _KEY = r"[^\W\d][\w ()-]{0,30}?"
 _FIELD = re.compile(rf"[^\w`\"']{{0,4}}({_KEY}) ?[:：] ?(.*)")
 _NEXT_FIELD = re.compile(rf" [·•|] (?={_KEY}[:：])")
+_LONGEST = 2_000
+"""Of a line or a paragraph. What the readers look for comes at its start."""
 
 
 class Line(NamedTuple):
@@ -47,16 +50,23 @@ class Section:
 
     def fields(self) -> Iterator[tuple[str, Line]]:
         """`Key: value` lines, and tables with the keys down the side or along the top."""
-        for line, following in zip(self.lines, [*self.lines[1:], Line("")], strict=False):
+        for index, line in enumerate(self.lines):
             is_label = line.text.lower() in ("status", "date", "deciders")
             for part in [f"{line.text}:"] if is_label else _NEXT_FIELD.split(line.text):
                 if found := _FIELD.fullmatch(part):
-                    is_below = not found[2] and not _FIELD.fullmatch(following.text)
-                    yield as_key(found[1]), following if is_below else Line(found[2], line.links)
+                    value = Line(found[2], line.links) if found[2] else self._value_below(index)
+                    yield as_key(found[1]), value
         for table in self.tables:
             is_across = len(table) == 2 and (len(table[0]) > 2 or _are_keys(table[0]))
             pairs = zip(*table, strict=False) if is_across else (r for r in table if len(r) == 2)
             yield from ((as_key(key.text), value) for key, value in pairs)
+
+    def _value_below(self, index: int) -> Line:
+        """The list under a key or, failing that, the next line."""
+        key, *below = self.lines[index : index + 20]
+        items = list(takewhile(lambda line: line.depth > key.depth, below))
+        lines = items or [line for line in below[:1] if not _FIELD.fullmatch(line.text)]
+        return joined(lines, ", ") if lines else Line("")
 
 
 def as_key(text: str) -> str:
@@ -64,9 +74,9 @@ def as_key(text: str) -> str:
     return " ".join(re.findall(r"[^\W\d_]+", text.replace("(s)", "s").casefold()))
 
 
-def joined(lines: Sequence[Line]) -> Line:
+def joined(lines: Sequence[Line], gap: str = " ") -> Line:
     links = tuple(link for line in lines for link in line.links)
-    return Line(" ".join(line.text for line in lines), links, lines[0].depth)
+    return Line(gap.join(line.text for line in lines)[:_LONGEST], links[:_LONGEST], lines[0].depth)
 
 
 def sections_of(text: str) -> list[Section]:
@@ -119,6 +129,6 @@ def _lines(token: Token, depth: int) -> list[Line]:
         else:
             words.append(f"`{child.content}`" if child.type == "code_inline" else child.content)
     return [
-        Line(" ".join("".join(words).split()), tuple(links), depth, continues=index > 0)
+        Line(" ".join("".join(words).split())[:_LONGEST], tuple(links), depth, index > 0)
         for index, (words, links) in enumerate(rows)
     ]

@@ -38,6 +38,7 @@ _FAVOURABLE = ("approved", "released", "completed", "passed", "waived")
 # What may follow a favourable word and leave it whole: not "active discussion", not "done when".
 _ASIDE = re.compile(
     r" ?(?:$|[^\w ]|\d)| (?:on|by|at|as of|since|via|for|and|in(?! part| principle)|optional"
+    r"|implemented"
     r"|with (?:amendments|changes)|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w* \d+)\b"
 )
 _CANCELED = "cancell?ed|withdrawn|abandoned|aborted"

@@ -2,8 +2,10 @@
 
 import base64
 import hashlib
+import re
 from collections import Counter
 from datetime import UTC, datetime
+from functools import partial
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -18,6 +20,7 @@ from git_agent.text import command, counted, printable
 
 _PACKAGE = "git_agent.render.report"
 _MOST_STEPS = 5_000
+_DIGEST = re.compile(r"\b([0-9a-f]{12})[0-9a-f]{52}\b")
 
 
 def html(overview: Overview) -> str:
@@ -30,6 +33,7 @@ def html(overview: Overview) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"day": _day, "minute": _minute, "counted": counted, "tally": Counter}
+    environment.filters["short_digests"] = partial(_DIGEST.sub, r"\1…")
     environment.globals |= {"command": command, "checks_of": checks_of, "diagram": diagram}
     style, script = _asset("style.css"), _asset("script.js")
     shown = {one.decision.id for one in overview.decisions}
@@ -66,7 +70,8 @@ def _inert(value: object) -> object:
 def _minute(time: str | datetime, form: str = "%Y-%m-%d %H:%M") -> str:
     if time == UNKNOWN_TIME:
         return UNKNOWN
-    return (instant(time) if isinstance(time, str) else time).astimezone(UTC).strftime(form)
+    moment = (instant(time) if isinstance(time, str) else time).astimezone(UTC)
+    return moment.strftime(form).removesuffix(" 00:00")  # An ADR gives only a day.
 
 
 def _day(time: str | datetime) -> str:
