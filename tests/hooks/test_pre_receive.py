@@ -67,6 +67,23 @@ def test_the_default_branch_may_be_rewritten_only_if_its_records_stay(asked, ser
     assert "fix: keep the branch" in deletion.err and "repair" not in deletion.err
 
 
+def test_a_merge_does_not_replace_a_verdict_that_the_default_branch_holds(asked, server):
+    asked.git("branch", "side")
+    asked.agent("decision", "approve", "D-1")
+    asked.push()
+    asked.git("switch", "side")
+    asked.agent("decision", "approve", "D-1", "--as", "bo@example.com")
+    asked.git("merge", "--no-edit", "--strategy=ours", "main")
+
+    refusal = asked.push("side:main", code=1)
+    assert refusal.rules == {"record-frozen"} and "repair" not in refusal.err
+    asked.git("reset", "--hard", "HEAD~")
+    asked.git("merge", "main", code=1)
+    asked.git(*refusal.err.partition("server's version: git")[2].split("\n")[0].split())
+    asked.commit()
+    asked.push("side:main")
+
+
 def test_tags_notes_and_other_refs_pass_unless_they_lead_to_an_illegal_commit(asked, server):
     asked.git("tag", "light")
     asked.git("tag", "-m", "A release", "annotated")

@@ -58,8 +58,8 @@ def _judge(
     """A push that founds the default branch has its other refs judged under that branch."""
     founding = next((one for one in updates if one.ref == default_ref), None)
     if destination.auditor.trunk or not founding or not founding.new:
-        others = [one for one in updates if one.ref != default_ref]
-        known = _with_legal_tips(destination.auditor, destination.known, others)
+        side = [one for one in updates if one.ref != default_ref]
+        known = _with_legal_tips(destination.auditor, destination.known, side)
         return list(map(replace(destination, known=known).judge, updates))
     auditor = Auditor(destination.auditor.repo, founding.new)
     others = _as_side_branches(auditor, [founding.new, *destination.known], updates)

@@ -1,47 +1,47 @@
 """What a pusher is told: each finding once, with a way out that suits a commit and its ref."""
 
-from collections.abc import Iterator, Sequence
+import shlex
+from collections.abc import Sequence
 from dataclasses import replace
 
 from git_agent.history.auditor import Auditor
-from git_agent.history.push import Ruling
+from git_agent.history.push import RefUpdate, Ruling
+from git_agent.records import layout
 from git_agent.rules import catalog
 from git_agent.rules.catalog import Scope
 from git_agent.rules.finding import Finding, Illegal
 
 _REPAIR = "amend the commit, or undo what is illegal with git fetch && git agent repair; push again"
-_BUILD_ON_IT = "git pull --rebase, and add commits: the records of this branch never go back"
-_KEEP_IT = "keep the branch, or make another one the default on the server first"
 
 
 def enforce(auditor: Auditor, rulings: Sequence[Ruling]) -> None:
     refused = [ruling for ruling in rulings if ruling.findings]
     if not refused:
         return
-    told = (finding for ruling in refused for finding in _for_the_pusher(auditor, ruling))
-    findings = list({(f.commit, f.rule, f.path, f.cause): f for f in told}.values())
+    findings, hints = {}, set()
+    for ruling in refused:
+        for one in ruling.findings:
+            way_out = _way_out(auditor, ruling.update, one)
+            findings[one.commit, one] = replace(one, fix=way_out or one.fix)
+            hints |= set() if way_out else {_REPAIR}
     refs = ", ".join(dict.fromkeys(ruling.update.ref for ruling in refused))
-    hints = [_REPAIR] if any(map(_needs_repair, findings)) else []
-    raise Illegal(f"git agent refuses the push to {refs}", findings, *hints)
+    raise Illegal(f"git agent refuses the push to {refs}", list(findings.values()), *hints)
 
 
-def _for_the_pusher(auditor: Auditor, ruling: Ruling) -> Iterator[Finding]:
-    """A rewrite may be legal commit by commit, and wrong only in what it drops."""
-    repo, update = auditor.repo, ruling.update
+def _way_out(auditor: Auditor, update: RefUpdate, finding: Finding) -> str | None:
+    """None where a repair will do. It will not for commits that are legal, but drop something."""
+    if finding.rule.scope is Scope.GATE or finding.rule is catalog.FIRST_APPROVER:
+        return finding.fix
+    repo = auditor.repo
     old, new = (oid and repo.find_commit(oid) for oid in (update.old, update.new))
-    is_rewrite = bool(old) and not (old and new and repo.is_ancestor(old, new))
-    for finding in ruling.findings:
-        if not is_rewrite or finding.rule.scope is Scope.GATE:
-            yield finding
-        elif not new:
-            yield replace(finding, fix=_KEEP_IT)
-        elif finding in auditor.state(new).standing:
-            yield finding
-        else:
-            yield replace(finding, fix=_BUILD_ON_IT)
-
-
-def _needs_repair(finding: Finding) -> bool:
-    """The others wait for an approver or the administrator, or for a different push."""
-    is_waiting = finding.rule.scope is Scope.GATE or finding.rule is catalog.FIRST_APPROVER
-    return not is_waiting and finding.fix not in (_BUILD_ON_IT, _KEEP_IT)
+    if not new:
+        return "keep the branch, or make another one the default on the server first"
+    base = old or auditor.trunk
+    if not base or finding in auditor.state(new).standing:
+        return None
+    if not repo.is_ancestor(base, new):
+        return "git pull --rebase, and add commits: the records of this branch never go back"
+    if finding.path == layout.POLICY:
+        return finding.fix
+    take = shlex.join(["git", "checkout", base[:12], "--", f":/{finding.path}"])
+    return f"redo the merge that changed it, and keep the server's version: {take}"
