@@ -5,7 +5,10 @@ import shutil
 import jsonschema
 import pytest
 
+from git_agent.importing import agent_folder
+from git_agent.records import layout
 from support import foreign
+from support.process import run_program
 from support.foreign import adr, as_bytes, write_to
 from support.repos import LEAD, Repo
 
@@ -115,15 +118,48 @@ def test_a_part_that_is_ignored_on_purpose_stays_out(repo):
     assert left == [{"path": "runs/R-1.json", "at": None, "reason": "git ignores it"}]
 
 
-def test_a_nested_repository_is_told_commands_that_work_and_dates_its_files(plain):
-    nested = Repo.create(plain.path / ".agent")
+@pytest.mark.parametrize("kind", ["nested", "tracked", "link"])
+def test_a_repository_or_a_link_at_agent_is_told_commands_that_work(plain, tmp_path, kind):
+    nested = Repo.create(tmp_path / "shared" if kind == "link" else plain.path / ".agent")
     write_to(nested.path, FILES)
     nested.commit("old", "--date=2025-05-05T05:05:05Z")
+    if kind == "link":
+        (plain.path / ".agent").symlink_to(nested.path)
+    elif kind == "tracked":
+        plain.commit()
     hint = plain.json("import", ".agent", code=1)["error"]["hints"][0]
-    plain.git("-c", f"alias.hint=!{hint.partition(': ')[2]}", "hint")
+    run_program(["sh", "-c", hint.partition(": ")[2]], plain.path).expect(0)
 
     assert plain.json("show", "R-1")["started_at"] == "2025-05-05T05:05:05.000Z"
     assert plain.status() == ""
+
+
+def test_in_place_a_broken_file_stays_to_be_mended_and_crlf_is_no_edit(repo):
+    repo.commit_file(".gitattributes", "* text\n")
+    contract = "missions/M-1/validation-contract.json"
+    write_to(repo.path / ".agent", FILES | {contract: "{"})
+    repo.agent("import", ".agent")
+    assert repo.status() == f"?? .agent/{contract}\n"
+
+    write_to(repo.path / ".agent", {contract: FILES[contract]})
+    assert [row["id"] for row in repo.json("import", ".agent")["converted"]] == ["M-1"]
+    assert set(map(as_bytes, FILES.values())) <= set(committed(repo).values())
+    repo.git("add", "--renormalize", ".")
+    assert repo.status() == ""
+
+
+def test_valid_records_from_before_init_stand_and_only_what_is_legal_is_mended(plain):
+    files = {k: v for k, v in FILES.items() if k.startswith(("decisions/D-2", "wait", "miss"))}
+    for one in agent_folder.read(foreign.source(files), foreign.empty_project()).conversions:
+        plain.write_json(layout.path_of(one.record), one.record.as_json())
+    plain.edit(".agent/waitpoints/WP-1.json", status="blocked")
+    plain.write_json(layout.contract("M-1"), foreign.CONTRACT)
+    plain.commit()
+
+    assert plain.json("import", ".agent")["converted"] == []
+    assert plain.state_of("WP-1") == "pending"
+    assert plain.read_json(layout.contract("M-1"))["assertions"][0]["id"] == "VC-G"
+    plain.agent("verify")
 
 
 def test_a_failed_commit_puts_every_file_back(repo):
@@ -189,6 +225,15 @@ def test_with_an_approver_an_import_is_asked_for_and_then_made(signed, server, a
     signed.agent("decision", "approve", asked["id"], "--key", ana.private)
     assert signed.json("import", old)["imported"]
     signed.push()
+
+
+def test_one_signature_of_two_commits_only_the_request(signed, ana, bo, old):
+    signed.agent("policy", "add-approver", bo.name, "--key", bo.public, "--sign-with", ana.private)
+    signed.agent("policy", "quorum", "credential", "2", "--sign-with", ana.private)
+    first = signed.json("import", old, "--sign-with", ana.private, "--as", "agent:builder")
+    assert (first["imported"], first["record"]["status"]) == (False, "open")
+    assert signed.json("import", old, "--sign-with", bo.private)["imported"]
+    signed.agent("verify")
 
 
 def test_adrs_point_at_their_files_and_keep_their_ids_when_edited_or_moved(repo):

@@ -58,18 +58,28 @@ class Origin:
         return reading
 
     def require_writable(self) -> None:
-        if self._is_nested:
+        root, folder = layout.ROOT, self._top / layout.ROOT
+        if folder.is_symlink():
+            cause = f"{root} is a symbolic link, so this repository cannot hold its files"
+            outside, step = shlex.quote(str(folder.readlink())), f"rm {root}"
+        elif self._is_nested:
+            cause = f"{root} is a git repository of its own, so this one cannot hold its files"
             outside = shlex.quote(f"../{self._top.name}-agent")
-            steps = [f"mv {layout.ROOT} {outside}", f"git agent import {outside}"]
-            if self._here.file(layout.ROOT):
-                steps.insert(
-                    1, f"git rm --cached {layout.ROOT} && git commit -m 'chore: unlink it'"
-                )
-            raise Refused(
-                f"{layout.ROOT} is a git repository of its own, so this one cannot hold its files",
-                f"from the top of the work tree: {' && '.join(steps)}",
-                f"its history and its other files stay in {outside}; copy back those that you use",
-            )
+            step = f"mv {root} {outside}"
+        else:
+            return
+        if self._repo.snapshot(self._repo.head()).file(root):
+            step += f" && git commit -m 'chore: unlink {root}' {root}"
+        raise Refused(
+            cause,
+            f"from the top of the work tree: {step} && git agent import {outside}",
+            f"all that is not a record stays in {outside}; copy back what you use",
+        )
+
+    def has_its_line_ends_converted(self, path: str) -> bool:
+        """Under `text=auto` and core.autocrlf, git leaves a file that was committed with CRLF."""
+        text, eol = self._repo.git.run("check-attr", "-z", "text", "eol", "--", path).split("\0")[2::3]
+        return text == "set" or (text == "unspecified" and eol != "unspecified")
 
     def original_of(self, path: str) -> str:
         """Where a copy of a file is kept. Another version of it gets a name of its own."""

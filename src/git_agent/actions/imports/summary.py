@@ -4,16 +4,21 @@ from collections import Counter
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from git_agent.records.model import Record
 from git_agent.text import counted
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class RecordRow:
-    id: str
     kind: str
-    status: str
     path: str
+    id: str
+    status: str
     notes: list[str]
+
+    @classmethod
+    def of(cls, record: Record, path: str, notes: list[str]) -> "RecordRow":
+        return cls(record.lifecycle.kind, path, record.id, record.state, notes)
 
 
 @dataclass(frozen=True)

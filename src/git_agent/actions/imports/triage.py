@@ -1,0 +1,92 @@
+"""Which of the converted records are new, which are here already, and which cannot come in."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from git_agent.actions.imports.summary import RecordRow
+from git_agent.importing.source import Conversion, Reading
+from git_agent.records import layout
+from git_agent.records.contract import Contract
+from git_agent.records.mission import Mission, qualified
+from git_agent.records.model import Model, Record
+from git_agent.records.snapshot import Snapshot
+from git_agent.records.waitpoint import Waitpoint
+from git_agent.text import command
+
+
+@dataclass
+class Triage:
+    new: list[Conversion] = field(default_factory=list)
+    present: list[RecordRow] = field(default_factory=list)
+    reasons: dict[str, str] = field(default_factory=dict)
+    models: list[Model] = field(default_factory=list)
+    """All that is to be written."""
+
+
+def triage(
+    reading: Reading, here: Snapshot, refused: Mapping[str, str], *, is_in_place: bool
+) -> Triage:
+    """`refused` holds the checker's objections, by path and by id."""
+    found, paths = Triage(reasons=dict(reading.reasons)), _record_paths(here)
+    claimed: dict[str, str] = {}
+    # Of two files with one id, the one that is named after it wins.
+    for one in sorted(reading.conversions, key=lambda c: f"/{c.record.id}." not in c.path):
+        record, key = one.record, one.record.id.lower()
+        models: list[Model] = [record, *([one.contract] if one.contract else [])]
+        names = (record.id, *map(layout.path_of, models))
+        refusal = next((refused[name] for name in names if name in refused), None)
+        if key in paths and (existing := here.load(Record, paths[key])):
+            if existing.id in here.imported:
+                notes = _changes_since(record, existing, here)
+            elif not is_in_place:
+                notes = [] if existing == record else ["another record has this id here"]
+            else:
+                mends = [] if refusal else list(_mends(one, existing, here))
+                found.models += mends
+                notes = one.notes if mends else []
+            found.present.append(RecordRow.of(existing, one.path, notes))
+        elif refusal or key in claimed:
+            found.reasons[one.path] = refusal or f"{claimed[key]} has the same id"
+        else:
+            claimed[key] = one.path
+            found.new.append(one)
+            found.models += models
+    return found
+
+
+def parts(record: Record) -> Iterator[tuple[str, Record]]:
+    """A record and, for a mission, its milestones, each with its full id."""
+    yield record.id, record
+    if isinstance(record, Mission):
+        yield from ((qualified(record.id, one.id), one) for one in record.milestones)
+
+
+def _record_paths(here: Snapshot) -> dict[str, str]:
+    places = ((path, layout.place_of(path)) for path, _ in here.records.files())
+    return {p.id.lower(): path for path, p in places if p and issubclass(p.model or Model, Record)}
+
+
+def _mends(one: Conversion, existing: Record, here: Snapshot) -> Iterator[Model]:
+    """A valid record from before `init` counts as it stands, so it takes only legal changes."""
+    path = layout.contract(existing.id)
+    has_terms = one.contract and any(part.assertions for part in one.contract.sections.values())
+    if one.contract and (has_terms or here.file(path)) and not here.load(Contract, path):
+        yield one.contract
+    if isinstance(existing, Waitpoint) and existing.status == "blocked":
+        decision = here.decision(existing.decision_id)
+        if decision and decision.status == "open":
+            yield existing.evolve(status="pending")
+
+
+def _changes_since(record: Record, existing: Record, here: Snapshot) -> list[str]:
+    successor = getattr(record, "superseded_by_decision_id", None)
+    if successor and existing.state != "superseded":
+        supersede = command("decision", "supersede", existing.id, "--by", successor)
+        return [f"the source has superseded it since; to follow: {supersede}"]
+    known = {(id, part.state) for id, part in parts(existing)}
+    known |= {(id, here.imported[id].status) for id, _ in parts(record) if id in here.imported}
+    return [
+        f"{id} is {part.state} in the source; an import never changes a record that is here"
+        for id, part in parts(record)
+        if (id, part.state) not in known
+    ]
