@@ -24,7 +24,7 @@ judge() {
 
 # Sets $existing to the hook that git would run if ours were not there. Fails if there is none.
 find_existing() {
-	if [ "${folder##*/}" = agent-hooks ]; then
+	if [ "${folder##*/}" = git-agent-hooks ]; then
 		find_configured_folder
 		existing=$configured/$1
 	else
@@ -36,9 +36,9 @@ find_existing() {
 
 # Asked each time, since core.hooksPath may have changed under our own value.
 find_configured_folder() {
-	configured=${folder%agent-hooks}hooks
+	configured=${folder%git-agent-hooks}hooks
 	while IFS= read -r value; do
-		case $value in '' | agent-hooks | */agent-hooks) ;; *) configured=$value ;; esac
+		case $value in '' | git-agent-hooks | */git-agent-hooks) ;; *) configured=$value ;; esac
 	done <<-END
 		$(git config --type=path --get-all core.hooksPath)
 	END

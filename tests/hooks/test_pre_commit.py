@@ -54,3 +54,4 @@ def test_our_definitions_judge_commits_and_pushes(repo, pre_commit, tmp_path):
     assert repo.commit(code=1).rules == {"illegal-step"}
     repo.commit("chore: sneak", "--no-verify")
     assert repo.git("push", "origin", "main", code=1).rules == {"illegal-step"}
+    assert "still calls git agent" in repo.agent("hooks", "uninstall").out

@@ -33,7 +33,7 @@ def test_a_tracked_folder_is_untouched_and_still_runs(tracked, home, tmp_path):
 
     tracked.agent("hooks", "uninstall")
     assert (tracked.path / ".git/config").read_bytes() == config
-    assert not (tracked.path / ".git/agent-hooks").exists()
+    assert not (tracked.path / ".git/git-agent-hooks").exists()
 
 
 def test_a_global_folder_is_untouched_and_other_repositories_see_nothing(repo, home, tmp_path):
@@ -80,7 +80,7 @@ def test_later_hooks_and_a_later_setting_are_followed(tracked, home):
 
 def test_a_hook_that_fires_often_is_forwarded_only_once_it_exists(tracked, home):
     tracked.agent("hooks", "install")
-    assert not (tracked.path / ".git/agent-hooks/reference-transaction").exists()
+    assert not (tracked.path / ".git/git-agent-hooks/reference-transaction").exists()
     write_hook(tracked.path / ".githooks/reference-transaction")
     assert "reference-transaction" in tracked.agent("hooks", "status", code=1).out
 
@@ -126,3 +126,4 @@ def test_hooks_that_are_turned_off_stay_off_until_the_hint_is_taken(plain):
     plain.git("config", "core.hooksPath", ".git/hooks")
     plain.agent("hooks", "install")
     assert refuses_a_lie(plain)
+    assert refuses_a_lie(plain.worktree(plain.path.with_name("linked"), "side"))

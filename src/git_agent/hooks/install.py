@@ -13,10 +13,10 @@ __all__ = ["CLIENT", "SERVER", "install", "install_into", "uninstall", "uninstal
 
 def install(repo: Repository, names: Sequence[str]) -> list[str]:
     """Returns notices. One of them says so if a hook is still not in force."""
-    own, configured = repo.common_dir / "hooks", redirect.configured_folder(repo)
-    if is_switched_off(configured):
+    own, setting = repo.common_dir / "hooks", redirect.users_setting(repo)
+    if setting and is_switched_off(repo.git.directory / setting):
         notices = []
-    elif configured == own and _can_chain(own, names):
+    elif not setting and _can_chain(own, names):
         notices = list(redirect.uninstall(repo))
         notices += (notice for name in names for notice in chain.install(own, name))
     else:
@@ -33,7 +33,10 @@ def install(repo: Repository, names: Sequence[str]) -> list[str]:
 def uninstall(repo: Repository, names: Sequence[str]) -> list[str]:
     own = repo.common_dir / "hooks"
     notices = [notice for name in names for notice in chain.uninstall(own, name)]
-    return [f"removed the {_listed(names)}", *notices, *redirect.uninstall(repo)]
+    notices += redirect.uninstall(repo)
+    left = (one for one in hook_statuses(repo, names) if not one.problem)
+    notices += (f"{one.path} is not ours to remove, and still calls git agent" for one in left)
+    return [f"uninstalled the {_listed(names)}", *notices]
 
 
 def install_into(folder: Path) -> list[str]:
@@ -49,7 +52,7 @@ def uninstall_from(folder: Path) -> list[str]:
     path = folder / chain.NAME_IN_FOLDER
     if script.is_ours(path):
         path.unlink()
-    return [f"removed the {_listed(SERVER)} from {folder}"]
+    return [f"uninstalled the {_listed(SERVER)} from {folder}"]
 
 
 def _can_chain(folder: Path, names: Sequence[str]) -> bool:

@@ -13,7 +13,7 @@ from pathlib import Path
 from git_agent.hooks import script
 from git_agent.repo.repository import Repository
 
-FOLDER = "agent-hooks"
+FOLDER = "git-agent-hooks"
 _CONFIG, _VALUE = f"{FOLDER}/config", "hooks-path.config"
 
 _ALWAYS_FORWARDED = (
@@ -29,11 +29,16 @@ _FORWARDED_IF_PRESENT = (
 )
 
 
-def configured_folder(repo: Repository) -> Path:
-    """Where git would look for hooks but for us."""
+def users_setting(repo: Repository) -> str | None:
+    """core.hooksPath as it would be but for us."""
     values = repo.git.ask("config", "--type=path", "--get-all", "core.hooksPath")
     theirs = [one for one in ([] if values is None else values.split("\n")) if not _is_ours(one)]
-    return repo.git.directory / (theirs[-1] or os.devnull) if theirs else repo.common_dir / "hooks"
+    return (theirs[-1] or os.devnull) if theirs else None
+
+
+def configured_folder(repo: Repository) -> Path:
+    setting = users_setting(repo)
+    return repo.git.directory / setting if setting else repo.common_dir / "hooks"
 
 
 def unforwarded(repo: Repository) -> list[str]:

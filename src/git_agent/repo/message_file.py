@@ -49,7 +49,7 @@ def _comment_mark(repo: Repository, text: str) -> str:
     if scissors := _SCISSORS.search(text):
         return scissors[1]
     mark = repo.setting("core.commentString") or repo.setting("core.commentChar") or "#"
-    lines = text.split("\n")
+    lines = [line.rstrip() for line in text.split("\n")]
     if mark.lower() == "auto":
         # Git tells no hook which one it chose, but its help text has a line of the mark alone.
         bare = (line for line in reversed(lines) if len(line) == 1 and line in _AUTOMATIC_MARKS)
