@@ -22,6 +22,7 @@ from git_agent.records.trailers import Declaration
 from git_agent.records.tree import File
 from git_agent.repo.git import as_text
 from git_agent.repo.stopped import Stopped
+from git_agent.rules.catalog import Scope
 from git_agent.rules.checker import check
 from git_agent.rules.finding import Finding, Illegal
 
@@ -41,6 +42,8 @@ class Resolver:
         self._parents = [state.legal for state in states]
         self._head = self._repo.snapshot(head)
         self._sides = sides_of(project, stopped, head)
+        kept = (s.legal for s in states if not s.actual.changed_paths(self._sides.kept))
+        self._kept = next(kept, self._sides.kept)
         self._staged = staged(stopped, self._head)
         authority = project.auditor.authority_over(tips[0])
         self._draft = Draft(self._repo, session.target, head, states[0], authority, session.actor)
@@ -77,9 +80,17 @@ class Resolver:
         draft.after = candidate
         self._notes = [*ask_again(draft, kept, other, sorted(self._units)), *catch_up(draft)]
         findings = check(self._parents, draft.after, Declaration(), draft.authority).findings
+        if len(self._parents) > 1:
+            findings += self._as_one_step()
         return [
             replace(one, line=0) for one in findings if versions.unit_of(one.path) in self._units
         ]
+
+    def _as_one_step(self) -> list[Finding]:
+        """The default branch will also judge the result from its own tip, with no excuses."""
+        draft = self._draft
+        findings = check([self._kept], draft.after, Declaration(), draft.authority).findings
+        return [finding for finding in findings if finding.rule.scope is not Scope.STEP]
 
     def _is_asked_again(self, note: Note) -> bool:
         return any(note.id == step.id and step.text.startswith("asked") for step in self._notes)
@@ -124,4 +135,4 @@ class Resolver:
 
 
 def _lines(text: str) -> set[str]:
-    return {line.strip() for line in text.removeprefix("\ufeff").splitlines()} - {""}
+    return {line.strip() for line in text.replace("\ufeff", "").splitlines()} - {""}

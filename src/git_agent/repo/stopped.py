@@ -11,6 +11,7 @@ from git_agent.records.tree import File
 from git_agent.repo.building import write_tree
 from git_agent.repo.checkout import operation_in_progress
 from git_agent.repo.git import as_bytes, as_text, nul_terminated
+from git_agent.repo.message_file import MessageFile
 from git_agent.repo.repository import Repository
 
 _PICKED = {"rebase": "REBASE_HEAD", "cherry-pick": "CHERRY_PICK_HEAD"}
@@ -99,7 +100,7 @@ class Stopped:
     def reword(self, edit: Callable[[str], str], trailers: Sequence[str]) -> None:
         for file in self._message_files():
             _edit(file, edit)
-            add_trailers(self.repo, file, trailers)
+            MessageFile(self.repo, file).add_trailers(trailers)
 
     def coming_picks(self) -> list[str]:
         """The commits that git will apply after this one."""
@@ -126,12 +127,6 @@ class Stopped:
     def _read(self, name: str) -> str:
         file = self.repo.git_dir / name
         return as_text(file.read_bytes()) if file.exists() else ""
-
-
-def add_trailers(repo: Repository, message_file: Path, lines: Sequence[str]) -> None:
-    placement = ("--no-divider", "--where=end", "--if-exists=addIfDifferent", "--if-missing=add")
-    if added := [f"--trailer={line}" for line in lines]:
-        repo.git.run("interpret-trailers", "--in-place", *placement, *added, str(message_file))
 
 
 def _edit(file: Path, edit: Callable[[str], str]) -> None:

@@ -1,5 +1,6 @@
 """The one checker that every entry point calls."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -148,9 +149,9 @@ def _has_approvers(snapshot: Snapshot) -> bool:
     return bool(snapshot.policy and snapshot.policy.needs_signatures)
 
 
-def _length(move: Move[Any]) -> int:
-    """A step backward has no route, and is what most needs to be seen."""
-    return len(move.lifecycle.route(move.source, move.target) or ())
+def _length(move: Move[Any]) -> float:
+    route = move.lifecycle.route(move.source, move.target)
+    return len(route) if route else math.inf
 
 
 def _is_broken(after: Snapshot, finding: Finding, at_fault: set[str]) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple, TypeVar
 
 from git_agent.records.contract import Contract, Section
-from git_agent.records.evidence import Evidence
+from git_agent.records.evidence import Evidence, Result
 from git_agent.records.mission import Mission, qualified
 from git_agent.records.model import Model, instant
 from git_agent.records.resolution import Note
@@ -40,16 +40,18 @@ def join_evidence(sides: Sides, contract: Contract, milestone_id: str | None) ->
     base, kept, other = (side.evidence(contract.mission_id, milestone_id) for side in sides)
     if base in (kept, other):
         return other if kept == base else kept
-    worded = {one.wording for one in contract.section(milestone_id).assertions}
-    results = kept.results + [one for one in other.results if one not in kept.results]
+    section = contract.section(milestone_id)
+    ids: dict[tuple[str, str | None], str] = {one.wording: one.id for one in section.assertions}
+
+    def under_its_id(result: Result) -> Result:
+        """A series of patches goes on with the number that its assertion had at first."""
+        wording, holder = (result.text, result.command), section.by_id.get(result.assertion_id)
+        is_displaced = holder is not None and holder.wording != wording and wording in ids
+        return result.evolve(assertion_id=ids[wording]) if is_displaced else result
+
+    results = kept.results + [under_its_id(one) for one in other.results if one not in kept.results]
     # Later results replace earlier ones, so those that still count go last.
-    results.sort(
-        key=lambda one: (
-            (one.text, one.command) in worded,
-            one not in base.results,
-            instant(one.at),
-        )
-    )
+    results.sort(key=lambda r: ((r.text, r.command) in ids, r not in base.results, instant(r.at)))
     return kept.evolve(results=[]).with_results(results)
 
 

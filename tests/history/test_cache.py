@@ -1,0 +1,60 @@
+"""Whatever happens to the cache, every answer stays the same."""
+
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+
+from support.repos import AGENT
+
+
+def run_sql(file, statement):
+    with closing(sqlite3.connect(file)) as db, db:
+        assert db.execute(statement).rowcount
+
+
+def block_the_folder(file):
+    """Unlike a mode, this stops root too."""
+    shutil.rmtree(file.parent)
+    file.parent.write_text("")
+
+
+DAMAGE = (
+    lambda file: file.unlink(),
+    lambda file: file.write_bytes(b"not a database" * 500),
+    lambda file: os.truncate(file, 5000),
+    lambda file: run_sql(file, "UPDATE pages SET page = replace(page, 'builder', 'mallory')"),
+    lambda file: run_sql(file, "UPDATE pages SET page = '[' WHERE page LIKE '%request D-1%'"),
+    lambda file: run_sql(file, "DELETE FROM pages WHERE page LIKE '%request D-1%'"),
+    lambda file: run_sql(file, "DELETE FROM pages"),
+    block_the_folder,
+)
+
+
+def test_a_missing_damaged_or_unwritable_cache_changes_no_answer(repo):
+    repo.ask("D-1")
+    repo.approve_by_hand("D-1", by=AGENT)
+    repo.commit()
+    repo.ask("D-2")
+    expected = repo.agent("log", "--json")
+    assert len(expected.json) == 3 and expected.rules == {"self-approval"}
+
+    for damage in DAMAGE:
+        shutil.rmtree(repo.path / ".git/agent-cache")
+        repo.agent("log")
+        (file,) = (repo.path / ".git/agent-cache").iterdir()
+        damage(file)
+        assert repo.agent("log", "--json") == expected
+
+
+def test_a_read_only_git_directory_changes_no_answer(repo):
+    repo.ask("D-1")
+    repo.ask("D-2")  # The cache is now one commit behind.
+    paths = [repo.path / ".git", *(repo.path / ".git").rglob("*")]
+    for path in paths:
+        path.chmod(path.stat().st_mode & ~0o222)
+    try:
+        assert [one["id"] for one in repo.json("log")] == ["D-2", "D-1"]
+    finally:
+        for path in paths:
+            path.chmod(path.stat().st_mode | 0o200)
