@@ -88,11 +88,12 @@ def _outlived_a_mission(other: Snapshot, finding: Finding, change: Change) -> bo
     ended, going, result = _missions(other, finding, change)
     if not ended or not going or not result or not _is_over(ended) or _is_over(going):
         return False
-    reopens = (ended.status, result.status) == ("completed", going.status)
+    reopens = (finding.record, ended.status, result.status) == (ended.id, "completed", going.status)
     is_thawed = finding.rule is catalog.RECORD_FROZEN or (
         finding.rule is catalog.ILLEGAL_STEP and reopens
     )
-    return is_thawed and finding.record == ended.id and _has_more(other, change.before, going)
+    is_its_own = finding.record.partition("/")[0] == ended.id
+    return is_thawed and is_its_own and _has_more(other, change.before, going)
 
 
 def _has_more(going: Snapshot, ended: Snapshot, mission: Mission) -> bool:
