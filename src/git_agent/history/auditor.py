@@ -41,9 +41,8 @@ class Auditor:
     def trunk_authority(self) -> Authority | None:
         """None until the default branch lists an approver. Till then each branch has its own."""
         snapshot = self._with_legal_policy(self.trunk) if self.trunk else None
-        if not snapshot or not snapshot.policy or not snapshot.policy.needs_signatures:
-            return None
-        return Authority(snapshot.policy, snapshot.policy_digest, snapshot, self._administrator)
+        authority = self.governing(snapshot, snapshot) if snapshot else None
+        return authority if authority and authority.trunk else None
 
     def authority_over(self, tip: str) -> Authority:
         """For a commit that is about to be made on this one."""
@@ -56,9 +55,13 @@ class Auditor:
         self.repo.require_history()
         trunk = self.state(self.trunk).legal if self.trunk else None
         legal = self.state(tip).legal
+        return legal, self.governing(trunk, legal)
+
+    def governing(self, trunk: Snapshot | None, own: Snapshot) -> Authority:
+        """From the legal states of the default branch and of one commit."""
         if trunk and trunk.policy and trunk.policy.needs_signatures:
-            return legal, Authority(trunk.policy, trunk.policy_digest, trunk, self._administrator)
-        return legal, Authority.of(legal, self._administrator)
+            return Authority(trunk.policy, trunk.policy_digest, trunk, self._administrator)
+        return Authority.of(own, self._administrator)
 
     def state(self, tip: str) -> State:
         """The outcome of replaying everything since `init`."""
