@@ -23,6 +23,16 @@ def test_a_gate_opens_for_its_own_action_and_resource_alone(guarded):
     assert why_shut(guarded, "--action", "external_side_effect", "--resource", "deploy2")
 
 
+def test_the_latest_answer_to_the_same_question_is_the_one_that_counts(guarded):
+    guarded.allow("D-1", *DEPLOY)
+    guarded.request("D-2", *DEPLOY)
+    guarded.agent("decision", "reject", "D-2", "--key", guarded.bo.private)
+    assert "bo@example.com has rejected the same in D-2" in why_shut(guarded)
+
+    guarded.allow("D-3", *DEPLOY)
+    assert guarded.json("gate", "check", *DEPLOY)["decision"] == "D-3"
+
+
 def test_an_unsigned_verdict_opens_nothing_nor_does_a_key_that_a_branch_enrols(repo, ana):
     gate = ("--action", "architecture", "--resource", "queue-D-1")
     repo.ask("D-1")

@@ -21,6 +21,7 @@ def parse(text):
         ('[[protect]]\nref = "main"\npath = ["src/"]', "unknown key protect.0.path"),
         ('[[protect]]\nref = "main"\npaths = "src/"', "valid list"),
         ('[[protect]]\nref = "main "', "matches no ref"),
+        ('[[protect]]\nref = "main."', "matches no ref"),
         ('[[protect]]\nref = "refs/head/main"', "matches no ref"),
         ('[[protect]]\nref = "main"\npaths = ["./src"]', "matches no path"),
         ("[[protect]]\nref = 'main'\npaths = ['src\\auth']", "separate folders with /"),

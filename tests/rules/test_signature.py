@@ -3,8 +3,10 @@
 import base64
 import random
 import subprocess
+from hashlib import sha256, sha512
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from git_agent.records.public_key import fingerprint, key_identity, wire_string, wire_strings
 from git_agent.repo import ssh_keygen
@@ -48,14 +50,36 @@ def test_it_accepts_and_refuses_what_ssh_keygen_does(kind, tmp_path):
     assert signing_key(MESSAGE, good) == key_identity(line)
     for message, signature in cases:
         is_accepted = signing_key(message, signature) == key_identity(line)
-        # OpenSSH also takes version 0 for version 1, which nothing writes.
-        assert not is_accepted or openssh_accepts(key, message, signature, tmp_path)
+        assert is_accepted == openssh_accepts(key, message, signature, tmp_path)
     assert fingerprint(line) in ssh_keygen.ssh_keygen("-l", "-f", str(key.public))
+
+
+@pytest.mark.parametrize("is_touched", [True, False])
+def test_a_hardware_key_counts_only_if_it_was_touched(tmp_path, is_touched):
+    """The token's part is done in software, as PROTOCOL.u2f lays it out."""
+    token, kind = Ed25519PrivateKey.generate(), b"sk-ssh-ed25519@openssh.com"
+    public = wire(kind, token.public_key().public_bytes_raw(), b"ssh:")
+    header = wire(NAMESPACE.encode(), b"", b"sha512")
+    signed = b"SSHSIG" + header + wire(sha512(MESSAGE.encode()).digest())
+    state = bytes([is_touched]) + (7).to_bytes(4)
+    proof = token.sign(sha256(b"ssh:").digest() + state + sha256(signed).digest())
+    blob = b"SSHSIG\0\0\0\1" + wire(public) + header + wire(wire(kind, proof) + state)
+    body = base64.b64encode(blob).decode()
+    signature = f"-----BEGIN SSH SIGNATURE-----\n{body}\n-----END SSH SIGNATURE-----\n"
+    key = Key("token", tmp_path / "token")
+    key.public.write_text(f"{kind.decode()} {base64.b64encode(public).decode()}\n")
+
+    assert not is_touched or openssh_accepts(key, MESSAGE, signature, tmp_path)
+    assert (signing_key(MESSAGE, signature) == key_identity(key.public.read_text())) == is_touched
+
+
+def wire(*fields):
+    return b"".join(map(wire_string, fields))
 
 
 def respelled(key, change):
     fields = change(wire_strings(base64.b64decode(key.public.read_text().split()[1])))
-    body = base64.b64encode(b"".join(map(wire_string, fields))).decode()
+    body = base64.b64encode(wire(*fields)).decode()
     return f"{fields[0].decode()} {body}"
 
 

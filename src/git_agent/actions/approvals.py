@@ -64,7 +64,7 @@ def spend(draft: Draft, gate: Gate, decision_id: str | None = None) -> Decision:
             mark_used(draft, decision)
             return decision
         objections.append(why)
-    draft.require_legal(_ASK)
+    draft.require_legal()
     raise Refused("; ".join(objections) or "no approval fits", _ASK, command("list", "decisions"))
 
 

@@ -38,7 +38,7 @@ def present(sheet: Sheet) -> None:
 @click.option("--at", "revision", metavar="REV", help="The branch that asks. [default: HEAD]")
 @click.option("--for", "reader", metavar="NAME", help="Only what this approver has not approved.")
 def diff(console: Console, id: str, revision: str | None, reader: str | None) -> None:
-    """Show a question as its approver will see it, with the diff that it is about."""
+    """Show a question and its diff as an approver will see them."""
     project = console.project()
     snapshot = console.read(project, revision).legal
     authority = project.auditor.authority_over(project.tip(revision))

@@ -13,7 +13,7 @@ from git_agent.records.decision import Decision, Gate
 from git_agent.records.snapshot import Snapshot
 from git_agent.repo import default_branch
 from git_agent.repo.repository import Repository
-from git_agent.rules.approval import gate_objection
+from git_agent.rules.approval import gate_objection, overruling
 from git_agent.rules.tally import Tally, change_set_of
 from git_agent.text import command
 
@@ -65,8 +65,10 @@ class Gatekeeper:
             enrol = "git agent policy add-approver NAME --key FILE"
             return Reading(gate, reasons=[cause], fixes=[enrol])
         openings, reasons, fixes = [], [], []
-        for decision, snapshot in self._asking_about(gate):
+        asked = self._asking_about(gate)
+        for decision, snapshot in asked:
             why = gate_objection(decision, snapshot, self.authority, self.now)
+            why = why or overruling(decision, asked)
             stale = None if why else self._stale(decision)
             if why := why or (stale and stale.cause) or self._misfit(decision, gate, snapshot):
                 reasons.append(why)
@@ -82,20 +84,22 @@ class Gatekeeper:
         return Reading(gate, best.decision, backers, best.is_for_one_use)
 
     def _asking_about(self, gate: Gate) -> list[tuple[Decision, Snapshot]]:
-        """Each from this branch, unless the default branch has its verdict."""
+        """Each from this branch, unless only the default branch has its verdict.
+
+        This branch may hold a revocation, a supersession or a use that is not published yet.
+        """
         has_versions = resources.subject_of(gate) is not None
         found: dict[str, tuple[Decision, Snapshot]] = {}
         for snapshot in filter(None, (self.authority.trunk, self.here)):
             for one in snapshot.all(Decision):
-                is_settled = one.id in found and found[one.id][0].status == "approved"
                 is_akin = has_versions and resources.are_akin(one.gate, gate)
-                if (one.gate == gate or is_akin) and not is_settled:
+                if one.gate != gate and not is_akin:
+                    continue
+                published = found[one.id][0].status if one.id in found else "open"
+                if published not in ("approved", "rejected") or (
+                    published == "approved" and one.status in ("approved", "superseded")
+                ):
                     found[one.id] = one, snapshot
-        # This branch may hold a revocation, a supersession or a use that is not published yet.
-        for id, (published, _) in found.items():
-            own = self.here.decision(id)
-            if own and own.gate == published.gate and own.status in ("approved", "superseded"):
-                found[id] = own, self.here
         return sorted(found.values(), key=lambda pair: pair[0].created_at)
 
     def _stale(self, decision: Decision) -> Stale | None:

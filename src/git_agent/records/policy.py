@@ -30,7 +30,7 @@ class Approver(Model):
 
 
 def _a_ref_pattern(pattern: str) -> str:
-    if re.search(r"[\s~^:\\]|^/|/$|^(heads|tags)/|^refs/(head|tag)/", pattern):
+    if re.search(r"[\s~^:\\]|^/|[/.]$|^(heads|tags)/|^refs/(head|tag)/", pattern):
         raise ValueError(f"{pattern!r} matches no ref; write it like main, v* or refs/tags/v*")
     return pattern
 

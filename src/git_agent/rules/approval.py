@@ -1,6 +1,6 @@
 """Whether an approval can be relied on. Each function returns the objection, or None."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 
 from git_agent.records.decision import DECISION, Decision, Gate
@@ -32,6 +32,17 @@ def gate_objection(
     if not authority.policy.needs_signatures:
         return f"{decision.id} is unsigned, and an unsigned verdict never opens a gate"
     return _used(decision, snapshot, authority.trunk)
+
+
+def overruling(decision: Decision, asked: Iterable[tuple[Decision, Snapshot]]) -> str | None:
+    """Against an approval whose gate was asked for again, and then refused."""
+    for other, snapshot in asked:
+        if other.status != "rejected" or other.gate != decision.gate or not decision.resolved_at:
+            continue
+        for said in (vote.statement for vote in snapshot.votes(other.id)):
+            if said.verdict == "reject" and instant(said.at) >= instant(decision.resolved_at):
+                return f"since {decision.id}, {said.approver} has rejected the same in {other.id}"
+    return None
 
 
 def step_objection(change: Change, decision: Decision, now: datetime | None = None) -> str | None:

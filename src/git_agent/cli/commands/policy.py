@@ -73,7 +73,7 @@ def show(console: Console) -> None:
 )
 @_amends
 def add_approver(name: str, key: Path, actions: tuple[str, ...]) -> Amendment:
-    """List an approver, or give one another key or other actions."""
+    """List an approver, or give one another key."""
     line = read_public_key(key)
     edit = partial(policy_text.add_approver, name=name.strip(), key=line, actions=actions)
     return Amendment("add an approver", f"Let {name} approve?", edit, keys.warnings(key))
@@ -104,7 +104,7 @@ def remove_approver(name: str, key: Path | None) -> Amendment:
 @click.option("--quorum", type=click.IntRange(1), default=1, help="How many must approve.")
 @_amends
 def protect(ref: str, paths: tuple[str, ...], quorum: int) -> Amendment:
-    """Make merges, tags, force-pushes and deletions need an approval."""
+    """Gate the merges, tags and rewrites of some refs."""
     edit = partial(policy_text.protect, ref=ref, paths=paths, quorum=quorum)
     return Amendment("protect a ref", f"Protect {ref}?", edit)
 
@@ -132,7 +132,10 @@ def quorum(action: str, number: int) -> Amendment:
 @click.argument("file", type=click.File("rb"))
 @_amends
 def propose(file: BinaryIO) -> Amendment:
-    """Replace the policy with FILE, which may be .agent/policy.toml, edited in place."""
+    """Replace the whole policy with FILE.
+
+    FILE may be .agent/policy.toml itself, edited in place.
+    """
     content = _content(file)
     policies.parsed(content, file.name)
     text = codec.decode(content)
@@ -152,7 +155,7 @@ def apply(session: Session, id: str | None) -> Outcome:
 @click.argument("span", metavar="[RANGE]", required=False)
 @click.option("--into", metavar="BRANCH", help="Where it is pushed. [default: the default branch]")
 def try_(console: Console, file: BinaryIO, span: str | None, into: str | None) -> None:
-    """Judge a range as one push, with the draft policy in FILE in force.
+    """Judge a range as one push, under the draft policy FILE.
 
     RANGE is what HEAD adds to the default branch, unless one is given. Nothing is written.
     """
