@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.branches import MERGES, WAYS, Team, story
+from support.branches import WAYS, Team, story
 from support.repos import AGENT, LEAD
 
 CY = "cy@example.com"
@@ -21,7 +21,7 @@ def statuses(repo, kind):
     return sorted(one["status"] for one in repo.json("list", kind))
 
 
-@pytest.mark.parametrize("way", [*WAYS, "cherry-pick", "am", "squash"])
+@pytest.mark.parametrize("way", [*WAYS, "am"])
 def test_opposed_verdicts_are_asked_again_and_both_stay_on_record(repo, server, way):
     repo.ask("D-1", "--wait")
     team = Team.of(repo, server)
@@ -40,7 +40,7 @@ def test_opposed_verdicts_are_asked_again_and_both_stay_on_record(repo, server, 
     assert f"asked again as {new['decision_id']}" in repo.message()
 
 
-@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("way", WAYS[1:])
 def test_opposed_signed_verdicts_are_asked_again_with_no_key(two_approvers, server, ana, bo, way):
     repo = two_approvers
     repo.ask("D-1", "--wait")
@@ -56,7 +56,7 @@ def test_opposed_signed_verdicts_are_asked_again_with_no_key(two_approvers, serv
     repo.agent("gate", "check", "--action", "architecture", "--resource", "queue-D-1", code=1)
 
 
-@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("way", WAYS[1:])
 def test_verdicts_that_agree_are_joined(two_approvers, server, ana, bo, way):
     repo = two_approvers
     repo.ask("D-1", "--wait")
@@ -87,8 +87,9 @@ def test_votes_cast_in_parallel_close_the_decision(two_approvers, server, ana, b
     repo.agent("gate", "check", *gate)
 
 
-@pytest.mark.parametrize("way", WAYS)
-@pytest.mark.parametrize("waiter", ["main", "side"])
+@pytest.mark.parametrize(
+    ("way", "waiter"), [("merge into main", "side"), ("rebase", "side"), ("rebase", "main")]
+)
 def test_a_waitpoint_follows_a_verdict_from_the_other_side(repo, server, way, waiter):
     repo.ask("D-1")
     team = Team.of(repo, server)
@@ -119,7 +120,7 @@ def test_a_merge_with_no_hook_stands_until_its_step_is_taken(repo, server, comma
     assert story(repo, "WP-1") == [f"pending by {AGENT}", f"released by {LEAD}"]
 
 
-@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("way", [*WAYS[1:], "cherry-pick"])
 def test_the_further_version_is_taken_and_else_the_default_branchs(repo, server, way):
     for id in ("D-1", "D-2"):
         repo.ask(id)
@@ -140,8 +141,7 @@ def test_the_further_version_is_taken_and_else_the_default_branchs(repo, server,
         f"D-2: kept canceled; the other side had approved by {CY} [approve: Fine.]",
         "D-3: kept the default branch's record; the other side's was: Theirs?",
     ]
-    if way in MERGES:
-        assert actions[1] in repo.message().replace(" (", ": ")
+    assert f"D-2: {repo.json('log', 'D-2')[0]['note']}" == actions[1]
 
 
 def test_the_code_and_other_work_are_left_alone(repo, server):

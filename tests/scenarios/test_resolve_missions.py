@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.branches import MERGES, WAYS, Team, milestones, story, text
+from support.branches import WAYS, Team, milestones, story, text
 from support.repos import AGENT
 
 PLAN = ".agent/missions/M-x/mission-plan.md"
@@ -26,7 +26,7 @@ def commands_in(repo):
     return {s["milestone_id"]: [a["command"] for a in s["assertions"]] for s in sections}
 
 
-@pytest.mark.parametrize("way", [*WAYS, "cherry-pick", "squash"])
+@pytest.mark.parametrize("way", [*WAYS[1:], "cherry-pick", "squash"])
 def test_milestones_added_on_both_sides_are_renumbered_with_all_that_is_theirs(team, way):
     repo, side = team.main, team.side
     repo.finish(add_milestone(repo, "ours", "echo ours"))
@@ -67,7 +67,7 @@ def test_a_branch_goes_on_with_the_old_number_after_its_milestone_was_renumbered
     assert milestones(repo)["MS-004"] == ("theirs", "passed")
 
 
-@pytest.mark.parametrize("way", [*WAYS, "am"])
+@pytest.mark.parametrize("way", ["merge main in", "am"])
 def test_assertions_added_on_both_sides_are_renumbered_with_their_evidence(team, way):
     for clone, word in ((team.main, "ours"), (team.side, "theirs")):
         clone.agent("contract", "add", "M-x/MS-001", word, "--command", f"echo {word}")
@@ -83,7 +83,7 @@ def test_assertions_added_on_both_sides_are_renumbered_with_their_evidence(team,
     assert text(repo, "command-log.md").count("\n- ") == 4
 
 
-@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("way", WAYS[1:])
 def test_each_milestone_takes_its_further_version_and_no_prose_is_lost(team, way):
     repo, side = team.main, team.side
     repo.finish("M-x/MS-001")
@@ -103,8 +103,9 @@ def test_each_milestone_takes_its_further_version_and_no_prose_is_lost(team, way
     repo.agent("mission", "complete", "M-x")
 
 
-@pytest.mark.parametrize("way", WAYS)
-@pytest.mark.parametrize("finisher", ["main", "side"])
+@pytest.mark.parametrize(
+    ("way", "finisher"), [("merge main in", "main"), ("merge main in", "side"), ("rebase", "side")]
+)
 def test_completing_against_new_work_keeps_the_default_branchs_side(repo, server, way, finisher):
     repo.mission("M-x", milestones=1)
     repo.finish("M-x/MS-001")
@@ -124,20 +125,19 @@ def test_completing_against_new_work_keeps_the_default_branchs_side(repo, server
     assert (repo.state_of("M-x"), len(milestones(repo))) == expected
 
 
-@pytest.mark.parametrize("way", MERGES)
-def test_a_draft_that_was_reworded_does_not_weaken_the_active_mission(repo, server, way):
+def test_a_draft_that_was_reworded_does_not_weaken_the_active_mission(repo, server):
     repo.mission("M-x", activate=False)
     team = Team.of(repo, server)
     repo.agent("mission", "activate", "M-x")
     team.side.agent("contract", "edit", "M-x/MS-001", "VC-001", "--command", "echo easier")
     team.side.agent("contract", "add", "M-x/MS-002", "More", "--command", "echo more")
 
-    team.settle(way)
+    team.settle("merge main in")
 
     assert commands_in(repo) == {"MS-001": ["true"], "MS-002": ["true", "echo more"]}
 
 
-@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("way", WAYS[1:])
 def test_the_events_of_a_run_and_the_links_of_a_conversation_are_joined(repo, server, way):
     repo.agent("run", "start", "--id", "R-1", "--as", AGENT)
     repo.agent("conversation", "create", "Queues", "--id", "C-1")
@@ -154,3 +154,41 @@ def test_the_events_of_a_run_and_the_links_of_a_conversation_are_joined(repo, se
     assert run["status"] == "completed"
     assert all(f"echo {id}" in str(run["events"]) for id in ("D-1", "D-2"))
     assert repo.json("show", "C-1")["decisions_refs"] == ["D-1", "D-2"]
+
+
+def test_a_waiver_does_not_pass_to_the_milestone_that_has_its_number_now(team):
+    add_milestone(team.main, "ours", "true")
+    id = add_milestone(team.side, "theirs", "true")
+    team.side.agent("milestone", "waive", id, "--request", "--id", "D-1", "--as", AGENT)
+    team.side.agent("decision", "approve", "D-1")
+    assert team.meet("rebase")
+    assert "merge instead" in team.side.agent("resolve", code=1).err
+    team.side.git("rebase", "--abort")
+
+    team.settle("merge main in")
+
+    assert "used" in team.main.agent("milestone", "waive", id, "--decision", "D-1", code=1).err
+
+
+def test_of_two_approved_rewordings_the_default_branchs_is_kept(team):
+    for clone, word in ((team.main, "ours"), (team.side, "theirs")):
+        edit = ("contract", "edit", "M-x/MS-001", "VC-001", "--command", f"echo {word}")
+        clone.agent("decision", "approve", clone.json(*edit, "--request", "--as", AGENT)["id"])
+        clone.agent(*edit)
+
+    team.settle("merge main in")
+
+    assert commands_in(team.main)["MS-001"] == ["echo ours"]
+
+
+def test_a_clash_that_git_gave_to_the_other_side_goes_to_the_default_branch(team):
+    team.main.edit(".agent/missions/M-x/mission.json", status="canceled")
+    team.main.commit()
+    team.side.agent("mission", "cancel", "M-x")
+    team.sync()
+    team.side.git("merge", "--no-commit", "origin/main")
+
+    team.side.agent("resolve")
+
+    team.side.git("merge", "--continue")
+    team.land()

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from support.repos import Repo
 
-MERGES = ("merge into main", "merge main in")
-WAYS = (*MERGES, "rebase")
+WAYS = ("merge into main", "merge main in", "rebase")
 
 
 @dataclass

@@ -1,11 +1,12 @@
 """The steps that become due when two branches meet. None of them takes a key."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-from git_agent.actions import decisions, verdicts, waitpoints
+from git_agent.actions import approvals, decisions, verdicts, waitpoints
 from git_agent.actions.draft import Draft
 from git_agent.records import layout
 from git_agent.records.decision import Decision
+from git_agent.records.renumbering import Renumbering
 from git_agent.records.resolution import Note
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.waitpoint import Waitpoint
@@ -31,6 +32,24 @@ def ask_again(draft: Draft, kept: Snapshot, other: Snapshot, paths: Iterable[str
             _wait_again(draft, result, successor)
             notes.append(Note(ours.id, f"asked again as {successor.id}, since it was {both}"))
     return notes
+
+
+def misdirected(kept: Snapshot, other: Snapshot, moved: Sequence[Renumbering]) -> list[Decision]:
+    """The other side's decisions whose gate names a number that now means something else."""
+    added = other.load_all(Decision, (p for p in kept.changed_paths(other) if not kept.file(p)))
+    return [one for one in added if any(ids.is_named_in(one.gate.resource_ref) for ids in moved)]
+
+
+def disarm(draft: Draft, misled: Iterable[Decision]) -> Iterator[Note]:
+    """An approval to waive one milestone must not pass to the one that has its number now."""
+    why = "its milestone has a new number; ask again if it is still wanted"
+    for decision in filter(None, (draft.after.decision(one.id) for one in misled)):
+        if "canceled" in decision.lifecycle.exits(decision.status):
+            decisions.move(draft, decision, "canceled", rationale=f"Canceled, since {why}.")
+            yield Note(decision.id, f"canceled, since {why}")
+        elif not approvals.unspendable(draft, decision):
+            approvals.mark_used(draft, decision)
+            yield Note(decision.id, f"marked as used, since {why}")
 
 
 def _asked_again(draft: Draft, decision: Decision) -> Decision:

@@ -8,11 +8,15 @@ from git_agent.actions.mending import Mending
 from git_agent.actions.session import Session
 from git_agent.history.holding import Held
 from git_agent.history.pages import join_page
-from git_agent.history.settling import Settlement
-from git_agent.history.versions import is_page, unit_of
+from git_agent.history.versions import is_page, joined, unit_of
+from git_agent.records.mission import Mission
+from git_agent.records.model import Record
 from git_agent.records.resolution import Note
+from git_agent.records.snapshot import Snapshot
 from git_agent.repo.commits import Commit, commit_ids, read_commits
+from git_agent.repo.repository import Repository
 from git_agent.rules.catalog import Scope
+from git_agent.rules.joining import join_fields
 from git_agent.rules.joining_missions import Sides
 
 
@@ -25,7 +29,7 @@ def repair(session: Session, *, is_dry: bool = False) -> Mending:
         notes = mending.take_due_steps(draft)
         held = _to_restore(draft)
         draft.after = draft.after.with_files(held)
-        notes += [*_restored(draft, held), *_keep_later_steps(draft, held)]
+        notes += [*_restored(draft, held), *dict.fromkeys(_keep_later_steps(draft, held))]
         restored = state.actual.with_files({path: draft.after.file(path) for path in held})
         notes += mending.take_due_steps(draft)
         owned_up = [one for one in state.standing if one.rule.scope is Scope.MESSAGE]
@@ -70,13 +74,28 @@ def _keep_later_steps(draft: Draft, held: Held) -> Iterator[Note]:
     for commit in _commits_since_legal(draft, held):
         sides = Sides(repo.snapshot(commit.parents[0]), draft.after, repo.snapshot(commit.oid))
         touched = units.intersection(map(unit_of, sides.base.changed_paths(sides.other)))
-        settlement = Settlement(repo, sides, draft.after)
-        settlement.join(sorted(touched))
-        redone = {path: settlement.result.file(path) for path in held if not is_page(path)}
-        candidate = draft.after.with_files(redone)
-        if draft.after.changed_paths(candidate) and not mending.faults(draft, candidate):
-            draft.after = candidate
-            yield Note(commit.oid[:7], "kept its legal change")
+        # A verdict and its waitpoints stand together, and one bad file must not sink the rest.
+        for group in [touched, *({unit} for unit in sorted(touched))]:
+            redone = _redone(repo, sides._replace(kept=draft.after), group)
+            candidate = draft.after.with_files({p: redone.file(p) for p in held if not is_page(p)})
+            if draft.after.changed_paths(candidate) and not mending.faults(draft, candidate):
+                draft.after = candidate
+                yield Note(commit.oid[:7], "kept its legal change")
+
+
+def _redone(repo: Repository, commit: Sides, units: set[str]) -> Snapshot:
+    """Only the fields that the commit changed, so that the illegal ones stay behind."""
+    result = commit.kept
+    for unit in units:
+        base, kept, other = (side.load(Record, unit) for side in commit)
+        if isinstance(kept, Mission) and isinstance(other, Mission):
+            original = commit.other.with_models(other.evolve(created_at=kept.created_at))
+            result = result.with_files(
+                next(joined(repo, unit, commit._replace(other=original))).files
+            )
+        elif base and kept and other:
+            result = result.with_models(join_fields(base, other, kept))
+    return result
 
 
 def _commits_since_legal(draft: Draft, held: Held) -> list[Commit]:

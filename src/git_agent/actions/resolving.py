@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from git_agent.actions import rewording
-from git_agent.actions.catching_up import ask_again, catch_up
+from git_agent.actions.catching_up import ask_again, catch_up, disarm, misdirected
 from git_agent.actions.draft import Draft
 from git_agent.actions.mending import Mending
 from git_agent.actions.session import Session
@@ -18,7 +18,7 @@ from git_agent.history.sides import sides_of, staged
 from git_agent.records import layout
 from git_agent.records.resolution import Note
 from git_agent.records.snapshot import Snapshot
-from git_agent.records.trailers import Declaration
+from git_agent.records.trailers import Declaration, compose
 from git_agent.records.tree import File
 from git_agent.repo.git import as_text
 from git_agent.repo.stopped import Stopped
@@ -49,36 +49,58 @@ class Resolver:
         self._draft = Draft(self._repo, session.target, head, states[0], authority, session.actor)
         self._draft.before = self._sides.kept
         self._units = differing_units(self._sides) | self._conflicted_units()
+        renumberings = {unit: versions.renumbering_of(unit, self._sides) for unit in self._units}
+        self._moved = {unit: ids for unit, ids in renumberings.items() if ids}
         self._notes: list[Note] = []
 
     def run(self, *, is_dry: bool) -> Mending:
         draft, stopped, sides = self._draft, self._stopped, self._sides
-        renumberings = {unit: versions.renumbering_of(unit, sides) for unit in self._units}
+        self._require_picks_to_survive_renumbering()
         settlement = Settlement(self._repo, sides, self._staged, self._parents)
         # Git may have joined the lines of a milestone with those of another of the same number.
-        misnumbered = {u for u, ids in renumberings.items() if ids and not self._is_handmade(u)}
+        misnumbered = {unit for unit in self._moved if not self._is_handmade(unit)}
         settlement.join(sorted(self._conflicted_units() | misnumbered))
         if findings := settlement.settle(self._judge):
-            undo = f"git {stopped.name} --abort" if stopped.name else "git reset --merge"
-            hint = f"{undo}, mend this on one side, and try again"
+            hint = f"{stopped.way_back()}, mend this on one side, and try again"
             raise Illegal("no result is legal, so nothing was changed", findings, hint)
         files = self._files_to_stage()
-        notes = list(dict.fromkeys([*settlement.notes, *self._notes]))
-        notes = [note for note in notes if note in self._notes or not self._is_asked_again(note)]
-        report = check(self._parents, draft.after, Declaration(), draft.authority)
+        stepped = {note.id for note in self._notes}
+        notes = [note for note in settlement.notes if note.id not in stepped] + self._notes
+        commit = None
         if files and not is_dry:
+            report = check(self._parents, draft.after, Declaration(), draft.authority)
+            moved = [ids for unit, ids in self._moved.items() if unit in settlement.chosen]
             stopped.stage(files)
-            moved = [ids for unit, ids in renumberings.items() if unit in settlement.chosen and ids]
             rewording.reword(stopped, report, moved, notes, draft.actor)
             rewording.renumber_coming_picks(stopped, draft.after, sides.other, moved)
+            commit = self._record_overruled_verdicts(notes)
         conflicts = [path for path in stopped.conflicts_left() if path not in files]
-        return Mending(None, sorted(files), notes if files else [], conflicts, stopped.way_on())
+        return Mending(commit, sorted(files), notes if files else [], conflicts, stopped.way_on())
+
+    def _require_picks_to_survive_renumbering(self) -> None:
+        """A signature covers a gate, so the number in one cannot be rewritten."""
+        coming = self._stopped.coming_picks() if self._moved else []
+        last = self._repo.snapshot(coming[-1]) if coming else self._sides.other
+        if misled := misdirected(self._sides.other, last, list(self._moved.values())):
+            cause = f"{misled[0].id}, in a commit still to come, names a milestone that must be renumbered"
+            raise Refused(cause, f"{self._stopped.way_back()}, and merge instead")
+
+    def _record_overruled_verdicts(self, notes: list[Note]) -> str | None:
+        """Git drops a pick of which nothing is left, and the verdict would go with it."""
+        answered = (self._sides.other.decision(note.id) for note in notes)
+        if not self._stopped.is_empty() or not any(one and one.has_verdict for one in answered):
+            return None
+        lines = [note.trailer(self._draft.actor) for note in notes]
+        return self._stopped.commit_nothing(
+            compose("chore(agent): note a verdict that was set aside", [], lines)
+        )
 
     def _judge(self, candidate: Snapshot) -> list[Finding]:
         """Faults in records that the two sides agree on are not this merge's to settle."""
         draft, (_, kept, other) = self._draft, self._sides
         draft.after = candidate
         self._notes = [*ask_again(draft, kept, other, sorted(self._units)), *catch_up(draft)]
+        self._notes += disarm(draft, misdirected(kept, other, list(self._moved.values())))
         findings = check(self._parents, draft.after, Declaration(), draft.authority).findings
         if len(self._parents) > 1:
             findings += self._as_one_step()
@@ -91,9 +113,6 @@ class Resolver:
         draft = self._draft
         findings = check([self._kept], draft.after, Declaration(), draft.authority).findings
         return [finding for finding in findings if finding.rule.scope is not Scope.STEP]
-
-    def _is_asked_again(self, note: Note) -> bool:
-        return any(note.id == step.id and step.text.startswith("asked") for step in self._notes)
 
     def _conflicted_units(self) -> set[str]:
         return {versions.unit_of(p) for p in self._stopped.conflicts if layout.place_of(p)}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from git_agent.records import trailers
-from git_agent.records.renumbering import Renumbering
+from git_agent.records.renumbering import MILESTONE_ID, Renumbering
 from git_agent.records.resolution import Note
 from git_agent.records.snapshot import Snapshot
 from git_agent.repo.building import write_tree, write_trial_commit
@@ -13,7 +13,6 @@ from git_agent.repo.stopped import Stopped
 from git_agent.rules import catalog
 from git_agent.rules.checker import Report, check
 
-_MILESTONE = re.compile(r"\bM-[\w.-]+/MS-[\w.-]*\w")
 _ROOTS = re.compile(r"\Atree \w+\n(parent \w+\n)*")
 _SIGNATURE = re.compile(r"^gpgsig.*\n( .*\n)*", re.M)
 
@@ -81,4 +80,4 @@ def _record_ids(renumberings: Sequence[Renumbering]) -> dict[str, str]:
 
 
 def _renamed(message: str, new_ids: Mapping[str, str]) -> str:
-    return _MILESTONE.sub(lambda found: new_ids.get(found[0], found[0]), message)
+    return MILESTONE_ID.sub(lambda found: new_ids.get(found[0], found[0]), message)

@@ -29,7 +29,7 @@ def _lines(mending: Mending, verb: str, *, is_dry: bool) -> Iterator[str]:
         yield f"This would change {files}. Nothing was written."
         return
     elif mending.commit:
-        yield f"Committed {style.commit(mending.commit)}, which changes {files}."
+        yield f"Committed {style.commit(mending.commit)}."
     else:
         yield f"Staged {files}."
     if mending.conflicts:

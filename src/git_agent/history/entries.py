@@ -42,7 +42,7 @@ class Entry(NamedTuple):
 def entries_of(judged: Judged, earlier: Earlier) -> list[Entry]:
     """What really happened, legal or not, oldest first."""
     if judged.report is None:
-        return []
+        return _with_notes([], judged)
     report, repaired = _of_actual_states(judged, judged.report), repaired_in(judged)
     at_fault = {one.path for one in judged.state.standing if one.rule.scope is not Scope.MESSAGE}
     claims = without_repeats(by_record(report.declared.steps), report, earlier)

@@ -18,6 +18,7 @@ Names = Mapping[str, Hashable]
 """What each id stands for."""
 NewIds = Mapping[str, str]
 
+MILESTONE_ID = re.compile(r"\bM-[\w.-]+/MS-[\w.-]*\w")
 _HEADING_ID = re.compile(rb"^((?:\xef\xbb\xbf)?##? )(MS-[\w.-]*\w)", re.M)
 
 
@@ -57,6 +58,9 @@ class Renumbering:
         return {
             qualified(mission_id, a): qualified(mission_id, b) for a, b in self.milestones.items()
         }
+
+    def is_named_in(self, resource: str) -> bool:
+        return not self.record_ids.keys().isdisjoint(MILESTONE_ID.findall(resource))
 
     def applied_to(self, snapshot: Snapshot) -> Snapshot:
         """Evidence, pages, command-log sections and dependents move along."""

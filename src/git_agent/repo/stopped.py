@@ -8,7 +8,7 @@ from pathlib import Path
 
 from git_agent.records.layout import ROOT
 from git_agent.records.tree import File
-from git_agent.repo.building import write_tree
+from git_agent.repo.building import write_commit, write_tree
 from git_agent.repo.checkout import operation_in_progress
 from git_agent.repo.git import as_bytes, as_text, nul_terminated
 from git_agent.repo.message_file import MessageFile
@@ -79,8 +79,20 @@ class Stopped:
     def way_on(self) -> str:
         if not self.name:
             return "git commit"
-        is_empty = not self.merged and self._stages_nothing()
-        return f"git {self.name} {'--skip' if is_empty else '--continue'}"
+        return f"git {self.name} {'--skip' if self.is_empty() else '--continue'}"
+
+    def way_back(self) -> str:
+        return f"git {self.name} --abort" if self.name else "git reset --merge"
+
+    def is_empty(self) -> bool:
+        """Whether nothing is left of the commit that git is applying."""
+        return bool(self.name) and not self.merged and self._stages_nothing()
+
+    def commit_nothing(self, message: str) -> str:
+        head = self.repo.commit("HEAD")
+        commit = write_commit(self.repo, f"{head}^{{tree}}", [head], message)
+        self.repo.git.run("update-ref", "-m", "git agent: resolve", "HEAD", commit, head)
+        return commit
 
     def stage(self, files: Mapping[str, File | None]) -> None:
         """In the index and the work tree, which leaves every other path as it is."""

@@ -7,10 +7,12 @@ from git_agent.records.model import Record
 from git_agent.records.renumbering import Renumbering
 from git_agent.records.run import Run
 from git_agent.records.snapshot import Snapshot
+from git_agent.records.vote import Use
 from git_agent.rules import catalog
 from git_agent.rules.catalog import Scope
 from git_agent.rules.change import Change
 from git_agent.rules.finding import Finding
+from git_agent.rules.weakening import named_by, weakenings
 
 _CLASHES = (catalog.ILLEGAL_STEP, catalog.RECORD_FROZEN, catalog.IMMUTABLE_FIELD)
 _WRITTEN_ONCE = tuple(f"{layout.ROOT}/{name}/" for name in ("verdicts", "changes", "imports"))
@@ -32,7 +34,13 @@ def aligned(parent: Snapshot, after: Snapshot) -> Snapshot:
 def is_excused(finding: Finding, change: Change) -> bool:
     excuses = {
         Scope.STEP: [_took_the_step],
-        Scope.FORWARD: [_won_a_clash, _won_a_mission, _outlived_a_mission, _joined_a_run],
+        Scope.FORWARD: [
+            _won_a_clash,
+            _won_a_mission,
+            _outlived_a_mission,
+            _joined_a_run,
+            _won_a_rewording,
+        ],
     }.get(finding.rule.scope, [])
     return any(excuse(one, finding, change) for one in change.other_parents for excuse in excuses)
 
@@ -123,6 +131,22 @@ def _joined_a_run(other: Snapshot, finding: Finding, change: Change) -> bool:
         event.canonical() in known for event in result.events
     )
     return finding.rule is catalog.RECORD_FROZEN and is_joined
+
+
+def _won_a_rewording(other: Snapshot, finding: Finding, change: Change) -> bool:
+    """Both sides changed one assertion, each with its own approval. One of them is kept."""
+    mission = change.after.mission(finding.record.partition("/")[0])
+    if finding.rule is not catalog.CONTRACT_WEAKENED or not mission:
+        return False
+    spent = (
+        other.decision(use.decision_id)
+        for _, use in change.added(Use)
+        if other.is_used(use.decision_id)
+    )
+    approved = {one.of for decision in spent if decision for one in named_by(decision.gate)}
+    approved -= {one.of for one in weakenings(other, change.after, mission)}
+    lowered = weakenings(change.before, change.after, mission)
+    return any(one.of in approved and str(one) in finding.cause for one in lowered)
 
 
 def _is_taken_whole(other: Snapshot, finding: Finding, change: Change) -> bool:
