@@ -82,7 +82,7 @@ class Resolver:
         coming = self._stopped.coming_picks() if self._moved else []
         last = self._repo.snapshot(coming[-1]) if coming else self._sides.other
         if misled := misdirected(self._sides.other, last, list(self._moved.values())):
-            cause = f"{misled[0].id}, in a commit still to come, names a milestone that must be renumbered"
+            cause = f"{misled[0].id} is still to come, and names a milestone that is renumbered"
             raise Refused(cause, f"{self._stopped.way_back()}, and merge instead")
 
     def _record_overruled_verdicts(self, notes: list[Note]) -> str | None:

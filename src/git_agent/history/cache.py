@@ -34,8 +34,8 @@ class Page(NamedTuple):
     entries: Sequence[Entry]
     amendments: Mapping[str, str | None]
     """For a merge, earlier entries by `COMMIT:INDEX`: a new id, or None for a spare copy."""
-    repaired: Sequence[str]
-    """The records whose illegal change this commit took back."""
+    repaired: Mapping[str, bool]
+    """The records that this commit repaired, each with whether that changed its state."""
 
 
 class Damaged(Exception):

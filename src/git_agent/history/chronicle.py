@@ -46,13 +46,13 @@ class Chronicle:
 
     def _pages(self, tips: Sequence[str]) -> Iterator[Page]:
         standing = {one.commit for tip in tips for one in self.state(tip).standing}
-        repaired: set[str] = set()
+        repaired: dict[str, bool] = {}
         known = [tip for tip in tips if self._read_up_to(tip)]
         for page, _, entries in self._amended(dict.fromkeys(known, _LEFT)):
             repaired.update(page.repaired)
             yield page._replace(
                 entries=[
-                    _unless_forgiven(entry, page.oid in standing or entry.id in repaired)
+                    _unless_forgiven(entry, page.oid in standing or _was_undone(entry, repaired))
                     for entry in entries.values()
                 ]
             )
@@ -107,7 +107,7 @@ class Chronicle:
             not judged.state.standing,
             entries_of(judged, lambda id: self._past(id, oids)),
             self._amendments(judged, oids) if len(oids) > 1 else {},
-            sorted(repaired_in(judged)),
+            repaired_in(judged),
         )
 
     def _past(self, id: str, tips: Sequence[str]) -> Iterator[Past]:
@@ -178,6 +178,11 @@ class Chronicle:
             push([parent for parent in page.parents if parent not in sides])
             for parent in page.parents:
                 sides[parent] = sides.get(parent, 0) | sides[page.oid]
+
+
+def _was_undone(entry: Entry, repaired: dict[str, bool]) -> bool:
+    """A legal step on top of an illegal edit outlives the repair."""
+    return entry.id in repaired and (repaired[entry.id] or entry.is_edit)
 
 
 def _unless_forgiven(entry: Entry, had_an_effect: bool) -> Entry:

@@ -59,16 +59,16 @@ def entries_of(judged: Judged, earlier: Earlier) -> list[Entry]:
     return _with_notes(entries, judged)
 
 
-def repaired_in(judged: Judged) -> set[str]:
-    """The records whose illegal change this commit takes back, in whole or in part."""
+def repaired_in(judged: Judged) -> dict[str, bool]:
+    """The records that this commit repairs, each with whether that changes its state."""
     parent, state = judged.parents[0], judged.state
     paths = [path for path in parent.held if path not in state.held and path in judged.changed]
     if not paths:
-        return set()
+        return {}
     declared = {step.id for step in judged.report.declared.steps} if judged.report else set()
     changed = moves(parent.actual, state.actual, paths) + moves(state.actual, parent.actual, paths)
     # A declared step forward, such as the release that a rebase left due, takes nothing back.
-    return {move.id for move in changed} - declared
+    return {move.id: move.source != move.target for move in changed if move.id not in declared}
 
 
 def _entry(move: Move[Any], step: Step) -> Entry:

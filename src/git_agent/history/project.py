@@ -9,6 +9,7 @@ from git_agent.history.replay import State
 from git_agent.records import layout
 from git_agent.records.codec import NewerFormat
 from git_agent.repo.repository import Repository
+from git_agent.rules.authority import Authority
 
 
 class Project:
@@ -42,6 +43,12 @@ class Project:
             if isinstance(problem := snapshot.problem(layout.POLICY), NewerFormat):
                 raise CannotRun(f"{layout.POLICY}: {problem.cause}", "upgrade git-agent")
         return state
+
+    def authority(self, tip: str) -> Authority:
+        """As `Auditor.authority_over`, from the cache. Gates use `Auditor.proven`."""
+        trunk = self.auditor.trunk
+        published = self.chronicle.state(trunk).legal if trunk else None
+        return self.auditor.governing(published, self.state(tip).legal)
 
 
 def not_initialized() -> CannotRun:
