@@ -8,8 +8,8 @@ import pytest
 from git_agent.importing import agent_folder
 from git_agent.records import layout
 from support import foreign
-from support.process import run_program
 from support.foreign import adr, as_bytes, write_to
+from support.process import run_program
 from support.repos import LEAD, Repo
 
 FILES = foreign.agent_folder()

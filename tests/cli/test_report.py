@@ -43,6 +43,14 @@ def test_the_page_shows_what_is_legal_at_a_commit_and_no_path_of_this_machine(re
     assert "cannot write" in repo.agent("report", "-o", "README.md/x.html", code=3).text
 
 
+def test_an_approval_is_marked_stale_once_its_proposal_changes(repo):
+    repo.commit_file("adr/0001-a.md", foreign.adr())
+    repo.agent("import", "adr")
+    assert 'class="mark stale"' not in report(repo).read_text()
+    repo.commit_file("adr/0001-a.md", foreign.adr(title="Use SQS"))
+    assert 'class="mark stale"' in report(repo).read_text()
+
+
 def test_a_graph_reads_left_to_right_and_leaves_out_implied_edges():
     needs = {1: [], 2: [1], 3: [1], 4: [1, 2], 5: [3, 4], 6: []}
     common = {"title": "T", "validation_contract_ref": "x"}

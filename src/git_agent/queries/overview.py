@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from git_agent.history.digests import proposal_digest_of
 from git_agent.history.project import Project
 from git_agent.queries import log
 from git_agent.queries.lineage import Lineage, lineages
@@ -40,12 +41,17 @@ def overview(project: Project, tip: str, now: datetime) -> Overview:
     state, authority = project.state(tip), project.auditor.authority_over(tip)
     legal = state.legal
 
+    def may_be_stale(decision: Decision) -> bool:
+        """Asking opens the commit's trees anew, and about a merge that has landed says nothing."""
+        found = resources.split(decision.gate, "proposal")
+        if found and decision.status in ("open", "approved"):
+            return proposal_digest_of(project.repo, legal.tree.file(found[0])) != found[1]
+        return decision.status == "open"
+
     def with_staleness(standing: Standing) -> Standing:
-        # A change that has long since landed would cost git processes, and say nothing.
-        decision = standing.decision
-        matters = decision.status == "open" or resources.split(decision.gate, "proposal")
-        stale = staleness(project.auditor, decision, tip) if matters else None
-        return replace(standing, stale=stale) if stale else standing
+        if not may_be_stale(standing.decision):
+            return standing
+        return replace(standing, stale=staleness(project.auditor, standing.decision, tip))
 
     decisions = sorted(legal.all(Decision), key=created, reverse=True)
     settled = (Standing(one, legal, authority, now) for one in decisions if one.status != "open")

@@ -77,7 +77,9 @@ class Copies:
             self.files[_ATTRIBUTES] = here.shelf.add(b"* -text -filter\n")
         self.files[at], self.digests[path] = file, hashlib.sha256(content).hexdigest()
         is_page = at == home and at.endswith(".md")
-        self.kept.append(FileRow(path, at, self.left.get(path, "a page" if is_page else "the original")))
+        self.kept.append(
+            FileRow(path, at, self.left.get(path, "a page" if is_page else "the original"))
+        )
 
     def _is_free(self, home: str) -> bool:
         """Another project's pages do not belong in a mission of ours that has the same id."""

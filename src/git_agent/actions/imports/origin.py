@@ -78,7 +78,9 @@ class Origin:
 
     def has_its_line_ends_converted(self, path: str) -> bool:
         """Under `text=auto` and core.autocrlf, git leaves a file that was committed with CRLF."""
-        text, eol = self._repo.git.run("check-attr", "-z", "text", "eol", "--", path).split("\0")[2::3]
+        text, eol = self._repo.git.run("check-attr", "-z", "text", "eol", "--", path).split("\0")[
+            2::3
+        ]
         return text == "set" or (text == "unspecified" and eol != "unspecified")
 
     def original_of(self, path: str) -> str:

@@ -15,7 +15,7 @@ from git_agent.text import one_line
 
 WIDTH, HEIGHT = 172, 48
 _GAP_ACROSS, _GAP_DOWN, _MARGIN = 32, 12, 3
-_LABEL_CELLS = 23
+_LABEL_CELLS = 22
 _MOST = 60
 
 Slot = str | tuple[str, str]
