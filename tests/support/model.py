@@ -1,0 +1,155 @@
+"""The rules once more, from the manual, in a form small enough to check by eye.
+
+It imports nothing from the product, and reads the files as plain JSON.
+"""
+
+import json
+from dataclasses import dataclass
+
+VERDICTS = {"approved": "approve", "rejected": "reject", "revision_requested": "revise"}
+# For each kind and target state: the command's verb, and the states that it may start from.
+STEPS = {
+    "decision": {
+        **{state: (verb, "open") for state, verb in VERDICTS.items()},
+        "open": ("reopen", "revision_requested"),
+        "canceled": ("cancel", "open revision_requested"),
+        "superseded": ("supersede", "open approved rejected revision_requested canceled"),
+    },
+    "waitpoint": {
+        "pending": (None, "blocked"),
+        "blocked": (None, "pending"),
+        "released": (None, "pending"),
+        "canceled": ("cancel", "pending blocked"),
+    },
+    "mission": {
+        "draft": (None, ""),
+        "active": ("activate", "draft blocked"),
+        "blocked": ("block", "active"),
+        "completed": ("complete", "active"),
+        "canceled": ("cancel", "draft active blocked"),
+    },
+    "milestone": {
+        "planned": (None, ""),
+        "in_progress": ("start", "planned blocked failed"),
+        "passed": ("pass", "in_progress"),
+        "failed": ("fail", "in_progress"),
+        "blocked": ("block", "in_progress"),
+        "waived": ("waive", "planned in_progress blocked failed"),
+    },
+}
+_FOLLOWS = {"open": "pending", "approved": "released", "rejected": "blocked"}
+_FOLLOWS["revision_requested"] = "blocked"
+
+
+@dataclass
+class Record:
+    kind: str
+    id: str
+    path: str
+    fields: dict
+
+    @property
+    def status(self):
+        return self.fields["status"]
+
+    def is_next(self, target):
+        return self.status in STEPS[self.kind][target][1].split()
+
+    def reaches(self, target):
+        reached, steps = {self.status}, STEPS[self.kind].items()
+        for _ in steps:
+            reached |= {to for to, (_, sources) in steps if reached & set(sources.split())}
+        return target in reached
+
+
+class Model:
+    """The records in one work tree."""
+
+    def __init__(self, top):
+        self.records = {}
+        places = {"decision": "decisions/*", "waitpoint": "waitpoints/*"}
+        for kind, place in (places | {"mission": "missions/*/mission"}).items():
+            for file in sorted(top.glob(f".agent/{place}.json")):
+                path, fields = str(file.relative_to(top)), json.loads(file.read_text())
+                id = fields[f"{kind}_id"]
+                self.records[id] = Record(kind, id, path, fields)
+                for one in fields.get("milestones", ()):
+                    full_id = f"{id}/{one['milestone_id']}"
+                    self.records[full_id] = Record("milestone", full_id, path, one)
+
+    @property
+    def states(self):
+        return {id: record.status for id, record in self.records.items()}
+
+    def of_kind(self, kind):
+        return [record for record in self.records.values() if record.kind == kind]
+
+    def waiting(self, record):
+        """The pending and blocked waitpoints of a decision or a mission."""
+        ours = (w for w in self.of_kind("waitpoint") if record.id in w.fields.values())
+        return [one for one in ours if one.status in ("pending", "blocked")]
+
+    def objection(self, record, target, actor):
+        """The id of a rule that this step breaks, or None if it is legal."""
+        if not record.is_next(target):
+            return "skipped-step" if record.reaches(target) else "illegal-step"
+        return getattr(self, f"_{record.kind}_guard")(record, target, actor)
+
+    def after(self, record, target):
+        """Every record's state, once a command has taken this step."""
+        states = self.states | {record.id: target}
+        for one in self.waiting(record):
+            if record.kind == "decision" and target in _FOLLOWS:
+                states[one.id] = _FOLLOWS[target]
+            elif target in ("canceled", "superseded") and one.status == "pending":
+                states[one.id] = "canceled"
+        return states
+
+    def _decision_guard(self, decision, target, actor):
+        if target in VERDICTS and actor == decision.fields["requested_by"]:
+            return "self-approval"
+        return None
+
+    def _waitpoint_guard(self, waitpoint, target, actor):
+        decision = self.records[waitpoint.fields["decision_id"]]
+        if target != "canceled":
+            return "waitpoint-release" if target == "released" else "waitpoint-decision"
+        if waitpoint.status == "blocked" and actor == decision.fields["requested_by"]:
+            return "waitpoint-cancel"
+        return None
+
+    def _mission_guard(self, mission, target, actor):
+        is_waiting = bool(self.waiting(mission))
+        is_done = all(one["status"] in ("passed", "waived") for one in mission.fields["milestones"])
+        if target == "completed" and (is_waiting or not is_done):
+            return "mission-incomplete"
+        if target == "blocked" and not is_waiting:
+            return "mission-waitpoint"
+        if (mission.status, target) == ("blocked", "active") and is_waiting:
+            return "mission-waitpoint"
+        return None
+
+    def _milestone_guard(self, milestone, target, actor):
+        mission = self.records[milestone.id.partition("/")[0]]
+        needs = (self.records[f"{mission.id}/{id}"] for id in milestone.fields["depends_on"])
+        is_ready = all(one.status in ("passed", "waived") for one in needs)
+        if mission.status in ("completed", "canceled"):
+            return "record-frozen"
+        if target == "in_progress" and not (mission.status == "active" and is_ready):
+            return "milestone-start"
+        return "milestone-waiver" if target == "waived" else None
+
+
+def joined_states(ours, theirs, id):
+    """The states that a record may have once two lines of work are joined."""
+    sides = [side.records[id] for side in (ours, theirs) if id in side.records]
+    later = {to for to in STEPS[sides[0].kind] if all(one.reaches(to) for one in sides)}
+    if sides[0].kind == "waitpoint":  # It follows its decision, which the other side may move.
+        return later | {one.status for one in sides}
+    own = {one.status for one in sides}
+    missions = (side.states.get(id.partition("/")[0]) for side in (ours, theirs))
+    if sides[0].kind == "milestone" and {"completed", "canceled"} & set(missions):
+        return own  # A mission that has ended takes no more steps.
+    if sides[0].kind == "decision" and len(own) > 1 and own <= VERDICTS.keys():
+        return (own & later) | {"superseded"}
+    return (own & later) or own

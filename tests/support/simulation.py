@@ -1,0 +1,205 @@
+"""A team that does things at random on three branches, with the model looking on."""
+
+import random
+from collections import Counter
+from itertools import count
+
+from support.model import STEPS, VERDICTS, Model, joined_states
+from support.repos import AGENT, LEAD
+
+BRANCHES = ("main", "a", "b")
+_TIME = "2026-03-01T09:30:00Z"
+_DAMAGE = {
+    "immutable-field": {"created_at": _TIME},
+    "unreadable": {"no_such_field": True},
+}
+
+
+class Simulation:
+    def __init__(self, repo, seed):
+        self.repo, self.random, self.numbers = repo, random.Random(seed), count(1)
+        self.branch = "main"
+        self.seen = Counter()
+        self.create()
+        repo.ask("D-0", "--mission", "M-1")
+        for name in BRANCHES[1:]:
+            repo.git("branch", name)
+
+    @property
+    def model(self):
+        return Model(self.repo.path)
+
+    def switch(self):
+        self.branch = self._other_branch()
+        self.repo.git("switch", self.branch)
+
+    def publish(self):
+        """Whatever was made legally, the server accepts. Only `main` is never rewritten."""
+        self.repo.push("main", *(f"+{name}" for name in BRANCHES[1:]))
+
+    def create(self):
+        number, model = next(self.numbers), self.model
+        open_decisions = [one.id for one in model.of_kind("decision") if one.status == "open"]
+        missions = [one.id for one in model.of_kind("mission") if one.reaches("active")]
+        if not missions:
+            checked = {"assertions": [{"text": "It works", "command": "true"}]}
+            steps = [{"title": title, **checked} for title in "ABC"]
+            steps[2]["depends_on"] = ["A"]
+            plan = {"id": f"M-{number}", "title": "Move", "milestones": steps}
+            self.repo.plan(plan, activate=self.random.random() < 0.8)
+        elif open_decisions and self.random.random() < 0.5:
+            links = ("--decision", self.random.choice(open_decisions), "--mission", missions[0])
+            self.repo.agent("waitpoint", "create", *links, "--id", f"WP-{number}", "--as", AGENT)
+        else:
+            self.repo.ask(f"D-{number}")
+
+    def command(self):
+        """A command is refused exactly when the model objects, and then changes nothing."""
+        model, tip = self.model, self.repo.rev()
+        steps = [step for step in self._steps(model) if STEPS[step[0].kind][step[1]][0]]
+        wants_legal = self.random.random() < 0.75
+        if not (steps := [s for s in steps if (model.objection(*s) is None) == wants_legal]):
+            return
+        record, target, actor = self.random.choice(steps)
+        verb, options = STEPS[record.kind][target][0], []
+        if verb == "supersede":
+            options = ["--by", f"D-{next(self.numbers)}"]
+            self.repo.ask(options[1])
+            model, tip = self.model, self.repo.rev()
+        elif verb == "activate" and record.status == "blocked":
+            verb = "resume"
+        print(self.branch, record.id, record.status, verb, actor)
+        code = 0 if wants_legal else 1
+        self.repo.agent(record.kind, verb, record.id, *options, "--as", actor, code=code)
+        assert self.model.states == (model.after(record, target) if wants_legal else model.states)
+        assert (self.repo.rev("HEAD~" if wants_legal else "HEAD"), self.repo.status()) == (tip, "")
+        self.seen["command" if wants_legal else "refused command"] += 1
+
+    def legal_edit(self):
+        """The commit hook accepts it, and declares it."""
+        model = self.model
+        if steps := [step for step, rule in self._edits(model) if rule is None]:
+            record, target, actor = self.random.choice(steps)
+            source = record.status
+            self._edit(model, record, target, actor)
+            self.repo.commit()
+            assert f"{record.id} {source} -> {target} by" in self.repo.message()
+            self.seen["legal edit"] += 1
+
+    def illegal_edit(self):
+        """The rule that has been broken least so far is broken next."""
+        model = self.model
+        faults = [(rule, step) for step, rule in self._edits(model) if rule]
+        stored = [one for one in model.records.values() if one.kind != "milestone"]
+        faults += [
+            (r, one) for one in stored for r in (*_DAMAGE, "record-deleted", "false-trailer")
+        ]
+        self.random.shuffle(faults)
+        rule, subject = min(faults, key=lambda fault: self.seen[fault[0]])
+        message = "chore: edit by hand"
+        if rule == "false-trailer":
+            message += f"\n\nAgent-Decision: D-none open -> approved by {LEAD}"
+        elif rule == "record-deleted":
+            (self.repo.path / subject.path).unlink()
+        elif rule in _DAMAGE:
+            self.repo.edit(subject.path, **_DAMAGE[rule])
+        else:
+            self._edit(model, *subject)
+        self._is_refused_everywhere(rule, message)
+        if self.random.random() < 0.5:
+            self.repo.agent("repair")
+        else:
+            self.repo.git("reset", "--hard", "HEAD~")
+        assert self.model.states == model.states
+
+    def merge(self):
+        other = self._other_branch()
+        self._join("merge", other, ("merge", "--no-edit", other), ("commit", "--no-edit"))
+
+    def rebase(self):
+        self.branch = self.random.choice(BRANCHES[1:])
+        self.repo.git("switch", self.branch)
+        self._join("rebase", "main", ("rebase", "main"), ("rebase", "--continue"))
+
+    def squash(self):
+        """With git's own message, or with a title alone as GitLab leaves it."""
+        self.branch, other = "main", self.random.choice(BRANCHES[1:])
+        self.repo.git("switch", "main")
+        message = self.random.choice([["--no-edit"], ["--message", "feat: all of it"]])
+        commit = ("commit", "--allow-empty", "--allow-empty-message", *message)
+        self._join("squash", other, ("merge", "--squash", other), commit)
+
+    def _other_branch(self):
+        return self.random.choice([name for name in BRANCHES if name != self.branch])
+
+    def _join(self, how, other, begin, go_on):
+        """Plain git, and `resolve` wherever it stops. No record is lost or goes backward."""
+        repo, ours = self.repo, self.model
+        repo.git("switch", other)
+        theirs = self.model
+        repo.git("switch", self.branch)
+        print(self.branch, how, other)
+        has_stopped = repo.git(*begin, code=None).code
+        if how == "squash" and not has_stopped:
+            has_stopped = repo.git(*go_on, code=None).code
+        for _ in range(100):
+            if not has_stopped:
+                break
+            self.seen["resolve"] += 1
+            repo.agent("resolve")
+            has_stopped = repo.git(*go_on, code=None if how == "rebase" else 0).code
+        # No hook sees the commits that apply cleanly.
+        if how == "rebase" and "git agent repair" in repo.agent("resolve").text:
+            repo.agent("repair")
+        states = self.model.states
+        for id in ours.records | theirs.records:
+            assert states[id] in joined_states(ours, theirs, id), (id, ours.states, theirs.states)
+        assert repo.status() == ""
+        self.publish()
+        self.seen[how] += 1
+
+    def _is_refused_everywhere(self, rule, message):
+        repo = self.repo
+        by_the_hook = repo.commit(message, "--allow-empty", code=1).rules
+        repo.commit(message, "--allow-empty", "--no-verify")
+        by_verify = repo.agent("verify", code=1).rules
+        by_the_server = repo.push(f"+{self.branch}", code=1).rules
+        assert rule in by_the_hook
+        assert by_the_hook == by_verify == by_the_server
+        self.seen[rule] += 1
+
+    def _steps(self, model):
+        for record in model.records.values():
+            for target in STEPS[record.kind]:
+                yield from ((record, target, actor) for actor in (AGENT, LEAD))
+
+    def _edits(self, model):
+        """Steps by hand, each with the rule that it breaks. A push cannot tell a skipped step."""
+        for record, target, actor in self._steps(model):
+            rule = model.objection(record, target, actor)
+            if target in (record.status, "superseded") or rule == "skipped-step":
+                continue
+            if not rule and target == "passed":
+                rule = "milestone-evidence"
+            elif not rule and record.kind == "decision":
+                leaves_one_behind = model.after(record, target) != model.states | {
+                    record.id: target
+                }
+                rule = "waitpoint-decision" if leaves_one_behind else None
+            yield (record, target, actor), rule
+
+    def _edit(self, model, record, target, actor):
+        print(self.branch, record.id, record.status, "by hand to", target, actor)
+        changes = {"status": target}
+        if record.kind == "decision":
+            is_open = target == "open"
+            changes["selected_option"] = VERDICTS.get(target)
+            changes["resolved_by"] = None if is_open else actor
+            changes["resolved_at"] = None if is_open else _TIME
+        elif record.kind == "waitpoint":
+            changes["released_by"] = actor
+        elif record.kind == "milestone":
+            milestones = model.records[record.id.partition("/")[0]].fields["milestones"]
+            edited = [one | changes if one is record.fields else one for one in milestones]
+            changes = {"milestones": edited}
+        self.repo.edit(record.path, **changes)
