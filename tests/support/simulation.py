@@ -110,7 +110,9 @@ class Simulation:
             self.repo.agent("repair")
         else:
             self.repo.git("reset", "--hard", "HEAD~")
-        assert self.model.states == model.states
+        # A repair may move the waitpoints that a legal step left behind, and keep the step.
+        kept = [model.after(*subject[:2])] if rule == "waitpoint-decision" else []
+        assert self.model.states in (model.states, *kept)
 
     def merge(self):
         other = self._other_branch()
