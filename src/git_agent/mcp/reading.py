@@ -28,7 +28,7 @@ def status(session: Session) -> dict[str, Any]:
     """Each mission's progress, blockers and next step, and the questions that are open."""
     project = Project(session.repo)
     tip = project.tip()
-    legal, authority = project.state(tip).legal, project.auditor.authority_over(tip)
+    legal, authority = project.state(tip).legal, project.authority(tip)
     return overview(legal, authority, datetime.now(UTC), session.actor).as_json()
 
 

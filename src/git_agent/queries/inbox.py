@@ -75,7 +75,7 @@ class Inbox:
         self._now = now
         self._trunk_name = branch.name if branch and is_set_up else None
         self._offshoots = list(offshoots(repo, base, tips(repo)))
-        self.authority: Authority = project.auditor.authority_over(base)
+        self.authority: Authority = project.authority(base)
         self._state.actual.waiting  # noqa: B018 (each branch's are then worked out from these)
 
     def items(self, person: str | None) -> list[Item]:

@@ -29,7 +29,7 @@ _DECISIONS = {
 
 def resume(project: Project, typed: str | None, actor: str | None, now: datetime) -> Briefing:
     tip = project.tip()
-    legal, authority = project.state(tip).legal, project.auditor.authority_over(tip)
+    legal, authority = project.state(tip).legal, project.authority(tip)
     unfinished = unfinished_missions(legal)
     mission = lookup.find(legal, Mission, typed) if typed else _likeliest(unfinished, actor)
     mission_id = mission.id if mission else None

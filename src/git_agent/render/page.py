@@ -34,7 +34,7 @@ def page(project: Project, tip: str, id: str, actor: str | None, now: datetime) 
     if isinstance(record, Decision):
         is_live = record.status in ("open", "approved")
         stale = staleness(project.auditor, record, tip) if is_live else None
-        standing = Standing(record, snapshot, project.auditor.authority_over(tip), now, stale)
+        standing = Standing(record, snapshot, project.authority(tip), now, stale)
         may_hold = record.status != "approved"  # an approval has closed all its waitpoints
         yield from decision_page(standing, held(snapshot.waiting_on(id), now) if may_hold else [])
     else:

@@ -19,7 +19,7 @@ def main(console: Console, revision: str | None, actor: str | None) -> None:
     """Show each mission's progress, what waits for a verdict, and what enforces the gates."""
     project, now = console.project(), datetime.now(UTC)
     tip = project.tip(revision)
-    state, authority = project.state(tip), project.auditor.authority_over(tip)
+    state, authority = project.state(tip), project.authority(tip)
     console.warn_about(state.standing)
     found = status(state.legal, authority, now, reader(console, actor))
     hooks = hook_statuses(console.repo, CLIENT if console.repo.work_tree else SERVER)
