@@ -31,7 +31,7 @@ def test_of_two_verdicts_one_wins_and_the_other_is_told(repo):
 def test_a_write_that_loses_to_a_plain_commit_leaves_no_trace(repo):
     repo.ask("D-1")
     writer = pause(repo, "before read-tree", *APPROVE)
-    mine = repo.commit_file("code", "")
+    mine = repo.commit_file(".agent/README.md", "")
 
     code, output = writer.resume()
     assert code == 3 and "nothing was written" in output

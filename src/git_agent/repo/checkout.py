@@ -26,9 +26,12 @@ _OPERATIONS = {
 # A file that was only touched looks edited to read-tree until the index is refreshed.
 # The lock is the shell's stdin, and is kept from git, which may start a daemon.
 _ADVANCE = """
-merge() { git read-tree -m -u --no-recurse-submodules "$1" "$2"; }
+stage() {
+    [ "$(git rev-parse --quiet --verify HEAD)" = "$2" ] &&
+    git read-tree -m -u --no-recurse-submodules "$1" "$3"
+}
 {
-    merge "$1" "$3" 2>/dev/null || { git update-index -q --refresh; merge "$1" "$3"; } &&
+    stage "$@" 2>/dev/null || { git update-index -q --refresh; stage "$@"; } &&
     git update-ref -m "$4" HEAD "$3" "$2" &&
     rm -f "$5"
 } </dev/null
