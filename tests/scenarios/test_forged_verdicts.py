@@ -24,6 +24,17 @@ def test_a_hand_written_approval_is_refused_though_the_approver_is_its_author(gu
     assert guarded.refusal("HEAD:side").rules == {"verdict-unsigned"}
 
 
+def test_a_protected_branch_cannot_start_at_a_forgery_that_main_has_mended(guarded):
+    guarded.request("D-1", *DEPLOY)
+    guarded.approve_by_hand("D-1")
+    guarded.commit()
+    guarded.git("revert", "--no-edit", "HEAD")
+    guarded.push()
+
+    assert guarded.refusal("HEAD~:refs/heads/stable/1").rules == {"verdict-unsigned"}
+    guarded.push("HEAD:refs/heads/stable/1")
+
+
 def test_a_vote_signed_without_the_tool_is_as_good_as_any(guarded):
     guarded.request("D-1", *DEPLOY)
     guarded.vote_by_hand("D-1", guarded.bo)

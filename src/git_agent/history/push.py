@@ -72,6 +72,9 @@ class Destination:
             findings = self._as_one_step(base, new) if new or is_default else []
         if is_default and new and not findings:
             findings = self._once_published(new)
+        elif new and trunk and not (old or findings or update.ref.startswith("refs/tags/")):
+            # It may start between an illegal commit of the default branch and its repair.
+            findings = _new_faults(self.auditor.state(trunk), self.auditor.state(new))
         crossing = Crossing(self.auditor, self.now, *update, base, new)
         passages = crossing.passages() if is_protected else []
         findings += (replace(one, commit=new) for passage in passages for one in passage.findings)
