@@ -192,3 +192,25 @@ def test_a_clash_that_git_gave_to_the_other_side_goes_to_the_default_branch(team
 
     team.side.git("merge", "--continue")
     team.land()
+
+
+def test_a_branch_that_was_settled_can_be_squashed_with_all_its_messages(repo, server):
+    repo.mission("M-x")
+    repo.ask("D-1")
+    team = Team.of(repo, server)
+    add_milestone(repo, "ours", "true")
+    team.side.finish(add_milestone(team.side, "theirs", "true"))
+    for clone in (repo, team.side):
+        clone.agent("decision", "approve", "D-1")
+    team.meet("merge main in")
+    team.side.agent("resolve")
+    team.side.git("commit", "-m", "Merge main")
+
+    team.squash("topic", team.github_message("origin/main..topic"))
+
+    assert story(repo, "M-x/MS-003") == ["planned by ours"]
+    assert [step.split()[0] for step in story(repo, "M-x/MS-004")] == [
+        "planned",
+        "in_progress",
+        "passed",
+    ]

@@ -9,12 +9,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from git_agent.history.holding import Held, hold, hold_merge
-from git_agent.records import layout, trailers
+from git_agent.records import layout, resolution, trailers
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.trailers import Declaration
 from git_agent.records.tree import File, Folder
 from git_agent.repo.commits import Commit, record_changes
 from git_agent.repo.repository import Repository
+from git_agent.rules import catalog
 from git_agent.rules.authority import Authority
 from git_agent.rules.catalog import Scope
 from git_agent.rules.checker import Report, check
@@ -98,6 +99,9 @@ class Replay:
         before = [legal for _, legal in sides] or [parents[0].legal]
         authority = self.authority_of(commit.oid, _governing(before, actual))
         report = check(before, actual, declared, authority)
+        if overruled := _overruled(report, commit.message):
+            steps = tuple(step for step in declared.steps if step.id not in overruled)
+            report = check(before, actual, declared._replace(steps=steps), authority)
 
         def judge(candidate: Snapshot) -> list[Finding]:
             return self._findings(commit, check(before, candidate, Declaration(), authority))
@@ -139,6 +143,15 @@ def _governing(parents: list[Snapshot], after: Snapshot) -> Snapshot:
     """A merge answers to the policy that it keeps, and `init` to the one that it brings."""
     kept = (one for one in parents if one.file(layout.POLICY) == after.file(layout.POLICY))
     return next(kept, parents[0]) if parents[0].is_initialized else after
+
+
+def _overruled(report: Report, message: str) -> set[str]:
+    """A squash of a branch that `resolve` settled still holds the trailers of what gave way.
+
+    Those are set aside, so the records' steps are inferred as if the forge had dropped them.
+    """
+    false = {one.record for one in report.findings if one.rule is catalog.FALSE_TRAILER}
+    return false and false & resolution.settled_ids(message)
 
 
 def _distinct(findings: Iterable[Finding]) -> list[Finding]:

@@ -11,7 +11,7 @@ from git_agent.records import layout
 from git_agent.records.mission import Mission, qualified
 from git_agent.records.model import Model, Record
 from git_agent.records.renumbering import Renumbering
-from git_agent.records.resolution import Note
+from git_agent.records.resolution import Note, renumbered
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
 from git_agent.repo.repository import Repository
@@ -132,7 +132,7 @@ def _stored(sides: Sides, *models: Model) -> dict[str, File | None]:
 
 def _renumbered(renumbering: Renumbering) -> Iterator[Note]:
     for old, new in renumbering.milestones.items():
-        yield Note(qualified(renumbering.mission_id, new), f"was {old}, which both sides added")
+        yield renumbered(qualified(renumbering.mission_id, new), old)
     for key, new_ids in renumbering.assertions.items():
         for old, new in new_ids.items():
             subject = qualified(renumbering.mission_id, key)

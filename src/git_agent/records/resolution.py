@@ -7,6 +7,7 @@ from git_agent.text import clip, one_line
 
 KEY = "Agent-Resolve"
 _TRAILER = re.compile(rf"^[ \t]*+(?:[*-] )?{KEY}:[ \t]*+(\S++) \((.*)\) by (\S.*)$", re.I | re.M)
+_OLD_NUMBER = re.compile(r"was (MS-\S+),")
 _LENGTH = 400
 
 
@@ -23,7 +24,20 @@ class Note(NamedTuple):
 
 
 def parse(message: str) -> list[tuple[Note, str]]:
-    """Each note with its actor. They explain a commit, and no rule relies on them."""
+    """Each note with its actor. They explain a commit, and make no change legal."""
     lines = (line for line in message.split("\n") if len(line) <= 2 * _LENGTH)
     found = filter(None, map(_TRAILER.match, lines))
     return [(Note(one[1], one[2]), one[3].strip()) for one in found]
+
+
+def renumbered(id: str, old_number: str) -> Note:
+    return Note(id, f"was {old_number}, which both sides added")
+
+
+def settled_ids(message: str) -> set[str]:
+    """The records that the notes speak of, under their old numbers too."""
+    ids = set()
+    for note, _ in parse(message):
+        old = _OLD_NUMBER.match(note.text)
+        ids |= {note.id, f"{note.id.partition('/')[0]}/{old[1]}" if old else note.id}
+    return ids
