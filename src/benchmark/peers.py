@@ -42,7 +42,7 @@ def lore(repo: Path) -> dict[str, Job]:
         run(repo, "git", "add", "notes.txt")
 
     return {
-        "list": Job(["lore", "--limit", str(RECORDS), "log"], repo),
+        "list": Job(["lore", "log", "--limit", str(RECORDS)], repo),
         "write": Job(["lore", "commit", "--intent", "feat: use Redis"], repo, before=stage),
         "check": Job(["lore", "validate", f"{first}..{last}"], repo),
     }
