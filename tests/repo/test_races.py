@@ -28,6 +28,15 @@ def test_of_two_verdicts_one_wins_and_the_other_is_told(repo):
     assert repo.state_of("D-1") == "approved"
 
 
+def test_a_write_goes_on_top_of_a_plain_commit_of_code(repo):
+    repo.ask("D-1")
+    writer = pause(repo, "after commit-tree", *APPROVE)
+    mine = repo.commit_file("code", "")
+
+    assert writer.resume()[0] == 0
+    assert (repo.rev("HEAD~"), repo.state_of("D-1"), repo.status()) == (mine, "approved", "")
+
+
 def test_a_write_that_loses_to_a_plain_commit_leaves_no_trace(repo):
     repo.ask("D-1")
     writer = pause(repo, "before read-tree", *APPROVE)

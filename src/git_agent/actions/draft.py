@@ -15,7 +15,7 @@ from git_agent.records.snapshot import Snapshot
 from git_agent.repo.building import write_commit, write_tree
 from git_agent.repo.git import as_bytes, as_text
 from git_agent.repo.repository import Repository
-from git_agent.repo.target import Target
+from git_agent.repo.target import Target, TipMoved
 from git_agent.rules.authority import Authority
 from git_agent.rules.catalog import Rule
 from git_agent.rules.checker import Report, check
@@ -152,10 +152,23 @@ class Draft:
             cause = f"{held[0]} holds an illegal change, so nothing can be built on it"
             raise Refused(cause, "git agent verify says what is wrong", "git agent repair")
         require_committed(self.target, paths)
-        tree = write_tree(self.repo, self.tip, {path: self.after.file(path) for path in paths})
-        commit = write_commit(self.repo, tree, [self.tip] if self.tip else [], message)
-        self.target.advance(self.tip, commit, f"git agent: {message.splitlines()[0]}")
-        return commit
+        while True:
+            tree = write_tree(self.repo, self.tip, {path: self.after.file(path) for path in paths})
+            commit = write_commit(self.repo, tree, [self.tip] if self.tip else [], message)
+            try:
+                self.target.advance(self.tip, commit, f"git agent: {message.splitlines()[0]}")
+                return commit
+            except TipMoved:
+                if not self._follow_code_commits():
+                    raise
+
+    def _follow_code_commits(self) -> bool:
+        """A plain commit that came first changes nothing that was judged, if it left .agent be."""
+        repo, old, new = self.repo, self.tip, self.target.tip()
+        if not old or not new or old == new or not repo.is_ancestor(old, new):
+            return False
+        self.tip = new
+        return not repo.snapshot(old).changed_paths(repo.snapshot(new))
 
 
 def require_step(snapshot: Snapshot, id: str, target: str) -> None:
