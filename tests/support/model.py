@@ -148,8 +148,8 @@ def joined_states(ours, theirs, id):
         return later | {one.status for one in sides}
     own = {one.status for one in sides}
     missions = (side.states.get(id.partition("/")[0]) for side in (ours, theirs))
-    if sides[0].kind == "milestone" and {"completed", "canceled"} & set(missions):
-        return own  # A mission that has ended takes no more steps.
+    if {"completed", "canceled"} & set(missions) and id.startswith("M-"):
+        return own  # A mission that has ended takes no more steps, so one side is kept whole.
     if sides[0].kind == "decision" and len(own) > 1 and own <= VERDICTS.keys():
         return (own & later) | {"superseded"}
     return (own & later) or own
