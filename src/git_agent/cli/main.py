@@ -30,19 +30,13 @@ _INTERRUPTED, _READER_LEFT = 130, 141
 
 class Root(click.Group):
     def list_commands(self, context: click.Context) -> list[str]:
-        names = (name for names in SECTIONS.values() for name in names)
-        return [name for name in names if self.get_command(context, name)]
+        return [name for names in SECTIONS.values() for name in names]
 
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
         if not any(name in names for names in (*SECTIONS.values(), _PLUMBING)):
             return None
         module = f"git_agent.cli.commands.{name}{'_' if iskeyword(name) else ''}"
-        try:
-            found: click.Command = import_module(module).main
-        except ModuleNotFoundError as error:  # TEMPORARY: until every command exists
-            if error.name != module:
-                raise
-            return None
+        found: click.Command = import_module(module).main
         return found
 
     def resolve_command(
@@ -81,9 +75,7 @@ class Root(click.Group):
 
     def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in SECTIONS.items():
-            commands = list(filter(None, (self.get_command(context, name) for name in names)))
-            if not commands:  # TEMPORARY
-                continue
+            commands = filter(None, (self.get_command(context, name) for name in names))
             with formatter.section(title):
                 formatter.write_dl([(c.name or "", c.get_short_help_str(64)) for c in commands])
 

@@ -7,6 +7,7 @@ found again in each later commit until something mends it, and a repair is simpl
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from git_agent.history.holding import Held, hold, hold_merge
 from git_agent.records import layout, resolution, trailers
@@ -20,6 +21,8 @@ from git_agent.rules.authority import Authority
 from git_agent.rules.catalog import Scope
 from git_agent.rules.checker import Report, check
 from git_agent.rules.finding import Finding
+
+_COMMITS_AHEAD = 64
 
 AuthorityOf = Callable[[str, Snapshot], Authority]
 """Who governs a commit, given the snapshot whose policy its own history offers."""
@@ -64,7 +67,7 @@ class Replay:
         """Parents come first. A parent that is not among the commits is taken to be legal."""
         states: dict[str, State] = {}
         children_left = Counter(parent for commit in commits for parent in commit.parents)
-        pairs = zip(commits, record_changes(self.repo.git, commits), strict=True)
+        pairs = zip(commits, self._read_ahead(record_changes(self.repo.git, commits)), strict=True)
         for commit, changed in self.repo.progress("Checking commits", pairs, len(commits)):
             parents = [states.get(oid) or self._boundary(oid) for oid in commit.parents or [None]]
             judged = self._judge(commit, parents, changed)
@@ -75,6 +78,15 @@ class Replay:
                 if not children_left[oid]:
                     states.pop(oid, None)
             yield judged
+
+    def _read_ahead(
+        self, changes: Iterator[dict[str, File | None]]
+    ) -> Iterator[dict[str, File | None]]:
+        """Asking git for each commit's files in turn costs more than judging them."""
+        while batch := list(islice(changes, _COMMITS_AHEAD)):
+            files = ((path, file) for changed in batch for path, file in changed.items() if file)
+            self.repo.shelf.prefetch(files)
+            yield from batch
 
     def _boundary(self, commit: str | None) -> State:
         return State.assumed_legal(self.repo.snapshot(commit))

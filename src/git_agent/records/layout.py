@@ -57,7 +57,7 @@ _FOLDERS = re.compile(
 )
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=1 << 16)
 def place_of(path: str) -> Place | None:
     if not path.startswith(ROOT):
         return None

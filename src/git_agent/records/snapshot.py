@@ -51,6 +51,8 @@ class Snapshot:
         self.shelf = shelf
         self._root = root
         self._records = records
+        self._files: dict[str, File | None] = {}
+        self._parsed: dict[str, Model | Unreadable | None] = {}
 
     @cached_property
     def records(self) -> Folder:
@@ -69,9 +71,8 @@ class Snapshot:
         """A copy with files under .agent changed and, if given, the code of another root."""
         records = self.records.with_entries(files) if files else self.records
         derived = Snapshot(self.shelf, root or self._root, records)
-        if "policy_digest" in vars(self) and derived.file(layout.POLICY) == self.file(
-            layout.POLICY
-        ):
+        keeps_policy = derived.file(layout.POLICY) == self.file(layout.POLICY)
+        if keeps_policy and "policy_digest" in vars(self):
             derived.policy_digest = self.policy_digest
         if "waiting" in vars(self):
             derived.waiting = derived._update_waiting(self.waiting, files)
@@ -100,7 +101,9 @@ class Snapshot:
         return sha256(json.dumps(sorted(outside) + sorted(inside)))
 
     def file(self, path: str) -> File | None:
-        return self.records.file(path)
+        if path not in self._files:
+            self._files[path] = self.records.file(path)
+        return self._files[path]
 
     def text(self, path: str) -> str | None:
         file = self.file(path)
@@ -110,11 +113,12 @@ class Snapshot:
             return None
 
     def parse(self, path: str) -> Model | Unreadable | None:
-        return self._parse(path, self.file(path))
-
-    def _parse(self, path: str, file: File | None) -> Model | Unreadable | None:
-        place = layout.place_of(path)
-        return self.shelf.parse(path, file) if file and place and place.model else None
+        if path not in self._parsed:
+            file = self.file(path)
+            place = layout.place_of(path) if file else None
+            is_model = place and place.model
+            self._parsed[path] = self.shelf.parse(path, file) if file and is_model else None
+        return self._parsed[path]
 
     def load(self, model: type[M], path: str) -> M | None:
         parsed = self.parse(path)
@@ -135,7 +139,7 @@ class Snapshot:
     def load_all(self, model: type[M], paths: Iterable[str]) -> list[M]:
         files = [(path, file) for path in sorted(paths) if (file := self.file(path))]
         self.shelf.prefetch(files)
-        parsed = (self._parse(path, file) for path, file in files)
+        parsed = (self.parse(path) for path, _ in files)
         return [one for one in parsed if isinstance(one, model)]
 
     def all(self, model: type[M]) -> list[M]:

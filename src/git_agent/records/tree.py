@@ -49,17 +49,19 @@ class Folder:
         return self.store.tree(self.oid) if self.oid else {}
 
     @cached_property
-    def _spellings(self) -> dict[str, int]:
-        counts: dict[str, int] = {}
-        for name in map(str.lower, self.entries):
-            counts[name] = counts.get(name, 0) + 1
-        return counts
+    def _spellings(self) -> dict[str, list[str]]:
+        """Names by their lower case. Derived folders share it, so some may not be here."""
+        spellings: dict[str, list[str]] = {}
+        for name in self.entries:
+            spellings.setdefault(name.lower(), []).append(name)
+        return spellings
 
     def case_twin(self, name: str) -> str | None:
         """Another entry that a case-insensitive file system could not tell from this one."""
-        if self._spellings.get(name.lower(), 0) < 2:
-            return None
-        return next(twin for twin in self.entries if twin != name and twin.lower() == name.lower())
+        for twin in self._spellings.get(name.lower(), ()):
+            if twin != name and twin in self.entries:
+                return twin
+        return None
 
     def find(self, path: str) -> File | Folder | None:
         node: File | Folder | None = self
@@ -94,14 +96,14 @@ class Folder:
     def _derive(self, changes: dict[str, File | Folder | None]) -> Folder:
         derived = Folder(self.store)
         derived._origin, derived._changed = self._identity, list(changes)
-        derived.entries, derived._spellings = self.entries.copy(), self._spellings.copy()
+        derived.entries, derived._spellings = self.entries.copy(), self._spellings
         for name, node in changes.items():
-            added = (node is not None) - (name in self.entries)
-            derived._spellings[name.lower()] = derived._spellings.get(name.lower(), 0) + added
             if node is None:
                 derived.entries.pop(name, None)
-            else:
-                derived.entries[name] = node
+                continue
+            derived.entries[name] = node
+            if name not in (spellings := self._spellings.setdefault(name.lower(), [])):
+                spellings.append(name)
         return derived
 
     def diff(self, after: Folder, prefix: str = "") -> Iterator[Difference]:
