@@ -13,8 +13,8 @@ from git_agent import text
 from git_agent.actions.planning import read_plan
 from git_agent.errors import Refused
 from git_agent.records import codec, layout, trailers
-from git_agent.records.decision import DECISION
 from git_agent.records.lifecycle import Step
+from git_agent.records.lifecycles import DECISION
 from git_agent.records.policy import Policy
 from git_agent.records.shelf import parse_file
 from support import by_hand

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from git_agent.errors import Refused
-from git_agent.history.replay import State
+from git_agent.history.state import State
 from git_agent.records import layout, markdown, trailers
 from git_agent.records.lifecycle import Step
 from git_agent.records.model import Model, Record, prefixed, timestamp

@@ -11,7 +11,7 @@ from git_agent.actions.session import Session
 from git_agent.errors import Refused
 from git_agent.history import origin
 from git_agent.history.auditor import Auditor
-from git_agent.history.replay import State
+from git_agent.history.state import State
 from git_agent.records import layout, policy_text
 from git_agent.repo.repository import Repository
 from git_agent.rules.authority import Administrator, Authority

@@ -13,7 +13,7 @@ from git_agent.text import counted, inert_json, one_line
 
 if TYPE_CHECKING:
     from git_agent.history.project import Project
-    from git_agent.history.replay import State
+    from git_agent.history.state import State
     from git_agent.repo.repository import Repository
     from git_agent.rules.finding import Finding
 
@@ -64,9 +64,9 @@ class Console:
         self.say(f"{click.style(f'{label}:', fg='yellow')} {one_line(text)}")
 
     def warn_about(self, findings: "Sequence[Finding]") -> None:
-        from git_agent.render.findings import finding_lines
-
         if findings:
+            from git_agent.render.findings import finding_lines
+
             self.say(*finding_lines(findings[:3]))
             summary = f"{counted(len(findings), 'illegal change')} here, with no effect"
             self.notice(f"{summary}; see git agent verify and git agent repair", "warning")

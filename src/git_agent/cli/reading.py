@@ -4,9 +4,9 @@ import sys
 
 import click
 
-from git_agent.actions.session import actor_in
 from git_agent.cli.console import Console
 from git_agent.errors import CannotRun
+from git_agent.repo.actor import actor_in
 
 reader_option = click.option(
     "--as", "actor", metavar="ACTOR", help="Who asks. [default: GIT_AGENT_ACTOR, else user.email]"

@@ -6,14 +6,16 @@ from dataclasses import replace
 from functools import cached_property
 
 from git_agent.history import origin
-from git_agent.history.replay import Judged, Replay, State
+from git_agent.history.replay import Judged, Replay
+from git_agent.history.state import State
+from git_agent.names import ALLOW_POLICY_KEY
 from git_agent.records import layout
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
 from git_agent.repo.commits import Commit, commit_ids, walk
 from git_agent.repo.default_branch import default_branch
 from git_agent.repo.repository import Repository
-from git_agent.rules.authority import ALLOW_POLICY_KEY, Administrator, Authority
+from git_agent.rules.authority import Administrator, Authority
 from git_agent.rules.catalog import Scope
 from git_agent.rules.finding import Finding
 from git_agent.text import command, restore
@@ -31,6 +33,7 @@ class Auditor:
         self._allowed = Administrator(frozenset(repo.settings(ALLOW_POLICY_KEY)))
         self._administrator = replace(self._allowed, guards_enrolment=guards_enrolment)
         self._states: dict[str, State] = {}
+        self._policies: dict[str, Snapshot] = {}
 
     @classmethod
     def of(cls, repo: Repository) -> "Auditor":
@@ -41,7 +44,7 @@ class Auditor:
     def trunk_authority(self) -> Authority | None:
         """None until the default branch lists an approver. Till then each branch has its own."""
         snapshot = self._with_legal_policy(self.trunk) if self.trunk else None
-        authority = self.governing(snapshot, snapshot) if snapshot else None
+        authority = self._governing(snapshot, snapshot) if snapshot else None
         return authority if authority and authority.trunk else None
 
     def authority_over(self, tip: str) -> Authority:
@@ -55,13 +58,7 @@ class Auditor:
         self.repo.require_history()
         trunk = self.state(self.trunk).legal if self.trunk else None
         legal = self.state(tip).legal
-        return legal, self.governing(trunk, legal)
-
-    def governing(self, trunk: Snapshot | None, own: Snapshot) -> Authority:
-        """From the legal states of the default branch and of one commit."""
-        if trunk and trunk.policy and trunk.policy.needs_signatures:
-            return Authority(trunk.policy, trunk.policy_digest, trunk, self._administrator)
-        return Authority.of(own, self._administrator)
+        return legal, self._governing(trunk, legal)
 
     def state(self, tip: str) -> State:
         """The outcome of replaying everything since `init`."""
@@ -112,6 +109,9 @@ class Auditor:
         """Judges each commit by the policy of its day, so the answer depends on it alone."""
         return Replay(self.repo, self._on_trunk)
 
+    def _governing(self, trunk: Snapshot | None, own: Snapshot) -> Authority:
+        return Authority.governing(trunk, own, self._administrator)
+
     def _on_trunk(self, _: str, own: Snapshot) -> Authority:
         return Authority.of(own, self._allowed)
 
@@ -134,6 +134,11 @@ class Auditor:
         return self.own_history.run(list(commits))
 
     def _with_legal_policy(self, tip: str) -> Snapshot:
+        if tip not in self._policies:
+            self._policies[tip] = self._find_legal_policy(tip)
+        return self._policies[tip]
+
+    def _find_legal_policy(self, tip: str) -> Snapshot:
         """Judging only the commits that changed the policy is enough, if all of them are legal."""
         snapshot = self.repo.snapshot(tip)
         find = origin.recent_policy_commits if snapshot.is_initialized else origin.policy_commits

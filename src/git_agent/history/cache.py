@@ -1,4 +1,4 @@
-"""What a replay found in each commit, kept so that reads need not replay it again.
+"""What was found in each commit and each record, kept so that reads need not look again.
 
 Deleting the file changes no answer. The hooks, `verify`, `review` and the gates never open it.
 """
@@ -6,45 +6,28 @@ Deleting the file changes no answer. The hooks, `verify`, `review` and the gates
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from git_agent.history.entries import Entry
+from git_agent.history.log_pages import Damaged, Entry, Page
+from git_agent.names import ALLOW_POLICY_KEY
 from git_agent.repo.repository import Repository
-from git_agent.rules.authority import ALLOW_POLICY_KEY
 
 _TIPS_KEPT = 64
 _SCHEMA = """
 PRAGMA synchronous = OFF;
-CREATE TABLE IF NOT EXISTS pages (oid TEXT PRIMARY KEY, page TEXT, checksum INT) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS facts (key TEXT PRIMARY KEY, fact TEXT, checksum INT);
 CREATE TABLE IF NOT EXISTS tips (oid TEXT UNIQUE, checksum INT);
 """
-
-
-class Page(NamedTuple):
-    oid: str
-    parents: Sequence[str]
-    generation: int
-    """Greater than that of any parent, so it orders commits whatever the clocks say."""
-    time: int
-    subject: str
-    is_clean: bool
-    entries: Sequence[Entry]
-    amendments: Mapping[str, str | None]
-    """For a merge, earlier entries by `COMMIT:INDEX`: a new id, or None for a spare copy."""
-    repaired: Mapping[str, bool]
-    """The records that this commit repaired, each with whether that changed its state."""
-
-
-class Damaged(Exception):
-    pass
 
 
 class Cache:
     def __init__(self, repo: Repository) -> None:
         self._file = repo.common_dir / "agent-cache" / f"{_fingerprint(repo):08x}.sqlite"
+        self._fresh: dict[str, Page] = {}
+        self._unsaved: list[Page] = []
         try:
             with repo.shared_permissions():
                 self._db = self._open()
@@ -53,35 +36,66 @@ class Cache:
 
     def abandon(self) -> None:
         """Go on in memory, since the file is damaged, or the repository is not ours to write."""
+        self._fresh, self._unsaved = {}, []
         self._db = sqlite3.connect(":memory:")
         self._db.executescript(_SCHEMA)
         with suppress(OSError):
             self._file.unlink()
 
     def page(self, oid: str) -> Page | None:
-        for text, checksum in self._rows("SELECT page, checksum FROM pages WHERE oid = ?", oid):
-            if checksum != _checksum(oid, text):
-                raise Damaged
-            page = Page(*json.loads(text))
-            return page._replace(entries=[Entry(*entry) for entry in page.entries])
-        return None
+        if oid in self._fresh or (stored := self._fact(oid)) is None:
+            return self._fresh.get(oid)
+        page = Page(*stored)
+        return page._replace(entries=[Entry(*entry) for entry in page.entries])
+
+    def keep(self, page: Page) -> None:
+        """In memory too, so a cache that cannot be written is still read."""
+        self._fresh[page.oid] = page
+        self._unsaved.append(page)
+
+    def save(self, tip: str) -> None:
+        """The pages kept so far, which complete the history of this commit."""
+        pages, self._unsaved = self._unsaved, []
+        with self._writing() as db:
+            _insert(db, ((page.oid, page) for page in pages))
+            row = db.execute("INSERT OR REPLACE INTO tips VALUES (?, ?)", [tip, _checksum(tip)])
+            db.execute("DELETE FROM tips WHERE rowid <= ? - ?", [row.lastrowid, _TIPS_KEPT])
+
+    def recall(self, keys: Sequence[str], work_out: Callable[[list[str]], list[Any]]) -> list[Any]:
+        """One JSON value for each key. A key must name all that its value depends on."""
+        try:
+            with self._db:  # one lock for all the reads
+                self._rows("BEGIN")
+                known = {key: self._fact(key) for key in keys}
+            missing = [key for key, fact in known.items() if fact is None]
+            if missing:
+                known.update(zip(missing, work_out(missing), strict=True))
+                with self._writing() as db:
+                    _insert(db, ((key, known[key]) for key in missing))
+        except Damaged:
+            self.abandon()
+            return self.recall(keys, work_out)
+        return [known[key] for key in keys]
 
     def tips(self) -> list[str]:
         """Commits whose history has all been read."""
         rows = self._rows("SELECT oid, checksum FROM tips")
         return [oid for oid, checksum in rows if checksum == _checksum(oid)]
 
-    def add(self, pages: Iterable[Page], tip: str) -> None:
-        """The pages are in memory too, so a cache that cannot be written is still read."""
-        texts = ((page.oid, json.dumps(page)) for page in pages)
-        rows = ((oid, text, _checksum(oid, text)) for oid, text in texts)
+    def _fact(self, key: str) -> Any:
+        for text, checksum in self._rows("SELECT fact, checksum FROM facts WHERE key = ?", key):
+            if checksum != _checksum(key, text):
+                raise Damaged
+            return json.loads(text)
+        return None
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
         try:
             with self._db as db:
-                db.executemany("INSERT OR REPLACE INTO pages VALUES (?, ?, ?)", rows)
-                row = db.execute("INSERT OR REPLACE INTO tips VALUES (?, ?)", [tip, _checksum(tip)])
-                db.execute("DELETE FROM tips WHERE rowid <= ? - ?", [row.lastrowid, _TIPS_KEPT])
+                yield db
         except sqlite3.OperationalError:
-            return
+            return  # The file is not ours to write.
         except (sqlite3.Error, ValueError):
             raise Damaged from None
 
@@ -101,6 +115,12 @@ class Cache:
         db = sqlite3.connect(self._file, timeout=60)
         db.executescript(_SCHEMA)
         return db
+
+
+def _insert(db: sqlite3.Connection, facts: Iterable[tuple[str, object]]) -> None:
+    texts = ((key, json.dumps(fact)) for key, fact in facts)
+    rows = ((key, text, _checksum(key, text)) for key, text in texts)
+    db.executemany("INSERT OR REPLACE INTO facts VALUES (?, ?, ?)", rows)
 
 
 def _checksum(*parts: object) -> int:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from git_agent.history.entries import Entry
+from git_agent.history.log_pages import Entry
 from git_agent.records.snapshot import Snapshot
 from git_agent.text import same_name
 

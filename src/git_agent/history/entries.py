@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
+from git_agent.history.log_pages import Entry
 from git_agent.history.repeats import Earlier, without_repeats
 from git_agent.history.replay import Judged
 from git_agent.records import layout, resolution
@@ -15,28 +16,6 @@ from git_agent.rules.checker import Report
 from git_agent.rules.move import Move, moves
 from git_agent.rules.steps import by_record, steps_of
 from git_agent.text import clip, one_line
-
-
-class Entry(NamedTuple):
-    kind: str
-    id: str
-    source: str
-    target: str
-    actor: str
-    title: str
-    mission: str | None
-    version: str = ""
-    """Tells two edits apart. Empty where a commit holds several, since only their sum is known."""
-    inferred: bool = False
-    imported: bool = False
-    illegal: bool = False
-    repair: bool = False
-    note: str = ""
-    """What `resolve` did."""
-
-    @property
-    def is_edit(self) -> bool:
-        return self.source == self.target
 
 
 def entries_of(judged: Judged, earlier: Earlier) -> list[Entry]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from git_agent.history.auditor import Auditor
 from git_agent.history.passages import Crossing
-from git_agent.history.replay import State
+from git_agent.history.state import State
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.trailers import Declaration
 from git_agent.repo import default_branch

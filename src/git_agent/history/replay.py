@@ -6,10 +6,11 @@ found again in each later commit until something mends it, and a repair is simpl
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from git_agent.history.holding import Held, hold, hold_merge
+from git_agent.history.state import State
 from git_agent.records import layout, resolution, trailers
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.trailers import Declaration
@@ -28,22 +29,6 @@ AuthorityOf = Callable[[str, Snapshot], Authority]
 """Who governs a commit, given the snapshot whose policy its own history offers."""
 IsPublished = Callable[[str, str, File | None], bool]
 """Whether a commit only carries a version of a path that the default branch already took."""
-
-
-@dataclass(frozen=True)
-class State:
-    actual: Snapshot
-    legal: Snapshot
-    held: Mapping[str, File | None] = field(default_factory=dict)
-    """The files that are illegally changed, each with its last legal content."""
-    standing: Sequence[Finding] = ()
-    """Each with the commit that brought it."""
-    unsettled: Sequence[Finding] = ()
-    """Those of a merge that taking files back cannot mend, since it lacks a step."""
-
-    @classmethod
-    def assumed_legal(cls, snapshot: Snapshot) -> "State":
-        return cls(snapshot, snapshot)
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
-from git_agent.actions.session import actor_in
 from git_agent.history.auditor import Auditor
 from git_agent.records import resolution
 from git_agent.records.trailers import trailer
+from git_agent.repo.actor import actor_in
 from git_agent.repo.building import write_trial_commit
 from git_agent.repo.commits import read_commits
 from git_agent.repo.message_file import MessageFile

@@ -13,9 +13,9 @@ from git_agent.history.project import Project
 from git_agent.queries import listing, waiting
 from git_agent.queries.ready import candidates
 from git_agent.queries.resume import resume as briefing
+from git_agent.queries.shown import as_shown
 from git_agent.queries.status import status as overview
 from git_agent.records import lookup
-from git_agent.records.mission import Mission
 from git_agent.render.page import page
 
 
@@ -48,7 +48,7 @@ def show(session: Session, id: str) -> dict[str, Any]:
     tip = project.tip()
     id, record = lookup.find_any(project.state(tip).legal, id)
     text = unstyle("\n".join(page(project, tip, id, session.actor, datetime.now(UTC))))
-    return {"id": id, "record": listing.as_shown(record).as_json(), "page": text}
+    return {"id": id, "record": as_shown(record).as_json(), "page": text}
 
 
 def list_(
@@ -60,11 +60,9 @@ def list_(
 ) -> dict[str, Any]:
     """The latest records of one kind, oldest first, with how many there are in all."""
     project, kind = Project(session.repo), listing.kind_named(kind)
-    legal = project.state(project.tip()).legal
     states = listing.states_named([status] if status else [], [kind])
-    mission_id = lookup.find(legal, Mission, mission).id if mission else None
-    rows = list(listing.rows(legal, kind, states, mission_id))
-    records = [{"id": id, **record.as_json()} for id, record in rows[-limit:]]
+    rows = listing.listing(project, project.tip(), [kind], states, mission).rows
+    records = [{"id": row.id, **row.as_json()} for row in rows[-limit:]]
     return {"total": len(rows), "records": records}
 
 

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from git_agent.queries import journal
 from git_agent.queries.checks import Check, checks_in_play, checks_of
-from git_agent.queries.listing import current_milestone
 from git_agent.queries.progress import Progress
+from git_agent.queries.shown import current_milestone
 from git_agent.records import handoff, layout
 from git_agent.records.handoff import Artifacts, CommandRun, Verification
 from git_agent.records.mission import Milestone, qualified

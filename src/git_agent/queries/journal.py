@@ -1,8 +1,8 @@
 """Finding runs, handoffs and conversations by what they belong to."""
 
 from git_agent.errors import BadUsage
-from git_agent.queries.listing import created
 from git_agent.queries.progress import unfinished_missions
+from git_agent.queries.shown import created
 from git_agent.records import lookup
 from git_agent.records.conversation import Conversation
 from git_agent.records.handoff import Handoff

@@ -1,32 +1,52 @@
-"""The records of one snapshot, and the way `show` and `list` present them."""
+"""The records of one commit, as rows. Each version of a record is read once, and then cached."""
 
-from collections.abc import Collection, Iterator
-from typing import NamedTuple
+import json
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
 from git_agent.errors import BadUsage
-from git_agent.records.kinds import KINDS
-from git_agent.records.mission import Milestone, Mission, qualified
-from git_agent.records.model import Record, instant
-from git_agent.records.snapshot import Snapshot
-from git_agent.rules.files import unreadable
-from git_agent.rules.finding import Finding
+from git_agent.history.project import Project
+from git_agent.names import ROOT
+from git_agent.records.lifecycles import LIFECYCLES
+from git_agent.records.tree import TREE, File, Folder
+
+# Milestones, and most handoffs, are in their mission's folder.
+_FOLDERS = {"milestone": ("missions",), "handoff": ("handoffs", "missions")}
 
 
 class Row(NamedTuple):
+    kind: str
     id: str
-    record: Record
+    state: str = ""
+    headline: str = ""
+    mission: str | None = None
+    created: float = 0
+    json: str = ""
+    problem: str = ""
+    """For a file that cannot be read, why. Its path is then the id."""
+
+    def as_json(self) -> Any:
+        return json.loads(self.json)
+
+
+class Listing(NamedTuple):
+    rows: list[Row]
+    """Kind by kind and oldest first, with milestones in the order of their mission."""
+    unreadable: list[Row]
 
 
 def kind_named(typed: str) -> str:
     kind = typed.strip().lower().removesuffix("s")
-    if kind not in KINDS:
-        raise BadUsage(f"{typed} is not a kind of record", f"give one of: {'s, '.join(KINDS)}s")
+    if kind not in LIFECYCLES:
+        raise BadUsage(
+            f"{typed} is not a kind of record", f"give one of: {'s, '.join(LIFECYCLES)}s"
+        )
     return kind
 
 
 def states_named(typed: Collection[str], kinds: Collection[str]) -> set[str]:
     """A mistyped state must not look like an empty result."""
-    known = dict.fromkeys(state for kind in kinds for state in KINDS[kind].lifecycle.states)
+    known = dict.fromkeys(state for kind in kinds for state in LIFECYCLES[kind].states)
     words = (word for text in typed for word in text.split(","))
     states = {word.strip().lower().replace("-", "_").replace(" ", "_") for word in words}
     if unknown := states - known.keys():
@@ -34,51 +54,56 @@ def states_named(typed: Collection[str], kinds: Collection[str]) -> set[str]:
     return states
 
 
-def rows(
-    snapshot: Snapshot, kind: str, states: Collection[str] = (), mission_id: str | None = None
-) -> Iterator[Row]:
-    """Oldest first; milestones in the order of their mission."""
-    model = KINDS[kind]
-    for record in sorted(snapshot.all(Mission if model is Milestone else model), key=created):
-        if mission_id and getattr(record, "mission_id", None) != mission_id:
-            continue
-        if isinstance(record, Mission) and model is Milestone:
-            found = [Row(qualified(record.id, one.id), one) for one in record.milestones]
-        else:
-            found = [Row(record.id, as_shown(record))]
-        yield from (row for row in found if not states or row.record.state in states)
+def listing(
+    project: Project,
+    tip: str,
+    kinds: list[str],
+    states: Collection[str] = (),
+    mission: str | None = None,
+) -> Listing:
+    """`mission` is an id as it was typed."""
+    rows = [row for row in _rows(project, tip, kinds) if row.kind in kinds]
+    mission_id = full_mission_id(project, tip, mission) if mission else None
+    wanted = [
+        row
+        for row in rows
+        if not row.problem
+        and (not states or row.state in states)
+        and mission_id in (None, row.mission)
+    ]
+    wanted.sort(key=lambda row: (kinds.index(row.kind), row.created))
+    return Listing(wanted, [row for row in rows if row.problem])
 
 
-def created(record: Record) -> float:
-    fields = vars(record)
-    time = fields.get("created_at") or fields.get("started_at") or fields["produced_at"]
-    return instant(time).timestamp()
+def full_mission_id(project: Project, tip: str, typed: str) -> str:
+    from git_agent.records import lookup
+    from git_agent.records.mission import Mission
+
+    return lookup.find(project.state(tip).legal, Mission, typed).id
 
 
-def unreadable_files(snapshot: Snapshot, kinds: Collection[str]) -> list[Finding]:
-    models = {Mission if KINDS[kind] is Milestone else KINDS[kind] for kind in kinds}
-    paths = sorted(path for model in models for path in snapshot.paths(model))
-    return [unreadable(path, problem) for path in paths if (problem := snapshot.problem(path))]
-
-
-def as_shown(record: Record) -> Record:
-    """A mission's current milestone and latest time are derived. Stored, they would conflict."""
-    if not isinstance(record, Mission):
-        return record
-    steps = (time for one in record.milestones for time in (one.started_at, one.completed_at))
-    current = current_milestone(record)
-    derived = {
-        "current_milestone_id": current.id if current else None,
-        "updated_at": max([record.updated_at, *filter(None, steps)], key=instant),
+def _rows(project: Project, tip: str, kinds: list[str]) -> list[Row]:
+    files = project.legal_files(tip)
+    folders = {name for kind in kinds for name in _FOLDERS.get(kind, [f"{kind}s"])}
+    nodes = {
+        f"{ROOT}/{folder}/{name}": node
+        for folder in sorted(folders)
+        for name, node in sorted(files.folder(f"{ROOT}/{folder}").entries.items())
     }
-    return record.model_copy(update=derived)
+
+    def work_out(paths: list[str]) -> list[list[Row]]:
+        from git_agent.queries.rows import rows_under
+
+        return rows_under(project.state(tip).legal, paths)
+
+    # A folder that had an illegal change taken back exists only in memory, and has no id.
+    keys = {_key(path, node): path for path, node in nodes.items() if node.oid}
+    groups = project.cache.recall(list(keys), lambda missing: work_out([keys[k] for k in missing]))
+    found = dict(zip(keys.values(), groups, strict=True))
+    if mended := [path for path in nodes if path not in found]:
+        found.update(zip(mended, work_out(mended), strict=True))
+    return [Row(*row) for path in nodes for row in found[path]]
 
 
-def current_milestone(mission: Mission) -> Milestone | None:
-    if mission.status not in ("active", "blocked"):
-        return None
-    unfinished = [one for one in mission.milestones if not one.is_done]
-    begun = [one for one in unfinished if one.status != "planned"]
-    running = [one for one in begun if one.status == "in_progress"]
-    ready = (one for one in unfinished if not mission.unmet_dependencies(one))
-    return next(iter(running or begun or ready), None)
+def _key(path: str, node: File | Folder) -> str:
+    return f"{node.oid} {node.mode if isinstance(node, File) else TREE} {path!a}"

@@ -6,11 +6,8 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from git_agent.errors import Refused
-from git_agent.history.cache import Page
-from git_agent.history.entries import Entry
+from git_agent.history.log_pages import Entry, Page
 from git_agent.history.project import Project
-from git_agent.records import lookup
-from git_agent.records.snapshot import Snapshot
 from git_agent.repo.commits import commit_ids
 
 
@@ -62,12 +59,14 @@ class Filter:
         )
 
 
-def full_id(project: Project, snapshot: Snapshot, tips: Sequence[str], typed: str) -> str:
+def full_id(project: Project, tip: str, typed: str) -> str:
     """History also knows what the tip does not, such as a milestone that was dropped."""
+    from git_agent.records import lookup
+
     try:
-        return lookup.find_any(snapshot, typed)[0]
+        return lookup.find_any(project.state(tip).legal, typed)[0]
     except Refused:
-        if any(lines(project, tips, [], Filter(typed))):
+        if any(lines(project, [tip], [], Filter(typed))):
             return typed
         raise
 

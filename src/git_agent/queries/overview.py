@@ -8,8 +8,8 @@ from git_agent.history.digests import proposal_digest_of
 from git_agent.history.project import Project
 from git_agent.queries import log
 from git_agent.queries.lineage import Lineage, lineages
-from git_agent.queries.listing import created
 from git_agent.queries.progress import Progress
+from git_agent.queries.shown import created
 from git_agent.queries.staleness import staleness
 from git_agent.queries.standing import Standing
 from git_agent.queries.status import Question, questions

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from git_agent.queries.checks import Check, checks_of
-from git_agent.queries.listing import created
 from git_agent.queries.questions import Held, held
+from git_agent.queries.shown import created
 from git_agent.records.mission import Milestone, Mission, qualified
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.waitpoint import Waitpoint

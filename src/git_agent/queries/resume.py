@@ -7,9 +7,9 @@ from git_agent.history.project import Project
 from git_agent.queries import journal
 from git_agent.queries.briefing import Briefing, Item, short
 from git_agent.queries.checks import checks_in_play
-from git_agent.queries.listing import as_shown, created
 from git_agent.queries.progress import Progress, unfinished_missions
 from git_agent.queries.ready import Candidate, candidates
+from git_agent.queries.shown import as_shown, created
 from git_agent.queries.standing import Standing
 from git_agent.records import lookup
 from git_agent.records.decision import DEFAULT_OPTIONS, Decision

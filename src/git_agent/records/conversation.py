@@ -4,7 +4,8 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from git_agent.records.lifecycle import NEW, RECORDED, Lifecycle
+from git_agent.records.lifecycle import Lifecycle
+from git_agent.records.lifecycles import CONVERSATION
 from git_agent.records.model import (
     AnyCase,
     ConversationId,
@@ -15,11 +16,6 @@ from git_agent.records.model import (
     Record,
     Time,
     Version,
-)
-
-# Listing the edit as a step keeps a conversation from counting as final.
-CONVERSATION = Lifecycle(
-    "conversation", "C", {NEW: {RECORDED: "create"}, RECORDED: {RECORDED: "link"}}
 )
 
 

@@ -5,27 +5,9 @@ from typing import Annotated, ClassVar, Literal, get_args
 from pydantic import Field
 
 from git_agent.records.lifecycle import NEW, Lifecycle
+from git_agent.records.lifecycles import DECISION
 from git_agent.records.model import AnyCase, DecisionId, Model, Record, Text, Time, Version
 
-_SUPERSEDE = {"superseded": "supersede"}
-DECISION = Lifecycle(
-    "decision",
-    "D",
-    {
-        NEW: {"open": "request"},
-        "open": {
-            "approved": "approve",
-            "rejected": "reject",
-            "revision_requested": "revise",
-            "canceled": "cancel",
-            **_SUPERSEDE,
-        },
-        "revision_requested": {"open": "reopen", "canceled": "cancel", **_SUPERSEDE},
-        "approved": _SUPERSEDE,
-        "rejected": _SUPERSEDE,
-        "canceled": _SUPERSEDE,
-    },
-)
 Verdict = Literal["approve", "reject", "revise", "revoke", "supersede", "dismiss"]
 VERDICT_OF: dict[str, Verdict] = {
     "approved": "approve",

@@ -4,10 +4,9 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from git_agent.records.lifecycle import NEW, RECORDED, Lifecycle
+from git_agent.records.lifecycle import Lifecycle
+from git_agent.records.lifecycles import HANDOFF
 from git_agent.records.model import HandoffId, Model, Record, Text, Time, Version
-
-HANDOFF = Lifecycle("handoff", "H", {NEW: {RECORDED: "create"}})
 
 
 class Sender(Model):

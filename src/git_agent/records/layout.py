@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from git_agent.names import POLICY as POLICY
+from git_agent.names import ROOT as ROOT
 from git_agent.records.change_set import ChangeSet
 from git_agent.records.contract import Contract
 from git_agent.records.conversation import Conversation
@@ -17,9 +19,6 @@ from git_agent.records.policy import Policy
 from git_agent.records.run import Run
 from git_agent.records.vote import Use, Vote
 from git_agent.records.waitpoint import Waitpoint
-
-ROOT = ".agent"
-POLICY = f"{ROOT}/policy.toml"
 
 
 class Place(NamedTuple):

@@ -6,7 +6,8 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from git_agent import limits
-from git_agent.records.lifecycle import NEW, Lifecycle
+from git_agent.records.lifecycle import Lifecycle
+from git_agent.records.lifecycles import MILESTONE, MISSION
 from git_agent.records.model import (
     AnyCase,
     Distinct,
@@ -16,30 +17,6 @@ from git_agent.records.model import (
     Text,
     Time,
     Version,
-)
-
-_ABANDON = {"canceled": "cancel", "superseded": "supersede"}
-MISSION = Lifecycle(
-    "mission",
-    "M",
-    {
-        NEW: {"draft": "create"},
-        "draft": {"active": "activate", **_ABANDON},
-        "active": {"completed": "complete", "blocked": "block", **_ABANDON},
-        "blocked": {"active": "resume", **_ABANDON},
-    },
-)
-_WAIVE = {"waived": "waive"}
-MILESTONE = Lifecycle(
-    "milestone",
-    "MS",
-    {
-        NEW: {"planned": "add"},
-        "planned": {"in_progress": "start", **_WAIVE},
-        "in_progress": {"passed": "pass", "failed": "fail", "blocked": "block", **_WAIVE},
-        "blocked": {"in_progress": "start", **_WAIVE},
-        "failed": {"in_progress": "start", **_WAIVE},
-    },
 )
 
 MissionStatus = Literal["draft", "active", "blocked", "completed", "canceled", "superseded"]

@@ -5,17 +5,9 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import ConfigDict, Field
 
 from git_agent.records.lifecycle import NEW, Lifecycle
+from git_agent.records.lifecycles import RUN
 from git_agent.records.model import AnyCase, Model, Record, RunId, Text, Time, Version
 
-RUN = Lifecycle(
-    "run",
-    "R",
-    {
-        NEW: {"running": "start", "queued": "start"},
-        "queued": {"running": "start", "canceled": "finish"},
-        "running": {"completed": "finish", "failed": "finish", "canceled": "finish"},
-    },
-)
 RunKind = Literal[
     "plan",
     "implement",

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TypeVar
 
+from git_agent.names import ROOT
 from git_agent.records import codec, layout
 from git_agent.records.codec import Unreadable
 from git_agent.records.contract import Contract
@@ -15,7 +16,6 @@ from git_agent.records.decision import Decision
 from git_agent.records.evidence import Evidence
 from git_agent.records.handoff import Handoff
 from git_agent.records.import_manifest import ImportedRecord, ImportManifest
-from git_agent.records.layout import ROOT
 from git_agent.records.mission import Mission
 from git_agent.records.model import Model, Record, sha256
 from git_agent.records.policy import Policy

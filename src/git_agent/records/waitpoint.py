@@ -5,7 +5,8 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from git_agent.records.decision import Gate
-from git_agent.records.lifecycle import NEW, Lifecycle
+from git_agent.records.lifecycle import Lifecycle
+from git_agent.records.lifecycles import WAITPOINT
 from git_agent.records.model import (
     AnyCase,
     DecisionId,
@@ -18,17 +19,6 @@ from git_agent.records.model import (
     instant,
 )
 
-_CLOSE = {"canceled": "cancel", "expired": "expire"}
-# The steps without a subcommand follow from the decision's own.
-WAITPOINT = Lifecycle(
-    "waitpoint",
-    "WP",
-    {
-        NEW: {"pending": "create"},
-        "pending": {"released": "", "blocked": "", **_CLOSE},
-        "blocked": {"pending": "", **_CLOSE},
-    },
-)
 WaitpointStatus = Literal["pending", "blocked", "released", "canceled", "expired"]
 
 

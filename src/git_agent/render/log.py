@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import groupby
 
-from git_agent.history.entries import Entry
+from git_agent.history.log_pages import Entry
 from git_agent.queries.log import Line
 from git_agent.render import style
 from git_agent.text import clip, one_line

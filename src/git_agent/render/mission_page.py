@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from git_agent.queries.checks import Check, checks_of
-from git_agent.queries.listing import as_shown
 from git_agent.queries.progress import Blocker, Progress
+from git_agent.queries.shown import as_shown
 from git_agent.records.mission import Milestone, Mission
 from git_agent.render import graph, style
 from git_agent.text import clip, one_line

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 
 from git_agent.errors import CannotRun, Refused
-from git_agent.records.layout import ROOT
+from git_agent.names import ROOT
 from git_agent.repo.git import GitFailed, as_bytes, as_text, nul_terminated
 from git_agent.repo.journal import Journal
 from git_agent.repo.repository import Repository

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from git_agent import limits
-from git_agent.records.layout import ROOT
+from git_agent.names import ROOT
 from git_agent.records.tree import File
 from git_agent.repo import partial
 from git_agent.repo.git import Git, as_text

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from git_agent.records.layout import ROOT
+from git_agent.names import ROOT
 from git_agent.records.tree import File
 from git_agent.repo.git import Git, GitFailed, nul_terminated
 from git_agent.repo.repository import Repository

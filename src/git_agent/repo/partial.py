@@ -6,7 +6,7 @@ This only saves time. Whatever is still missing, git fetches when it is read, or
 from collections.abc import Collection
 from contextlib import suppress
 
-from git_agent.records.layout import ROOT
+from git_agent.names import ROOT
 from git_agent.repo.git import Git, GitFailed
 
 # With --missing, rev-list fetches nothing by itself.

@@ -7,14 +7,16 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from git_agent.errors import BadUsage, CannotRun, Refused
-from git_agent.records.shelf import Shelf
-from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import Folder
 from git_agent.repo.git import Git, GitFailed
 from git_agent.repo.store import ObjectStore
+
+if TYPE_CHECKING:
+    from git_agent.records.shelf import Shelf
+    from git_agent.records.snapshot import Snapshot
 
 Progress = Callable[[str, Iterable[Any], int], Iterable[Any]]
 """Passes items through, and may show how far they are towards their total."""
@@ -47,7 +49,6 @@ class Repository:
         self.git = replace(git, directory=self.work_tree or git.directory)
         self.git = replace(self.git, promisor=next(self._promisors(), None))
         self.store = ObjectStore(self.git)
-        self.shelf = Shelf(self.store)
         self.progress = progress
 
     @cached_property
@@ -156,7 +157,15 @@ class Repository:
         lines = self.git.run("for-each-ref", form, *patterns).split("\n")
         return (line.split(" ") for line in lines if line)
 
-    def snapshot(self, commit_or_tree: str | None) -> Snapshot:
+    @cached_property
+    def shelf(self) -> "Shelf":
+        from git_agent.records.shelf import Shelf
+
+        return Shelf(self.store)
+
+    def snapshot(self, commit_or_tree: str | None) -> "Snapshot":
+        from git_agent.records.snapshot import Snapshot  # pydantic, which `log` can do without
+
         return Snapshot(self.shelf, Folder(self.store, commit_or_tree))
 
 

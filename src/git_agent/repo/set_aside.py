@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from git_agent.errors import Refused
-from git_agent.records.layout import ROOT
+from git_agent.names import ROOT
 from git_agent.repo.git import nul_terminated
 from git_agent.repo.repository import Repository
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from git_agent.records.layout import ROOT
+from git_agent.names import ROOT
 from git_agent.records.tree import File
 from git_agent.repo.building import write_commit, write_tree
 from git_agent.repo.checkout import operation_in_progress

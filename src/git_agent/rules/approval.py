@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 
-from git_agent.records.decision import DECISION, Decision, Gate
+from git_agent.records.decision import Decision, Gate
+from git_agent.records.lifecycles import DECISION
 from git_agent.records.model import instant
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Use

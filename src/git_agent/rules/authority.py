@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from git_agent.records.policy import Policy
 from git_agent.records.snapshot import Snapshot
 
-ALLOW_POLICY_KEY = "agent.allowPolicy"
-
 
 @dataclass(frozen=True)
 class Administrator:
@@ -29,3 +27,12 @@ class Authority:
         """A policy that cannot be read has no approvers, and its commit is refused."""
         policy = snapshot.policy or Policy(format=1, project="unknown")
         return cls(policy, snapshot.policy_digest, None, administrator)
+
+    @classmethod
+    def governing(
+        cls, trunk: Snapshot | None, own: Snapshot, administrator: Administrator
+    ) -> "Authority":
+        """From the legal states of the default branch and of one commit."""
+        if trunk and trunk.policy and trunk.policy.needs_signatures:
+            return cls(trunk.policy, trunk.policy_digest, trunk, administrator)
+        return cls.of(own, administrator)

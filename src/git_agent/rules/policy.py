@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from git_agent.names import ALLOW_POLICY_KEY
 from git_agent.records import layout, resources
 from git_agent.records.policy import Policy
 from git_agent.records.vote import Use
 from git_agent.rules import catalog
 from git_agent.rules.approval import spending_objection
-from git_agent.rules.authority import ALLOW_POLICY_KEY
 from git_agent.rules.catalog import Rule
 from git_agent.rules.change import Change
 from git_agent.rules.finding import Finding

@@ -8,12 +8,13 @@ from git_agent.actions import keys
 from git_agent.actions.draft import Outcome
 from git_agent.actions.initialize import FirstApprover, initialize
 from git_agent.actions.pipelines import Pipeline
-from git_agent.actions.session import Session, actor_in
+from git_agent.actions.session import Session
 from git_agent.actions.signer import KEY_SETTING
 from git_agent.cli.framework import command
 from git_agent.cli.pipelines import takes_pipeline
 from git_agent.cli.writing import writes
 from git_agent.hooks import install
+from git_agent.repo.actor import actor_in
 from git_agent.repo.ssh_keygen import read_public_key
 
 

@@ -4,11 +4,8 @@ import click
 
 from git_agent.cli.console import Console
 from git_agent.cli.framework import command
-from git_agent.queries import listing
-from git_agent.queries.listing import Row
-from git_agent.records import lookup
-from git_agent.records.kinds import KINDS
-from git_agent.records.mission import Mission
+from git_agent.queries.listing import Row, kind_named, listing, states_named
+from git_agent.records.lifecycles import LIFECYCLES
 from git_agent.render import style
 from git_agent.text import clip, one_line
 
@@ -30,20 +27,18 @@ def main(
     KIND is decisions, missions, milestones, waitpoints, runs, handoffs or conversations. With
     none, all are listed but milestones, which their missions hold.
     """
-    kinds = [listing.kind_named(kind)] if kind else [one for one in KINDS if one != "milestone"]
-    wanted = listing.states_named(states, kinds)
-    state = console.read(console.project(), revision)
-    snapshot = state.legal
-    mission_id = lookup.find(snapshot, Mission, mission).id if mission else None
-    rows = [row for one in kinds for row in listing.rows(snapshot, one, wanted, mission_id)]
-    reported = {finding.path for finding in state.standing}
-    for broken in listing.unreadable_files(snapshot, kinds):
-        if broken.path not in reported:
-            console.notice(f"{broken.path}:{broken.line} {broken.cause}", "warning")
-    console.answer(lambda: [row.record.as_json() for row in rows], _lines(rows), paged=True)
+    filed = [one for one in LIFECYCLES if one != "milestone"]
+    kinds = [kind_named(kind)] if kind else filed
+    wanted, project = states_named(states, kinds), console.project()
+    tip = project.tip(revision)
+    console.warn_about(project.standing(tip))
+    rows, unreadable = listing(project, tip, kinds, wanted, mission)
+    for row in unreadable:
+        console.notice(row.problem, "warning")
+    console.answer(lambda: [row.as_json() for row in rows], _lines(rows), paged=True)
 
 
 def _lines(rows: list[Row]) -> Iterator[str]:
     yield from style.columns(
-        (id, style.state(record.state), clip(one_line(record.headline), 100)) for id, record in rows
+        (row.id, style.state(row.state), clip(one_line(row.headline), 100)) for row in rows
     )

@@ -7,13 +7,11 @@ from git_agent.cli.console import Console
 from git_agent.cli.framework import command
 from git_agent.cli.times import PAST, UP_TO
 from git_agent.queries import listing, log
-from git_agent.records import lookup
-from git_agent.records.kinds import KINDS
-from git_agent.records.mission import Mission
+from git_agent.records.lifecycles import LIFECYCLES
 from git_agent.render import log as render
 from git_agent.repo.repository import Repository
 
-_PREFIXES = tuple(f"{model.lifecycle.prefix}-" for model in KINDS.values())
+_PREFIXES = tuple(f"{lifecycle.prefix}-" for lifecycle in LIFECYCLES.values())
 
 
 @command("log")
@@ -46,16 +44,17 @@ def main(
     project, repo = console.project(), console.repo
     id, revisions = _id_and_range(repo, words)
     tips, excluded = repo.range(revisions) if revisions else ([project.tip()], [])
-    state = console.read(project, tips[0] if tips else None)
+    tip = tips[0] if tips else project.tip()
+    console.warn_about(project.standing(tip))
     if repo.is_shallow:
         console.notice("this clone is shallow, so older steps are missing; git fetch --unshallow")
     named_kinds = [listing.kind_named(kind) for text in kinds for kind in text.split(",")]
     wanted = log.Filter(
-        log.full_id(project, state.legal, tips, id) if id else None,
+        log.full_id(project, tip, id) if id else None,
         named_kinds,
-        lookup.find(state.legal, Mission, mission).id if mission else None,
+        listing.full_mission_id(project, tip, mission) if mission else None,
         actor,
-        listing.states_named(states, named_kinds or KINDS),
+        listing.states_named(states, named_kinds or LIFECYCLES),
         since.timestamp() if since else None,
         until.timestamp() if until else None,
     )

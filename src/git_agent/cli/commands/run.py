@@ -11,7 +11,8 @@ from git_agent.cli.console import Console
 from git_agent.cli.framework import group
 from git_agent.cli.writing import actor_option, id_option, message_option, writes
 from git_agent.errors import AgentError
-from git_agent.records.run import RUN, RunKind
+from git_agent.records.lifecycles import RUN
+from git_agent.records.run import RunKind
 from git_agent.render import style
 from git_agent.repo.foreground import NOT_EXECUTABLE, NOT_FOUND, Foreground
 

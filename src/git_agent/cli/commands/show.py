@@ -5,7 +5,7 @@ import click
 
 from git_agent.cli.console import Console
 from git_agent.cli.framework import command
-from git_agent.queries.listing import as_shown
+from git_agent.queries.shown import as_shown
 from git_agent.records import lookup
 
 

@@ -1,0 +1,93 @@
+"""The log as one page for each commit, and the walk through those pages."""
+
+import heapq
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+LEFT, RIGHT = 1, 2
+BOTH = LEFT | RIGHT
+
+
+class Entry(NamedTuple):
+    kind: str
+    id: str
+    source: str
+    target: str
+    actor: str
+    title: str
+    mission: str | None
+    version: str = ""
+    """Tells two edits apart. Empty where a commit holds several, since only their sum is known."""
+    inferred: bool = False
+    imported: bool = False
+    illegal: bool = False
+    repair: bool = False
+    note: str = ""
+    """What `resolve` did."""
+
+    @property
+    def is_edit(self) -> bool:
+        return self.source == self.target
+
+
+class Page(NamedTuple):
+    oid: str
+    parents: Sequence[str]
+    generation: int
+    """Greater than that of any parent, so it orders commits whatever the clocks say."""
+    time: int
+    subject: str
+    is_clean: bool
+    entries: Sequence[Entry]
+    amendments: Mapping[str, str | None]
+    """For a merge, earlier entries by `COMMIT:INDEX`: a new id, or None for a spare copy."""
+    repaired: Mapping[str, bool]
+    """The records that this commit repaired, each with whether that changed its state."""
+
+
+class Damaged(Exception):
+    """A page is lost, or is not as it was written."""
+
+
+Read = Callable[[str], Page | None]
+
+
+def amended(
+    read: Read,
+    sides: dict[str, int],
+    until: int = 0,
+    amendments: dict[str, str | None] | None = None,
+) -> Iterator[tuple[Page, int, dict[str, Entry]]]:
+    """With the entries by name, as later merges have left them. The latest has its way."""
+    amendments = dict(amendments or {})
+    for page, side in _descend(read, sides, until):
+        for name, id in page.amendments.items():
+            amendments[name] = id and amendments.get(name, id)
+        entries = {}
+        for index, entry in enumerate(page.entries):
+            name = f"{page.oid}:{index}"
+            if id := amendments.pop(name, entry.id):
+                entries[name] = entry if id == entry.id else entry._replace(id=id)
+        yield page, side, entries
+
+
+def _descend(read: Read, sides: dict[str, int], until: int) -> Iterator[tuple[Page, int]]:
+    """Each page after all its children, with the sides that reach it.
+
+    It stops once only pages that the sides in `until` share are left.
+    """
+    queue: list[tuple[int, int, str, Page]] = []
+
+    def push(oids: Iterable[str]) -> None:
+        for page in map(read, oids):
+            if page is None:
+                raise Damaged
+            heapq.heappush(queue, (-page.generation, -page.time, page.oid, page))
+
+    push(sides)
+    while any(sides[oid] != until for _, _, oid, _ in queue):
+        page = heapq.heappop(queue)[-1]
+        yield page, sides[page.oid]
+        push([parent for parent in page.parents if parent not in sides])
+        for parent in page.parents:
+            sides[parent] = sides.get(parent, 0) | sides[page.oid]

@@ -1,0 +1,24 @@
+"""What one commit holds, and how much of that is legal."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from git_agent.records.snapshot import Snapshot
+from git_agent.records.tree import File
+from git_agent.rules.finding import Finding
+
+
+@dataclass(frozen=True)
+class State:
+    actual: Snapshot
+    legal: Snapshot
+    held: Mapping[str, File | None] = field(default_factory=dict)
+    """The files that are illegally changed, each with its last legal content."""
+    standing: Sequence[Finding] = ()
+    """Each with the commit that brought it."""
+    unsettled: Sequence[Finding] = ()
+    """Those of a merge that taking files back cannot mend, since it lacks a step."""
+
+    @classmethod
+    def assumed_legal(cls, snapshot: Snapshot) -> "State":
+        return cls(snapshot, snapshot)

@@ -1,0 +1,5 @@
+"""Names that are needed before any record is read, and so before pydantic is imported."""
+
+ROOT = ".agent"
+POLICY = f"{ROOT}/policy.toml"
+ALLOW_POLICY_KEY = "agent.allowPolicy"
