@@ -8,8 +8,7 @@ import subprocess
 
 import pytest
 
-from support.hooks import needs
-from support.process import run_program
+from support.process import needs, run_program
 from support.repos import Repo
 
 
@@ -40,6 +39,7 @@ def test_outside_a_repository_there_are_no_ids_and_no_error(home):
 
 @pytest.mark.parametrize("program", ["git agent", "git -C . agent", "git-agent"])
 def test_bash(busy, program):
+    needs("bash")
     script = f"""
         eval "$(git agent completion bash)"
         COMP_WORDS=({program} decision approve D-q) COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))

@@ -6,7 +6,7 @@ import pytest
 
 from git_agent.repo import ssh_keygen
 from support.keys import Key
-from support.process import run_program
+from support.process import needs, run_program
 from support.repos import LEAD
 
 INIT = ("init", "--no-hooks", "--approver", LEAD)
@@ -16,6 +16,7 @@ GATE = ("gate", "check", "--action", "architecture", "--resource", "queue-D-1")
 @pytest.fixture
 def ssh_agent(tmp_path):
     """The socket's path is relative, since a test's folder may be too long for one."""
+    needs("ssh-agent")
     command = ["ssh-agent", "-D", "-a", "../agent.sock"]
     with subprocess.Popen(command, cwd=tmp_path / "work", stdout=subprocess.PIPE) as process:
         process.stdout.readline()
@@ -56,6 +57,7 @@ def test_a_key_without_a_passphrase_is_pointed_out(plain, ana):
 
 
 def test_a_new_key_has_a_passphrase_and_signs_only_with_it(plain, home, tmp_path):
+    needs("ssh-keygen")
     plain.agent(*INIT, "--new-key", env=typing("open sesame", tmp_path))
     private = home / ".ssh" / f"git-agent-{LEAD}"
     assert sorted(private.parent.iterdir()) == [private, private.with_name(f"{private.name}.pub")]

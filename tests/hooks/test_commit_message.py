@@ -156,7 +156,7 @@ def test_an_amend_and_a_reword_repeat_a_step_and_the_log_shows_it_once(edited, h
     edited.write("app.py", "")
     edited.git("add", ".")
     edited.git("commit", "--amend", "--no-edit")
-    reword = {"GIT_SEQUENCE_EDITOR": "perl -pi -e s/^pick/reword/"}
+    reword = {"GIT_SEQUENCE_EDITOR": "sed -i.old s/^pick/reword/"}
     edited.git("rebase", "-i", "HEAD~", env=reword | typing(home, "docs: reworded\n\n"))
 
     assert edited.message().startswith("docs: reworded")

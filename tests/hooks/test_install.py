@@ -10,11 +10,11 @@ from support.hooks import (
     calls,
     commit_nothing,
     contents,
-    needs,
     only_git_on_path,
     refuses_a_lie,
     write_hook,
 )
+from support.process import needs
 from support.repos import Repo
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from support.hooks import calls, commit_nothing, needs, refuses_a_lie, write_hook
-from support.process import run_program
+from support.hooks import calls, commit_nothing, refuses_a_lie, write_hook
+from support.process import needs, run_program
 from support.repos import Repo
 
 MANIFEST = Path(__file__).parents[2] / ".pre-commit-hooks.yaml"

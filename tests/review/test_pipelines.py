@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from support.process import run_program
+from support.process import needs, run_program
 from support.repos import AGENT, Repo
 from support.reviews import LINES, ask_to_merge, branch, on_main
 
@@ -38,6 +38,7 @@ def load(repo, path):
 @pytest.fixture
 def runner(tmp_path, home):
     """Runs a job's script with no git identity, and without git-agent until it is installed."""
+    needs("bash")
     tools = tmp_path / "runner-bin"
     tools.mkdir()
     (tools / "python3").write_text(PYTHON)

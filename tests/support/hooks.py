@@ -3,8 +3,6 @@
 import os
 import shutil
 
-import pytest
-
 SPY = '#!/bin/sh\n{ echo "${0##*/} $*"; cat; } >>"$HOME/calls"\nexit "${SPY_EXIT:-0}"\n'
 """Notes its name, arguments and input in ~/calls."""
 
@@ -50,8 +48,3 @@ def only_git_on_path(folder):
     folder.mkdir()
     (folder / "git").symlink_to(shutil.which("git"))
     return {"PATH": os.fspath(folder)}
-
-
-def needs(program):
-    if not shutil.which(program):
-        pytest.skip(f"{program} is not on PATH")

@@ -4,6 +4,8 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from support.process import needs
+
 
 @dataclass(frozen=True)
 class Key:
@@ -12,6 +14,7 @@ class Key:
 
     @classmethod
     def create(cls, folder, name, *options):
+        needs("ssh-keygen")
         private = folder / name.partition("@")[0]
         options = options or ("-t", "ed25519")
         command = ["ssh-keygen", "-q", "-N", "", "-C", name, "-f", private, *options]

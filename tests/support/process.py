@@ -5,12 +5,15 @@ import json
 import os
 import pkgutil
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
 import traceback
 from dataclasses import dataclass
 from functools import cache
+
+import pytest
 
 import git_agent
 from git_agent.cli import main as cli
@@ -40,6 +43,12 @@ class Result:
         assert "Traceback" not in self.text and "a bug in git agent" not in self.text, self.text
         assert code is None or self.code == code, f"exit code {self.code}\n{self.text}"
         return self
+
+
+def needs(program):
+    """The suite must pass with git, Python and the POSIX tools alone."""
+    if not shutil.which(program):
+        pytest.skip(f"{program} is not on PATH")
 
 
 def run_program(command, directory, env=None, input=""):
