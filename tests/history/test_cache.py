@@ -24,8 +24,8 @@ DAMAGE = (
     lambda file: file.write_bytes(b"not a database" * 500),
     lambda file: os.truncate(file, 5000),
     lambda file: run_sql(file, "UPDATE facts SET fact = replace(fact, 'builder', 'mallory')"),
-    lambda file: run_sql(file, "UPDATE pages SET page = '[' WHERE page LIKE '%request D-1%'"),
-    lambda file: run_sql(file, "DELETE FROM facts WHERE page LIKE '%request D-1%'"),
+    lambda file: run_sql(file, "UPDATE facts SET fact = '[' WHERE fact LIKE '%request D-1%'"),
+    lambda file: run_sql(file, "DELETE FROM facts WHERE fact LIKE '%request D-1%'"),
     lambda file: run_sql(file, "DELETE FROM facts"),
     block_the_folder,
 )
