@@ -26,11 +26,15 @@ judge() {
 find_existing() {
 	if [ "${folder##*/}" = git-agent-hooks ]; then
 		find_configured_folder
-		existing=$configured/$1
+		find_in "$configured" "$1" && show_configured_folder
 	else
 		link_neighbours
-		existing=$folder.before-agent/$1
+		find_in "$folder.before-agent" "$1"
 	fi
+}
+
+find_in() {
+	existing=$1/$2
 	[ -f "$existing" ] && [ -x "$existing" ]
 }
 
@@ -42,6 +46,17 @@ find_configured_folder() {
 	done <<-END
 		$(git config --type=path --get-all core.hooksPath)
 	END
+}
+
+# A hook may ask git for the hooks folder, to find its other parts, and must be told its own.
+# theirs.config applies the value to this repository alone, and not to submodules or others.
+show_configured_folder() {
+	here=$folder count=${GIT_CONFIG_COUNT:-0}
+	case $here in /*) ;; *) here=$PWD/$here ;; esac
+	set -- --file "$here/theirs.value" core.hooksPath
+	[ "$(git config "$@")" = "$configured" ] || git config "$@" "$configured"
+	export GIT_CONFIG_COUNT=$((count + 1))
+	export "GIT_CONFIG_KEY_$count=include.path" "GIT_CONFIG_VALUE_$count=$here/theirs.config"
 }
 
 # A hook that we moved aside may look for files beside its $0.

@@ -102,10 +102,36 @@ def test_after_a_move_the_users_hooks_run_and_status_says_that_ours_do_not(track
 
 def test_a_setting_that_arrives_after_our_hooks_is_noticed(hooked):
     hooked.git("config", "core.hooksPath", ".githooks")
-    hooked.agent("hooks", "status", code=1)
+    assert "core.hooksPath" in hooked.agent("hooks", "status", code=1).out
+    assert "git agent hooks install" in hooked.ask("D-1").err
+
     hooked.agent("hooks", "install")
+    assert hooked.ask("D-2").err == ""
     assert refuses_a_lie(hooked)
     assert not (hooked.path / ".git/hooks/commit-msg").exists()
+
+
+def test_installing_again_overrides_a_setting_written_below_ours(tracked):
+    tracked.agent("hooks", "install")
+    with (tracked.path / ".git/config").open("a") as config:
+        config.write("[core]\n\thooksPath = .githooks\n")
+    tracked.agent("hooks", "install")
+    assert refuses_a_lie(tracked)
+
+
+def test_a_hook_that_asks_git_for_its_folder_is_told_its_own(tracked, home, tmp_path):
+    other = Repo.create(tmp_path / "other")
+    ask = 'git rev-parse --git-path hooks >>"$HOME/calls"'
+    elsewhere = f"unset GIT_DIR; cd '{other.path}'"
+    write_hook(tracked.path / "moved/post-commit", f"#!/bin/sh\n{ask}; {elsewhere}; {ask}\n")
+    tracked.commit()
+    tracked.agent("hooks", "install")
+    tracked.git("config", "core.hooksPath", "moved")
+
+    for checkout in (tracked, tracked.worktree(tmp_path / "linked", "side")):
+        calls(home)
+        commit_nothing(checkout)
+        assert calls(home) == ["moved", ".git/hooks"]
 
 
 def test_a_hooks_folder_that_links_into_the_work_tree_is_untouched(tracked, home):

@@ -1,6 +1,7 @@
 """The options and the output of commands that make a commit."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from git_agent.actions.draft import Outcome
 from git_agent.actions.session import Session
 from git_agent.cli.console import Console
 from git_agent.cli.framework import Callback
+from git_agent.hooks.status import lapsed
 from git_agent.render import log, style
 
 _STEPS_SHOWN = 20
@@ -72,9 +74,17 @@ def current_console() -> Console:
 
 
 def report(console: Console, outcome: Outcome) -> None:
+    outcome = replace(outcome, notices=[*outcome.notices, *_hook_notices(console)])
     console.answer(outcome.as_json, _lines(outcome))
     for notice in () if console.wants_json else outcome.notices:
         console.notice(notice)
+
+
+def _hook_notices(console: Console) -> Iterator[str]:
+    """Another tool, such as husky, can displace our hooks without a word."""
+    for hook in lapsed(console.repo)[:1]:
+        cause = f"the {hook.name} hook no longer runs ({hook.problem})"
+        yield f"{cause}; to run it beside your other hooks: git agent hooks install"
 
 
 def _lines(outcome: Outcome) -> Iterator[str]:

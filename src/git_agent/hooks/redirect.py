@@ -8,13 +8,14 @@ repository, and each script of ours runs the hook that the overridden value lead
 import os
 import re
 from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
 
 from git_agent.hooks import script
 from git_agent.repo.repository import Repository
 
 FOLDER = "git-agent-hooks"
-_CONFIG, _VALUE = f"{FOLDER}/config", "hooks-path.config"
+_CONFIG = f"{FOLDER}/ours.config"
 
 _ALWAYS_FORWARDED = (
     *("applypatch-msg", "pre-applypatch", "post-applypatch", "pre-commit", "pre-merge-commit"),
@@ -63,12 +64,11 @@ def install(repo: Repository, names: Sequence[str]) -> Iterator[str]:
 
 def uninstall(repo: Repository) -> Iterator[str]:
     folder = repo.common_dir / FOLDER
-    if _is_included(repo):
-        repo.git.run("config", "--local", "--unset-all", "--fixed-value", "include.path", _CONFIG)
+    _drop_include(repo)
     if not folder.is_dir():
         return
     for file in folder.iterdir():
-        if file.name in ("config", _VALUE) or script.is_ours(file):
+        if file.stem in ("ours", "theirs") or script.is_ours(file):
             file.unlink()
     if any(folder.iterdir()):
         yield f"another tool has put hooks in {folder}, where they no longer run; install it again"
@@ -77,25 +77,30 @@ def uninstall(repo: Repository) -> Iterator[str]:
 
 
 def _configure(repo: Repository, folder: Path) -> None:
-    def put(file: Path, key: str, value: str) -> None:
-        repo.git.run("config", "--file", str(file), key, value)
+    """Each NAME.config brings in NAME.value, for this repository and only where it is now."""
 
-    config = repo.common_dir / _CONFIG
+    def put(name: str, key: str, value: str) -> None:
+        repo.git.run("config", "--file", str(folder / name), key, value)
+
+    here = re.sub(r"[*?[\\]", r"\\\g<0>", str(repo.common_dir))
+    for name, pattern in product(("ours", "theirs"), (here, f"{here}/worktrees/")):
+        put(f"{name}.config", f"includeIf.gitdir:{pattern}.path", f"{name}.value")
+    put("theirs.value", "core.hooksPath", users_setting(repo) or str(configured_folder(repo)))
     if repo.work_tree is None:
         # A server's hooks run in the repository, so this value survives a move.
-        put(config, "core.hooksPath", FOLDER)
+        put("ours.config", "core.hooksPath", FOLDER)
     else:
         # Worktrees need an absolute path. After a move, the user's own value applies again.
-        put(folder / _VALUE, "core.hooksPath", str(folder))
-        here = re.sub(r"[*?[\\]", r"\\\g<0>", str(repo.common_dir))
-        for pattern in (here, f"{here}/worktrees/"):
-            put(config, f"includeIf.gitdir:{pattern}.path", _VALUE)
-    if not _is_included(repo):
+        put("ours.value", "core.hooksPath", str(folder))
+    # The last value wins, and the user's may have been written below an earlier include.
+    if not _is_ours(repo.git.ask("config", "core.hooksPath") or ""):
+        _drop_include(repo)
         repo.git.run("config", "--local", "--add", "include.path", _CONFIG)
 
 
-def _is_included(repo: Repository) -> bool:
-    return _CONFIG in (repo.git.ask("config", "--local", "--get-all", "include.path") or "").split()
+def _drop_include(repo: Repository) -> None:
+    if _CONFIG in (repo.git.ask("config", "--local", "--get-all", "include.path") or "").split():
+        repo.git.run("config", "--local", "--unset-all", "--fixed-value", "include.path", _CONFIG)
 
 
 def _is_ours(value: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from git_agent.hooks import chain, script
+from git_agent.hooks import chain, redirect, script
 from git_agent.repo.repository import Repository
 
 CLIENT = ("commit-msg", "pre-push")
@@ -27,6 +27,18 @@ def hook_statuses(repo: Repository, names: Sequence[str] = CLIENT) -> list[HookS
     """Costs one git process."""
     folder = active_folder(repo)
     return [_status(repo, folder, name) for name in names]
+
+
+def lapsed(repo: Repository) -> list[HookStatus]:
+    """Hooks that were installed in this clone, and that git no longer runs while it runs others."""
+    if repo.work_tree is None:
+        return []
+    folders = (repo.common_dir / "hooks", repo.common_dir / redirect.FOLDER)
+    scripts = (file for folder in folders for name in CLIENT for file in folder.glob(f"{name}*"))
+    if not any(map(script.is_ours, scripts)):
+        return []
+    problems = (status for status in hook_statuses(repo) if status.problem)
+    return [status for status in problems if not is_switched_off(status.path.parent)]
 
 
 def active_folder(repo: Repository) -> Path:
@@ -58,7 +70,10 @@ def _status(repo: Repository, folder: Path, name: str) -> HookStatus:
         return HookStatus(name, hook, "not executable")
     if chain.is_pre_commits(hook) and _pre_commit_lists(repo, name):
         return HookStatus(name, hook, None)
-    return status_at(name, chain.slot(folder, name))
+    place = chain.slot(folder, name)
+    if not script.is_ours(place) and script.is_ours(chain.slot(repo.common_dir / "hooks", name)):
+        return HookStatus(name, place, "core.hooksPath now leads git past it")
+    return status_at(name, place)
 
 
 def _pre_commit_lists(repo: Repository, name: str) -> bool:
