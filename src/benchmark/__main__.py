@@ -1,6 +1,7 @@
 import os
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import click
@@ -60,7 +61,9 @@ def _project(store: Path, name: str, is_signed: bool) -> Path:
     repo = store / (f"{name}-signed" if is_signed else name)
     if not repo.exists():
         click.echo(f"Building {repo.name}", err=True)
-        projects.build(repo, SIZES[name]._replace(is_signed=is_signed))
+        # Elsewhere, since Linux counts this process's peak memory into that of its children.
+        with ProcessPoolExecutor(1) as pool:
+            pool.submit(projects.build, repo, SIZES[name]._replace(is_signed=is_signed)).result()
     return repo
 
 
@@ -79,4 +82,5 @@ def _tools(project: Path, scratch: Path) -> dict[str, dict[str, Job]]:
     }
 
 
-main()
+if __name__ == "__main__":
+    main()

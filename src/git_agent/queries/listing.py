@@ -1,32 +1,17 @@
 """The records of one commit, as rows. Each version of a record is read once, and then cached."""
 
-import json
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from git_agent.errors import BadUsage
 from git_agent.history.project import Project
 from git_agent.names import ROOT
+from git_agent.queries.row import Row
 from git_agent.records.lifecycles import LIFECYCLES
 from git_agent.records.tree import TREE, File, Folder
 
 # Milestones, and most handoffs, are in their mission's folder.
 _FOLDERS = {"milestone": ("missions",), "handoff": ("handoffs", "missions")}
-
-
-class Row(NamedTuple):
-    kind: str
-    id: str
-    state: str = ""
-    headline: str = ""
-    mission: str | None = None
-    created: float = 0
-    json: str = ""
-    problem: str = ""
-    """For a file that cannot be read, why. Its path is then the id."""
-
-    def as_json(self) -> Any:
-        return json.loads(self.json)
 
 
 class Listing(NamedTuple):
@@ -92,7 +77,7 @@ def _rows(project: Project, tip: str, kinds: list[str]) -> list[Row]:
     }
 
     def work_out(paths: list[str]) -> list[list[Row]]:
-        from git_agent.queries.rows import rows_under
+        from git_agent.queries.summarizing import rows_under
 
         return rows_under(project.state(tip).legal, paths)
 

@@ -34,6 +34,7 @@ class Place(NamedTuple):
 _MISSION = r"missions/(?P<id>M-[^/]*)"
 _PLACES: dict[str, type[Model] | None] = {
     r"decisions/(?P<id>D-[^/]*)\.json": Decision,
+    r"(?:policy|changes/[0-9a-f]{64})\.toml": Policy,
     r"verdicts/(?P<id>D-[^/]*)/used\.json": Use,
     r"verdicts/(?P<id>D-[^/]*)/[^/]*\.json": Vote,
     r"waitpoints/(?P<id>WP-[^/]*)\.json": Waitpoint,
@@ -46,11 +47,8 @@ _PLACES: dict[str, type[Model] | None] = {
     r"conversations/(?P<id>C-[^/]*)/conversation\.json": Conversation,
     r"changes/[0-9a-f]{64}\.json": ChangeSet,
     r"imports/[0-9a-f]{64}\.json": ImportManifest,
-    r"(?:policy|changes/[0-9a-f]{64})\.toml": Policy,
 }
-# Any letter case matches, so that a misspelt name is reported and not silently taken for code.
-_PATTERNS = [(re.compile(rf"\.agent/{form}", re.I), model) for form, model in _PLACES.items()]
-_FOLDERS = re.compile(
+_FOLDERS = (
     r"\.agent(/(decisions|waitpoints|runs|handoffs|changes|imports|verdicts(/D-[^/]*)?"
     r"|conversations(/C-[^/.]*)?|missions(/M-[^/.]*(/milestones|/handoffs)?)?))?"
 )
@@ -58,10 +56,12 @@ _FOLDERS = re.compile(
 
 @lru_cache(maxsize=1 << 16)
 def place_of(path: str) -> Place | None:
-    if not path.startswith(ROOT):
+    root, _, inner = path.partition("/")
+    if root != ROOT:
         return None
-    for pattern, model in _PATTERNS:
-        if found := pattern.fullmatch(path):
+    for form, model in _PLACES.items():
+        # Any letter case matches, so that a misspelt name is reported and not taken for code.
+        if found := re.fullmatch(form, inner, re.I):
             parts = found.groupdict()
             return Place(model, parts.get("id", ""), parts.get("milestone"))
     return None
@@ -72,7 +72,7 @@ def is_code(path: str) -> bool:
 
 
 def must_be_folder(path: str) -> bool:
-    return _FOLDERS.fullmatch(path) is not None
+    return re.fullmatch(_FOLDERS, path) is not None
 
 
 def decision(id: str) -> str:

@@ -7,10 +7,10 @@ from git_agent.history.project import Project
 from git_agent.queries import journal
 from git_agent.queries.progress import Progress
 from git_agent.queries.questions import Held, held
-from git_agent.queries.staleness import staleness
 from git_agent.queries.standing import Standing
+from git_agent.records import resources
 from git_agent.records.conversation import Conversation
-from git_agent.records.decision import Decision
+from git_agent.records.decision import Decision, Gate
 from git_agent.records.handoff import Handoff
 from git_agent.records.mission import Milestone, Mission
 from git_agent.records.model import Record
@@ -32,8 +32,11 @@ def page(project: Project, tip: str, id: str, actor: str | None, now: datetime) 
     if path in state.held and written and written != record:
         yield f"{style.state('illegal')}: its file says {written.state}, which has no effect"
     if isinstance(record, Decision):
-        is_live = record.status in ("open", "approved")
-        stale = staleness(project.auditor, record, tip) if is_live else None
+        stale = None
+        if record.status in ("open", "approved") and _can_go_stale(record.gate):
+            from git_agent.queries.staleness import staleness  # with it, all of the checker
+
+            stale = staleness(project.auditor, record, tip)
         standing = Standing(record, snapshot, project.authority(tip), now, stale)
         may_hold = record.status != "approved"  # an approval has closed all its waitpoints
         yield from decision_page(standing, held(snapshot.waiting_on(id), now) if may_hold else [])
@@ -41,6 +44,10 @@ def page(project: Project, tip: str, id: str, actor: str | None, now: datetime) 
         yield from _body(id, record, snapshot, actor, now)
     filed = (f"{one.id}  {style.brief(one.topic)}" for one in journal.filed_under(snapshot, id))
     yield from style.section("Conversations", filed)
+
+
+def _can_go_stale(gate: Gate) -> bool:
+    return bool(resources.subject_of(gate) or resources.policy_digests(gate))
 
 
 def _body(

@@ -4,7 +4,8 @@ import click
 
 from git_agent.cli.console import Console
 from git_agent.cli.framework import command
-from git_agent.queries.listing import Row, kind_named, listing, states_named
+from git_agent.queries.listing import kind_named, listing, states_named
+from git_agent.queries.row import Row
 from git_agent.records.lifecycles import LIFECYCLES
 from git_agent.render import style
 from git_agent.text import clip, one_line

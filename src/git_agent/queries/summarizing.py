@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from git_agent.queries.listing import Row
+from git_agent.queries.row import Row
 from git_agent.queries.shown import as_shown, created
 from git_agent.records import layout
 from git_agent.records.mission import Mission, qualified

@@ -1,0 +1,96 @@
+"""The layers of docs/architecture.md, as the source really imports them."""
+
+import ast
+import sys
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+import pytest
+
+import git_agent
+from support.process import run_program
+
+PACKAGE = Path(git_agent.__file__).parent
+LAYERS = (
+    {"__init__", "errors", "limits", "names", "text"},
+    {"records"},
+    {"rules"},
+    {"repo", "importing"},
+    {"history"},
+    {"queries"},
+    {"actions"},
+    {"render"},
+    {"hooks", "mcp"},
+    {"cli"},
+    {"__main__"},
+)
+RANK = {name: rank for rank, names in enumerate(LAYERS) for name in names}
+
+
+def imports_of(file):
+    """Those inside functions too, each as far as it may name a module."""
+    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield node.module
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+IMPORTS = {
+    ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts): set(imports_of(file))
+    for file in PACKAGE.rglob("*.py")
+}
+
+
+def part_of(module):
+    return module.split(".")[1]
+
+
+def parts_that_import(*libraries):
+    return {part_of(module) for module, names in IMPORTS.items() if names & set(libraries)}
+
+
+def test_imports_point_only_downward():
+    upward = [
+        (module, name)
+        for module, names in IMPORTS.items()
+        for name in names & IMPORTS.keys()
+        if part_of(name) != part_of(module) and RANK[part_of(name)] >= RANK[part_of(module)]
+    ]
+    assert upward == []
+
+
+def test_no_modules_import_each_other():
+    graph = {module: names & IMPORTS.keys() for module, names in IMPORTS.items()}
+    assert len(list(TopologicalSorter(graph).static_order())) == len(IMPORTS)
+
+
+def test_only_the_repository_layer_knows_the_git_libraries():
+    assert parts_that_import("pygit2", "git") == {"repo"}
+
+
+def test_the_checker_reads_no_clock_and_runs_no_command():
+    assert not parts_that_import("subprocess", "os", "time", "random") & {"rules", "records"}
+    sources = [file for part in ("rules", "records") for file in (PACKAGE / part).rglob("*.py")]
+    assert [file.name for file in sources if "datetime.now" in file.read_text("utf-8")] == []
+
+
+@pytest.mark.parametrize(
+    ("command", "spared"),
+    [
+        ("list decisions --status open --json", "pydantic"),
+        ("log", "pydantic"),
+        ("show D-1", "git_agent.rules.checker"),
+        ("status", "git_agent.rules.checker"),
+    ],
+)
+def test_a_read_imports_only_what_it_uses(repo, command, spared):
+    repo.ask("D-1")
+    repo.agent(*command.split())
+
+    python = [sys.executable, "-X", "importtime", "-m", "git_agent"]
+    report = run_program([*python, *command.split()], repo.path).expect(0).err
+    imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+    assert "click" in imported
+    assert not imported & {spared, "pygit2", "git", "rich", "jinja2", "cryptography"}
