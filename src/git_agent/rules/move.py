@@ -78,7 +78,20 @@ def moves(before: Snapshot, after: Snapshot, paths: list[str]) -> list[Move[Any]
             found += _mission_moves(before, after, new, new_evidence, imported)
         elif new:
             found.append(Move(new.id, path, old, new, None if old else imported.get(new.id)))
-    return found
+    adopted = {move.id: move for move in _adoptions(before, after, imported, found)}
+    return [*(move for move in found if move.id not in adopted), *adopted.values()]
+
+
+def _adoptions(
+    before: Snapshot, after: Snapshot, imported: dict[str, str], found: list[Move[Any]]
+) -> Iterator[Move[Any]]:
+    """An import also lists the valid records from before `init`, whose files need not change."""
+    brought = {move.id for move in found if not move.before}
+    for id, status in imported.items():
+        if id not in brought and id not in before.imported:
+            (path, old), (_, new) = before.locate(id), after.locate(id)
+            if path and old and new and old.state == status:
+                yield Move(id, path, old, new, status)
 
 
 def _mission_moves(
