@@ -12,6 +12,7 @@ from git_agent.records import layout, markdown, trailers
 from git_agent.records.lifecycle import Step
 from git_agent.records.model import Model, Record, prefixed, timestamp
 from git_agent.records.snapshot import Snapshot
+from git_agent.records.tree import File
 from git_agent.repo.building import write_commit, write_tree
 from git_agent.repo.git import as_bytes, as_text
 from git_agent.repo.repository import Repository
@@ -69,6 +70,8 @@ class Draft:
     moment: datetime = field(default_factory=lambda: datetime.now(UTC))
     notices: list[str] = field(default_factory=list)
     details: dict[str, object] = field(default_factory=dict)
+    code: dict[str, File] = field(default_factory=dict)
+    """Files outside .agent that the commit also writes."""
 
     def __post_init__(self) -> None:
         self.before: Snapshot = self.state.legal
@@ -135,7 +138,7 @@ class Draft:
         """`subject` reads like `decision: approve D-x`, and `about` is the id to report."""
         paths = self.before.changed_paths(self.after)
         record = self.after.locate(about)[1] if about else None
-        if not paths:
+        if not paths and not self.code:
             return Outcome(None, about, record, notices=self.notices)
         steps = self.require_legal().steps(self.actor)
         steps.sort(key=lambda step: step.id != about)
@@ -151,9 +154,10 @@ class Draft:
         if held := [path for path in paths if path in self.state.held]:
             cause = f"{held[0]} holds an illegal change, so nothing can be built on it"
             raise Refused(cause, "git agent verify says what is wrong", "git agent repair")
-        require_committed(self.target, paths)
+        files = {path: self.after.file(path) for path in paths} | self.code
+        require_committed(self.target, list(files))
         while True:
-            tree = write_tree(self.repo, self.tip, {path: self.after.file(path) for path in paths})
+            tree = write_tree(self.repo, self.tip, files)
             commit = write_commit(self.repo, tree, [self.tip] if self.tip else [], message)
             try:
                 self.target.advance(self.tip, commit, f"git agent: {message.splitlines()[0]}")
