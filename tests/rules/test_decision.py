@@ -1,3 +1,6 @@
+import re
+import shlex
+
 import pytest
 
 from support.by_hand import TIME, broken_rules, decision
@@ -95,3 +98,16 @@ def test_ids_that_differ_only_in_case_collide(asked):
     asked.mission("M-x")
     refusal = asked.json("mission", "create", "T", "--milestone", "A", "--id", "M-X", code=1)
     assert [one["rule"] for one in refusal["error"]["findings"]] == ["id-collision"]
+
+
+def test_the_fix_works_when_an_agent_has_asked_under_its_users_address(repo):
+    repo.ask("D-1", "--option", "a b", "--option", "c", "--as", LEAD)
+    refusal = repo.agent("decision", "approve", "D-1", "--option", "a b", code=1)
+    repo.agent(*shlex.split(re.search(r"git agent (.*YOUR-NAME)", refusal.err)[1]))
+    assert repo.json("show", "D-1")["selected_option"] == "a b"
+
+
+def test_a_time_that_never_changes_may_be_spelled_another_way(asked):
+    created = asked.read_json(decision("D-1"))["created_at"]
+    asked.edit(decision("D-1"), created_at=created.replace("Z", "+00:00"))
+    assert broken_rules(asked) == set()

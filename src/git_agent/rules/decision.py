@@ -43,7 +43,7 @@ def _selection(move: Move[Decision]) -> Iterator[Finding]:
     if decision.status == "approved" and selected not in decision.approvable_options:
         choices = ", ".join(decision.approvable_options) or "none"
         cause = f"an approval of {move.id} must select one of: {choices}"
-        fix = command("decision", "approve", move.id, "--option", "OPTION")
+        fix = "set selected_option to one of those"
     elif decision.has_verdict and not selected:
         cause = f"{move.id} is {decision.status}, and selects no option"
         fix = f'set selected_option to "{VERDICT_OF[decision.status]}"'
@@ -77,7 +77,7 @@ def _successor(change: Change, move: Move[Decision], loops: dict[str, bool]) -> 
         if successor_id is None:
             return
         cause = f"{move.id} names a successor, but is {move.target}"
-    elif not change.after.decision(successor_id):
+    elif move.imported_as != "superseded" and not change.after.decision(successor_id):
         cause = f"{move.id} is superseded, but {successor_id or 'its successor'} does not exist"
     elif _leads_to_a_loop(change, move.after, loops):
         cause = f"superseding {move.id} by {successor_id} makes a cycle"
@@ -106,6 +106,17 @@ def _not_by_the_requester(change: Change, move: Move[Decision]) -> Iterator[Find
         and not change.authority.policy.is_sole_approver(decision.requested_by)
     ):
         cause = f"{decision.requested_by} asked for {move.id}, so cannot give its verdict"
-        answer = command("decision", VERDICT_OF[move.target], move.id)
-        fix = f"someone else runs: {answer} (agents name themselves with GIT_AGENT_ACTOR or --as)"
+        is_signed = change.authority.policy.needs_signatures
+        fix = "another approver answers it" if is_signed else _another_name(decision)
         yield move.finding(catalog.SELF_APPROVAL, cause, fix, "resolved_by")
+
+
+def _another_name(decision: Decision) -> str:
+    """Most often an agent asked with no name of its own, and so under its user's address."""
+    verb, option = VERDICT_OF[decision.status], decision.selected_option
+    choice = ("--option", option) if option and option != verb else ()
+    answer = command("decision", verb, decision.id, *choice, "--as", "YOUR-NAME")
+    return (
+        f"if your agent asked under your address, answer under another name: {answer} "
+        "(from now on, run the agent with GIT_AGENT_ACTOR=agent:NAME)"
+    )

@@ -5,6 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from git_agent.records import layout, resources
 from git_agent.records.contract import Assertion
+from git_agent.records.decision import Decision
 from git_agent.records.evidence import Result
 from git_agent.records.mission import Milestone, Mission, qualified
 from git_agent.rules import catalog
@@ -132,7 +133,11 @@ def _waiving(change: Change, mission: Mission, move: Move[Milestone]) -> Iterato
     sides = (change.before, change.after)
     if any(side.contract(mission.id).section(move.after.id).optional for side in sides):
         return
-    if why := lack_of_approval(change, resources.waiver(move.id)):
+    gate = resources.waiver(move.id)
+    if why := lack_of_approval(change, gate):
         cause = f"waiving {move.id} needs an approved decision, and {why}"
         fix = command("milestone", "waive", move.id, "--request")
+        for asked in change.after.all(Decision):
+            if asked.gate == gate and asked.status == "open":
+                fix = f"an approver runs: {command('decision', 'approve', asked.id)}"
         yield move.finding(catalog.MILESTONE_WAIVER, cause, fix)

@@ -7,6 +7,7 @@ from typing import Any
 from git_agent.records import layout
 from git_agent.records.lifecycle import NEW, Lifecycle
 from git_agent.records.mission import Milestone, Mission
+from git_agent.records.model import Record, instant
 from git_agent.records.run import Run
 from git_agent.rules import catalog
 from git_agent.rules.change import Change
@@ -36,7 +37,7 @@ def check(change: Change) -> Iterator[Finding]:
             found = illegal_step(move.lifecycle, move.id, move.path, move.source, move.target)
             yield replace(found, fix=f"{restore(move.path)} && {found.fix}")
         elif move.before:
-            yield from _keeps_what_is_fixed(move, move.before.differences(move.after))
+            yield from _keeps_what_is_fixed(move, _changed_fields(move.before, move.after))
     yield from _finished_missions_are_frozen(change)
     yield from _runs_keep_their_events(change)
 
@@ -65,6 +66,16 @@ def next_command(lifecycle: Lifecycle, id: str, source: str, target: str) -> str
     if source == NEW:
         return command(lifecycle.kind, verb, "--help")
     return command(lifecycle.kind, verb, id, *_ARGUMENTS.get((lifecycle.kind, verb), ()))
+
+
+def _changed_fields(old: Record, new: Record) -> list[str]:
+    """A time that is only spelled another way has not changed."""
+
+    def meaning(record: Record, name: str) -> object:
+        value = getattr(record, name)
+        return instant(value) if value and name.endswith("_at") else value
+
+    return [name for name in old.differences(new) if meaning(old, name) != meaning(new, name)]
 
 
 def _keeps_what_is_fixed(move: Move[Any], changed: list[str]) -> Iterator[Finding]:
