@@ -212,7 +212,8 @@ def test_the_workflows_give_the_change_no_secret_and_no_way_into_a_shell(repo):
         assert workflow["permissions"] == {"contents": "read"}
         assert "secrets." not in json.dumps(job)
         assert not any("${{" in step.get("run", "") for step in job["steps"])
-    assert job["steps"][0]["with"]["persist-credentials"] is False
+        assert job["steps"][0]["with"]["persist-credentials"] is False
+        assert re.fullmatch(r"actions/checkout@[0-9a-f]{40}", job["steps"][0]["uses"])
 
 
 def test_actionlint_accepts_the_workflows(repo):
@@ -237,7 +238,7 @@ def test_a_new_project_gets_its_policy_and_pipeline_in_one_commit(plain):
 
 
 def test_a_users_pipeline_is_never_overwritten(repo):
-    repo.commit_file(".gitlab-ci.yml", "test: {script: [make]}\n")
+    repo.commit_file(".gitlab-ci.yml", f"test: {{script: [make]}}\n# include: {JOBS}\n")
     assert f"- local: {JOBS}" in set_up(repo, "gitlab").text
     assert load(repo, ".gitlab-ci.yml") == {"test": {"script": ["make"]}}
 

@@ -12,6 +12,7 @@ from git_agent.actions.draft import Draft
 from git_agent.errors import BadUsage, Refused
 from git_agent.records.tree import File
 from git_agent.repo.default_branch import default_branch
+from git_agent.repo.git import as_text
 from git_agent.text import one_line
 
 _GITLAB_ROOT = ".gitlab-ci.yml"
@@ -137,7 +138,8 @@ def _is_taken(draft: Draft, path: str) -> bool:
 
 def _how_to_include(draft: Draft) -> list[str]:
     file = draft.before.tree.file(_GITLAB_ROOT)
-    if file and file.is_regular and _GITLAB_JOBS.encode() in draft.repo.shelf.read(file):
+    lines = as_text(draft.repo.shelf.read(file)).splitlines() if file and file.is_regular else []
+    if any(_GITLAB_JOBS in line.partition("#")[0] for line in lines):
         return []
     entry = f"`- local: {_GITLAB_JOBS}`"
     return [f"{_GITLAB_ROOT} is left as it is; the jobs run once you add {entry} under `include:`"]

@@ -25,10 +25,19 @@ jobs:
       TARGET: ${{ github.event.merge_group.base_ref || github.base_ref }}
       CHANGE: ${{ github.event.merge_group.head_sha || github.event.pull_request.head.sha }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
         with:
           ref: refs/heads/${{ github.event.repository.default_branch }}
           fetch-depth: 0
+          persist-credentials: false
+      - name: Fetch the change
+        env:
+          TOKEN: ${{ github.token }}
+        run: |
+          # shellcheck disable=SC2016 # The helper reads the token, so no file or argument holds it.
+          git -c credential.helper= \
+            -c credential.helper='!f() { echo username=x-access-token; echo "password=$TOKEN"; }; f' \
+            fetch --quiet --no-tags --no-recurse-submodules origin "$CHANGE"
       - name: Install git agent
         env:
           GIT_AGENT_FROM: @SOURCE@
@@ -39,7 +48,6 @@ jobs:
         env:
           GIT_AGENT_ALLOW_POLICY: ${{ vars.GIT_AGENT_ALLOW_POLICY }}
         run: |
-          git fetch --quiet --no-tags --no-recurse-submodules origin "$CHANGE"
           for allowed in $GIT_AGENT_ALLOW_POLICY; do
             git config --add agent.allowPolicy "$allowed"
           done
