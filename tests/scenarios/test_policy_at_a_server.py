@@ -26,7 +26,8 @@ def test_a_key_counts_only_after_the_push_that_brings_it(guarded):
     guarded.request("D-1", "--action", "lifestyle", "--resource", "rest")
     guarded.approve("D-1", key=guarded.eve)
 
-    assert "not-entitled" in guarded.refusal().rules
+    refusal, policy = guarded.refusal(), guarded.rev("HEAD~2")[:12]
+    assert refusal.rules == {"early-vote"} and f"origin {policy}:refs/heads/main" in refusal.text
     guarded.push("HEAD~2:main")
     guarded.push()
 

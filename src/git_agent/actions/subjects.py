@@ -6,6 +6,8 @@ from typing import NamedTuple
 from git_agent.actions.draft import Draft
 from git_agent.errors import BadUsage, Refused
 from git_agent.history import merging
+from git_agent.history.auditor import Auditor
+from git_agent.history.branch_start import start_of
 from git_agent.records import resources
 from git_agent.records.change_set import ChangeSet, file_change
 from git_agent.records.codec import Unreadable
@@ -73,9 +75,9 @@ def _merge(draft: Draft, typed: str, refreshes: str | None) -> Gate:
     ref = f"refs/heads/{branch}"
     _require_a_ref_name(repo, ref)
     target = merging.target_tip(repo, branch, head)
-    if target is None and policy.protections(ref) and (default := default_branch(repo)):
-        target = repo.merge_base(default.tip, head)  # where a new protected ref is judged from
     base = target and repo.merge_base(target, head)
+    if target is None and policy.protections(ref) and (default := default_branch(repo)):
+        base = target = start_of(Auditor.of(repo), default.ref, ref, head)
     if not target or not base:
         raise Refused(f"this branch shares no history with a branch {branch}", "git fetch")
     before, after = repo.snapshot(base), repo.snapshot(head)

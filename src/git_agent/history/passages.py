@@ -1,16 +1,17 @@
 """The gates that one update of a protected ref must pass."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 
 from git_agent.history import merging
 from git_agent.history.auditor import Auditor
 from git_agent.records import layout
-from git_agent.records.change_set import ChangeSet
 from git_agent.records.snapshot import Snapshot
 from git_agent.repo.commits import commit_ids, read_commits
 from git_agent.repo.repository import Repository
 from git_agent.rules import gates, merge_gate
+from git_agent.rules.approval import gate_objection
 from git_agent.rules.authority import Authority
 from git_agent.rules.gates import Passage
 
@@ -30,14 +31,16 @@ class Crossing:
     tip: str | None
     """The commit that `new` leads to."""
 
-    def passages(self) -> list[Passage]:
+    def passage(self) -> Passage:
         auditor, authority = self.auditor, self.auditor.trunk_authority
         assert auditor.trunk and authority, "only the default branch's policy protects a ref"
         passages = self._passages(auditor.repo.snapshot(self.tip), authority)
         relied_on = [id for passage in passages for id in passage.approvals]
         if relied_on and not self._have_a_legal_past(relied_on):
-            return self._passages(*auditor.proven(self.tip or auditor.trunk))
-        return passages
+            passages = self._passages(*auditor.proven(self.tip or auditor.trunk))
+        findings = [replace(f, commit=self.tip) for one in passages for f in one.findings]
+        approvals = {id: paths for one in passages for id, paths in one.approvals.items()}
+        return Passage(findings, approvals)
 
     def _passages(self, after: Snapshot, authority: Authority) -> list[Passage]:
         repo, ref, now, base = self.auditor.repo, self.ref, self.now, self.base
@@ -51,12 +54,10 @@ class Crossing:
             tag = ref.removeprefix("refs/tags/")
             passages.append(gates.check_release(tag, after, authority, now))
         elif self.new and not passages:
-
-            def has_landed(change: ChangeSet) -> bool:
-                gated = authority.policy.gated(ref, list(change.versions))
-                return merging.has_landed(repo, base, change, gated)
-
-            merge = merge_gate.Merge(ref, repo.snapshot(base), after, authority, now, has_landed)
+            gated = partial(authority.policy.gated, ref)
+            objection = partial(gate_objection, snapshot=after, authority=authority, now=now)
+            has_landed = partial(merging.has_landed, repo, base)
+            merge = merge_gate.Merge(ref, repo.snapshot(base), after, gated, objection, has_landed)
             passages.append(merge_gate.check(merge))
         return passages
 

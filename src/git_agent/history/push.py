@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from git_agent.history.auditor import Auditor
+from git_agent.history.branch_start import start_of
+from git_agent.history.early_votes import advise_policy_first
 from git_agent.history.passages import Crossing
 from git_agent.history.state import State
 from git_agent.records.snapshot import Snapshot
@@ -13,7 +15,9 @@ from git_agent.records.trailers import Declaration
 from git_agent.repo import default_branch
 from git_agent.repo.commits import walk
 from git_agent.repo.repository import Repository
+from git_agent.rules import lateness
 from git_agent.rules.catalog import Scope
+from git_agent.rules.change import Change
 from git_agent.rules.checker import check
 from git_agent.rules.finding import Finding
 
@@ -56,30 +60,52 @@ class Destination:
         return cls(auditor, default_refs, [oid for _, oid, _ in rows], datetime.now(UTC), aliases)
 
     def judge(self, update: RefUpdate) -> Ruling:
-        repo, authority = self.auditor.repo, self.auditor.trunk_authority
-        update = update._replace(ref=self.aliases.get(update.ref, update.ref))
-        old, new = (oid and repo.find_commit(oid) for oid in (update.old, update.new))
-        is_default = update.ref in self.default_refs
-        is_protected = bool(authority and authority.policy.protections(update.ref))
-        if not is_default and not is_protected:
-            return Ruling(update, self.auditor.brought(new, self.known) if new else [])
+        ruling = self._judge(update._replace(ref=self.aliases.get(update.ref, update.ref)))
+        findings = advise_policy_first(self.auditor, self.default_refs, ruling.findings)
+        return replace(ruling, findings=findings)
 
-        trunk = self.auditor.trunk
-        base = trunk if is_default else old or (new and trunk and repo.merge_base(trunk, new))
-        if update.ref.startswith("refs/tags/"):
-            findings = self.auditor.brought(new, [trunk]) if new and trunk else []
+    def _judge(self, update: RefUpdate) -> Ruling:
+        auditor, trunk, authority = self.auditor, self.auditor.trunk, self.auditor.trunk_authority
+        old, new = (oid and auditor.repo.find_commit(oid) for oid in (update.old, update.new))
+        is_protected = bool(authority and authority.policy.protections(update.ref))
+        if update.ref in self.default_refs:
+            base, findings = trunk, self._as_one_step(trunk, new)
+            if new and not findings:
+                findings = self._once_published(new) or self._late_steps(new)
+        elif not (is_protected and trunk):
+            return Ruling(update, auditor.brought(new, self.known) if new else [])
+        elif update.ref.startswith("refs/tags/"):
+            base, findings = old, auditor.brought(new, [trunk]) if new else []
+        elif old or not new:
+            base, findings = old, self._as_one_step(old, new) if new else []
         else:
-            findings = self._as_one_step(base, new) if new or is_default else []
-        if is_default and new and not findings:
-            findings = self._once_published(new)
-        elif new and trunk and not (old or findings or update.ref.startswith("refs/tags/")):
-            # It may start between an illegal commit of the default branch and its repair.
-            findings = _new_faults(self.auditor.state(trunk), self.auditor.state(new))
-        crossing = Crossing(self.auditor, self.now, *update, base, new)
-        passages = crossing.passages() if is_protected else []
-        findings += (replace(one, commit=new) for passage in passages for one in passage.findings)
-        approvals = {id: paths for one in passages for id, paths in one.approvals.items()}
-        return Ruling(update, findings, approvals)
+            return self._new_branch(update, trunk, new)
+        if not is_protected:
+            return Ruling(update, findings)
+        gated = Crossing(auditor, self.now, *update, base, new).passage()
+        return Ruling(update, findings + gated.findings, gated.approvals)
+
+    def _new_branch(self, update: RefUpdate, trunk: str, new: str) -> Ruling:
+        auditor, fork = self.auditor, self.auditor.repo.merge_base(trunk, new)
+        findings = self._as_one_step(fork, new)
+        # It may start between an illegal commit of the default branch and its repair.
+        findings = findings or _new_faults(auditor.state(trunk), auditor.state(new))
+        start = start_of(auditor, self.default_refs[0], update.ref, new)
+        gated = Crossing(auditor, self.now, *update, start, new).passage()
+        why = "" if start == fork else "; it starts at code that the default branch never approved"
+        findings += (replace(one, cause=one.cause + why) for one in gated.findings)
+        return Ruling(update, findings, gated.approvals)
+
+    def _late_steps(self, new: str) -> list[Finding]:
+        auditor, trunk, authority = self.auditor, self.auditor.trunk, self.auditor.trunk_authority
+        if not (trunk and authority):
+            return []
+        # The files as they are give a quick no. A yes may be a repair, which takes all history.
+        change = Change(auditor.repo.snapshot(trunk), auditor.repo.snapshot(new), authority)
+        if not any(lateness.check(change, self.now)):
+            return []
+        change = Change(auditor.state(trunk).legal, auditor.state(new).legal, authority)
+        return [replace(one, commit=new) for one in lateness.check(change, self.now)]
 
     def _as_one_step(self, base: str | None, new: str | None) -> list[Finding]:
         """Commits that another ref already holds are judged too, and records never go backward."""

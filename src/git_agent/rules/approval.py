@@ -1,7 +1,7 @@
 """Whether an approval can be relied on. Each function returns the objection, or None."""
 
 from collections.abc import Callable, Iterable, Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 
 from git_agent.records.decision import Decision, Gate
 from git_agent.records.lifecycles import DECISION
@@ -10,7 +10,9 @@ from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Use
 from git_agent.rules.authority import Authority
 from git_agent.rules.change import Change
-from git_agent.rules.tally import Tally, defect_of
+from git_agent.rules.tally import Tally, defect_of, key_of
+
+_END_OF_TIME = datetime.max.replace(tzinfo=UTC)
 
 
 def objection(
@@ -33,6 +35,22 @@ def gate_objection(
     if not authority.policy.needs_signatures:
         return f"{decision.id} is unsigned, and an unsigned verdict never opens a gate"
     return _used(decision, snapshot, authority.trunk)
+
+
+def never_signed(decision: Decision, snapshot: Snapshot) -> str | None:
+    """Against an approval of the past, which outlives its key and its expiry."""
+    votes = (vote for vote in snapshot.votes(decision.id) if vote.statement.verdict == "approve")
+    is_signed = decision.status == "approved" and any(map(key_of, votes))
+    return None if is_signed else f"{decision.id} has no signed approval"
+
+
+def expiry(
+    decision: Decision, snapshot: Snapshot, authority: Authority, now: datetime
+) -> str | None:
+    """Against an approval that only time has undone."""
+    if _unbacked(decision, snapshot, authority, None):
+        return None
+    return _unbacked(decision, snapshot, authority, now)
 
 
 def overruling(decision: Decision, asked: Iterable[tuple[Decision, Snapshot]]) -> str | None:
@@ -68,7 +86,12 @@ def spending_objection(change: Change, decision: Decision) -> str | None:
         return found
     if any(parent.is_used(decision.id) for parent in change.other_parents):
         return None
-    return step_objection(change, decision)
+    if found := step_objection(change, decision):
+        return found
+    expires = expiry(decision, change.after, change.authority, _END_OF_TIME)
+    if expires and not change.after.is_used(decision.id):
+        return f"{decision.id} has an expiry, so it takes a git agent command to use it"
+    return None
 
 
 def decisions_to_try(change: Change, wanted: Callable[[Gate], bool]) -> Iterator[list[Decision]]:

@@ -209,6 +209,14 @@ MERGE_GATE = _rule(
     Scope.GATE,
     "Gated paths of a protected branch change only by whole, approved, unspent changes.",
 )
+EARLY_VOTE = _rule(
+    "early-vote", Scope.GATE, "A key counts only after the push that brings it into the policy."
+)
+LATE_STEP = _rule(
+    "late-step",
+    Scope.GATE,
+    "A step that rests on an approval reaches the default branch before that approval expires.",
+)
 RELEASE_GATE = _rule(
     "release-gate", Scope.GATE, "A protected tag needs an approval for its name and its code."
 )

@@ -1,8 +1,7 @@
 """The gated paths of a protected branch change only by whole, approved, unspent changes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property
 
 from git_agent.records import layout, resources
@@ -11,12 +10,12 @@ from git_agent.records.decision import Decision
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
 from git_agent.rules import catalog
-from git_agent.rules.approval import gate_objection
-from git_agent.rules.authority import Authority
 from git_agent.rules.finding import Finding
 from git_agent.rules.gates import Passage
 from git_agent.rules.tally import change_set_of
 from git_agent.text import command, listed
+
+_Approvals = dict[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -26,16 +25,16 @@ class Merge:
     ref: str
     before: Snapshot
     after: Snapshot
-    authority: Authority
-    now: datetime
-    has_landed: Callable[[ChangeSet], bool]
+    gated_paths: Callable[[list[str]], set[str]]
+    objection: Callable[[Decision], str | None]
+    has_landed: Callable[[ChangeSet, set[str]], bool]
 
     @property
     def branch(self) -> str:
         return self.ref.removeprefix("refs/heads/")
 
     def gated(self, versions: Versions) -> Versions:
-        paths = self.authority.policy.gated(self.ref, list(versions))
+        paths = self.gated_paths(list(versions))
         return {path: both for path, both in versions.items() if path in paths}
 
 
@@ -52,9 +51,9 @@ class _Candidate:
     @cached_property
     def objection(self) -> str | None:
         merge = self.merge
-        if found := gate_objection(self.decision, merge.after, merge.authority, merge.now):
+        if found := merge.objection(self.decision):
             return found
-        is_spent = merge.has_landed(self.change)
+        is_spent = merge.has_landed(self.change, merge.gated_paths(list(self.change.versions)))
         return f"{self.decision.id} is spent: its change has landed" if is_spent else None
 
     @property
@@ -69,29 +68,55 @@ class _Candidate:
 
 
 def check(merge: Merge) -> Passage:
-    """Undo approved changes, newest first, until the gated paths are as they were before."""
-    changed = merge.gated(versions_between(merge.before, merge.after))
-    unexplained = set(changed)
+    """Undo approved changes until the gated paths are as they were before."""
+    changed = set(merge.gated(versions_between(merge.before, merge.after)))
     candidates = list(_candidates(merge)) if changed else []
+    approvals, unexplained = _undo_directly(merge, candidates, changed)
+    if unexplained and not (approvals := _undo_in_order(merge, candidates, changed)):
+        return Passage(list(_findings(merge, candidates, unexplained)), {})
+    return Passage([], approvals)
+
+
+def _undo_directly(
+    merge: Merge, candidates: list[_Candidate], unexplained: set[str]
+) -> tuple[_Approvals, set[str]]:
+    """Those first that settle most, since a stacked branch includes the changes below it."""
     undone: dict[str, File | None] = {}
-    approvals: dict[str, list[str]] = {}
+    approvals: _Approvals = {}
 
     def fits(one: _Candidate) -> bool:
-        results = ((path, new) for path, (_, new) in one.versions.items())
         return (
             one.decision.id not in approvals
             and not unexplained.isdisjoint(one.versions)
-            and all(undone.get(path, merge.after.tree.file(path)) == new for path, new in results)
+            and _ends_at(one.versions, undone, merge.after)
             and not one.objection
         )
 
-    while fitting := list(filter(fits, candidates)):
-        best = max(fitting, key=lambda one: len(one.settled))
+    while best := max(filter(fits, candidates), key=lambda one: len(one.settled), default=None):
         approvals[best.decision.id] = list(best.versions)
         undone.update((path, old) for path, (old, _) in best.versions.items())
         unexplained = (unexplained | best.versions.keys()) - best.settled
-    findings = list(_findings(merge, candidates, unexplained)) if unexplained else []
-    return Passage(findings, {} if findings else approvals)
+    return approvals, unexplained
+
+
+def _undo_in_order(merge: Merge, candidates: list[_Candidate], changed: set[str]) -> _Approvals:
+    """Newest first and whole, for a file that one change edits and a later one puts back."""
+    undone = {path: merge.after.tree.file(path) for path in changed}
+    approvals: _Approvals = {}
+    for one in reversed(candidates):
+        versions = merge.gated(one.change.versions) if one.is_new else {}
+        if versions and _ends_at(versions, undone, merge.after) and not one.objection:
+            approvals[one.decision.id] = list(versions)
+            undone.update((path, old) for path, (old, _) in versions.items())
+            if all(merge.before.tree.file(path) == file for path, file in undone.items()):
+                return approvals
+    return {}
+
+
+def _ends_at(versions: Versions, undone: Mapping[str, File | None], after: Snapshot) -> bool:
+    return all(
+        undone.get(path, after.tree.file(path)) == new for path, (_, new) in versions.items()
+    )
 
 
 def versions_between(before: Snapshot, after: Snapshot) -> Versions:

@@ -1,0 +1,45 @@
+"""The commit that a new protected branch is judged from.
+
+Only the result of a push is gated, so the default branch's history may hold code that nobody
+approved: a commit that the same push reverted, or the drafts of an approved branch.
+"""
+
+from functools import partial
+
+from git_agent.history import merging, origin
+from git_agent.history.auditor import Auditor
+from git_agent.records.policy import Policy
+from git_agent.repo.commits import commit_ids
+from git_agent.repo.repository import Repository
+from git_agent.rules import merge_gate
+from git_agent.rules.approval import never_signed
+
+
+def start_of(auditor: Auditor, default_ref: str, ref: str, tip: str) -> str | None:
+    """Its merge base with the default branch, if approved changes alone lead on from there.
+
+    Otherwise the default branch's tip, so that each difference from it needs an approval.
+    """
+    repo, trunk, authority = auditor.repo, auditor.trunk, auditor.trunk_authority
+    fork = repo.merge_base(trunk, tip) if trunk else None
+    if not (fork and trunk and authority) or fork == trunk:
+        return fork
+    today, earlier = authority.policy, _policies_before(repo, fork, trunk)
+
+    def gated(paths: list[str]) -> set[str]:
+        ever = {path for policy in earlier for path in policy.gated(default_ref, paths)}
+        return ever & today.gated(default_ref, paths) & today.gated(ref, paths)
+
+    before, after = repo.snapshot(fork), auditor.state(trunk).legal
+    has_landed = partial(merging.has_landed, repo, fork)
+    since = merge_gate.Merge(
+        default_ref, before, after, gated, partial(never_signed, snapshot=after), has_landed
+    )
+    return trunk if merge_gate.check(since).findings else fork
+
+
+def _policies_before(repo: Repository, commit: str, trunk: str) -> list[Policy]:
+    """All that do not descend from the commit, since it may be cut from before any of them."""
+    later = set(commit_ids(repo.git, [trunk], [commit], "--ancestry-path"))
+    oids = (one.oid for one in origin.policy_commits(repo, [trunk]) if one.oid not in later)
+    return [policy for oid in oids if (policy := repo.snapshot(oid).policy)]
