@@ -148,18 +148,46 @@ def test_in_place_a_broken_file_stays_to_be_mended_and_crlf_is_no_edit(repo):
     assert repo.status() == ""
 
 
-def test_valid_records_from_before_init_stand_and_only_what_is_legal_is_mended(plain):
-    files = {k: v for k, v in FILES.items() if k.startswith(("decisions/D-2", "wait", "miss"))}
-    for one in agent_folder.read(foreign.source(files), foreign.empty_project()).conversions:
-        plain.write_json(layout.path_of(one.record), one.record.as_json())
-    plain.edit(".agent/waitpoints/WP-1.json", status="blocked")
-    plain.write_json(layout.contract("M-1"), foreign.CONTRACT)
-    plain.commit()
+def commit_valid_records(repo):
+    for one in agent_folder.read(foreign.source(FILES), foreign.empty_project()).conversions:
+        repo.write_json(layout.path_of(one.record), one.record.as_json())
+    repo.edit(".agent/waitpoints/WP-1.json", status="blocked")
+    repo.write_json(layout.contract("M-1"), foreign.CONTRACT)
+    repo.commit()
 
-    assert plain.json("import", ".agent")["converted"] == []
+
+@pytest.mark.parametrize("is_set_up", [False, True])
+def test_valid_records_from_before_init_are_marked_and_owe_no_evidence(plain, is_set_up):
+    commit_valid_records(plain)
+    if is_set_up:
+        plain.agent("init")
+        plain.ask("D-ours")
+
+    assert {row["id"] for row in plain.json("import", ".agent")["converted"]} == IDS
+    marked = {line["id"] for line in plain.json("log") if line.get("imported")}
+    assert marked == IDS | {f"M-1/MS-00{n}" for n in (1, 2, 3)}
+    assert plain.json("import", ".agent")["commit"] is None
     assert plain.state_of("WP-1") == "pending"
     assert plain.read_json(layout.contract("M-1"))["assertions"][0]["id"] == "VC-G"
+    assert "MS-001" not in plain.agent("mission", "complete", "M-1", code=1).text
     plain.agent("verify")
+
+
+def test_marking_older_records_takes_a_signature_and_passes_a_server(plain, ana, tmp_path):
+    commit_valid_records(plain)
+    plain.agent("init", "--approver", "ana", "--key", ana.public)
+    server = Repo.create(tmp_path / "server", "--bare")
+    server.agent("hooks", "install", "--server")
+    plain.git("remote", "add", "origin", server.path)
+    plain.push()
+    plain.agent("import", ".agent", code=1)
+
+    plain.git("switch", "--quiet", "--create", "topic")
+    plain.agent("import", ".agent", "--sign-with", ana.private)
+    plain.git("switch", "--quiet", "main")
+    plain.git("merge", "--no-ff", "--no-edit", "topic")
+    plain.push()
+    assert [line["imported"] for line in server.json("log", "D-1")] == [True]
 
 
 def test_a_failed_commit_puts_every_file_back(repo):

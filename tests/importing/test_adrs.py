@@ -31,7 +31,7 @@ def successors(files):
     return {
         path: paths[record.superseded_by_decision_id]
         for path, record in records.items()
-        if record.status == "superseded"
+        if record.superseded_by_decision_id in paths
     }
 
 
@@ -46,11 +46,13 @@ def successors(files):
             "Accepted (partially superseded by ADR-0039)",
             "![accepted](https://example.com/badge.svg)",
             "Accepted (not yet implemented)",
+            "- 2020-01-02: Proposed\n- 2020-02-03: Accepted",
             "Accepted <!-- proposed | rejected -->",
         ],
         "open": ["Proposed", "pending", "on hold", "Draft", "In review"],
         "rejected": ["Rejected", "declined."],
-        "canceled": ["Deprecated", "Withdrawn", "Superseded", "Superceded by ADR-99"],
+        "canceled": ["Deprecated", "Withdrawn"],
+        "superseded": ["Superseded", "Superceded by ADR-99", "Superseded by the new queue"],
     }.items(),
 )
 def test_a_status_is_read_however_it_is_spelled(state, spellings):
@@ -67,6 +69,7 @@ def test_an_unclear_status_is_reported_and_never_approved():
         *("Accepted if legal agrees", "Accepted, then rejected", "Accepted\n\nDeprecated"),
         *("~~Accepted~~", "<del>Accepted</del>", "<!-- Accepted -->", "- [ ] Accepted"),
         *("Active discussion", "Final review", "Accepted in part", "Done when benchmarks exist"),
+        "- 2020-01-02: Accepted\n- 2020-02-03: Proposed",
         *("Accepted\n\nThis was reverted in May.", "Proposed → Accepted", "Accepted: no"),
     ):
         conversion = one(adr(text))
@@ -196,10 +199,35 @@ def test_a_number_names_the_adr_of_the_same_folder_or_none():
 
 def test_a_cycle_of_supersessions_is_broken_and_reported():
     files = {"1-a.md": adr("Superseded by 2"), "2-b.md": adr("Superseded by 1")}
-    assert [(one.record.status, bool(one.notes)) for one in read(files).conversions] == [
-        ("superseded", False),
-        ("canceled", True),
-    ]
+    first, second = read(files).conversions
+    assert (first.record.superseded_by_decision_id, first.notes) == ("D-2-b", [])
+    assert second.record.superseded_by_decision_id == "D-unknown"
+    assert "D-1-a" in second.notes[0]
+
+
+def test_a_field_for_a_successor_that_is_left_blank_supersedes_nothing():
+    for blank in (
+        "",
+        "\nDate: 2020-01-02",
+        "—",
+        "None",
+        "N/A",
+        "_(none yet)_",
+        "ADR-XXXX",
+        "— (see 2)",
+    ):
+        field = f"**Superseded by:** {blank}"
+        for page in (adr(head=field), adr(f"Accepted\n\n{field}"), f"{adr()}\n## Links\n{field}"):
+            assert (page, one(page).record.status) == (page, "approved")
+
+
+def test_a_banner_or_a_tag_in_the_title_outweighs_an_older_status():
+    banner = "> **Note:** This ADR has been superseded by [B](./0002-b.md) and no longer applies."
+    files = {"0001-a.md": adr(head=banner), "0002-b.md": adr()}
+
+    assert successors(files) == {"0001-a.md": "0002-b.md"}
+    assert one(adr(title="Queue [DEPRECATED]")).record.status == "open"
+    assert one(adr(title="19) Queue {#adr_0019}")).record.prompt == "Queue"
 
 
 def test_templates_indexes_and_other_pages_are_passed_over_with_a_reason():
@@ -255,5 +283,6 @@ def test_any_page_gives_a_well_formed_decision_and_none_is_approved_unasked(firs
     after = before.with_models(*(one.record for one in conversions))
     report = check([before], after, Declaration(), Authority.of(before, Administrator()))
 
-    assert {finding.rule.id for finding in report.findings} <= {"self-approval"}
+    lacks_a_manifest = {"self-approval", "decision-successor"}
+    assert {finding.rule.id for finding in report.findings} <= lacks_a_manifest
     assert "approved" not in {one.record.status for one in conversions}

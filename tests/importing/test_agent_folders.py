@@ -146,7 +146,7 @@ def test_a_cycle_of_dependencies_is_broken_and_reported():
     steps = [{"title": "A", "depends_on": ["MS-002"]}, {"title": "B", "depends_on": ["MS-001"]}]
     conversion = mission(record={"status": "active", "milestones": steps})
     assert [one.depends_on for one in conversion.record.milestones] == [[], ["MS-001"]]
-    assert "cycle" in conversion.notes[0]
+    assert "cycle" in conversion.notes[-1]
 
 
 def test_a_mission_does_not_come_in_without_its_contract():

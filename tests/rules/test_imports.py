@@ -40,13 +40,24 @@ def test_a_hand_written_manifest_launders_nothing_once_there_is_an_approver(sign
     assert signed.json("list", "decisions") == []
 
 
-def test_a_record_that_is_here_cannot_be_imported_again(repo):
-    repo.ask("D-1")
-    repo.agent("decision", "approve", "D-1")
-    write_manifest(repo, listing(repo, "D-1"))
-    repo.commit()
+def test_a_record_that_was_voted_on_here_cannot_be_listed(signed, ana):
+    signed.ask("D-1")
+    signed.agent("decision", "approve", "D-1", "--key", ana.private)
+    write_manifest(signed, listing(signed, "D-1"))
+    signed.commit()
 
-    assert "what is here already cannot be imported" in repo.agent("verify", code=1).text
+    assert "has a history of its own here" in signed.agent("verify", code=1).text
+
+
+def test_a_successor_may_be_missing_only_in_an_import(repo, old):
+    gone = foreign.decision("D-3", status="superseded", superseded_by_decision_id="D-9")
+    repo.agent("import", foreign.write_to(old, {"decisions/D-3.json": gone}))
+    assert repo.state_of("D-3") == "superseded"
+    assert "D-9" in repo.agent("show", "D-3").out
+
+    repo.write_json(layout.decision("D-4"), repo.json("show", "D-3") | {"decision_id": "D-4"})
+    repo.commit()
+    assert repo.agent("verify", code=1).rules == {"decision-successor"}
 
 
 def test_a_manifest_cannot_reserve_an_exemption_for_later(repo):

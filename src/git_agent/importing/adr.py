@@ -1,7 +1,7 @@
 """One architecture decision record, in the style of Nygard, MADR or log4brains."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, takewhile
@@ -22,6 +22,7 @@ _DECIDERS = (
     "decision maker",
     "decided by",
     "approved by",
+    "approvers",
 )
 _AUTHORS = ("author", "authors", "proposed by")
 _OUTCOME = ("decision outcome", "decision", "decisions", "the decision", "outcome", "决策", "决定")
@@ -30,13 +31,25 @@ _GENERIC = ("adr", "decision record", "architecture decision record")
 _LINKS = ("links", "more information", "related", "related decisions", "references")
 _NUMBER = re.compile(r"(?:[a-z]{2,4}[-_ ]?)?(\d{1,9})(?!\d)", re.I)
 _TITLE_NUMBER = re.compile(
-    r"^\[?(?:(?:ADR|decision)[-_ #]*\d+\]?\s*[-–—:：.]*|\d+(?:[.:]| [-–—])(?!\d)|0\d+ |ADR:)\s*",
+    r"^\[?(?:(?:ADR|decision)[-_ #]*\d+\]?\s*[-–—:：.]*|\d+(?:[.:)]| [-–—])(?!\d)|0\d+ |ADR:)\s*",
+    re.I,
+)
+_ANCHOR = re.compile(r" \{#[^{} ]*\}$")
+_TITLE_TAG = re.compile(r"[\[(](?:super[sc]eded|deprecated|obsolete|rejected|withdrawn)[\])]", re.I)
+_BANNER = re.compile(
+    r"(?:\W*(?:note|warning|update)\W+)?\W*this (?:adr|decision|record|proposal|document)"
+    r" (?:is|was|has been)(?: now| since)? (?=super[sc]ee?ded|replaced|deprecated)",
     re.I,
 )
 _FRONT_PAGES = ("readme", "index")
 _NOT_RECORDS = re.compile(
     r"(?:(?:m?adr|n+|x+|decision|record|architecture) )*"
     r"(?:templates?(?: bare| minimal| short| full| long)*|readme|index|toc|summary|changelog)"
+)
+_NOTHING = re.compile(
+    r"[\W_]*(?:$|(?:none|nothing|no|not|n/?a|null|tbd|if|(?:adr\W)?(?:x+|n+))\b)"
+    r"| ?[-–—] \(| [a-z ]{4,20}: ",  # a dash with a remark, or the next field
+    re.I,
 )
 _PLACEHOLDER = re.compile(r"\{.*\}|\[.*\]|<.*>|title|short title.*", re.I)
 
@@ -66,7 +79,7 @@ class Adr:
 
     @cached_property
     def title(self) -> str:
-        heading = self._top.heading if self._top else ""
+        heading = _ANCHOR.sub("", self._top.heading) if self._top else ""
         heading = "" if as_key(heading) in _GENERIC and self._value(["title"]) else heading
         named = (_TITLE_NUMBER.sub("", text) for text in (heading, self._value(["title"])))
         return clip(next(filter(None, named), self.name), 300)
@@ -86,10 +99,11 @@ class Adr:
 
     @cached_property
     def status_lines(self) -> list[Line]:
-        """With a banner such as `Superseded by ...` that was put above an older status."""
-        top = (line for section in self._header for line in _statements(section))
-        banners = [line for line in top if SUPERSEDED_BY.match(line.text) and _opens(line)]
-        return list(dict.fromkeys([*self._values(_STATUS), *banners, *self.successors]))
+        """With a banner or a tag in the title, which is often put above an older status."""
+        top = [line for section in self._header for line in _statements(section)]
+        tags = (Line(tag[1:-1]) for tag in _TITLE_TAG.findall(self.title))
+        lines = (*self._values(_STATUS), *_banners(top), *self.successors, *tags)
+        return [line for line in dict.fromkeys(lines) if not _is_a_blank_field(line)]
 
     @cached_property
     def status(self) -> Status:
@@ -188,9 +202,19 @@ class Adr:
         return "" if is_blank else names.strip("{}[] ")
 
 
-def _opens(line: Line) -> bool:
-    """Whether it begins a sentence, and is not prose that happens to wrap there."""
-    return not line.continues or line.text[0].isupper()
+def _banners(lines: list[Line]) -> Iterator[Line]:
+    for line in lines:
+        opens_a_sentence = not line.continues or line.text[0].isupper()
+        if opening := _BANNER.match(line.text):
+            yield line._replace(text=line.text[opening.end() :])
+        elif opens_a_sentence and SUPERSEDED_BY.match(line.text):
+            yield line
+
+
+def _is_a_blank_field(line: Line) -> bool:
+    """Many templates give every ADR a `Superseded by:`, to hold a dash or a remark until then."""
+    field = SUPERSEDED_BY.match(line.text)
+    return field is not None and _NOTHING.match(line.text, field.end()) is not None
 
 
 def _statements(section: Section) -> list[Line]:

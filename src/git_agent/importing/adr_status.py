@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from git_agent.importing import states
+from git_agent.importing.dates import time_in
 from git_agent.importing.page import Line
 from git_agent.text import clip
 
@@ -35,7 +36,8 @@ class Status(NamedTuple):
 
 
 def status_of(lines: Sequence[Line]) -> Status:
-    texts = [_PREFIX.sub("", line.text) for line in lines if not _UNTICKED.match(line.text)]
+    ticked = [line.text for line in lines if not _UNTICKED.match(line.text)]
+    texts = [_PREFIX.sub("", text) for text in _without_past_proposals(ticked)]
     own = [part for text in texts if (part := _RELATION.split(text)[0].strip())]
     if not own:
         return Status("open", "it has no status, so it is open")
@@ -50,6 +52,18 @@ def status_of(lines: Sequence[Line]) -> Status:
         return Status(state, f'its status "{said}" is recorded as canceled')
     is_dented = any(SUPERSEDED_BY.search(text) for text in own)
     return Status(state, "a part of it is superseded, and the rest stands" if is_dented else None)
+
+
+def _without_past_proposals(texts: list[str]) -> list[str]:
+    """In a dated history, a later entry takes the place of `Proposed`."""
+    dated = {text: time for text in texts if (time := time_in(text))}
+    latest = max(dated.values(), default="")
+    past = {text for text, time in dated.items() if time < latest}
+    return [
+        text
+        for text in texts
+        if text not in past or states.DECISION.leading(_PREFIX.sub("", text)) != "open"
+    ]
 
 
 def _is_wholly_superseded(text: str) -> bool:

@@ -49,9 +49,8 @@ def _moment(parts: dict[str, str]) -> datetime:
 
 def _month_and_day(parts: dict[str, str]) -> tuple[int, int]:
     if month := parts.get("month"):
-        return int(month) if month.isdigit() else _MONTHS.index(month.lower()) + 1, int(
-            parts["day"]
-        )
+        number = int(month) if month.isdigit() else _MONTHS.index(month.lower()) + 1
+        return number, int(parts["day"])
     one, other = int(parts["one"]), int(parts["other"])
     if parts["mark"] == ".":  # Only those who put the day first write dots.
         return other, one

@@ -5,7 +5,16 @@ from typing import Any
 
 from git_agent.importing import states
 from git_agent.importing.dates import time_in
-from git_agent.importing.fitting import Fields, fitting, id_from, keyed, listed, note_lost, text_of
+from git_agent.importing.fitting import (
+    Fields,
+    fitting,
+    id_from,
+    keyed,
+    listed,
+    note_assumed,
+    note_lost,
+    text_of,
+)
 from git_agent.importing.source import Conversion, Source
 from git_agent.records.decision import DEFAULT_OPTIONS, VERDICT_OF, Decision
 from git_agent.records.import_manifest import UNKNOWN
@@ -14,6 +23,7 @@ from git_agent.text import clip, same_name
 
 # The action that takes no resource of ours, so that approving it later unlocks nothing by accident.
 UNKNOWN_GATE = {"action": "external_side_effect", "resource_ref": UNKNOWN}
+UNKNOWN_DECISION = f"D-{UNKNOWN}"
 _YES = ("approved", "accepted")
 
 
@@ -51,6 +61,9 @@ def convert(source: Source, path: str, fields: Fields, ids: Mapping[str, str]) -
     own = {key: value for key, value in (fields | known).items() if value is not None}
     fitted = fitting(Decision, own, fallback, lost)
     note_lost(lost, notes)
+    note_assumed("type", fields, fitted["type"], notes)
+    if len(options) < 2:
+        notes.append("it has fewer than two options, which the schema demands, so some are added")
     return Conversion(path, with_verdict(fitted, state, notes), notes)
 
 
@@ -85,7 +98,7 @@ def with_verdict(fields: dict[str, Any], state: str, notes: list[str]) -> Decisi
 
 
 def settle_successions(conversions: Sequence[Conversion], here: Snapshot) -> None:
-    """A superseded decision needs a successor that exists, and is not its own ancestor."""
+    """Report each successor that is missing, and break each cycle."""
     decisions = {one.record.id: one for one in conversions if isinstance(one.record, Decision)}
     next_of = {id: vars(one.record)["superseded_by_decision_id"] for id, one in decisions.items()}
     walked: dict[str, str] = {}
@@ -94,15 +107,16 @@ def settle_successions(conversions: Sequence[Conversion], here: Snapshot) -> Non
         while id in decisions and id not in walked and decisions[id].record.state == "superseded":
             walked[id], successor = start, next_of[id]
             if successor not in decisions and not here.decision(successor):
-                _cancel(decisions[id], f"{successor or 'a record'} that is not among the files")
+                _lose_successor(decisions[id], successor, "is not among the files")
             elif walked.get(successor) == start:
-                _cancel(decisions[id], f"{successor}, which it supersedes in turn")
+                _lose_successor(decisions[id], None, f"cannot be {successor}, which it supersedes")
             id = successor
 
 
-def _cancel(conversion: Conversion, successor: str) -> None:
-    conversion.record = conversion.record.evolve(status="canceled", superseded_by_decision_id=None)
-    conversion.notes.append(f"it is superseded by {successor}, so it is recorded as canceled")
+def _lose_successor(conversion: Conversion, name: str | None, why: str) -> None:
+    name = name or UNKNOWN_DECISION
+    conversion.record = conversion.record.evolve(superseded_by_decision_id=name)
+    conversion.notes.append(f"its successor {why}, so it names {name}")
 
 
 def _names(option: object) -> list[str]:

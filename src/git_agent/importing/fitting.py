@@ -13,7 +13,7 @@ from git_agent.importing.source import Source
 from git_agent.records import codec
 from git_agent.records.codec import Unreadable
 from git_agent.records.model import Model
-from git_agent.text import clip
+from git_agent.text import clip, same_name
 
 M = TypeVar("M", bound=Model)
 Fields = dict[str, Any]
@@ -67,6 +67,12 @@ def fit(model: type[M], fields: Fields, fallback: Fields, notes: list[str]) -> M
 def note_lost(lost: list[str], notes: list[str]) -> None:
     if lost:
         notes.append(f"does not fit the schema: {clip(', '.join(lost), 70)}")
+
+
+def note_assumed(key: str, fields: Fields, value: str, notes: list[str]) -> None:
+    """For a field that the schema demands, and in which it allows no word for unknown."""
+    if not same_name(text_of(fields, key), value):
+        notes.append(f"its {key} is unknown, which the schema cannot say, so it is {value}")
 
 
 def fitting(model: type[Model], fields: Fields, fallback: Fields, lost: list[str]) -> Fields:

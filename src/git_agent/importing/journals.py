@@ -2,7 +2,7 @@
 
 from git_agent.importing import states
 from git_agent.importing.dates import time_in
-from git_agent.importing.fitting import Fields, fit, id_from, text_of
+from git_agent.importing.fitting import Fields, fit, id_from, note_assumed, text_of
 from git_agent.importing.source import Conversion, Source
 from git_agent.records.conversation import Conversation
 from git_agent.records.handoff import Handoff
@@ -25,8 +25,7 @@ def run(source: Source, path: str, fields: Fields) -> Conversion:
         "started_at": _time(fields, "dispatched_at", "created_at") or source.first_seen(path),
     }
     record = fit(Run, fields, fallback, notes)
-    if record.kind != str(fields.get("kind")).strip().lower():
-        notes.append(f"its kind is unknown, which the schema cannot say, so it is {record.kind}")
+    note_assumed("kind", fields, record.kind, notes)
     return Conversion(path, record, notes)
 
 
@@ -54,7 +53,9 @@ def handoff(source: Source, path: str, fields: Fields, mission_id: str | None) -
         "verification": {"commands_run": [], "commands_needed": [], "known_failures": []},
         "produced_at": _time(fields, "created_at", "date", "timestamp") or source.first_seen(path),
     }
-    return Conversion(path, fit(Handoff, fields, fallback, notes), notes)
+    record = fit(Handoff, fields, fallback, notes)
+    note_assumed("mode", fields, record.mode, notes)
+    return Conversion(path, record, notes)
 
 
 def conversation(source: Source, path: str, fields: Fields) -> Conversion:

@@ -150,7 +150,9 @@ def _milestone_state(id: str, told: _Accounts, notes: list[str]) -> str:
     state = next((one for one in clear if one != "planned"), "planned")
     if len(set(clear)) > 1:
         notes.append(f"{id} is {clear[0]} on its page and {clear[1]} in the plan, so it is {state}")
-    elif said and not clear:
+    elif not said:
+        notes.append(f"no file gives a status for {id}, so it is planned")
+    elif not clear:
         notes.append(f'the status "{clip(said[0], 40)}" of {id} is unclear, so it is planned')
     return state
 

@@ -49,7 +49,7 @@ DECISION = Vocabulary(
         "approved": "accepted|approved|adopted|agreed|decided|implemented|ratified|active|final"
         "|done|akzeptiert|angenommen|acceptée?|aceptad[oa]|aceit[oa]|已接受|已采纳|已批准|承認済み",
         "revision_requested": "revision requested|changes requested|needs revision",
-        "open": "open|proposed|proposal|pending|draft|rfc|wip|on hold|deferred|postponed"
+        "open": "open|proposed|proposal|pending|draft(?:ed)?|rfc|wip|on hold|deferred|postponed"
         "|in progress|(?:in|under) (?:review|discussion)|vorgeschlagen|proposée?|propuest[oa]",
         "rejected": "rejected|declined|denied|abgelehnt|rejetée?|rechazad[oa]|已拒绝",
         "superseded": SUPERSEDED,

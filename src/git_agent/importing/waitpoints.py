@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from git_agent.importing import states
-from git_agent.importing.decisions import UNKNOWN_GATE, mission_of
+from git_agent.importing.decisions import UNKNOWN_DECISION, UNKNOWN_GATE, mission_of
 from git_agent.importing.fitting import Fields, fit, id_from, text_of
 from git_agent.importing.source import Conversion, Source
 from git_agent.records.decision import Decision
@@ -36,7 +36,7 @@ def convert(
     waitpoint = fit(Waitpoint, fields, fallback, notes)
     if waitpoint.status == "released":
         waitpoint = waitpoint.evolve(
-            decision_id=waitpoint.decision_id or f"D-{UNKNOWN}",
+            decision_id=waitpoint.decision_id or UNKNOWN_DECISION,
             evidence_refs=waitpoint.evidence_refs or [UNKNOWN],
             released_by=waitpoint.released_by or UNKNOWN,
             released_at=waitpoint.released_at or source.last_seen(path),

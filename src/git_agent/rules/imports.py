@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from git_agent.records import resources
+from git_agent.records import layout, resources
 from git_agent.records.import_manifest import ImportedRecord, ImportManifest, Terms
 from git_agent.records.lifecycle import NEW
 from git_agent.records.mission import Milestone, Mission, qualified
@@ -38,8 +38,14 @@ def entry_for(id: str, record: Record, snapshot: Snapshot) -> ImportedRecord:
     return ImportedRecord(id=id, status=record.state, digest=sha256(record.canonical() + terms))
 
 
+def was_judged_here(id: str, snapshot: Snapshot) -> bool:
+    """Votes and evidence are this project's own, so a record that has any came from no other."""
+    owner, _, milestone_id = id.partition("/")
+    return bool(snapshot.votes(id) or snapshot.file(layout.evidence(owner, milestone_id or None)))
+
+
 def _untruths(change: Change, manifest: ImportManifest) -> Iterator[str]:
-    """Being listed changes how a record is judged for good, so only what comes in now may be."""
+    """Being listed changes how a record is judged for good, so the list must be exact."""
     moves = {move.id: move for move in change.moves}
     spelled_out = {id for terms in manifest.unfinished for id in _ids_in(terms.mission)}
     for terms in manifest.unfinished:
@@ -49,11 +55,13 @@ def _untruths(change: Change, manifest: ImportManifest) -> Iterator[str]:
         move = moves.get(entry.id)
         if change.before.imported.get(entry.id) == entry:
             continue  # Two branches imported overlapping sets.
-        if move and move.imported_as == entry.status:
+        enters = move is not None and move.imported_as == entry.status
+        if change.before.locate(entry.id.partition("/")[0])[1]:
+            if not enters or was_judged_here(entry.id, change.before):
+                yield f"the import lists {entry.id}, which has a history of its own here"
+        elif move and enters:
             if entry.id not in spelled_out and not _is_as_listed(change, move, entry):
                 yield f"{entry.id} is not the record that the import lists"
-        elif change.before.locate(entry.id.partition("/")[0])[1]:
-            yield f"the import lists {entry.id}, but what is here already cannot be imported"
         elif move or "/" not in entry.id or entry.id not in spelled_out:
             yield f"the import lists {entry.id} as {entry.status}, and does not bring it so"
 

@@ -33,6 +33,7 @@ class Copies:
         self._here, self._origin, self._refused = here, origin, refused
         self._new = {_unit(one.path) for one in records.new}
         self._failed = {_unit(path) for path in records.reasons} - self._new
+        self._failed -= {_unit(one.path) for one in records.adopted}
         self._failed -= {_unit(row.path) for row in records.present}
         self._copied = {pair for one in here.all(ImportManifest) for pair in one.files.items()}
 

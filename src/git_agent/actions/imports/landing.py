@@ -41,9 +41,7 @@ class ImportDraft(Draft):
         with set_aside(self.repo, self.in_the_way, commit):
             self.target.advance(self.tip, commit, f"git agent: {message.splitlines()[0]}")
         if exemption:
-            told = (
-                f"{exemption.path} now lets the records in {layout.ROOT} through, and no other file"
-            )
+            told = f"{exemption.path} now lets only the records in {layout.ROOT} through"
             if exemption.path not in files:
                 exemption.write()
                 told += "; it had uncommitted content, so it was not committed"

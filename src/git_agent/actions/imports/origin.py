@@ -51,9 +51,7 @@ class Origin:
             reading = self._read_adrs(source)
         reading.reasons |= reasons
         if len(reading.conversions) > MOST_RECORDS:
-            cause = (
-                f"it holds {len(reading.conversions):,} records; one import takes {MOST_RECORDS:,}"
-            )
+            cause = f"it holds more than the {MOST_RECORDS:,} records that one import takes"
             raise Refused(cause, "import a part of them at a time")
         return reading
 
@@ -78,9 +76,8 @@ class Origin:
 
     def has_its_line_ends_converted(self, path: str) -> bool:
         """Under `text=auto` and core.autocrlf, git leaves a file that was committed with CRLF."""
-        text, eol = self._repo.git.run("check-attr", "-z", "text", "eol", "--", path).split("\0")[
-            2::3
-        ]
+        answer = self._repo.git.run("check-attr", "-z", "text", "eol", "--", path)
+        text, eol = answer.split("\0")[2::3]
         return text == "set" or (text == "unspecified" and eol != "unspecified")
 
     def original_of(self, path: str) -> str:

@@ -7,8 +7,9 @@ from git_agent.actions.draft import Draft
 from git_agent.actions.imports.copies import Copies
 from git_agent.actions.imports.origin import Origin
 from git_agent.actions.imports.summary import FileRow, RecordRow, Summary
-from git_agent.actions.imports.triage import parts, triage
-from git_agent.importing.source import Conversion, Reading
+from git_agent.actions.imports.triage import Triage, triage
+from git_agent.history.origin import before_init
+from git_agent.importing.source import Reading
 from git_agent.records.import_manifest import ImportManifest, Terms
 from git_agent.records.mission import Mission
 from git_agent.records.snapshot import Snapshot
@@ -28,9 +29,10 @@ class Plan(NamedTuple):
 def plan(draft: Draft, origin: Origin) -> Plan:
     """A record that the checker would refuse is left out, and the rest go in."""
     reading = origin.read()
+    older = _as_init_found_it(draft) if origin.is_in_place else None
     refused: dict[str, str] = {}
     while True:
-        planned = _attempt(draft.after, origin, reading, refused)
+        planned = _attempt(draft.after, older, origin, reading, refused)
         findings = check([draft.before], planned.after, Declaration(), draft.authority).findings
         more = {
             name: finding.cause
@@ -44,19 +46,32 @@ def plan(draft: Draft, origin: Origin) -> Plan:
         refused |= more
 
 
-def _attempt(here: Snapshot, origin: Origin, reading: Reading, refused: dict[str, str]) -> Plan:
-    records = triage(reading, here, refused, is_in_place=origin.is_in_place)
+def _as_init_found_it(draft: Draft) -> Snapshot:
+    repo = draft.repo
+    earlier = map(repo.snapshot, before_init(repo, [draft.tip]) if draft.tip else ())
+    return next((one for one in earlier if not one.is_initialized), repo.snapshot(None))
+
+
+def _attempt(
+    here: Snapshot,
+    older: Snapshot | None,
+    origin: Origin,
+    reading: Reading,
+    refused: dict[str, str],
+) -> Plan:
+    records = triage(reading, here, older, refused)
     copies = Copies(here, origin, records, refused)
     for path, home in sorted(reading.homes.items()):
         copies.add(path, home)
     after, manifest = here.with_files(copies.files).with_models(*records.models), None
-    if copies.files or records.models:
-        manifest = _manifest(origin.name, records.new, after, copies.digests)
+    if copies.files or records.models or records.listed:
+        manifest = _manifest(origin.name, records, after, copies.digests)
         after = after.with_models(manifest)
+    taken = (*records.new, *records.adopted)
     summary = Summary(
         source=origin.name,
         digest=manifest.digest if manifest else None,
-        converted=sorted(RecordRow.of(one.record, one.path, one.notes) for one in records.new),
+        converted=sorted(RecordRow.of(one.record, one.path, one.notes) for one in taken),
         present=sorted(records.present),
         kept=copies.kept,
         left=[FileRow(path, None, why) for path, why in sorted(copies.left.items())],
@@ -66,18 +81,18 @@ def _attempt(here: Snapshot, origin: Origin, reading: Reading, refused: dict[str
 
 
 def _manifest(
-    source: str, new: list[Conversion], after: Snapshot, files: dict[str, str]
+    source: str, records: Triage, after: Snapshot, files: dict[str, str]
 ) -> ImportManifest:
-    missions = (one.record for one in new if isinstance(one.record, Mission))
+    missions = (one for one in records.listed.values() if isinstance(one, Mission))
     return ImportManifest(
         schema_version=1,
         source=source,
-        records=[entry_for(id, part, after) for one in new for id, part in parts(one.record)],
+        records=[entry_for(id, one, after) for id, one in records.listed.items()],
         unfinished=[
             Terms(mission=mission, contract=after.contract(mission.id))
             for mission in missions
             if not mission.lifecycle.is_final(mission.status)
         ],
         files=files,
-        notes=[f"{one.record.id}: {note}" for one in new for note in one.notes],
+        notes=[f"{one.record.id}: {note}" for one in records.new for note in one.notes],
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from git_agent.actions.imports.summary import RecordRow
+from git_agent.importing.decisions import UNKNOWN_DECISION
 from git_agent.importing.source import Conversion, Reading
 from git_agent.records import layout
 from git_agent.records.contract import Contract
@@ -11,22 +12,30 @@ from git_agent.records.mission import Mission, qualified
 from git_agent.records.model import Model, Record
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.waitpoint import Waitpoint
+from git_agent.rules.imports import was_judged_here
 from git_agent.text import command
 
 
 @dataclass
 class Triage:
     new: list[Conversion] = field(default_factory=list)
+    adopted: list[Conversion] = field(default_factory=list)
+    """Valid records that were committed before `init`. They are listed, and not rewritten."""
     present: list[RecordRow] = field(default_factory=list)
+    listed: dict[str, Record] = field(default_factory=dict)
+    """What the manifest marks as imported, by full id."""
     reasons: dict[str, str] = field(default_factory=dict)
     models: list[Model] = field(default_factory=list)
     """All that is to be written."""
 
 
 def triage(
-    reading: Reading, here: Snapshot, refused: Mapping[str, str], *, is_in_place: bool
+    reading: Reading, here: Snapshot, older: Snapshot | None, refused: Mapping[str, str]
 ) -> Triage:
-    """`refused` holds the checker's objections, by path and by id."""
+    """`refused` holds the checker's objections, by path and by id.
+
+    For an import in place, `older` is the project as `init` found it.
+    """
     found, paths = Triage(reasons=dict(reading.reasons)), _record_paths(here)
     claimed: dict[str, str] = {}
     # Of two files with one id, the one that is named after it wins.
@@ -38,23 +47,45 @@ def triage(
         if key in paths and (existing := here.load(Record, paths[key])):
             if existing.id in here.imported:
                 notes = _changes_since(record, existing, here)
-            elif not is_in_place:
+            elif older is None:
                 notes = [] if existing == record else ["another record has this id here"]
+            elif refusal:
+                notes = [refusal]
             else:
-                mends = [] if refusal else list(_mends(one, existing, here))
-                found.models += mends
-                notes = one.notes if mends else []
+                _adopt(found, one, existing, here, older)
+                continue
             found.present.append(RecordRow.of(existing, one.path, notes))
         elif refusal or key in claimed:
             found.reasons[one.path] = refusal or f"{claimed[key]} has the same id"
         else:
             claimed[key] = one.path
             found.new.append(one)
+            found.listed |= dict(_parts(record))
             found.models += models
     return found
 
 
-def parts(record: Record) -> Iterator[tuple[str, Record]]:
+def _adopt(
+    found: Triage, one: Conversion, existing: Record, here: Snapshot, older: Snapshot
+) -> None:
+    """Mark whatever has stayed as `init` found it. A step taken since is this project's own."""
+    untouched = {
+        id: part
+        for id, part in _parts(existing)
+        if (earlier := older.locate(id)[1]) and earlier.state == part.state
+        if id not in here.imported and not was_judged_here(id, here)
+    }
+    mends = list(_mends(one, existing, here))
+    found.listed |= untouched
+    found.models += mends
+    notes = one.notes if mends else []
+    if untouched:
+        found.adopted.append(Conversion(one.path, existing, notes))
+    else:
+        found.present.append(RecordRow.of(existing, one.path, notes))
+
+
+def _parts(record: Record) -> Iterator[tuple[str, Record]]:
     """A record and, for a mission, its milestones, each with its full id."""
     yield record.id, record
     if isinstance(record, Mission):
@@ -67,7 +98,7 @@ def _record_paths(here: Snapshot) -> dict[str, str]:
 
 
 def _mends(one: Conversion, existing: Record, here: Snapshot) -> Iterator[Model]:
-    """A valid record from before `init` counts as it stands, so it takes only legal changes."""
+    """A record that is here takes only legal changes."""
     path = layout.contract(existing.id)
     has_terms = one.contract and any(part.assertions for part in one.contract.sections.values())
     if one.contract and (has_terms or here.file(path)) and not here.load(Contract, path):
@@ -84,13 +115,13 @@ def _mends(one: Conversion, existing: Record, here: Snapshot) -> Iterator[Model]
 
 def _changes_since(record: Record, existing: Record, here: Snapshot) -> list[str]:
     successor = getattr(record, "superseded_by_decision_id", None)
-    if successor and existing.state != "superseded":
+    if successor and successor != UNKNOWN_DECISION and existing.state != "superseded":
         supersede = command("decision", "supersede", existing.id, "--by", successor)
         return [f"the source has superseded it since; to follow: {supersede}"]
-    known = {(id, part.state) for id, part in parts(existing)}
-    known |= {(id, here.imported[id].status) for id, _ in parts(record) if id in here.imported}
+    known = {(id, part.state) for id, part in _parts(existing)}
+    known |= {(id, here.imported[id].status) for id, _ in _parts(record) if id in here.imported}
     return [
         f"{id} is {part.state} in the source; an import never changes a record that is here"
-        for id, part in parts(record)
+        for id, part in _parts(record)
         if (id, part.state) not in known
     ]
