@@ -131,6 +131,49 @@ def test_more_branches_start_no_more_processes(repo, tmp_path):
     assert 0 < processes() <= few
 
 
+def test_a_request_is_marked_stale_once_its_branch_changes_the_file(repo):
+    def stale():
+        return [item["stale"] and item["stale"]["paths"] for item in repo.json("inbox")]
+
+    repo.git("switch", "--quiet", "--create", "topic")
+    repo.commit_file("plan.md", "One")
+    for subject in (("--proposal", "plan.md"), ("--merge-into", "main")):
+        repo.agent("decision", "request", "Well?", *subject, "--as", AGENT)
+    assert stale() == [None, None]
+    repo.commit_file("plan.md", "Two")
+    repo.git("switch", "--quiet", "main")
+    assert stale() == [["plan.md"], ["plan.md"]]
+    assert "git agent decision refresh" in repo.agent("inbox").out
+
+
+def test_a_reviewed_assertion_waits_from_when_the_rest_passes_until_it_is_attested(signed, ana):
+    signed.mission(milestones=1)
+    signed.agent("contract", "add", "M-x/1", "It reads well", "--reviewed")
+    signed.git("switch", "--quiet", "--create", "topic")
+    signed.agent("milestone", "start", "M-x/1", "--as", AGENT)
+    assert waiting(signed) == []
+    signed.agent("milestone", "pass", "M-x/1", "--as", AGENT, code=1)
+    signed.git("branch", "older")
+
+    (item,) = signed.json("inbox")
+    assert (item["id"], item["prompt"]) == ("M-x/MS-001", "It reads well")
+    assert item["commands"]["attest"] in signed.agent("inbox").out
+    assert waiting(signed, "--as", AGENT) == []
+    signed.agent(*item["commands"]["attest"].split()[2:], "--key", ana.private)
+    assert waiting(signed) == []
+
+
+def test_an_approved_waiver_is_the_next_step_everywhere(repo):
+    repo.mission()
+    repo.agent("milestone", "waive", "M-x/2", "--request", "--id", "D-1", "--as", AGENT)
+    waive = "git agent milestone waive M-x/MS-002"
+    assert waive not in repo.agent("status").out
+    repo.agent("decision", "approve", "D-1")
+
+    assert repo.json("status")["missions"][0]["next"] == waive
+    assert repo.json("next")[1]["command"] == waive
+
+
 def ready(repo, actor):
     return [one["milestone_id"] for one in repo.json("next", "--as", actor)]
 

@@ -2,15 +2,17 @@
 
 import shlex
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
 
 from git_agent.history.project import Project
+from git_agent.queries.attestations import Attestation, attestations
 from git_agent.queries.questions import advancement, held, is_a_decision, open_decisions
+from git_agent.queries.staleness import Stale, staleness
 from git_agent.queries.standing import Standing
 from git_agent.queries.status import Question
-from git_agent.records import layout
+from git_agent.records import layout, resources
 from git_agent.records.decision import VERDICT_OF, Decision
 from git_agent.records.model import instant
 from git_agent.records.snapshot import Snapshot
@@ -18,7 +20,7 @@ from git_agent.records.tree import File
 from git_agent.repo.default_branch import default_branch
 from git_agent.repo.tips import Offshoot, Tip, offshoots, tips
 from git_agent.rules.authority import Authority
-from git_agent.rules.tally import Tally
+from git_agent.rules.tally import Tally, change_set_of
 from git_agent.text import command, same_name
 
 _KINDS = ("remote", "local", "detached", "request")
@@ -35,6 +37,10 @@ class Item(NamedTuple):
     """Why this person may not, or need not, answer it."""
 
     @property
+    def since(self) -> str:
+        return self.question.standing.decision.created_at
+
+    @property
     def commands(self) -> dict[str, str]:
         decision, tip = self.question.standing.decision, self.tips[0]
         choice = ["--option", "OPTION"] if len(decision.approvable_options) != 1 else []
@@ -45,8 +51,11 @@ class Item(NamedTuple):
         }
 
     def as_json(self) -> dict[str, object]:
+        stale = self.question.standing.stale
         return {
+            "kind": "decision",
             **self.question.as_json(),
+            "stale": stale.as_json() if stale else None,
             "branch": self.tips[0].branch,
             "refs": [tip.label for tip in self.tips],
             "commands": self.commands,
@@ -72,17 +81,18 @@ class Inbox:
         is_set_up = branch and repo.snapshot(branch.tip).is_initialized
         base = branch.tip if branch and is_set_up else project.tip()
         self._state = project.state(base)
-        self._now = now
+        self._auditor, self._now = project.auditor, now
         self._trunk_name = branch.name if branch and is_set_up else None
         self._offshoots = list(offshoots(repo, base, tips(repo)))
         self.authority: Authority = project.authority(base)
         self._state.actual.waiting  # noqa: B018 (each branch's are then worked out from these)
 
-    def items(self, person: str | None) -> list[Item]:
+    def items(self, person: str | None) -> list[Item | Attestation]:
         """Oldest first."""
         found = (self._item(versions, person) for versions in self._versions().values())
-        waiting = [item for item in found if item]
-        return sorted(waiting, key=lambda item: instant(item.question.standing.decision.created_at))
+        waiting: list[Item | Attestation] = [item for item in found if item]
+        waiting += attestations(self._state.legal, self._offshoots, self.authority.policy, person)
+        return sorted(waiting, key=lambda item: instant(item.since))
 
     def _versions(self) -> dict[_Identity, list[_Version]]:
         versions: dict[_Identity, list[_Version]] = defaultdict(list)
@@ -119,9 +129,27 @@ class Inbox:
             if _name(tip) == _name(first)
         ]
         standing = max(standings, key=lambda one: one.approvals)
+        standing = replace(standing, stale=self._staleness(standing, places[0][0]))
         blocks = held(standing.snapshot.waiting_on(latest.decision.id), self._now)
         excuse = next(filter(None, (_excuse(one.tally, person) for one in standings)), None)
         return Item(Question(standing, blocks), [tip for tip, _ in places], excuse)
+
+    def _staleness(self, standing: Standing, tip: Tip) -> Stale | None:
+        """As far as it shows without a git process for each question. A verdict checks in full."""
+        decision = standing.decision
+        match resources.subject_of(decision.gate):
+            case ("release", _, _):
+                return None
+            case ("merge", branch, _):
+                change = change_set_of(decision.gate, standing.snapshot)
+                if change is None or tip.branch in (branch, self._trunk_name):
+                    return None
+                code, policy = self._auditor.repo.snapshot(tip.oid).tree, self.authority.policy
+                edited = [p for p, (_, new) in change.versions.items() if code.file(p) != new]
+                if policy.protections(ref := f"refs/heads/{branch}"):
+                    edited = sorted(policy.gated(ref, edited))
+                return Stale.of(decision.id, edited) if edited else None
+        return staleness(self._auditor, decision, tip.oid)
 
     def _is_waiting(self, version: _Version, versions: list[_Version]) -> bool:
         decision = version.decision

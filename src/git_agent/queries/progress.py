@@ -7,11 +7,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from git_agent.queries.checks import Check, checks_of
-from git_agent.queries.questions import Held, held
+from git_agent.queries.questions import Held, held, unused_waivers
 from git_agent.queries.shown import created
+from git_agent.records import resources
 from git_agent.records.mission import Milestone, Mission, qualified
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.waitpoint import Waitpoint
+from git_agent.rules.approval import objection
+from git_agent.rules.authority import Administrator, Authority
 from git_agent.rules.mission import lack_of_evidence, owing_evidence
 from git_agent.text import command, same_name
 
@@ -55,6 +58,15 @@ class Progress:
         return held(self.snapshot.waiting_in(self.mission.id), self.now)
 
     @cached_property
+    def waivable(self) -> list[Milestone]:
+        """The unfinished ones whose waiver has been approved."""
+        snapshot, authority = self.snapshot, Authority.of(self.snapshot, Administrator())
+        waivers = unused_waivers(snapshot)
+        gates = [one.gate for one in waivers if not objection(one, snapshot, authority, self.now)]
+        left = (one for one in self.mission.milestones if not one.is_done)
+        return [one for one in left if gates and resources.waiver(self.id_of(one)) in gates]
+
+    @cached_property
     def blockers(self) -> list[Blocker]:
         found = [Blocker(one.id, status, self._reason(one)) for one, status in self.waitpoints]
         for milestone in (*self.having("blocked"), *self.having("failed")):
@@ -88,9 +100,14 @@ class Progress:
 
     def step_in(self, milestone: Milestone) -> str:
         """The command that takes one unfinished milestone further."""
+        if milestone in self.waivable:
+            return command("milestone", "waive", self.id_of(milestone))
         if milestone.status != "in_progress":
             return command("milestone", "start", self.id_of(milestone))
-        in_words = (check for check in self._owed(milestone.id) if not check.assertion.command)
+        owed = self._owed(milestone.id)
+        # A review comes last, once the rest has passed.
+        owed = [check for check in owed if not check.assertion.reviewed] or owed
+        in_words = (check for check in owed if not check.assertion.command)
         return next(map(_mend, in_words), command("milestone", "pass", self.id_of(milestone)))
 
     def _steps(self) -> Iterator[str]:
@@ -98,6 +115,7 @@ class Progress:
         mission = self.mission
         if mission.status == "draft":
             yield command("mission", "activate", mission.id)
+        yield from map(self.step_in, self.waivable)
         if mission.status == "active":
             workable = [*self.having("in_progress"), *self.ready]
             yield from map(self.step_in, sorted(workable, key=self._distance_from_actor))
@@ -139,4 +157,4 @@ def unfinished_missions(snapshot: Snapshot) -> list[Mission]:
 
 
 def _mend(check: Check) -> str:
-    return lack_of_evidence(check.subject, check.assertion, check.result)[1]
+    return lack_of_evidence(*check)[1] + ("  # for a reviewer" if check.assertion.reviewed else "")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 from git_agent.records import layout
@@ -13,8 +14,8 @@ from git_agent.records.tree import File
 from git_agent.records.waitpoint import Waitpoint
 
 _FOLDER = f"{layout.ROOT}/decisions"
-# However a file spells the state, it holds the word or an escape of one of its letters.
-_MAY_BE_OPEN = re.compile(rb"open|\\u00[4-7]", re.I)
+# However a file spells these words, it holds them or an escape of one of their letters.
+_IN_PLAY = re.compile(rb"open|waive:|\\u00[4-7]", re.I)
 
 
 class Held(NamedTuple):
@@ -39,15 +40,26 @@ def held(waitpoints: Iterable[Waitpoint], now: datetime) -> list[Held]:
 
 
 def open_decisions(snapshot: Snapshot) -> list[Decision]:
-    """Oldest first. Most decisions are long settled, and their files are not parsed."""
+    """Oldest first."""
+    found = (decision for decision in _in_play(snapshot) if decision.status == "open")
+    return sorted(found, key=lambda decision: instant(decision.created_at))
+
+
+def unused_waivers(snapshot: Snapshot) -> list[Decision]:
+    approved = (one for one in _in_play(snapshot) if one.status == "approved")
+    waivers = (one for one in approved if one.gate.resource_ref.startswith("waive:"))
+    return [one for one in waivers if not snapshot.is_used(one.id)]
+
+
+@lru_cache(maxsize=1)
+def _in_play(snapshot: Snapshot) -> list[Decision]:
+    """Most decisions are long settled, and their files are not parsed."""
     entries = snapshot.records.folder(_FOLDER).entries.items()
     files = [(name, file) for name, file in entries if isinstance(file, File) and file.is_regular]
     blobs = snapshot.shelf.store.blobs(file.oid for _, file in files)
-    likely = {oid for oid, data in blobs if isinstance(data, bytes) and _MAY_BE_OPEN.search(data)}
+    likely = {oid for oid, data in blobs if isinstance(data, bytes) and _IN_PLAY.search(data)}
     paths = (f"{_FOLDER}/{name}" for name, file in files if file.oid in likely)
-    loaded = snapshot.load_all(Decision, filter(is_a_decision, paths))
-    found = (decision for decision in loaded if decision.status == "open")
-    return sorted(found, key=lambda decision: instant(decision.created_at))
+    return list(snapshot.load_all(Decision, filter(is_a_decision, paths)))
 
 
 def is_a_decision(path: str) -> bool:

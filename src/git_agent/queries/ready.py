@@ -10,22 +10,19 @@ from git_agent.records import layout, lookup
 from git_agent.records.mission import Milestone, Mission, qualified
 from git_agent.records.snapshot import Snapshot
 from git_agent.repo.tips import Offshoot, offshoots, tips
-from git_agent.text import command, same_name
+from git_agent.text import same_name
 
 
 class Candidate(NamedTuple):
     mission: Mission
     milestone: Milestone
+    command: str
     taken: str | None
     """Why it is not for this actor."""
 
     @property
     def id(self) -> str:
         return qualified(self.mission.id, self.milestone.id)
-
-    @property
-    def command(self) -> str:
-        return command("milestone", "start", self.id)
 
     def as_json(self) -> dict[str, object]:
         own = {"id": self.id, "mission_id": self.mission.id, "command": self.command}
@@ -38,7 +35,7 @@ def candidates(
     """Every ready milestone, with those assigned to the actor first."""
     legal = project.state(tip).legal
     missions = [lookup.find(legal, Mission, mission)] if mission else unfinished_missions(legal)
-    ready = [(one, ready) for one in missions if (ready := Progress(one, legal, now).ready)]
+    ready = [progress for one in missions if (progress := Progress(one, legal, now)).ready]
     if not ready:
         return []
     others = list(offshoots(project.repo, tip, tips(project.repo)))
@@ -46,13 +43,15 @@ def candidates(
     fork = project.repo.merge_base(tip, trunk) if trunk else None
     sides = project.repo.snapshot(fork), project.repo.snapshot(trunk)
     found = []
-    for one, milestones in ready:
+    for progress in ready:
+        one = progress.mission
         elsewhere = list(_versions_of(one, legal, others))
-        for milestone in milestones:
+        for milestone in progress.ready:
             owner = _owner(one, milestone, *sides)
             is_free = owner is None or same_name(owner, actor)
             taken = _started(milestone, elsewhere) or (None if is_free else f"assigned to {owner}")
-            found.append(Candidate(one, milestone.evolve(owner=owner), taken))
+            step = progress.step_in(milestone)
+            found.append(Candidate(one, milestone.evolve(owner=owner), step, taken))
     return sorted(found, key=lambda one: not same_name(one.milestone.owner, actor))
 
 

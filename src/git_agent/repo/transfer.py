@@ -1,12 +1,16 @@
 """Fetching and pushing, with the user's own credentials."""
 
+import io
 import os
 import re
 import signal
 import subprocess
 import sys
-from collections.abc import Collection, Mapping
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import groupby
+from typing import IO
 
 from git_agent.errors import CannotRun, Refused
 from git_agent.repo.git import as_text
@@ -14,8 +18,12 @@ from git_agent.repo.repository import Repository
 from git_agent.repo.target import TipMoved
 
 # FETCH_HEAD is left alone, since a `git pull` of the user's may be about to read it.
-_FETCH = ("fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules")
+_FETCH = ("fetch", "--no-write-fetch-head", "--no-recurse-submodules")
 _PUSH = ("push", "--no-follow-tags", "--no-recurse-submodules")
+_METER = re.compile(r"(?:remote: )?([A-Z][a-z ]+): +\d+% \((\d+)/(\d+)\)")
+_CHATTER = re.compile(
+    r"(?:remote: )?(?:Enumerating objects: |Delta compression using |Total \d+ \()"
+)
 _NO_PROMPTS = {
     "GIT_TERMINAL_PROMPT": "0",
     "SSH_ASKPASS_REQUIRE": "never",
@@ -71,17 +79,50 @@ def _run(repo: Repository, args: list[str], seconds: float | None = None) -> tup
 
     may_prompt = sys.stdin.isatty()
     environment = {**({} if may_prompt else _NO_PROMPTS), **repo.git.environment, "LC_ALL": "C"}
+    verb, *rest = args
     running = git.Git(repo.git.directory).execute(
-        ["git", *args], as_process=True, env=environment, start_new_session=not may_prompt
+        ["git", verb, "--progress" if seconds is None else "--quiet", *rest],
+        as_process=True,
+        with_stdout=False,
+        env=environment,
+        start_new_session=not may_prompt,
     )
     process = running.proc
-    assert process is not None
+    assert process is not None and process.stderr is not None
     try:
-        _, errors = process.communicate(timeout=seconds)
+        if seconds is None:
+            errors = _follow(repo, process.stderr)
+            return process.wait(), errors
+        output = process.communicate(timeout=seconds)[1]
+        return process.returncode, as_text(output).strip()
     except subprocess.TimeoutExpired:
         return 1, "it did not answer in time"
     finally:
         if process.poll() is None:
             with suppress(ProcessLookupError):
                 (os.kill if may_prompt else os.killpg)(process.pid, signal.SIGTERM)
-    return process.returncode, as_text(errors).strip()
+
+
+def _follow(repo: Repository, stream: IO[bytes]) -> str:
+    """Pass git's meters on to `repo.progress`, and return all else that it says."""
+    said: list[str] = []
+    lines = io.TextIOWrapper(stream, "utf-8", "surrogateescape")  # A meter's lines end in CR.
+    for phase, group in groupby(lines, _phase):
+        if phase is None:
+            said += (line for line in group if not _CHATTER.match(line))
+        else:
+            label, total = phase
+            deque(repo.progress(label, _objects(group), total), maxlen=0)
+    return "".join(said).strip()
+
+
+def _phase(line: str) -> tuple[str, int] | None:
+    meter = _METER.match(line)
+    return (meter[1], int(meter[3])) if meter else None
+
+
+def _objects(lines: Iterable[str]) -> Iterator[int]:
+    """One item for each object that the meter counts."""
+    done = 0
+    for meter in filter(None, map(_METER.match, lines)):
+        yield from range(done, done := int(meter[2]))

@@ -18,7 +18,7 @@ from git_agent.text import counted
 @click.option("--all", "everyone", is_flag=True, help="Also those that are not for you to answer.")
 @reader_option
 def main(console: Console, fetch: bool, everyone: bool, actor: str | None) -> int:
-    """List the questions that wait for you on any branch, oldest first.
+    """List the questions and reviews that wait for you on any branch, oldest first.
 
     It reads every worktree, local and remote branch, and fetched pull request.
     """
