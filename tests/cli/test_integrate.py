@@ -8,7 +8,9 @@ SERVER = {"command": "git", "args": ["agent", "mcp"]}
 BOM = b"\xef\xbb\xbf"
 
 
-@pytest.mark.parametrize("page", ["", "# A", "# A\n", "# A\n\n", "# 甲\r\n\r\nB\r\n", "A\r\nB"])
+@pytest.mark.parametrize(
+    "page", ["", "# A", "# A\n", "A\rB\r", "# A\n\n", "# 甲\r\n\r\nB\r\n", "A\r\nB"]
+)
 def test_the_section_is_added_once_and_removed_without_a_trace(page):
     added = agents_page.with_section(page)
     assert added.startswith(page) and "git agent resume" in added

@@ -143,6 +143,14 @@ def test_all_of_it_passes_the_upstream_schemas(shared, working):
     assert check_journal(shared, working) == {"run", "handoff", "conversation"}
 
 
+def test_resume_does_not_pass_off_an_edited_proposal_as_approved(repo):
+    repo.commit_file("plan.md", "One")
+    repo.agent("decision", "request", "Well?", "--proposal", "plan.md", "--id", "D-1", "--as", "a")
+    repo.agent("decision", "approve", "D-1")
+    repo.commit_file("plan.md", "Two")
+    assert "D-1 approved, stale: Well?" in repo.agent("resume").out
+
+
 def test_resume_has_every_section_in_under_8000_characters_however_large(repo):
     long = '长"\\\x1b' * 100
     checks = [{"text": long, "command": f"false {n}"} for n in range(8)]

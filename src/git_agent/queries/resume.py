@@ -10,8 +10,9 @@ from git_agent.queries.checks import checks_in_play
 from git_agent.queries.progress import Progress, unfinished_missions
 from git_agent.queries.ready import Candidate, candidates
 from git_agent.queries.shown import as_shown, created
+from git_agent.queries.staleness import staleness
 from git_agent.queries.standing import Standing
-from git_agent.records import lookup
+from git_agent.records import lookup, resources
 from git_agent.records.decision import DEFAULT_OPTIONS, Decision
 from git_agent.records.handoff import Handoff
 from git_agent.records.mission import Milestone, Mission
@@ -46,13 +47,18 @@ def resume(project: Project, typed: str | None, actor: str | None, now: datetime
     others = (one for one in unfinished if one.id != mission_id)
     lists["other_missions"] = [Item.of(one.id, one.status, one.title) for one in others]
 
+    def standing_of(decision: Decision) -> Standing:
+        is_proposal = resources.split(decision.gate, "proposal")
+        stale = staleness(project.auditor, decision, tip) if is_proposal else None
+        return Standing(decision, legal, authority, now, stale)
+
     sources: dict[str, Iterable[Item]] = dict(lists)
     totals = {name: len(items) for name, items in lists.items()}
     relevant = _relevant_decisions(legal, mission_id)
     for name, states in _DECISIONS.items():
         chosen = [one for one in relevant if one.status in states]
         # Lazily, since only the few that fit need their signatures checked.
-        sources[name] = (_decision(Standing(one, legal, authority, now)) for one in chosen)
+        sources[name] = (_decision(standing_of(one)) for one in chosen)
         totals[name] = len(chosen)
     goal = _goal(progress) if progress else None
     return Briefing(goal, next_command, {}, totals).filled_from(sources)

@@ -23,7 +23,7 @@ This project keeps them as commits, with `git agent`. Its MCP tools do the same 
 
 
 def with_section(page: str) -> str:
-    newline = "\r\n" if "\r\n" in page else "\n"
+    newline = "\r\n" if page.count("\r\n") == page.count("\n") > 0 else "\n"
     section = _SECTION.replace("\n", newline)
     if span := _span(page):
         return page[: span[0]] + section + page[span[1] :]
@@ -38,7 +38,8 @@ def without_section(page: str) -> str:
         return page
     before, after = page[: span[0]], page[span[1] :]
     if not after:
-        return re.sub(r"(\r?\n){1,2}\Z", "", before)
+        newline = "\r\n" if before.endswith("\r\n\r\n") else "\n"
+        return before.removesuffix(newline).removesuffix(newline)
     return re.sub(r"(?<=\n)\r?\n\Z", "", before) + after.partition("\n")[2]
 
 

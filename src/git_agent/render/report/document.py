@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from git_agent.queries.checks import checks_of
 from git_agent.queries.overview import Overview
-from git_agent.records.import_manifest import UNKNOWN, UNKNOWN_TIME
+from git_agent.records.import_manifest import UNKNOWN_TIME
 from git_agent.records.model import instant
 from git_agent.render.report import diagram
 from git_agent.text import command, counted, printable
@@ -69,7 +69,7 @@ def _inert(value: object) -> object:
 
 def _minute(time: str | datetime, form: str = "%Y-%m-%d %H:%M") -> str:
     if time == UNKNOWN_TIME:
-        return UNKNOWN
+        return "date unknown"
     moment = (instant(time) if isinstance(time, str) else time).astimezone(UTC)
     return moment.strftime(form).removesuffix(" 00:00")  # An ADR gives only a day.
 
