@@ -19,6 +19,10 @@ def test_a_mistyped_command_suggests_near_ones(home, typed, meant):
     assert meant in Repo(home).agent(typed, code=2).err
 
 
+def test_a_read_typed_after_a_kind_is_pointed_out(home):
+    assert "hint: git agent show ID" in Repo(home).agent("mission", "show", "M-x", code=2).err
+
+
 def test_help_needs_no_repository_and_no_man_page(home):
     assert "Check and mend" in Repo(home).git("agent", "-h").out
     assert "Check and mend" in Repo(home).agent("help").out

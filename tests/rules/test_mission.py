@@ -52,8 +52,10 @@ def test_activating_needs_a_blocking_assertion_for_each_required_milestone(draft
 
 
 def test_blocking_needs_a_waitpoint_and_resuming_needs_it_gone(active):
-    assert refused(active, "mission", "block", "M-x") == {"mission-waitpoint"}
-    steps = active.json("mission", "block", "M-x", "-m", "Which region?", "--as", AGENT)["steps"]
+    active.edit(by_hand.mission(), status="blocked")
+    assert broken_rules(active) == {"mission-waitpoint"}
+    active.git("reset", "--hard")
+    steps = active.json("mission", "block", "M-x", "--as", AGENT)["steps"]
     assert [step["kind"] for step in steps] == ["mission", "decision", "waitpoint"]
     assert refused(active, "mission", "resume", "M-x") == {"mission-waitpoint"}
     assert refused(active, "milestone", "start", "M-x/MS-001") == {"milestone-start"}

@@ -37,7 +37,7 @@ class Result:
     @property
     def rules(self):
         """The ids of the rules that were named, in a terminal's form."""
-        return set(re.findall(r":\d+: \[([a-z-]+)\]", self.text))
+        return set(re.findall(r"(?::\d+|commit message): \[([a-z-]+)\]", self.text))
 
     def expect(self, code):
         assert "Traceback" not in self.text and "a bug in git agent" not in self.text, self.text

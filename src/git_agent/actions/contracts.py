@@ -34,9 +34,8 @@ def add(session: Session, subject: str, planned: PlannedAssertion) -> Outcome:
         added = planned.numbered(next_number("VC", taken))
         id = qualified(mission_id, section.milestone_id)
         if added.id in section.by_id:
-            raise Refused(
-                f"{id} has {added.id} already", command("show", id), "choose another --id"
-            )
+            cause = f"{id} has {added.id} already"
+            raise Refused(cause, command("show", id), "choose another --id")
         _put(draft, mission_id, section.evolve(assertions=[*section.assertions, added]))
         draft.details["assertion_id"] = added.id
         return draft.commit(f"contract: add {added.id} to {id}", added.text, about=id)

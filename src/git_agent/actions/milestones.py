@@ -14,7 +14,7 @@ def assign(session: Session, id: str, owner: str | None) -> Outcome:
         mission, milestone = lookup.find_milestone(draft.before, id)
         draft.put(mission.with_milestone(milestone.evolve(owner=owner)))
         id = qualified(mission.id, milestone.id)
-        return draft.commit(f"milestone: assign {id}", f"Owner: {owner or 'nobody'}", about=id)
+        return draft.commit(f"milestone: assign {id} to {owner or 'nobody'}", about=id)
 
 
 def start(session: Session, id: str) -> Outcome:
@@ -43,10 +43,8 @@ def waive(session: Session, id: str, permission: Permission) -> Outcome:
             draft.require_legal_but_for(catalog.MILESTONE_WAIVER)
             prompt = f"Waive {id} ({milestone.title})?"
             return approvals.request(draft, prompt, resources.waiver(id), mission.id, permission)
-        if (
-            permission.decision
-            or not draft.before.contract(mission.id).section(milestone.id).optional
-        ):
+        is_optional = draft.before.contract(mission.id).section(milestone.id).optional
+        if permission.decision or not is_optional:
             approvals.spend(draft, resources.waiver(id), permission.decision)
         return commit(draft, id, "waive", permission.reason)
 

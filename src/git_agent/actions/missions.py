@@ -25,11 +25,12 @@ def block(session: Session, id: str, wait: waitpoints.Wait, decision_id: str | N
     with session.change() as draft:
         mission = _move(draft, id, "blocked")
         decision = lookup.find(draft.before, Decision, decision_id) if decision_id else None
-        if decision is None and wait.reason:
-            gate = Gate(action="external_side_effect", resource_ref=f"resume:{mission.id}")
-            asked = decisions.Request(wait.reason, "approval", gate, mission=mission.id)
-            decision = decisions.ask(draft, asked)
         awaited = {waitpoint.decision_id for waitpoint in draft.before.waiting_in(mission.id)}
+        if decision is None and (wait.reason or not awaited):
+            gate = Gate(action="external_side_effect", resource_ref=f"resume:{mission.id}")
+            question = wait.reason or f"May {mission.id} ({mission.title}) go on?"
+            asked = decisions.Request(question, "approval", gate, mission=mission.id)
+            decision = decisions.ask(draft, asked)
         if decision and decision.id not in awaited:
             waitpoints.hold(draft, decision, replace(wait, mission=mission.id))
         return _commit(draft, mission, "block", wait.reason or "")
@@ -62,9 +63,8 @@ def _become_active(session: Session, id: str, verb: str) -> Outcome:
         mission = _move(draft, id, "active")
         if mission.lifecycle.exits(earlier.status)["active"] != verb:
             instead = next_command(mission.lifecycle, mission.id, earlier.status, "active")
-            raise Refused(
-                f"{mission.id} is {earlier.status}, so there is nothing to {verb}", instead
-            )
+            cause = f"{mission.id} is {earlier.status}, so there is nothing to {verb}"
+            raise Refused(cause, instead)
         return _commit(draft, mission, verb)
 
 

@@ -78,9 +78,8 @@ def add_milestone(session: Session, mission_id: str, planned: PlannedMilestone) 
         milestone = _milestone(mission.id, own, planned, needs)
         contract = draft.before.contract(mission.id).with_section(planned.section(own))
         draft.put(mission.with_milestone(milestone), contract)
-        _begin_pages(
-            draft, {layout.milestone_page(mission.id, own): pages.milestone_page(milestone)}
-        )
+        page = layout.milestone_page(mission.id, own)
+        _begin_pages(draft, {page: pages.milestone_page(milestone)})
         log_commands(draft, mission.id, own)
         return draft.commit(f"milestone: add {id}", milestone.title, about=id)
 
@@ -88,13 +87,11 @@ def add_milestone(session: Session, mission_id: str, planned: PlannedMilestone) 
 def log_commands(
     draft: Draft, mission_id: str, milestone_id: str | None, entries: Iterable[str] = ()
 ) -> None:
-    path = layout.command_log(mission_id)
-    draft.edit_page(
-        path,
-        lambda log: command_log.with_entries(
-            log or command_log.blank(mission_id, []), milestone_id, entries
-        ),
-    )
+    def extended(log: str) -> str:
+        log = log or command_log.blank(mission_id, [])
+        return command_log.with_entries(log, milestone_id, entries)
+
+    draft.edit_page(layout.command_log(mission_id), extended)
 
 
 def _begin_pages(draft: Draft, texts: dict[str, str]) -> None:

@@ -20,6 +20,7 @@ from git_agent.records.mission import Mission, qualified
 from git_agent.records.model import timestamp
 from git_agent.repo.work_tree import snapshot_of_work_tree
 from git_agent.rules.finding import Illegal
+from git_agent.rules.mission import adding_an_assertion
 from git_agent.text import command
 
 
@@ -40,14 +41,12 @@ class Validation:
 def validate(session: Session, subject: str, runner: Runner) -> Validation:
     snapshot, _ = session.read()
     mission, milestone_id = lookup.find_section(snapshot, subject)
-    id, section = (
-        qualified(mission.id, milestone_id),
-        snapshot.contract(mission.id).section(milestone_id),
-    )
+    id = qualified(mission.id, milestone_id)
+    section = snapshot.contract(mission.id).section(milestone_id)
     runnable = [assertion for assertion in section.assertions if assertion.command]
     if not runnable:
-        add = command("contract", "add", id, "TEXT", "--command", "COMMAND")
-        raise Refused(f"{id} has no assertion with a command", add, command("show", id))
+        cause = f"{id} has no assertion with a command"
+        raise Refused(cause, adding_an_assertion(id), command("show", id))
     code = _code_to_try(session, mission, milestone_id)
     actor = session.actor
     attempts = [runner.run(session.repo, id, one) for one in runnable]
@@ -96,10 +95,8 @@ def attest(
 ) -> Outcome:
     snapshot, authority = session.read()
     mission, milestone_id = lookup.find_section(snapshot, subject)
-    id, section = (
-        qualified(mission.id, milestone_id),
-        snapshot.contract(mission.id).section(milestone_id),
-    )
+    id = qualified(mission.id, milestone_id)
+    section = snapshot.contract(mission.id).section(milestone_id)
     in_words = [assertion.id for assertion in section.assertions if not assertion.command]
     if which is None and len(in_words) != 1:
         cause = f"say which assertion of {id} you attest: {', '.join(in_words) or 'it has none'}"
@@ -117,9 +114,8 @@ def attest(
     with session.change() as draft:
         draft.actor = result.by
         record(draft, mission.id, milestone_id, [result])
-        return draft.commit(
-            f"milestone: attest {assertion.id} of {id}", assertion.text, words, about=id
-        )
+        summary = f"milestone: attest {assertion.id} of {id}"
+        return draft.commit(summary, assertion.text, words, about=id)
 
 
 def record(draft: Draft, mission_id: str, milestone_id: str | None, results: list[Result]) -> None:

@@ -6,8 +6,10 @@ from typing import Any
 import click
 
 from git_agent.cli.console import Console
+from git_agent.errors import BadUsage
 
 Callback = Callable[..., Any]
+_READS = {"list": " [KIND]", "show": " ID", "log": " [ID]", "status": ""}
 
 
 def _use_json(context: click.Context, _: click.Parameter, is_given: bool) -> None:
@@ -38,6 +40,14 @@ class Group(click.Group):
     def list_commands(self, context: click.Context) -> list[str]:
         """In the order of use, not of the alphabet."""
         return list(self.commands)
+
+    def resolve_command(
+        self, context: click.Context, words: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if words[0] in _READS and words[0] not in self.commands:
+            cause = f"{self.name} has no {words[0]} of its own, since one serves every record"
+            raise BadUsage(cause, f"git agent {words[0]}{_READS[words[0]]}")
+        return super().resolve_command(context, words)
 
 
 def command(name: str) -> Callable[[Callback], Command]:

@@ -71,9 +71,8 @@ def _summary(attempts: Sequence[Attempt]) -> str:
     if not attempts:
         return "No passed work has a command to repeat."
     failed = [f"{one.subject} {one.assertion.id}" for one in attempts if one.blocks]
-    passed = (
-        f"{sum(one.passed for one in attempts)} of {counted(len(attempts), 'assertion')} passed"
-    )
+    count = sum(one.passed for one in attempts)
+    passed = f"{count} of {counted(len(attempts), 'assertion')} passed"
     return f"{passed}. Blocking and failed: {', '.join(failed)}." if failed else f"{passed}."
 
 

@@ -92,10 +92,10 @@ def _lines(outcome: Outcome) -> Iterator[str]:
         yield "Nothing to change."
         return
     commit = style.commit(outcome.commit)
-    if all(step.is_edit for step in outcome.steps):
+    steps = [step for step in outcome.steps if not step.is_edit]
+    if not steps:
         yield f"{commit} {outcome.subject}"
-        return
-    for step in outcome.steps[:_STEPS_SHOWN]:
+    for step in steps[:_STEPS_SHOWN]:
         yield f"{commit} {log.step(step.id, step.source, step.target, step.actor)}"
-    if len(outcome.steps) > _STEPS_SHOWN:
-        yield f"{commit} and {len(outcome.steps) - _STEPS_SHOWN} more steps"
+    if len(steps) > _STEPS_SHOWN:
+        yield f"{commit} and {len(steps) - _STEPS_SHOWN} more steps"

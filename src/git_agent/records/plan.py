@@ -22,7 +22,7 @@ def _text_alone(model: type[Model], key: str) -> BeforeValidator:
 
 def _typed_id(prefix: str) -> BeforeValidator:
     return BeforeValidator(
-        lambda id: prefixed(prefix, str(id).strip()) if type(id) in (str, int) else id,
+        lambda id: prefixed(prefix, str(id).strip(" ")) if type(id) in (str, int) else id,
         json_schema_input_type=str | int | None,
     )
 

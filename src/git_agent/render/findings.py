@@ -6,15 +6,19 @@ from click import style as paint
 
 from git_agent.errors import AgentError
 from git_agent.render import style
+from git_agent.rules import catalog
 from git_agent.rules.finding import Finding
 from git_agent.text import clip, one_line, printable, same_line
 
 _SHOWN = 50
+# These name a file only because a forge's annotation needs one.
+_ABOUT_THE_MESSAGE = (catalog.MESSAGE_TOO_LONG, catalog.MALFORMED_TRAILER, catalog.FALSE_TRAILER)
 
 
 def finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
     for finding in findings[:_SHOWN]:
-        where = f"{one_line(finding.path)}:{finding.line or 1}"
+        line = f"{one_line(finding.path)}:{finding.line or 1}"
+        where = "commit message" if finding.rule in _ABOUT_THE_MESSAGE else line
         commit = f"{style.commit(finding.commit)} " if finding.commit else ""
         rule = paint(f"[{finding.rule.id}]", fg="red")
         yield f"{commit}{style.strong(where)}: {rule} {clip(one_line(finding.cause), 2000)}"

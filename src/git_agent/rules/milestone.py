@@ -13,7 +13,7 @@ from git_agent.rules.approval import lack_of_approval
 from git_agent.rules.attestation import review_of
 from git_agent.rules.change import Change
 from git_agent.rules.finding import Finding
-from git_agent.rules.mission import lack_of_evidence, waitpoints_left
+from git_agent.rules.mission import adding_an_assertion, lack_of_evidence, waitpoints_left
 from git_agent.rules.move import Move
 from git_agent.rules.transitions import next_command
 from git_agent.text import clip, command, listed, restore
@@ -81,8 +81,7 @@ def _passing(change: Change, mission: Mission, move: Move[Milestone]) -> Iterato
     )
     if not new.assertions and not old.assertions:
         cause = f"{move.id} has no assertion, so nothing shows that it passed"
-        fix = command("contract", "add", move.id, "TEXT", "--command", "COMMAND")
-        yield move.finding(catalog.MILESTONE_EVIDENCE, cause, fix)
+        yield move.finding(catalog.MILESTONE_EVIDENCE, cause, adding_an_assertion(move.id))
         return
     # An assertion that this very change adds or rewords may have come after the pass.
     # Completing the mission asks for its evidence in any case.

@@ -50,6 +50,10 @@ def lack_of_evidence(subject: str, assertion: Assertion, latest: Result | None) 
     return cause, command("milestone", "attest", subject, assertion.id, "-m", "TEXT")
 
 
+def adding_an_assertion(subject: str) -> str:
+    return command("contract", "add", subject, "TEXT", "--command", "COMMAND")
+
+
 def _activating(change: Change, move: Move[Mission]) -> Iterator[Finding]:
     def lacks_a_bar(milestone_id: str) -> bool:
         section = change.after.contract(move.id).section(milestone_id)
@@ -61,9 +65,7 @@ def _activating(change: Change, move: Move[Mission]) -> Iterator[Finding]:
         bare = [id for id in bare if move.before and id in move.before.by_id]
     if bare:
         cause = f"{move.id} cannot be activated: there is no blocking assertion for {listed(bare)}"
-        fix = command(
-            "contract", "add", qualified(move.id, bare[0]), "TEXT", "--command", "COMMAND"
-        )
+        fix = adding_an_assertion(qualified(move.id, bare[0]))
         yield move.finding(catalog.MISSION_ASSERTIONS, cause, fix)
 
 

@@ -43,13 +43,10 @@ def check(change: Change) -> Iterator[Finding]:
 
 
 def illegal_step(lifecycle: Lifecycle, id: str, path: str, source: str, target: str) -> Finding:
-    verdict = (
-        f"is already {source}" if source == target else f"is {source}, and cannot become {target}"
-    )
-    cause = f"{lifecycle.kind} {id} {verdict}; {steps_allowed(lifecycle, source)}"
-    return Finding(
-        catalog.ILLEGAL_STEP, path, cause, next_command(lifecycle, id, source, target), id
-    )
+    state = f"already {source}" if source == target else f"{source}, and cannot become {target}"
+    cause = f"{lifecycle.kind} {id} is {state}; {steps_allowed(lifecycle, source)}"
+    fix = next_command(lifecycle, id, source, target)
+    return Finding(catalog.ILLEGAL_STEP, path, cause, fix, id)
 
 
 def steps_allowed(lifecycle: Lifecycle, state: str) -> str:
