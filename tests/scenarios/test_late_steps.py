@@ -22,6 +22,8 @@ def test_a_waiver_needs_a_live_approval_when_it_lands(guarded):
     guarded.mission(milestones=1)
     guarded.agent("milestone", "waive", "M-x/MS-001", "--request", "--id", "D-w", "--as", AGENT)
     approve_until_long_ago(guarded, "D-w")
+    told = guarded.agent("milestone", "waive", "M-x/MS-001", code=1).err
+    assert "D-w expired" in told and "--request" in told
     (milestone,) = guarded.read_json(by_hand.mission())["milestones"]
     guarded.edit(by_hand.mission(), milestones=[milestone | {"status": "waived"}])
     guarded.commit()

@@ -14,6 +14,9 @@ def test_it_cannot_start_between_a_commit_and_its_revert(guarded):
     refusal = guarded.refusal(f"{between}:{STABLE}")
     assert refusal.rules == {"merge-gate"} and "never approved" in refusal.text
 
+    guarded.request("D-v", "--release", "v1", "--commit", between)
+    assert "+a = 'unapproved'" in guarded.approve("D-v").err
+
     guarded.git("switch", "--quiet", "--create", "x", between)
     guarded.request("D-x", "--merge-into", "stable/1")
     assert "+a = 'unapproved'" in guarded.approve("D-x").err

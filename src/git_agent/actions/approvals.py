@@ -9,10 +9,8 @@ from git_agent.records import lookup
 from git_agent.records.decision import Decision, Gate
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Use
-from git_agent.rules.approval import objection
+from git_agent.rules.approval import expiry, objection
 from git_agent.text import command
-
-_ASK = "add --request to this command to ask for the approval, then run it again without"
 
 
 @dataclass(frozen=True)
@@ -58,14 +56,25 @@ def spend(draft: Draft, gate: Gate, decision_id: str | None = None) -> Decision:
     for decision in candidates:
         if decision.gate != gate:
             cause = f"{decision.id} is about {decision.gate.resource_ref}"
-            raise Refused(f"{cause}, and this needs {gate.resource_ref}", _ASK)
+            raise Refused(f"{cause}, and this needs {gate.resource_ref}", _way_out(draft, gate))
         why = unspendable(draft, decision)
         if why is None:
             mark_used(draft, decision)
             return decision
         objections.append(why)
-    draft.require_legal()
-    raise Refused("; ".join(objections) or "no approval fits", _ASK, command("list", "decisions"))
+    # The checker names the rule and the line. It has no clock, so an expiry is told from here.
+    if not any(expiry(one, draft.after, draft.authority, draft.moment) for one in candidates):
+        draft.require_legal()
+    raise Refused("; ".join(objections) or "no approval fits", _way_out(draft, gate))
+
+
+def _way_out(draft: Draft, gate: Gate) -> str:
+    asked = (one for one in draft.after.all(Decision) if one.gate == gate)
+    if usable := next((one for one in asked if not unspendable(draft, one)), None):
+        return f"run this with --decision {usable.id}"
+    if waiting := still_open(draft.after, gate):
+        return f"an approver runs: {command('decision', 'approve', waiting.id)}"
+    return "to ask for the approval, run this with --request and no --decision"
 
 
 def mark_used(draft: Draft, decision: Decision) -> None:

@@ -73,17 +73,15 @@ class Pipeline:
             _require_usable(self.source)
 
     def add_to(self, draft: Draft) -> None:
-        forge, written = FORGES[self.forge], {}
-        for path, template in forge.templates.items():
-            text = self._filled(template)
+        for path, template in FORGES[self.forge].templates.items():
+            file = draft.repo.shelf.add(self._filled(template).encode())
             if not _is_taken(draft, path):
-                written[path] = text
+                draft.code[path] = file
             elif path == _GITLAB_ROOT:
                 draft.notices += _how_to_include(draft)
-            elif draft.before.tree.file(path) != draft.repo.shelf.add(text.encode()):
+            elif draft.before.tree.file(path) != file:
                 cause = f"{path} exists already, and a pipeline is never overwritten"
                 raise Refused(cause, "to get a new one, remove it and commit that first")
-        draft.write_all(written)
         draft.notices += self._instructions(draft)
 
     def _filled(self, template: str) -> str:

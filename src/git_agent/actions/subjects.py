@@ -7,12 +7,12 @@ from git_agent.actions.draft import Draft
 from git_agent.errors import BadUsage, Refused
 from git_agent.history import merging
 from git_agent.history.auditor import Auditor
-from git_agent.history.branch_start import start_of
+from git_agent.history.branch_start import base_and_target
 from git_agent.records import resources
 from git_agent.records.change_set import ChangeSet, file_change
 from git_agent.records.codec import Unreadable
 from git_agent.records.decision import Gate
-from git_agent.repo.default_branch import default_branch, remote_of
+from git_agent.repo.default_branch import remote_of
 from git_agent.repo.repository import Repository
 from git_agent.rules.merge_gate import outstanding, stale_paths
 from git_agent.text import listed
@@ -74,11 +74,9 @@ def _merge(draft: Draft, typed: str, refreshes: str | None) -> Gate:
     branch = _short(repo, typed)
     ref = f"refs/heads/{branch}"
     _require_a_ref_name(repo, ref)
-    target = merging.target_tip(repo, branch, head)
-    base = target and repo.merge_base(target, head)
-    if target is None and policy.protections(ref) and (default := default_branch(repo)):
-        base = target = start_of(Auditor.of(repo), default.ref, ref, head)
-    if not target or not base:
+    base, target = base_and_target(Auditor.of(repo), branch, head)
+    may_exist = policy.protections(ref) or merging.target_tip(repo, branch, head)
+    if not (base and target and may_exist):
         raise Refused(f"this branch shares no history with a branch {branch}", "git fetch")
     before, after = repo.snapshot(base), repo.snapshot(head)
     files = [file_change(*difference) for difference in before.code_changes(after)]

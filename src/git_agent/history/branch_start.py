@@ -1,4 +1,4 @@
-"""The commit that a new protected branch is judged from.
+"""The commit that a new protected branch is judged from, and that a release is compared with.
 
 Only the result of a push is gated, so the default branch's history may hold code that nobody
 approved: a commit that the same push reverted, or the drafts of an approved branch.
@@ -10,9 +10,20 @@ from git_agent.history import merging, origin
 from git_agent.history.auditor import Auditor
 from git_agent.records.policy import Policy
 from git_agent.repo.commits import commit_ids
+from git_agent.repo.default_branch import default_branch
 from git_agent.repo.repository import Repository
 from git_agent.rules import merge_gate
 from git_agent.rules.approval import never_signed
+
+
+def base_and_target(auditor: Auditor, branch: str, tip: str) -> tuple[str | None, str | None]:
+    """Where a change leaves a branch, and what it would merge into. The branch may be new."""
+    repo, ref = auditor.repo, f"refs/heads/{branch}"
+    if target := merging.target_tip(repo, branch, tip):
+        return repo.merge_base(target, tip), target
+    default = default_branch(repo)
+    start = start_of(auditor, default.ref, ref, tip) if default else None
+    return start, start
 
 
 def start_of(auditor: Auditor, default_ref: str, ref: str, tip: str) -> str | None:

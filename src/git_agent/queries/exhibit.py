@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from git_agent.errors import CannotRun
 from git_agent.history import digests, merging
+from git_agent.history.auditor import Auditor
+from git_agent.history.branch_start import start_of
 from git_agent.queries.file_diffs import FileDiff, file_diffs
 from git_agent.records import layout, resources
 from git_agent.records.change_set import ChangeSet, Versions
@@ -112,10 +114,13 @@ class Exhibitor:
                 return self._between([*facts, _only_since(earlier)], seen, commit)
         default = default_branch(self.repo)
         target = default and merging.target_tip(self.repo, default.name, commit)
-        base = self.repo.merge_base(target, commit) if target else None
-        if default and base and self.repo.snapshot(base).code_digest == digest:
+        base = default and start_of(Auditor(self.repo, target), default.ref, default.ref, commit)
+        if not (default and base):
+            return self._between(facts, None, commit)
+        if self.repo.snapshot(base).code_digest == digest:
             return Exhibit([*facts, f"That code is in the history of {default.name}"])
-        return self._between([*facts, "Shown is what the default branch lacks of it"], base, commit)
+        since = f"Shown is how it differs from {default.name} at {base[:12]}"
+        return self._between([*facts, since], base, commit)
 
     def _force_push(self, ref: str, tip: str, digest: str) -> Exhibit:
         commit = self._commit_with(digest)

@@ -39,6 +39,9 @@ def refusal_of(statement: Statement, defect: tuple[Rule, str], path: str) -> Fin
     id, (rule, why) = statement.question.decision_id, defect
     cause = f"the vote of {statement.approver} on {id} {why}"
     fix = "git agent policy show lists who may sign; a policy counts once it has landed"
+    if rule is catalog.SELF_APPROVAL:
+        cancel = command("decision", "cancel", id)
+        fix = f"another approver answers it; or {cancel}, and your agent asks again with --as NAME"
     return Finding(rule, path, cause, fix, id, "signature")
 
 
