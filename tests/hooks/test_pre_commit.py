@@ -16,6 +16,7 @@ TYPES = ("--hook-type=commit-msg", "--hook-type=pre-push")
 @pytest.fixture
 def pre_commit(repo):
     needs("pre-commit")
+    needs("bash")  # for the scripts that it installs
     return lambda *arguments: run_program(["pre-commit", *arguments], repo.path).expect(0)
 
 

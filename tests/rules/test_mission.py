@@ -66,6 +66,19 @@ def test_blocking_needs_a_waitpoint_and_resuming_needs_it_gone(active):
     active.agent("mission", "resume", "M-x")
 
 
+def test_canceling_a_blocked_mission_leaves_no_question_open(active):
+    active.agent("mission", "block", "M-x")
+    steps = active.json("mission", "cancel", "M-x")["steps"]
+    canceled = {step["kind"] for step in steps if step["to"] == "canceled"}
+    assert canceled == {"mission", "decision", "waitpoint"}
+
+
+def test_a_refused_command_does_not_advise_restoring_a_file(active):
+    active.agent("mission", "cancel", "M-x")
+    refusal = active.json("milestone", "assign", "M-x/MS-001", code=1)["error"]
+    assert [one["fix"] for one in refusal["findings"]] == ["git agent show M-x/MS-001"]
+
+
 def test_completing_needs_every_milestone_all_evidence_and_no_waitpoint(active):
     def obstacles():
         findings = active.json("mission", "complete", "M-x", code=1)["error"]["findings"]

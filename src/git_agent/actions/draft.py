@@ -186,7 +186,16 @@ def require_step(snapshot: Snapshot, id: str, target: str) -> None:
 def _refuse(findings: Sequence[Finding], *hints: str) -> None:
     """One cause is said once, though it may lie in each file of a folder."""
     if findings:
-        raise Illegal("nothing was written", list({f.cause: f for f in findings}.values()), *hints)
+        distinct = {finding.cause: finding for finding in findings}.values()
+        raise Illegal("nothing was written", list(map(_with_nothing_to_undo, distinct)), *hints)
+
+
+def _with_nothing_to_undo(finding: Finding) -> Finding:
+    """Restoring the file mends a hand edit. Here it could only drop the user's own work."""
+    if not finding.fix.startswith(restore(finding.path)):
+        return finding
+    words = ("show", finding.record) if finding.record else ("status",)
+    return replace(finding, fix=command(*words))
 
 
 def require_committed(target: Target, paths: Sequence[str]) -> None:

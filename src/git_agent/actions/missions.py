@@ -27,9 +27,10 @@ def block(session: Session, id: str, wait: waitpoints.Wait, decision_id: str | N
         decision = lookup.find(draft.before, Decision, decision_id) if decision_id else None
         awaited = {waitpoint.decision_id for waitpoint in draft.before.waiting_in(mission.id)}
         if decision is None and (wait.reason or not awaited):
-            gate = Gate(action="external_side_effect", resource_ref=f"resume:{mission.id}")
             question = wait.reason or f"May {mission.id} ({mission.title}) go on?"
-            asked = decisions.Request(question, "approval", gate, mission=mission.id)
+            asked = decisions.Request(
+                question, "approval", _resumption(mission), mission=mission.id
+            )
             decision = decisions.ask(draft, asked)
         if decision and decision.id not in awaited:
             waitpoints.hold(draft, decision, replace(wait, mission=mission.id))
@@ -76,10 +77,18 @@ def _move(draft: Draft, id: str, status: str) -> Mission:
 
 
 def _abandon(draft: Draft, mission: Mission, verb: str, reason: str) -> Outcome:
+    ended = f"{mission.id} has ended."
     for waitpoint in draft.before.waiting_in(mission.id):
         if waitpoint.status == "pending":
-            waitpoints.close(draft, waitpoint, "canceled", f"{mission.id} has ended.")
+            waitpoints.close(draft, waitpoint, "canceled", ended)
+        asked = draft.after.decision(waitpoint.decision_id)
+        if asked and asked.status == "open" and asked.gate == _resumption(mission):
+            decisions.move(draft, asked, "canceled", rationale=ended)
     return _commit(draft, mission, verb, reason)
+
+
+def _resumption(mission: Mission) -> Gate:
+    return Gate(action="external_side_effect", resource_ref=f"resume:{mission.id}")
 
 
 def _commit(draft: Draft, mission: Mission, verb: str, note: str = "") -> Outcome:
