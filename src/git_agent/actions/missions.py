@@ -28,9 +28,8 @@ def block(session: Session, id: str, wait: waitpoints.Wait, decision_id: str | N
         awaited = {waitpoint.decision_id for waitpoint in draft.before.waiting_in(mission.id)}
         if decision is None and (wait.reason or not awaited):
             question = wait.reason or f"May {mission.id} ({mission.title}) go on?"
-            asked = decisions.Request(
-                question, "approval", _resumption(mission), mission=mission.id
-            )
+            gate = _resumption(mission)
+            asked = decisions.Request(question, "approval", gate, mission=mission.id)
             decision = decisions.ask(draft, asked)
         if decision and decision.id not in awaited:
             waitpoints.hold(draft, decision, replace(wait, mission=mission.id))
