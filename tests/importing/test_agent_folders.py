@@ -165,3 +165,13 @@ def test_a_value_of_any_type_in_any_field_stops_nothing():
             for odd in (7, "", "\ud800", [[], None, {"id": []}], {"a": {}}):
                 reading = read({path: content | {key: odd}})
                 assert reading.conversions or reading.reasons
+
+
+def test_each_value_that_a_schema_forces_is_reported():
+    files = {path: {"status": "open"} for path in ("decisions/D-1.json", "runs/R-1.json")}
+    files["handoffs/H-1.json"] = {}
+    conversions = read(files).conversions
+    notes = " ".join(note for one in conversions for note in one.notes)
+    for field in ("type", "action", "kind", "mode"):
+        assert f"its {field} is unknown" in notes
+    assert "fewer than two options" in notes

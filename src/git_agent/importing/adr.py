@@ -1,13 +1,14 @@
 """One architecture decision record, in the style of Nygard, MADR or log4brains."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, takewhile
 from pathlib import PurePosixPath
 
 from git_agent.importing import front_matter
+from git_agent.importing.adr_banners import banners_in, is_a_blank_field, tags_in
 from git_agent.importing.adr_options import options_in
 from git_agent.importing.adr_status import SUPERSEDED_BY, SUPERSEDES, Status, status_of
 from git_agent.importing.page import Line, Section, as_key, joined, sections_of
@@ -15,15 +16,14 @@ from git_agent.text import clip
 
 _STATUS = ("status", "state", "current status", "decision status", "statut", "estado", "状态")
 _DATE = ("date", "decision date", "decided", "decided on", "created", "datum", "fecha", "日期")
-_DECIDERS = (
+_DECIDERS: tuple[str, ...] = (
     "deciders",
     "decider",
     "decision makers",
     "decision maker",
     "decided by",
-    "approved by",
-    "approvers",
 )
+_DECIDERS += ("approved by", "approvers")
 _AUTHORS = ("author", "authors", "proposed by")
 _OUTCOME = ("decision outcome", "decision", "decisions", "the decision", "outcome", "决策", "决定")
 _HEADER = ("metadata", "meta", "title", *_STATUS, *_DATE, *_DECIDERS, *_AUTHORS)
@@ -35,21 +35,10 @@ _TITLE_NUMBER = re.compile(
     re.I,
 )
 _ANCHOR = re.compile(r" \{#[^{} ]*\}$")
-_TITLE_TAG = re.compile(r"[\[(](?:super[sc]eded|deprecated|obsolete|rejected|withdrawn)[\])]", re.I)
-_BANNER = re.compile(
-    r"(?:\W*(?:note|warning|update)\W+)?\W*this (?:adr|decision|record|proposal|document)"
-    r" (?:is|was|has been)(?: now| since)? (?=super[sc]ee?ded|replaced|deprecated)",
-    re.I,
-)
 _FRONT_PAGES = ("readme", "index")
 _NOT_RECORDS = re.compile(
     r"(?:(?:m?adr|n+|x+|decision|record|architecture) )*"
     r"(?:templates?(?: bare| minimal| short| full| long)*|readme|index|toc|summary|changelog)"
-)
-_NOTHING = re.compile(
-    r"[\W_]*(?:$|(?:none|nothing|no|not|n/?a|null|tbd|if|(?:adr\W)?(?:x+|n+))\b)"
-    r"| ?[-–—] \(| [a-z ]{4,20}: ",  # a dash with a remark, or the next field
-    re.I,
 )
 _PLACEHOLDER = re.compile(r"\{.*\}|\[.*\]|<.*>|title|short title.*", re.I)
 
@@ -101,9 +90,8 @@ class Adr:
     def status_lines(self) -> list[Line]:
         """With a banner or a tag in the title, which is often put above an older status."""
         top = [line for section in self._header for line in _statements(section)]
-        tags = (Line(tag[1:-1]) for tag in _TITLE_TAG.findall(self.title))
-        lines = (*self._values(_STATUS), *_banners(top), *self.successors, *tags)
-        return [line for line in dict.fromkeys(lines) if not _is_a_blank_field(line)]
+        lines = (*self._values(_STATUS), *banners_in(top), *self.successors, *tags_in(self.title))
+        return [line for line in dict.fromkeys(lines) if not is_a_blank_field(line)]
 
     @cached_property
     def status(self) -> Status:
@@ -200,21 +188,6 @@ class Adr:
         names = clip(", ".join(dict.fromkeys(line.text for line in self._values(keys))), 200)
         is_blank = re.fullmatch(r"[\W_]*(?:list everyone.*|n/?a|tbd|none)?[\W_]*", names, re.I)
         return "" if is_blank else names.strip("{}[] ")
-
-
-def _banners(lines: list[Line]) -> Iterator[Line]:
-    for line in lines:
-        opens_a_sentence = not line.continues or line.text[0].isupper()
-        if opening := _BANNER.match(line.text):
-            yield line._replace(text=line.text[opening.end() :])
-        elif opens_a_sentence and SUPERSEDED_BY.match(line.text):
-            yield line
-
-
-def _is_a_blank_field(line: Line) -> bool:
-    """Many templates give every ADR a `Superseded by:`, to hold a dash or a remark until then."""
-    field = SUPERSEDED_BY.match(line.text)
-    return field is not None and _NOTHING.match(line.text, field.end()) is not None
 
 
 def _statements(section: Section) -> list[Line]:

@@ -133,10 +133,8 @@ def _single_files(
 
 def _index(source: Source, path: str, here: Snapshot, reading: Reading) -> None:
     folder = path.partition("/")[0].lower()
-    reading.homes[path], reading.reasons[path] = (
-        _home(path, {}),
-        "an index; its rows are not records",
-    )
+    reading.homes[path] = _home(path, {})
+    reading.reasons[path] = "an index; its rows are not records"
     with _attempt(path, reading):
         data = codec.parse_json(source.text(path))
         rows = map(keyed, listed(keyed(data).get(folder) if isinstance(data, dict) else data))

@@ -62,6 +62,7 @@ def convert(source: Source, path: str, fields: Fields, ids: Mapping[str, str]) -
     fitted = fitting(Decision, own, fallback, lost)
     note_lost(lost, notes)
     note_assumed("type", fields, fitted["type"], notes)
+    note_assumed("action", keyed(fields.get("gate")), fitted["gate"]["action"], notes)
     if len(options) < 2:
         notes.append("it has fewer than two options, which the schema demands, so some are added")
     return Conversion(path, with_verdict(fitted, state, notes), notes)
@@ -74,10 +75,8 @@ def mission_of(fields: Fields) -> str | None:
 
 def with_verdict(fields: dict[str, Any], state: str, notes: list[str]) -> Decision:
     """Make the fields agree with the state, and invent nothing to that end."""
-    options, selected = (
-        list(fields.get("options") or DEFAULT_OPTIONS),
-        fields.get("selected_option"),
-    )
+    options = list(fields.get("options") or DEFAULT_OPTIONS)
+    selected = fields.get("selected_option")
     if state == "approved" and (selected or "").strip().lower() in ("reject", "revise"):
         state = "open"
         notes.append(f"it is approved but selects {selected}, so it is open")

@@ -97,9 +97,7 @@ def _accounts(
         if _spelling(id, accounts) in accounts or not recorded:
             accounts[_spelling(id, accounts)].plan = row
     for name, path in files.items():
-        found = (
-            MILESTONE_ID.match(name.removeprefix("milestones/")) if name.endswith(".md") else None
-        )
+        found = name.endswith(".md") and MILESTONE_ID.match(name.removeprefix("milestones/"))
         id = _spelling(found[0].upper(), accounts) if found else ""
         if found and (id in accounts or not recorded) and not accounts[id].page:
             page = mission_pages.milestone_in(_text(source, files, name))
@@ -141,11 +139,8 @@ def _milestone(
 def _milestone_state(id: str, told: _Accounts, notes: list[str]) -> str:
     """Either page may be stale, so one that still says `planned` yields to the other."""
     pages = [told.page.get("status"), told.plan.get("status")]
-    said = [
-        str(text)
-        for text in ([told.record["status"]] if "status" in told.record else pages)
-        if text
-    ]
+    texts = [told.record["status"]] if "status" in told.record else pages
+    said = [str(text) for text in texts if text]
     clear = [state for text in said if (state := states.MILESTONE.clear(text))]
     state = next((one for one in clear if one != "planned"), "planned")
     if len(set(clear)) > 1:
@@ -196,9 +191,8 @@ def _contract(
     ]
     assertions = contracts.assertions_in(own, described)
     if described:
-        notes.append(
-            f"to be attested, as no exit code decides them: {clip(', '.join(described), 90)}"
-        )
+        names = clip(", ".join(described), 90)
+        notes.append(f"to be attested, as no exit code decides them: {names}")
     contract = Contract(schema_version=1, mission_id=id, assertions=assertions, milestones=sections)
     return contract.spelled_out()
 

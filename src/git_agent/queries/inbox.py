@@ -1,13 +1,12 @@
 """The questions that wait for a person, wherever they were asked."""
 
-import shlex
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import NamedTuple
 
 from git_agent.history.project import Project
 from git_agent.queries.attestations import Attestation, attestations
+from git_agent.queries.inbox_item import Item
 from git_agent.queries.questions import advancement, held, is_a_decision, open_decisions
 from git_agent.queries.staleness import Stale, staleness
 from git_agent.queries.standing import Standing
@@ -21,46 +20,12 @@ from git_agent.repo.default_branch import default_branch
 from git_agent.repo.tips import Offshoot, Tip, offshoots, tips
 from git_agent.rules.authority import Authority
 from git_agent.rules.tally import Tally, change_set_of
-from git_agent.text import command, same_name
+from git_agent.text import same_name
 
 _KINDS = ("remote", "local", "detached", "request")
 _SHARED_FOLDERS = (f"{layout.ROOT}/waitpoints/", f"{layout.ROOT}/changes/")
 _Identity = tuple[str, str]
 """An id and a time of creation, since two branches may choose one id for different questions."""
-
-
-class Item(NamedTuple):
-    question: Question
-    tips: list[Tip]
-    """Where it is open, with the place to answer it first."""
-    excuse: str | None
-    """Why this person may not, or need not, answer it."""
-
-    @property
-    def since(self) -> str:
-        return self.question.standing.decision.created_at
-
-    @property
-    def commands(self) -> dict[str, str]:
-        decision, tip = self.question.standing.decision, self.tips[0]
-        choice = ["--option", "OPTION"] if len(decision.approvable_options) != 1 else []
-        return {
-            "approve": _command_at(tip, "approve", decision.id, *choice),
-            "reject": _command_at(tip, "reject", decision.id),
-            "revise": _command_at(tip, "revise", decision.id),
-        }
-
-    def as_json(self) -> dict[str, object]:
-        stale = self.question.standing.stale
-        return {
-            "kind": "decision",
-            **self.question.as_json(),
-            "stale": stale.as_json() if stale else None,
-            "branch": self.tips[0].branch,
-            "refs": [tip.label for tip in self.tips],
-            "commands": self.commands,
-            "not_for_you": self.excuse,
-        }
 
 
 @dataclass
@@ -204,14 +169,3 @@ def _excuse(tally: Tally, person: str | None) -> str | None:
         return f"{person or 'an unnamed actor'} may not decide {decision.gate.action}"
     has_voted = any(same_name(vote.approver, person) for vote in tally.counted("approve"))
     return "you have voted" if has_voted else None
-
-
-def _command_at(tip: Tip, *words: str) -> str:
-    answer = ("decision", *words)
-    if tip.kind == "detached":
-        return shlex.join(["git", "-C", tip.label, "agent", *answer])
-    if tip.kind == "request":  # no forge takes a push to these refs
-        name = "-".join(part for part in tip.label.split("/") if part not in ("refs", "head"))
-        fork = shlex.join(["git", "branch", "--no-track", name, tip.label])
-        return f"{fork} && {command(*answer, '--branch', name)}"
-    return command(*answer, "--branch", tip.label, *(["--push"] if tip.kind == "remote" else []))

@@ -38,9 +38,8 @@ def _files(rows: Sequence[FileRow]) -> Iterator[str]:
     """One entry for each reason and place."""
     groups: dict[str, list[str]] = defaultdict(list)
     for row in rows:
-        folder = (
-            "/".join(row.at.split("/")[: 3 if "/originals/" in row.at else 2]) if row.at else ""
-        )
+        path = row.at or ""
+        folder = "/".join(path.split("/")[: 3 if "/originals/" in path else 2])
         groups[row.reason + (f" (in {folder})" if folder else "")].append(row.path)
     for reason, paths in groups.items():
         yield f"  {_some(paths)}"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from git_agent.queries.attestations import Attestation
-from git_agent.queries.inbox import Item
+from git_agent.queries.inbox_item import Item
 from git_agent.records.decision import DEFAULT_OPTIONS
 from git_agent.render import style
 from git_agent.render.decision_page import held_line

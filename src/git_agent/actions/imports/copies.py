@@ -32,9 +32,8 @@ class Copies:
         self.left = dict(records.reasons)
         self._here, self._origin, self._refused = here, origin, refused
         self._new = {_unit(one.path) for one in records.new}
-        self._failed = {_unit(path) for path in records.reasons} - self._new
-        self._failed -= {_unit(one.path) for one in records.adopted}
-        self._failed -= {_unit(row.path) for row in records.present}
+        standing = [*(one.path for one in records.adopted), *(row.path for row in records.present)]
+        self._failed = set(map(_unit, records.reasons)) - self._new - set(map(_unit, standing))
         self._copied = {pair for one in here.all(ImportManifest) for pair in one.files.items()}
 
     def add(self, path: str, home: str | None) -> None:
@@ -77,10 +76,8 @@ class Copies:
         if at != home and not here.file(_ATTRIBUTES):
             self.files[_ATTRIBUTES] = here.shelf.add(b"* -text -filter\n")
         self.files[at], self.digests[path] = file, hashlib.sha256(content).hexdigest()
-        is_page = at == home and at.endswith(".md")
-        self.kept.append(
-            FileRow(path, at, self.left.get(path, "a page" if is_page else "the original"))
-        )
+        what = "a page" if at == home and at.endswith(".md") else "the original"
+        self.kept.append(FileRow(path, at, self.left.get(path, what)))
 
     def _is_free(self, home: str) -> bool:
         """Another project's pages do not belong in a mission of ours that has the same id."""

@@ -104,9 +104,8 @@ def _mends(one: Conversion, existing: Record, here: Snapshot) -> Iterator[Model]
     if one.contract and (has_terms or here.file(path)) and not here.load(Contract, path):
         # Once a mission is under way, making a milestone optional would need an approval.
         required = [part.evolve(optional=False) for part in one.contract.milestones]
-        yield (
-            one.contract if existing.state == "draft" else one.contract.evolve(milestones=required)
-        )
+        is_draft = existing.state == "draft"
+        yield one.contract if is_draft else one.contract.evolve(milestones=required)
     if isinstance(existing, Waitpoint) and existing.status == "blocked":
         decision = here.decision(existing.decision_id)
         if decision and decision.status == "open":
