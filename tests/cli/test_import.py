@@ -153,6 +153,7 @@ def commit_valid_records(repo):
         repo.write_json(layout.path_of(one.record), one.record.as_json())
     repo.edit(".agent/waitpoints/WP-1.json", status="blocked")
     repo.write_json(layout.contract("M-1"), foreign.CONTRACT)
+    repo.write_json(".agent/decisions/copy.json", repo.read_json(layout.decision("D-1")))
     repo.commit()
 
 
@@ -163,7 +164,7 @@ def test_valid_records_from_before_init_are_marked_and_owe_no_evidence(plain, is
         plain.agent("init")
         plain.ask("D-ours")
 
-    assert {row["id"] for row in plain.json("import", ".agent")["converted"]} == IDS
+    assert sorted(row["id"] for row in plain.json("import", ".agent")["converted"]) == sorted(IDS)
     marked = {line["id"] for line in plain.json("log") if line.get("imported")}
     assert marked == IDS | {f"M-1/MS-00{n}" for n in (1, 2, 3)}
     assert plain.json("import", ".agent")["commit"] is None

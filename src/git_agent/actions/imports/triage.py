@@ -49,9 +49,10 @@ def triage(
                 notes = _changes_since(record, existing, here)
             elif older is None:
                 notes = [] if existing == record else ["another record has this id here"]
-            elif refusal:
-                notes = [refusal]
+            elif refusal or key in claimed:
+                notes = [refusal or f"{claimed[key]} has the same id"]
             else:
+                claimed[key] = one.path
                 _adopt(found, one, existing, here, older)
                 continue
             found.present.append(RecordRow.of(existing, one.path, notes))
