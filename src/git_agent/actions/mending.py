@@ -72,14 +72,15 @@ def take_due_steps(draft: Draft) -> list[Note]:
     return [note for note in notes if draft.after.locate(note.id)[0] not in refused]
 
 
-def land(draft: Draft, subject: str, quoted: Sequence[str], lines: Sequence[str]) -> str:
+def land(
+    draft: Draft, subject: str, quoted: Sequence[str], lines: Sequence[str], *merged: str
+) -> str:
     assert draft.tip is not None
     files = {path: draft.after.file(path) for path in draft.state.actual.changed_paths(draft.after)}
     require_committed(draft.target, list(files))
     message = trailers.compose(f"chore(agent): {subject}", quoted, lines)
-    commit = write_commit(
-        draft.repo, write_tree(draft.repo, draft.tip, files), [draft.tip], message
-    )
+    tree = write_tree(draft.repo, draft.tip, files)
+    commit = write_commit(draft.repo, tree, [draft.tip, *merged], message)
     draft.target.advance(draft.tip, commit, f"git agent: {subject}")
     return commit
 

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from git_agent.actions import mending
 from git_agent.actions.draft import Draft
 from git_agent.actions.mending import Mending
+from git_agent.actions.reinstating import reinstate
 from git_agent.actions.session import Session
+from git_agent.history.auditor import Auditor
 from git_agent.history.holding import Held
 from git_agent.history.pages import join_page
 from git_agent.history.versions import is_page, joined, unit_of
@@ -18,13 +20,15 @@ from git_agent.repo.repository import Repository
 from git_agent.rules.catalog import Scope
 from git_agent.rules.joining import join_fields
 from git_agent.rules.joining_missions import Sides
+from git_agent.text import command
 
 
 def repair(session: Session, *, is_dry: bool = False) -> Mending:
     with mending.mending(session) as draft:
         state = draft.state
         if not state.standing:
-            return Mending()
+            draft.repo.require_history()
+            return reinstate(draft, is_dry=is_dry) or Mending()
         # A step that is merely due, as after a rebase, is taken. Going back would lose a verdict.
         notes = mending.take_due_steps(draft)
         held = _to_restore(draft)
@@ -46,7 +50,8 @@ def repair(session: Session, *, is_dry: bool = False) -> Mending:
             return Mending(None, paths, notes)
         lines = [*mending.step_trailers(draft, restored), *mending.retractions(owned_up)]
         commit = mending.land(draft, "repair the records", list(map(str, notes)), lines)
-        return Mending(commit, paths, notes)
+        is_overruled = Auditor.of(draft.repo).overruled(commit)
+        return Mending(commit, paths, notes, [], command("resolve") if is_overruled else None)
 
 
 def _to_restore(draft: Draft) -> Held:

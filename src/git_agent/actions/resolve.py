@@ -4,6 +4,7 @@ import shlex
 
 from git_agent.actions import mending
 from git_agent.actions.mending import Mending
+from git_agent.actions.reinstating import reinstate
 from git_agent.actions.resolving import Resolver
 from git_agent.actions.session import Session
 from git_agent.errors import Refused
@@ -27,6 +28,8 @@ def resolve(session: Session, *, is_dry: bool = False) -> Mending:
 def _afterwards(session: Session, *, is_dry: bool) -> Mending:
     """Git found no conflict, and yet a step is due."""
     with mending.mending(session) as draft:
+        if not draft.state.standing and (reinstated := reinstate(draft, is_dry=is_dry)):
+            return reinstated
         start = draft.after
         notes = mending.take_due_steps(draft)
         paths = start.changed_paths(draft.after)

@@ -3,17 +3,16 @@
 import re
 import shlex
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 
 from git_agent.actions import rewording
-from git_agent.actions.catching_up import ask_again, catch_up, disarm, misdirected
+from git_agent.actions.catching_up import misdirected
 from git_agent.actions.draft import Draft
+from git_agent.actions.meeting import Meeting
 from git_agent.actions.mending import Mending
 from git_agent.actions.session import Session
 from git_agent.errors import Refused
 from git_agent.history import versions
 from git_agent.history.project import Project
-from git_agent.history.settling import Settlement, differing_units
 from git_agent.history.sides import sides_of, staged
 from git_agent.records import layout
 from git_agent.records.resolution import Note
@@ -22,9 +21,7 @@ from git_agent.records.trailers import Declaration, compose
 from git_agent.records.tree import File
 from git_agent.repo.git import as_text
 from git_agent.repo.stopped import Stopped
-from git_agent.rules.catalog import Scope
 from git_agent.rules.checker import check
-from git_agent.rules.finding import Finding, Illegal
 
 _MARKER = re.compile(r"([<=|>])\1{6,}(?: .*)?")
 
@@ -43,33 +40,25 @@ class Resolver:
         self._head = self._repo.snapshot(head)
         self._sides = sides_of(project, stopped, head)
         kept = (s.legal for s in states if not s.actual.changed_paths(self._sides.kept))
-        self._kept = next(kept, self._sides.kept)
         self._staged = staged(stopped, self._head)
+        self._conflicted = {versions.unit_of(p) for p in stopped.conflicts if layout.place_of(p)}
         authority = project.auditor.authority_over(tips[0])
         self._draft = Draft(self._repo, session.target, head, states[0], authority, session.actor)
-        self._draft.before = self._sides.kept
-        self._units = differing_units(self._sides) | self._conflicted_units()
-        renumberings = {unit: versions.renumbering_of(unit, self._sides) for unit in self._units}
-        self._moved = {unit: ids for unit, ids in renumberings.items() if ids}
-        self._notes: list[Note] = []
+        self._meeting = Meeting(
+            self._draft, self._sides, self._parents, next(kept, self._sides.kept), self._conflicted
+        )
 
     def run(self, *, is_dry: bool) -> Mending:
         draft, stopped, sides = self._draft, self._stopped, self._sides
         self._require_picks_to_survive_renumbering()
-        settlement = Settlement(self._repo, sides, self._staged, self._parents)
         # Git may have joined the lines of a milestone with those of another of the same number.
-        misnumbered = {unit for unit in self._moved if not self._is_handmade(unit)}
-        settlement.join(sorted(self._conflicted_units() | misnumbered))
-        if findings := settlement.settle(self._judge):
-            hint = f"{stopped.way_back()}, mend this on one side, and try again"
-            raise Illegal("no result is legal, so nothing was changed", findings, hint)
+        misnumbered = {unit for unit in self._meeting.moved if not self._is_handmade(unit)}
+        way_out = f"{stopped.way_back()}, mend this on one side, and try again"
+        notes, moved = self._meeting.settle(self._staged, self._conflicted | misnumbered, way_out)
         files = self._files_to_stage()
-        stepped = {note.id for note in self._notes}
-        notes = [note for note in settlement.notes if note.id not in stepped] + self._notes
         commit = None
         if files and not is_dry:
             report = check(self._parents, draft.after, Declaration(), draft.authority)
-            moved = [ids for unit, ids in self._moved.items() if unit in settlement.chosen]
             stopped.stage(files)
             rewording.reword(stopped, report, moved, notes, draft.actor)
             rewording.renumber_coming_picks(stopped, draft.after, sides.other, moved)
@@ -79,9 +68,10 @@ class Resolver:
 
     def _require_picks_to_survive_renumbering(self) -> None:
         """A signature covers a gate, so the number in one cannot be rewritten."""
-        coming = self._stopped.coming_picks() if self._moved else []
+        moved = list(self._meeting.moved.values())
+        coming = self._stopped.coming_picks() if moved else []
         last = self._repo.snapshot(coming[-1]) if coming else self._sides.other
-        if misled := misdirected(self._sides.other, last, list(self._moved.values())):
+        if misled := misdirected(self._sides.other, last, moved):
             cause = f"{misled[0].id} is still to come, and names a milestone that is renumbered"
             raise Refused(cause, f"{self._stopped.way_back()}, and merge instead")
 
@@ -94,28 +84,6 @@ class Resolver:
         return self._stopped.commit_nothing(
             compose("chore(agent): note a verdict that was set aside", [], lines)
         )
-
-    def _judge(self, candidate: Snapshot) -> list[Finding]:
-        """Faults in records that the two sides agree on are not this merge's to settle."""
-        draft, (_, kept, other) = self._draft, self._sides
-        draft.after = candidate
-        self._notes = [*ask_again(draft, kept, other, sorted(self._units)), *catch_up(draft)]
-        self._notes += disarm(draft, misdirected(kept, other, list(self._moved.values())))
-        findings = check(self._parents, draft.after, Declaration(), draft.authority).findings
-        if len(self._parents) > 1:
-            findings += self._as_one_step()
-        return [
-            replace(one, line=0) for one in findings if versions.unit_of(one.path) in self._units
-        ]
-
-    def _as_one_step(self) -> list[Finding]:
-        """The default branch will also judge the result from its own tip, with no excuses."""
-        draft = self._draft
-        findings = check([self._kept], draft.after, Declaration(), draft.authority).findings
-        return [finding for finding in findings if finding.rule.scope is not Scope.STEP]
-
-    def _conflicted_units(self) -> set[str]:
-        return {versions.unit_of(p) for p in self._stopped.conflicts if layout.place_of(p)}
 
     def _is_handmade(self, unit: str) -> bool:
         return any(

@@ -5,18 +5,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from git_agent.history import origin
+from git_agent.history import origin, precedence
 from git_agent.history.replay import Judged, Replay
 from git_agent.history.state import State
 from git_agent.names import ALLOW_POLICY_KEY
 from git_agent.records import layout
 from git_agent.records.snapshot import Snapshot
+from git_agent.records.trailers import Declaration
 from git_agent.records.tree import File
 from git_agent.repo.commits import Commit, commit_ids, walk
-from git_agent.repo.default_branch import default_branch
+from git_agent.repo.default_branch import default_branch, published_tip
 from git_agent.repo.repository import Repository
 from git_agent.rules.authority import Administrator, Authority
 from git_agent.rules.catalog import Scope
+from git_agent.rules.checker import check
 from git_agent.rules.finding import Finding
 from git_agent.text import command, restore
 
@@ -47,6 +49,20 @@ class Auditor:
         authority = self._governing(snapshot, snapshot) if snapshot else None
         return authority if authority and authority.trunk else None
 
+    @cached_property
+    def protected_head(self) -> str | None:
+        """The remote's tip of the checked-out branch, if the policy protects that."""
+        authority = self.trunk_authority
+        ref = self.repo.head_ref() if authority else None
+        if not ref or not authority or not authority.policy.protections(ref):
+            return None
+        return published_tip(self.repo, ref.removeprefix("refs/heads/"))
+
+    @cached_property
+    def prevailing(self) -> str | None:
+        """The tip whose records a server will not let go back, so a merge here must keep them."""
+        return self.protected_head or published_tip(self.repo) or self.trunk
+
     def authority_over(self, tip: str) -> Authority:
         """For a commit that is about to be made on this one."""
         return self.trunk_authority or Authority.of(
@@ -74,10 +90,17 @@ class Auditor:
         if tip in known:
             return []
         commits = list(walk(self.repo.git, [tip], known))
-        if self.looks_legal(commits):
-            return []
+        findings = [] if self.looks_legal(commits) else list(self.state(tip).standing)
+        if self.trunk and any(len(commit.parents) > 1 for commit in commits):
+            findings += precedence.overruled(self.repo, self.trunk, tip, self._as_one_step)
         new = {commit.oid for commit in commits}
-        return [finding for finding in self.state(tip).standing if finding.commit in new]
+        return [finding for finding in findings if finding.commit in new]
+
+    def overruled(self, tip: str) -> list[Finding]:
+        """The clashes that a merge settled against the prevailing branch."""
+        if not self.prevailing:
+            return []
+        return list(precedence.overruled(self.repo, self.prevailing, tip, self._as_one_step))
 
     def trial(self, commit: Commit) -> Judged:
         """One commit that is about to be made, judged from its parents' legal state."""
@@ -85,7 +108,10 @@ class Auditor:
         if judged.state.standing:
             start = origin.before_init(self.repo, [commit.oid])
             (judged,) = deque(self.replay([commit.oid], start), maxlen=1)
-        return judged
+        if len(commit.parents) < 2:
+            return judged
+        standing = [*judged.state.standing, *self.overruled(commit.oid)]
+        return replace(judged, state=replace(judged.state, standing=standing))
 
     def looks_legal(self, commits: Sequence[Commit]) -> bool:
         """A quick yes, from these commits alone. A no may be a repair, which takes all history."""
@@ -108,6 +134,19 @@ class Auditor:
     def own_history(self) -> Replay:
         """Judges each commit by the policy of its day, so the answer depends on it alone."""
         return Replay(self.repo, self._on_trunk)
+
+    def _as_one_step(self, old: str, new: str) -> list[Finding]:
+        """What the replay has not found already. The files alone are enough for a quick yes."""
+
+        def judge(before: Snapshot, after: Snapshot) -> list[Finding]:
+            return check([before], after, Declaration(), self.authority_over(old)).findings
+
+        before = self.repo.snapshot(old)
+        if not before.is_initialized or not judge(before, self.repo.snapshot(new)):
+            return []
+        state = self.state(new)
+        at_fault = {one.path for one in state.standing}
+        return [f for f in judge(self.state(old).legal, state.legal) if f.path not in at_fault]
 
     def _governing(self, trunk: Snapshot | None, own: Snapshot) -> Authority:
         return Authority.governing(trunk, own, self._administrator)

@@ -36,8 +36,8 @@ def staged(stopped: Stopped, head: Snapshot) -> Snapshot:
 
 
 def _default_first(project: Project, commits: Sequence[str]) -> list[str]:
-    """The side that lacks least of the default branch, as its remote has it if they differ."""
-    trunk, git = project.auditor.trunk, project.repo.git
+    """The side that lacks least of the default branch. A protected branch keeps its own."""
+    trunk, git = project.auditor.protected_head or project.trunk, project.repo.git
     return sorted(commits, key=lambda one: len(commit_ids(git, [trunk], [one])) if trunk else 0)
 
 

@@ -1,6 +1,5 @@
 """What a pusher is told: each finding once, with a way out that suits a commit and its ref."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,6 +10,7 @@ from git_agent.rules import catalog
 from git_agent.rules.catalog import Scope
 from git_agent.rules.finding import Finding, Illegal
 
+_RESOLVE = "git agent resolve"
 _REPAIR = "amend the commit, or undo what is illegal with git fetch && git agent repair; push again"
 
 
@@ -36,6 +36,8 @@ def _way_out(auditor: Auditor, update: RefUpdate, finding: Finding) -> str | Non
     old, new = (oid and repo.find_commit(oid) for oid in (update.old, update.new))
     if not new:
         return "keep the branch, or make another one the default on the server first"
+    if finding.fix == _RESOLVE:
+        return f"git fetch && {_RESOLVE}"
     base = old or auditor.trunk
     if not base or finding in auditor.state(new).standing:
         return None
@@ -43,5 +45,4 @@ def _way_out(auditor: Auditor, update: RefUpdate, finding: Finding) -> str | Non
         return "git pull --rebase, and add commits: the records of this branch never go back"
     if finding.path == layout.POLICY:
         return finding.fix
-    take = shlex.join(["git", "checkout", base[:12], "--", f":/{finding.path}"])
-    return f"redo the merge that changed it, and keep the server's version: {take}"
+    return f"git fetch && {_RESOLVE}"  # Each commit is legal, so a merge kept the wrong side.

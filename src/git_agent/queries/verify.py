@@ -26,5 +26,7 @@ def verify(project: Project, tips: Sequence[str], excluded: Sequence[str]) -> Ve
     if not any(state.legal.is_initialized for state in states):
         raise not_initialized()
     judged = set(commit_ids(repo.git, tips, [*excluded, *origin.before_init(repo, tips)]))
-    standing = {(one, one.commit): one for state in states for one in state.standing}
+    found = [one for state in states for one in state.standing]
+    found += (one for tip in tips for one in auditor.overruled(tip))
+    standing = {(one, one.commit): one for one in found}
     return Verification(len(judged), [one for one in standing.values() if one.commit in judged])

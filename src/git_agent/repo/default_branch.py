@@ -59,6 +59,15 @@ def in_clone(repo: Repository) -> DefaultBranch | None:
     return DefaultBranch(f"refs/heads/{name}", tip) if tip else None
 
 
+def published_tip(repo: Repository, branch: str | None = None) -> str | None:
+    """The remote's default branch, or the one named, as a clone last saw it."""
+    if not repo.work_tree:
+        return None
+    remote = remote_of(repo)
+    name, tips = name_and_tips(repo, remote)
+    return tips.get(f"refs/remotes/{remote}/{branch or name}")
+
+
 def remote_of(repo: Repository) -> str:
     """The remote that holds the project. In a clone of a fork, `origin` may not be that one."""
     remotes = repo.remotes()

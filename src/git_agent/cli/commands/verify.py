@@ -27,5 +27,5 @@ def _lines(result: Verification) -> Iterator[str]:
     yield from finding_lines(result.findings)
     found = counted(len(result.findings), "illegal change") if result.findings else "all legal"
     yield f"Checked {counted(result.commits, 'commit')}: {found}."
-    if result.findings:
+    if any(one.fix != "git agent resolve" for one in result.findings):
         yield from hint_lines(["git agent repair returns those files to their last legal content"])

@@ -1,0 +1,35 @@
+"""Giving the default branch its records back, after a merge that overruled them."""
+
+from git_agent.actions import mending
+from git_agent.actions.draft import Draft
+from git_agent.actions.meeting import Meeting
+from git_agent.actions.mending import Mending
+from git_agent.history.auditor import Auditor
+from git_agent.history.settling import sides_of_merge
+from git_agent.records import trailers
+from git_agent.repo.commits import read_commits
+from git_agent.rules.checker import check
+
+
+def reinstate(draft: Draft, *, is_dry: bool) -> Mending | None:
+    """None if nothing is overruled.
+
+    A record in a final state gives way only in a merge, so the default branch is merged again.
+    """
+    repo, auditor, tip = draft.repo, Auditor.of(draft.repo), draft.tip
+    if not tip or not auditor.prevailing or not (findings := auditor.overruled(tip)):
+        return None
+    base, culprit = repo.merge_base(auditor.prevailing, tip), findings[0].commit
+    assert base and culprit
+    one, other, *_ = read_commits(repo.git, [culprit])[0].parents
+    ours, kept = draft.state.legal, auditor.state(base).legal
+    meeting = Meeting(draft, sides_of_merge(repo, [(one, kept), (other, ours)]), [ours, kept], kept)
+    way_out = f"redo the merge {culprit[:7]}, and run git agent resolve before you commit it"
+    notes, _ = meeting.settle(ours, [], way_out)
+    paths = ours.changed_paths(draft.after)
+    if is_dry:
+        return Mending(None, paths, notes)
+    steps = check([ours, kept], draft.after, trailers.Declaration(), draft.authority).steps
+    lines = [*map(trailers.trailer, steps(draft.actor)), *(n.trailer(draft.actor) for n in notes)]
+    commit = mending.land(draft, "restore what a merge overruled", [], lines, base)
+    return Mending(commit, paths, notes)
