@@ -37,6 +37,7 @@ STEPS = {
         "waived": ("waive", "planned in_progress blocked failed"),
     },
 }
+_ENDED = {"completed", "canceled"}
 _FOLLOWS = {"open": "pending", "approved": "released", "rejected": "blocked"}
 _FOLLOWS["revision_requested"] = "blocked"
 
@@ -65,7 +66,9 @@ class Record:
 class Model:
     """The records in one work tree."""
 
-    def __init__(self, top):
+    def __init__(self, top, approver=None):
+        """`approver` is the one actor who has a key, if the project is signed."""
+        self.approver = approver
         self.records = {}
         places = {"decision": "decisions/*", "waitpoint": "waitpoints/*"}
         for kind, place in (places | {"mission": "missions/*/mission"}).items():
@@ -89,6 +92,15 @@ class Model:
         ours = (w for w in self.of_kind("waitpoint") if record.id in w.fields.values())
         return [one for one in ours if one.status in ("pending", "blocked")]
 
+    def lagging(self):
+        """The waitpoints that have not followed their decision."""
+        return [
+            one.id
+            for decision in self.of_kind("decision")
+            for one in self.waiting(decision)
+            if one.status != _FOLLOWS.get(decision.status, "blocked")
+        ]
+
     def objection(self, record, target, actor):
         """The id of a rule that this step breaks, or None if it is legal."""
         if not record.is_next(target):
@@ -105,7 +117,16 @@ class Model:
                 states[one.id] = "canceled"
         return states
 
+    def needs_a_key(self, record, target):
+        if not self.approver:
+            return False
+        if record.kind == "waitpoint":
+            return (record.status, target) == ("blocked", "canceled")
+        return target in VERDICTS or (target == "superseded" and record.status in VERDICTS)
+
     def _decision_guard(self, decision, target, actor):
+        if self.needs_a_key(decision, target) and actor != self.approver:
+            return "verdict-unsigned"
         if target in VERDICTS and actor == decision.fields["requested_by"]:
             return "self-approval"
         return None
@@ -140,16 +161,26 @@ class Model:
         return "milestone-waiver" if target == "waived" else None
 
 
-def joined_states(ours, theirs, id):
-    """The states that a record may have once two lines of work are joined."""
+def joined_states(ours, theirs, id, main):
+    """The states that a record may have once two lines of work are joined.
+
+    `main` is whichever of the two is the default branch, or None.
+    """
     sides = [side.records[id] for side in (ours, theirs) if id in side.records]
-    later = {to for to in STEPS[sides[0].kind] if all(one.reaches(to) for one in sides)}
-    if sides[0].kind == "waitpoint":  # It follows its decision, which the other side may move.
-        return later | {one.status for one in sides}
-    own = {one.status for one in sides}
-    missions = (side.states.get(id.partition("/")[0]) for side in (ours, theirs))
-    if {"completed", "canceled"} & set(missions) and id.startswith("M-"):
-        return own  # A mission that has ended takes no more steps, so one side is kept whole.
-    if sides[0].kind == "decision" and len(own) > 1 and own <= VERDICTS.keys():
-        return (own & later) | {"superseded"}
-    return (own & later) or own
+    kind, own = sides[0].kind, {one.status for one in sides}
+    later = {to for to in STEPS[kind] if all(one.reaches(to) for one in sides)}
+    mission = id.partition("/")[0] if id.startswith("M-") else None
+    ends = {side.states.get(mission) for side in (ours, theirs)} & _ENDED
+    if main and main.states.get(mission) in _ENDED:
+        return {main.states[id]}  # A mission that has ended there takes no more steps.
+    if kind == "waitpoint":  # It follows its decision, which the other side may move.
+        allowed = later | own
+    elif ends and (not main or (kind, ends) == ("mission", {"completed"})):
+        allowed = own  # Either side may be kept whole, and new work undoes a completion.
+    elif kind == "decision" and len(own) > 1 and own <= VERDICTS.keys():
+        allowed = (own & later) | {"superseded"}
+    else:
+        allowed = (own & later) or own
+    return (
+        set(filter(main.records[id].reaches, allowed)) if main and id in main.records else allowed
+    )

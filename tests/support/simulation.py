@@ -16,7 +16,8 @@ _DAMAGE = {
 
 
 class Simulation:
-    def __init__(self, repo, seed):
+    def __init__(self, repo, seed, key=None):
+        self.key = key
         self.repo, self.random, self.numbers = repo, random.Random(seed), count(1)
         self.branch = "main"
         self.seen = Counter()
@@ -27,7 +28,7 @@ class Simulation:
 
     @property
     def model(self):
-        return Model(self.repo.path)
+        return Model(self.repo.path, self.key and self.key.name)
 
     def switch(self):
         self.branch = self._other_branch()
@@ -68,6 +69,8 @@ class Simulation:
             model, tip = self.model, self.repo.rev()
         elif verb == "activate" and record.status == "blocked":
             verb = "resume"
+        if model.needs_a_key(record, target) and actor == model.approver:
+            options += ["--key", self.key.private]
         print(self.branch, record.id, record.status, verb, actor)
         code = 0 if wants_legal else 1
         self.repo.agent(record.kind, verb, record.id, *options, "--as", actor, code=code)
@@ -106,13 +109,14 @@ class Simulation:
         else:
             self._edit(model, *subject)
         self._is_refused_everywhere(rule, message)
+        expected = model.states
         if self.random.random() < 0.5:
-            self.repo.agent("repair")
-        else:
             self.repo.git("reset", "--hard", "HEAD~")
-        # A repair may move the waitpoints that a legal step left behind, and keep the step.
-        kept = [model.after(*subject[:2])] if rule == "waitpoint-decision" else []
-        assert self.model.states in (model.states, *kept)
+        else:
+            self.repo.agent("repair")
+            if rule == "waitpoint-decision" and subject[0].kind == "decision":
+                expected = model.after(*subject[:2])  # The step stays, and its waitpoints follow.
+        assert self.model.states == expected
 
     def merge(self):
         other = self._other_branch()
@@ -153,9 +157,11 @@ class Simulation:
         # No hook sees the commits that apply cleanly.
         if how == "rebase" and "git agent repair" in repo.agent("resolve").text:
             repo.agent("repair")
-        states = self.model.states
+        joined, main = self.model, {self.branch: ours, other: theirs}.get("main")
         for id in ours.records | theirs.records:
-            assert states[id] in joined_states(ours, theirs, id), (id, ours.states, theirs.states)
+            allowed = joined_states(ours, theirs, id, main)
+            assert joined.states[id] in allowed, (id, ours.states, theirs.states)
+        assert joined.lagging() == []
         assert repo.status() == ""
         self.publish()
         self.seen[how] += 1
@@ -181,13 +187,13 @@ class Simulation:
             rule = model.objection(record, target, actor)
             if target in (record.status, "superseded") or rule == "skipped-step":
                 continue
-            if not rule and target == "passed":
+            if not rule and model.needs_a_key(record, target):
+                rule = "verdict-unsigned" if record.kind == "decision" else "waitpoint-cancel"
+            elif not rule and target == "passed":
                 rule = "milestone-evidence"
             elif not rule and record.kind == "decision":
-                leaves_one_behind = model.after(record, target) != model.states | {
-                    record.id: target
-                }
-                rule = "waitpoint-decision" if leaves_one_behind else None
+                alone = model.states | {record.id: target}
+                rule = None if model.after(record, target) == alone else "waitpoint-decision"
             yield (record, target, actor), rule
 
     def _edit(self, model, record, target, actor):
