@@ -1,12 +1,14 @@
 """Steps that both sides of a merge hold, since one side squashed or picked them from the other."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from git_agent.history.log_pages import Entry
 from git_agent.records.snapshot import Snapshot
 from git_agent.text import same_name
+
+_Story = tuple[int, int, int, str]
 
 
 class Copy(NamedTuple):
@@ -18,15 +20,14 @@ class Copy(NamedTuple):
 
 def spare_copies(left: Sequence[Copy], right: Sequence[Copy], merged: Snapshot) -> Iterator[str]:
     """The names of those to leave out. Each side is given oldest first."""
-    lengths = [Counter(copy.entry.id for copy in side) for side in (left, right)]
+    stories = [_stories(side) for side in (left, right)]
 
-    def rank(copy: Copy, side: int) -> tuple[bool, bool, int, int, str]:
-        """Keep the one that the record bears out, then a declared one, then that of the side that
-        went further, so that it precedes what follows from it."""
+    def rank(copy: Copy, side: int) -> tuple[bool, bool, _Story]:
+        """Keep the one that the record bears out, then a declared one, then the better story's."""
         entry, record = copy.entry, merged.locate(copy.entry.id)[1]
         actor = record.actor_of(entry.source, entry.target) if record else None
         is_belied = actor is not None and not same_name(actor, entry.actor)
-        return is_belied, entry.inferred, -lengths[side][entry.id], copy.time, copy.name
+        return is_belied, entry.inferred, stories[side][entry.id]
 
     unpaired: dict[tuple[str, ...], list[Copy]] = defaultdict(list)
     for copy in right:
@@ -35,7 +36,21 @@ def spare_copies(left: Sequence[Copy], right: Sequence[Copy], merged: Snapshot) 
         candidates = unpaired[copy.entry[1:4]]
         if twin := next((one for one in candidates if _are_one(copy.entry, one.entry)), None):
             candidates.remove(twin)
-            yield max(rank(copy, 0), rank(twin, 1))[-1]
+            yield twin.name if rank(copy, 0) < rank(twin, 1) else copy.name
+
+
+def _stories(side: Sequence[Copy]) -> dict[str, _Story]:
+    """How well a side tells each record's steps: less is better.
+
+    Only ancestry orders the log, so a record's steps stay in order if they come from one side.
+    """
+    by_id: dict[str, list[Copy]] = defaultdict(list)
+    for copy in side:
+        by_id[copy.entry.id].append(copy)
+    return {
+        id: (-len(own), sum(one.entry.inferred for one in own), own[0].time, own[0].name)
+        for id, own in by_id.items()
+    }
 
 
 def _are_one(one: Entry, other: Entry) -> bool:
