@@ -5,6 +5,9 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import pytest
+
+from support.process import run_program
 from support.repos import AGENT
 
 
@@ -48,13 +51,23 @@ def test_a_missing_damaged_or_unwritable_cache_changes_no_answer(repo):
 
 
 def test_a_read_only_git_directory_changes_no_answer(repo):
+    bound_by_modes = []
+    if os.geteuid() == 0:
+        if not shutil.which("setpriv"):
+            pytest.skip("root ignores file modes, and there is no setpriv to change that")
+        bound_by_modes = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-all"]
     repo.ask("D-1")
     repo.ask("D-2")  # The cache is now one commit behind.
+    (file,) = (repo.path / ".git/agent-cache").iterdir()
+    stored = file.read_bytes()
     paths = [repo.path / ".git", *(repo.path / ".git").rglob("*")]
     for path in paths:
         path.chmod(path.stat().st_mode & ~0o222)
     try:
-        assert [one["id"] for one in repo.json("log")] == ["D-2", "D-1"]
+        log = run_program([*bound_by_modes, "git", "agent", "log", "--json"], repo.path).expect(0)
     finally:
         for path in paths:
             path.chmod(path.stat().st_mode | 0o200)
+
+    assert [one["id"] for one in log.json] == ["D-2", "D-1"]
+    assert file.read_bytes() == stored

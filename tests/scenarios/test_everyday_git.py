@@ -51,14 +51,18 @@ def test_branches_on_different_records_meet_with_no_help(team, way):
     assert states(team.main) == ["planned", "in_progress", "passed"]
 
 
-def test_three_branches_advance_three_milestones_and_merge_as_an_octopus(team):
+@pytest.mark.parametrize("merges", [["b2", "b1", "b3"], ["b1 b2 b3"]], ids=["in turn", "octopus"])
+def test_three_branches_advance_three_adjacent_milestones_and_merge_with_no_help(team, merges):
     side = team.side
     for number in "123":
         side.git("switch", "--quiet", "-c", f"b{number}", "origin/main")
-        side.finish(f"M-x/MS-00{number}")
+        side.agent("contract", "add", f"M-x/MS-00{number}", "More", "--command", f"true {number}")
+        for verb in ("start", "validate", "pass"):
+            side.agent("milestone", verb, f"M-x/MS-00{number}")
     side.git("switch", "--quiet", "main")
 
-    side.git("merge", "--no-ff", "--no-edit", "b1", "b2", "b3")
+    for branches in merges:
+        side.git("merge", "--no-ff", "--no-edit", *branches.split())
 
     team.land()
     assert [status for _, status in milestones(team.main).values()] == ["passed"] * 3
@@ -83,11 +87,8 @@ def test_an_interactive_rebase_reorders_and_drops_commits(team):
     rebase(team.side, "1{h;d;};2G;4d")
 
     team.land()
-    assert [one["id"] for one in team.main.json("log", "--kind", "decision")] == [
-        "D-3",
-        "D-1",
-        "D-2",
-    ]
+    log = team.main.json("log", "--kind", "decision")
+    assert [one["id"] for one in log] == ["D-3", "D-1", "D-2"]
     assert story(team.main, "D-3") == [ASKED]
 
 
@@ -122,7 +123,33 @@ def test_a_stacked_squash_repeats_trailers_and_the_log_does_not(repo, server, la
     assert states(repo) == ["planned", "in_progress", *cycles, "passed"]
 
 
-def test_a_backport_carries_a_step_without_what_it_depended_on(repo, server):
+def test_a_backport_picks_signed_commits_without_those_before_them(signed, server, ana):
+    signed.mission("M-x")
+    signed.push("HEAD:refs/heads/release")
+    signed.ask("D-1", "--wait")
+    signed.agent("decision", "approve", "D-1", "--key", ana.private)
+    approval = signed.rev()
+    signed.finish(MS)
+    team = Team.of(signed, server)
+    side = team.side
+    side.git("switch", "--quiet", "release")
+
+    for commit in (approval, signed.rev()):
+        side.git("cherry-pick", "-x", commit, code=1)
+        side.agent("resolve")
+        side.git("cherry-pick", "--continue")
+
+    side.push("release")
+    assert story(side, "D-1") == [f"{ASKED} (inferred)", f"approved by {LEAD}"]
+    assert milestones(side)["MS-001"][1] == "passed"
+    side.git("merge", "--no-edit", "origin/main")
+    team.land()
+    assert story(signed, "D-1") == [ASKED, f"approved by {LEAD}"]
+    assert states(signed) == ["planned", "in_progress", "passed"]
+
+
+@pytest.mark.parametrize("verbs", [["start"], ["start", "pass"]], ids=["clean", "conflict"])
+def test_a_backport_carries_a_step_without_what_it_depended_on(repo, server, verbs):
     planned = [
         {"title": title, "assertions": [{"text": "Ok", "command": "true"}]} for title in "ab"
     ]
@@ -130,28 +157,37 @@ def test_a_backport_carries_a_step_without_what_it_depended_on(repo, server):
     repo.plan({"id": "M-x", "title": "Move", "milestones": planned})
     repo.push("HEAD:refs/heads/release")
     repo.finish(MS)
-    repo.agent("milestone", "start", "M-x/MS-002", "--as", AGENT)
+    for verb in verbs:
+        repo.agent("milestone", verb, "M-x/MS-002", "--as", AGENT)
     team = Team.of(repo, server)
     side = team.side
     side.git("switch", "--quiet", "release")
 
-    side.git("restore", "--source=origin/main", "--", ".agent/missions/M-x/mission.json")
-    side.commit("chore: backport the mission")
+    if side.git("cherry-pick", "-x", "origin/main", code=None).code:
+        side.agent("resolve")
+        side.git("cherry-pick", "--continue")
 
     side.push("release")
     assert side.json("verify")["ok"]
-    assert story(side, "M-x/MS-002") == [f"planned by {AGENT}", f"in_progress by {CY}"]
+    assert milestones(side) == {"MS-001": ("a", "planned"), "MS-002": milestones(repo)["MS-002"]}
+    assert story(side, "M-x/MS-002")[-1] == story(repo, "M-x/MS-002")[-1]
+    team.settle("merge main in")
+
+
+def test_an_old_version_from_a_branchs_own_history_is_no_backport(repo, server):
+    repo.ask("D-1", "--wait")
+    repo.agent("decision", "reject", "D-1")
+    side = Team.of(repo, server).side
+
+    side.git("restore", "--source=HEAD~", ".agent/waitpoints")
+
+    assert side.commit(code=1).rules == {"waitpoint-decision"}
 
 
 def test_a_branch_cut_before_init_is_left_alone_and_merges(team):
     side = team.side
-    side.git(
-        "switch",
-        "--quiet",
-        "-c",
-        "old",
-        side.git("rev-list", "--max-parents=0", "HEAD").out.strip(),
-    )
+    root = side.git("rev-list", "--max-parents=0", "HEAD").out.strip()
+    side.git("switch", "--quiet", "-c", "old", root)
     side.commit_file("app.py", "")
     side.push("old")
     log = team.main.json("log")

@@ -6,6 +6,7 @@ from dataclasses import replace
 from git_agent.actions.catching_up import ask_again, catch_up, disarm, misdirected
 from git_agent.actions.draft import Draft
 from git_agent.history import versions
+from git_agent.history.auditor import Auditor
 from git_agent.history.settling import Settlement, differing_units
 from git_agent.records.renumbering import Renumbering
 from git_agent.records.resolution import Note
@@ -23,6 +24,7 @@ class Meeting:
     def __init__(
         self,
         draft: Draft,
+        auditor: Auditor,
         sides: Sides,
         parents: Sequence[Snapshot],
         kept: Snapshot,
@@ -30,6 +32,7 @@ class Meeting:
     ) -> None:
         """`parents` and `kept`, the default branch's side, are without their illegal changes."""
         self._draft, self._sides, self._parents, self._kept = draft, sides, parents, kept
+        self._auditor = auditor
         self._units = differing_units(sides).union(conflicted)
         self._steps: list[Note] = []
         draft.before = sides.kept
@@ -58,6 +61,9 @@ class Meeting:
         if len(self._parents) > 1:
             # The default branch will also judge the result from its own tip, with no excuses.
             findings += (f for f in self._findings([self._kept]) if f.rule.scope is not Scope.STEP)
+        elif draft.tip:
+            is_backport = self._auditor.is_backport
+            findings = [f for f in findings if not is_backport(f, [draft.tip], draft.after)]
         return [
             replace(one, line=0) for one in findings if versions.unit_of(one.path) in self._units
         ]

@@ -23,7 +23,8 @@ def reinstate(draft: Draft, *, is_dry: bool) -> Mending | None:
     assert base and culprit
     one, other, *_ = read_commits(repo.git, [culprit])[0].parents
     ours, kept = draft.state.legal, auditor.state(base).legal
-    meeting = Meeting(draft, sides_of_merge(repo, [(one, kept), (other, ours)]), [ours, kept], kept)
+    sides = sides_of_merge(repo, [(one, kept), (other, ours)])
+    meeting = Meeting(draft, auditor, sides, [ours, kept], kept)
     way_out = f"redo the merge {culprit[:7]}, and run git agent resolve before you commit it"
     notes, _ = meeting.settle(ours, [], way_out)
     paths = ours.changed_paths(draft.after)

@@ -39,13 +39,14 @@ class Resolver:
         self._parents = [state.legal for state in states]
         self._head = self._repo.snapshot(head)
         self._sides = sides_of(project, stopped, head)
-        kept = (s.legal for s in states if not s.actual.changed_paths(self._sides.kept))
+        legal = (s.legal for s in states if not s.actual.changed_paths(self._sides.kept))
+        kept = next(legal, self._sides.kept)
         self._staged = staged(stopped, self._head)
         self._conflicted = {versions.unit_of(p) for p in stopped.conflicts if layout.place_of(p)}
         authority = project.auditor.authority_over(tips[0])
         self._draft = Draft(self._repo, session.target, head, states[0], authority, session.actor)
         self._meeting = Meeting(
-            self._draft, self._sides, self._parents, next(kept, self._sides.kept), self._conflicted
+            self._draft, project.auditor, self._sides, self._parents, kept, self._conflicted
         )
 
     def run(self, *, is_dry: bool) -> Mending:

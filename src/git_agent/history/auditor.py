@@ -6,13 +6,13 @@ from dataclasses import replace
 from functools import cached_property
 
 from git_agent.history import origin, precedence
+from git_agent.history.backports import Published
 from git_agent.history.replay import Judged, Replay
 from git_agent.history.state import State
 from git_agent.names import ALLOW_POLICY_KEY
 from git_agent.records import layout
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.trailers import Declaration
-from git_agent.records.tree import File
 from git_agent.repo.commits import Commit, commit_ids, walk
 from git_agent.repo.default_branch import default_branch, published_tip
 from git_agent.repo.repository import Repository
@@ -125,10 +125,15 @@ class Auditor:
         def authority_of(commit: str, own: Snapshot) -> Authority:
             return (self._off_trunk if commit in unpublished else self._on_trunk)(commit, own)
 
-        def is_published(commit: str, path: str, file: File | None) -> bool:
-            return commit in unpublished and (path, file) in self._published
+        def is_published(commit: Commit, finding: Finding, after: Snapshot) -> bool:
+            return commit.oid in unpublished and self.is_backport(finding, commit.parents, after)
 
         return Replay(self.repo, authority_of, is_published).run(commits)
+
+    def is_backport(self, finding: Finding, parents: Sequence[str], after: Snapshot) -> bool:
+        """Whether the finding is about a version that was judged on the default branch."""
+        is_about_a_version = finding.rule.scope in (Scope.STATE, Scope.STEP)
+        return is_about_a_version and self._published.excuses(finding, parents, after)
 
     @property
     def own_history(self) -> Replay:
@@ -158,15 +163,8 @@ class Auditor:
         return self.trunk_authority or Authority.of(own, self._administrator)
 
     @cached_property
-    def _published(self) -> set[tuple[str, File]]:
-        """Every version of a record that the default branch legally held."""
-        versions: set[tuple[str, File]] = set()
-        for judged in self._replay_own(self.trunk) if self.trunk else ():
-            state = judged.state
-            paths = {*judged.changed, *judged.parents[0].held} - state.held.keys()
-            if state.legal.is_initialized:
-                versions.update((path, file) for path in paths if (file := state.legal.file(path)))
-        return versions
+    def _published(self) -> Published:
+        return Published(self.repo, self._replay_own(self.trunk) if self.trunk else ())
 
     def _replay_own(self, tip: str) -> Iterator[Judged]:
         commits = walk(self.repo.git, [tip], origin.before_init(self.repo, [tip]))

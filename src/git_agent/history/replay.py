@@ -27,8 +27,8 @@ _COMMITS_AHEAD = 64
 
 AuthorityOf = Callable[[str, Snapshot], Authority]
 """Who governs a commit, given the snapshot whose policy its own history offers."""
-IsPublished = Callable[[str, str, File | None], bool]
-"""Whether a commit only carries a version of a path that the default branch already took."""
+IsPublished = Callable[[Commit, Finding, Snapshot], bool]
+"""Whether a commit only carries a version that the default branch already took."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Judged:
 class Replay:
     repo: Repository
     authority_of: AuthorityOf
-    is_published: IsPublished = lambda commit, path, file: False
+    is_published: IsPublished = lambda commit, finding, after: False
 
     def run(self, commits: Sequence[Commit]) -> Iterator[Judged]:
         """Parents come first. A parent that is not among the commits is taken to be legal."""
@@ -119,12 +119,7 @@ class Replay:
 
     def _findings(self, commit: Commit, report: Report) -> list[Finding]:
         after = report.changes[0].after
-        return [
-            finding
-            for finding in report.findings
-            if finding.rule.scope in (Scope.FORWARD, Scope.MESSAGE)
-            or not self.is_published(commit.oid, finding.path, after.file(finding.path))
-        ]
+        return [one for one in report.findings if not self.is_published(commit, one, after)]
 
 
 def _state(
