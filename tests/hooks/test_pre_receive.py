@@ -77,10 +77,8 @@ def test_a_merge_does_not_replace_a_verdict_that_the_default_branch_holds(asked,
 
     refusal = asked.push("side:main", code=1)
     assert refusal.rules == {"record-frozen"} and "repair" not in refusal.err
-    asked.git("reset", "--hard", "HEAD~")
-    asked.git("merge", "main", code=1)
-    asked.git(*refusal.err.partition("server's version: git")[2].split("\n")[0].split())
-    asked.commit()
+    assert "git agent resolve" in refusal.err
+    asked.agent("resolve")
     asked.push("side:main")
 
 

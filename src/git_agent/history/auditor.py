@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from git_agent.history import origin, precedence
 from git_agent.history.backports import Published
@@ -36,6 +36,7 @@ class Auditor:
         self._administrator = replace(self._allowed, guards_enrolment=guards_enrolment)
         self._states: dict[str, State] = {}
         self._policies: dict[str, Snapshot] = {}
+        self.before_init = cache(lambda tip: origin.before_init(repo, [tip]))
 
     @classmethod
     def of(cls, repo: Repository) -> "Auditor":
@@ -80,7 +81,7 @@ class Auditor:
         """The outcome of replaying everything since `init`."""
         if tip not in self._states:
             state = State.assumed_legal(self.repo.snapshot(tip))
-            for judged in self.replay([tip], origin.before_init(self.repo, [tip])):
+            for judged in self.replay([tip], self.before_init(tip)):
                 state = judged.state
             self._states[tip] = replace(state, standing=list(map(_as_committed, state.standing)))
         return self._states[tip]
@@ -106,8 +107,7 @@ class Auditor:
         """One commit that is about to be made, judged from its parents' legal state."""
         (judged,) = Replay(self.repo, self._off_trunk).run([commit])
         if judged.state.standing:
-            start = origin.before_init(self.repo, [commit.oid])
-            (judged,) = deque(self.replay([commit.oid], start), maxlen=1)
+            (judged,) = deque(self.replay([commit.oid], self.before_init(commit.oid)), maxlen=1)
         if len(commit.parents) < 2:
             return judged
         standing = [*judged.state.standing, *self.overruled(commit.oid)]
@@ -167,7 +167,7 @@ class Auditor:
         return Published(self.repo, self._replay_own(self.trunk) if self.trunk else ())
 
     def _replay_own(self, tip: str) -> Iterator[Judged]:
-        commits = walk(self.repo.git, [tip], origin.before_init(self.repo, [tip]))
+        commits = walk(self.repo.git, [tip], self.before_init(tip))
         return self.own_history.run(list(commits))
 
     def _with_legal_policy(self, tip: str) -> Snapshot:

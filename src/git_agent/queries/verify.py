@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from git_agent.history import origin
 from git_agent.history.project import Project, not_initialized
 from git_agent.repo.commits import commit_ids
 from git_agent.rules.finding import Finding
@@ -25,7 +24,8 @@ def verify(project: Project, tips: Sequence[str], excluded: Sequence[str]) -> Ve
     states = [auditor.state(tip) for tip in tips]
     if not any(state.legal.is_initialized for state in states):
         raise not_initialized()
-    judged = set(commit_ids(repo.git, tips, [*excluded, *origin.before_init(repo, tips)]))
+    unjudged = [*excluded, *(one for tip in tips for one in auditor.before_init(tip))]
+    judged = set(commit_ids(repo.git, tips, unjudged))
     found = [one for state in states for one in state.standing]
     found += (one for tip in tips for one in auditor.overruled(tip))
     standing = {(one, one.commit): one for one in found}
