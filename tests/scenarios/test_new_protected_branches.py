@@ -33,6 +33,17 @@ def test_it_cannot_start_at_a_side_that_a_merge_threw_away(guarded, fork):
     assert guarded.refusal(f"x:{STABLE}").rules == {"merge-gate"}
 
 
+def test_it_may_start_between_stacked_changes_and_not_halfway_through_one(guarded):
+    guarded.branch("half", {"src/a.py": "a = 2\n"})
+    guarded.approved_branch("x", {"src/b.py": "b = 2\n"}, "half")
+    guarded.approved_branch("y", {"src/c.py": "c = 1\n"}, "x")
+    guarded.push("x:main")
+    guarded.push("y:main")
+
+    assert guarded.refusal(f"half:{STABLE}").rules == {"merge-gate"}
+    guarded.push(f"x:{STABLE}")
+
+
 def test_it_may_start_at_any_approved_state_however_main_has_moved_on(guarded):
     starts = [guarded.rev("unguarded~"), guarded.rev()]
     changes = [

@@ -46,7 +46,7 @@ def start_of(auditor: Auditor, default_ref: str, ref: str, tip: str) -> str | No
     since = merge_gate.Merge(
         default_ref, before, after, gated, partial(never_signed, snapshot=after), has_landed
     )
-    return trunk if merge_gate.check(since).findings else fork
+    return fork if merge_gate.is_wholly_approved(since) else trunk
 
 
 def _policies_before(repo: Repository, commit: str, trunk: str) -> list[Policy]:

@@ -77,6 +77,17 @@ def check(merge: Merge) -> Passage:
     return Passage([], approvals)
 
 
+def is_wholly_approved(merge: Merge) -> bool:
+    """For a start that nobody vouches for, which might hold one half of an approved change."""
+    passage = check(merge)
+    if passage.findings:
+        return False
+    signed = [one for one in _candidates(merge) if not merge.objection(one.decision)]
+    changes = {one.decision.id: merge.gated(one.change.versions) for one in signed}
+    held = {path for one in changes.values() if _ends_at(one, {}, merge.before) for path in one}
+    return all(changes[id].keys() <= {*paths, *held} for id, paths in passage.approvals.items())
+
+
 def _undo_directly(
     merge: Merge, candidates: list[_Candidate], unexplained: set[str]
 ) -> tuple[_Approvals, set[str]]:

@@ -80,7 +80,7 @@ def _finding(rule: Rule, cause: str, fix: str, key: str = "approver") -> Finding
 def _lack_of_approval(change: Change) -> str | None:
     """The change must mark its approvals as used, or one could bring a removed key back."""
     approved: set[tuple[str, str]] = set()
-    why = "it spends none"
+    why = "it comes with none"
     for _, use in change.added(Use):
         decision = change.after.decision(use.decision_id)
         if decision and (digests := resources.policy_digests(decision.gate)):
