@@ -54,6 +54,8 @@ def test_the_policy_edited_in_place_on_windows_can_be_proposed(guarded):
 def test_nobody_is_asked_for_a_policy_that_could_never_apply(signed, ana, tmp_path):
     before, draft = signed.rev(), tmp_path / "draft.toml"
     assert "last approver" in signed.agent("policy", "remove-approver", ana.name, code=1).err
+    too_many = signed.agent("policy", "quorum", "merge", "2", code=1).err
+    assert "would leave the policy invalid: too few approvers" in too_many
     draft.write_text('format = 1\nproject = "another"\n' + ana.as_approver)
     assert signed.agent("policy", "propose", draft, code=1).rules == {"immutable-field"}
     draft.write_text('format = 1\nproject = "p"\n[[protekt]]\n')

@@ -185,7 +185,7 @@ def test_only_the_contracts_job_runs_the_changes_commands(repo, runner, tmp_path
 
 
 def test_gitlab_installs_from_the_default_branch_and_reports_on_the_change(gated, runner, tmp_path):
-    set_up(gated, "gitlab", "--from", "./vendor/git_agent.whl")
+    assert "commit ./vendor/" in set_up(gated, "gitlab", "--from", "./vendor/git_agent.whl").text
     branch(gated)
     gated.write("vendor/git_agent.whl", "the change's own")
     gated.commit_file("src/app.py", LINES + "more\n")

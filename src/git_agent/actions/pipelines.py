@@ -6,6 +6,7 @@ import textwrap
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import PurePosixPath
+from posixpath import normpath
 from typing import NamedTuple
 
 from git_agent.actions.draft import Draft
@@ -104,6 +105,8 @@ class Pipeline:
                 "set the CI variable GIT_AGENT_SOURCE to a URL or a path that pip can "
                 "install git agent from; the jobs fail until then",
             )
+        elif ":" not in self.source and not draft.before.tree.find(normpath(self.source)):
+            steps.insert(0, f"commit {self.source}, or put it on the runners: the jobs install it")
         if not (policy and policy.needs_signatures):
             steps.append(
                 "enrol the first approver before that, or afterwards set the CI variable "

@@ -88,9 +88,13 @@ def apply(session: Session, id: str | None) -> Outcome:
 
 def parsed(content: bytes, name: str = layout.POLICY) -> Policy:
     try:
-        policy = parse_file(layout.POLICY, content)
+        return _policy_in(content)
     except Unreadable as problem:
         raise Illegal("that policy is not valid", [unreadable(name, problem)]) from None
+
+
+def _policy_in(content: bytes) -> Policy:
+    policy = parse_file(layout.POLICY, content)
     assert isinstance(policy, Policy)
     return policy
 
@@ -103,7 +107,12 @@ def enrolment_notices(draft: Draft) -> list[str]:
 
 
 def _gate(draft: Draft, text: str) -> Gate:
-    old, new = draft.before.policy, parsed(as_bytes(text))
+    try:
+        old, new = draft.before.policy, _policy_in(as_bytes(text))
+    except Unreadable as problem:
+        add = "to list another approver first: git agent policy add-approver NAME --key FILE"
+        cause = f"that would leave the policy invalid: {problem.cause}"
+        raise Refused(cause, command("policy", "show"), add) from None
     if old and (findings := list(beyond_approval(old, new))):
         raise Illegal("nothing was written", findings)
     return resources.policy_change(draft.before.policy_digest, sha256(text))
