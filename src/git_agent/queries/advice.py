@@ -17,6 +17,7 @@ from git_agent.rules import catalog
 from git_agent.rules.finding import Finding
 from git_agent.rules.mission import owing_evidence
 from git_agent.rules.move import Move
+from git_agent.rules.weakening import named_by
 from git_agent.text import clip, command, counted
 
 
@@ -111,7 +112,8 @@ class Advisor:
                 if resources.policy_digests(decision.gate):
                     yield _authorised(decision, layout.POLICY, "the change to the policy")
                 else:
-                    what = clip(decision.gate.resource_ref, 120)
+                    resource = clip(decision.gate.resource_ref, 120)
+                    what = "the change to the contract" if named_by(decision.gate) else resource
                     yield _authorised(decision, layout.decision(decision.id), what)
 
     def _standing_decisions(self) -> Iterator[Finding]:
