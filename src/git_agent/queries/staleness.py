@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from git_agent import limits
 from git_agent.history import digests, merging
 from git_agent.history.auditor import Auditor
+from git_agent.history.branch_start import base_and_target
 from git_agent.records import layout, resources
 from git_agent.records.change_set import ChangeSet
 from git_agent.records.decision import Decision
@@ -77,11 +78,11 @@ def _changed_since(auditor: Auditor, change: ChangeSet, branch: str, tip: str) -
     def counting(paths: list[str]) -> set[str]:
         return policy.gated(ref, paths) if policy.protections(ref) else set(paths)
 
-    target = merging.target_tip(repo, branch, tip) or auditor.trunk
+    fork, target = base_and_target(auditor, branch, tip)
     gated = counting(list(change.versions))
     if not target or merging.has_landed(repo, target, change, gated):
         return []
-    base, before, after = map(repo.snapshot, (repo.merge_base(target, tip), target, tip))
+    base, before, after = map(repo.snapshot, (fork, target, tip))
     outstanding = merge_gate.outstanding(change, before, after)
     differing = gated.intersection(merge_gate.stale_paths(outstanding, before, after))
     requests = (after.load(ChangeSet, path) for path in base.changed_paths(after))
