@@ -62,6 +62,23 @@ def test_only_the_overruled_milestone_goes_back(repo, server):
     assert [status for _, status in milestones(repo).values()] == ["waived", "passed"]
 
 
+def test_a_merge_that_is_illegal_too_is_repaired_first(repo, server):
+    repo.ask("D-1", "--wait")
+    team = Team.of(repo, server)
+    side = team.side
+    repo.agent("decision", "approve", "D-1")
+    side.agent("decision", "cancel", "D-1", "--as", AGENT)
+    team.sync()
+    side.git("merge", "--no-edit", "--no-verify", "-X", "ours", "origin/main")
+
+    assert "git agent repair && git agent resolve" in side.agent("resolve", code=1).err
+    assert side.json("repair")["next"] == "git agent resolve"
+    side.agent("resolve")
+
+    team.land()
+    assert repo.state_of("D-1") == "approved"
+
+
 def test_two_side_branches_may_keep_either_side(repo, server):
     repo.ask("D-1")
     team = Team.of(repo, server)

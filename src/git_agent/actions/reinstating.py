@@ -4,6 +4,7 @@ from git_agent.actions import mending
 from git_agent.actions.draft import Draft
 from git_agent.actions.meeting import Meeting
 from git_agent.actions.mending import Mending
+from git_agent.errors import Refused
 from git_agent.history.auditor import Auditor
 from git_agent.history.settling import sides_of_merge
 from git_agent.records import trailers
@@ -19,6 +20,9 @@ def reinstate(draft: Draft, *, is_dry: bool) -> Mending | None:
     repo, auditor, tip = draft.repo, Auditor.of(draft.repo), draft.tip
     if not tip or not auditor.prevailing or not (findings := auditor.overruled(tip)):
         return None
+    if draft.state.standing:
+        cause = "a merge overruled published records, and illegal changes have to be mended first"
+        raise Refused(cause, "git agent repair && git agent resolve")
     base, culprit = repo.merge_base(auditor.prevailing, tip), findings[0].commit
     assert base and culprit
     one, other, *_ = read_commits(repo.git, [culprit])[0].parents

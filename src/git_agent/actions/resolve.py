@@ -28,7 +28,7 @@ def resolve(session: Session, *, is_dry: bool = False) -> Mending:
 def _afterwards(session: Session, *, is_dry: bool) -> Mending:
     """Git found no conflict, and yet a step is due."""
     with mending.mending(session) as draft:
-        if not draft.state.standing and (reinstated := reinstate(draft, is_dry=is_dry)):
+        if reinstated := reinstate(draft, is_dry=is_dry):
             return reinstated
         start = draft.after
         notes = mending.take_due_steps(draft)

@@ -14,9 +14,11 @@ from git_agent.records.renumbering import Renumbering
 from git_agent.records.resolution import Note, renumbered
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
+from git_agent.records.vote import Use
 from git_agent.repo.repository import Repository
 from git_agent.rules import joining, joining_missions
 from git_agent.rules.joining_missions import Sides
+from git_agent.rules.merges import are_namesakes, is_over
 
 
 class Version(NamedTuple):
@@ -46,7 +48,7 @@ def files_of(unit: str, *snapshots: Snapshot) -> dict[str, File | None]:
 
 def renumbering_of(unit: str, sides: Sides) -> Renumbering:
     kept, other = sides.kept.load(Mission, unit), sides.other.load(Mission, unit)
-    if not kept or not other or joining.are_namesakes(kept, other) or _is_over(kept):
+    if not kept or not other or are_namesakes(kept, other) or is_over(kept):
         return Renumbering(name_of(unit), {})
     return Renumbering.apart(*sides, kept.id)
 
@@ -65,7 +67,9 @@ def joined(repo: Repository, unit: str, sides: Sides) -> Iterator[Version]:
         is_theirs = theirs is not None and ours in (None, old) and theirs != old
         clashes = ours and theirs and len({old, ours, theirs}) == 3
         files = files_of(unit, sides.other if is_theirs else sides.kept, *sides)
-        yield Version(files, [Note(name_of(unit), "kept the default branch's")] if clashes else [])
+        both = "used it" if sides.kept.load(Use, unit) else f"wrote {unit.rpartition('/')[2]}"
+        note = Note(name_of(unit), f"both sides {both}; kept the default branch's file")
+        yield Version(files, [note] if clashes else [])
 
 
 def one_sided(repo: Repository, unit: str, sides: Sides, side: Snapshot) -> dict[str, File | None]:
@@ -80,8 +84,8 @@ def _missions(repo: Repository, unit: str, sides: Sides) -> Iterator[Version]:
     )
     base, kept, other = (side.mission(id) for side in sides)
     assert kept and other
-    if joining.are_namesakes(kept, other) or _is_over(kept):
-        why = f"it is {kept.status}" if kept.created_at == other.created_at else "they differ"
+    if are_namesakes(kept, other) or is_over(kept):
+        why = "they differ" if are_namesakes(kept, other) else f"it is {kept.status}"
         note = Note(id, f"kept the default branch's mission whole, since {why}")
         yield Version(one_sided(repo, unit, sides, sides.kept), [note])
         return
@@ -137,7 +141,3 @@ def _renumbered(renumbering: Renumbering) -> Iterator[Note]:
         for old, new in new_ids.items():
             subject = qualified(renumbering.mission_id, key)
             yield Note(subject, f"{new} was {old}, which both sides added")
-
-
-def _is_over(mission: Mission) -> bool:
-    return mission.lifecycle.is_final(mission.status)

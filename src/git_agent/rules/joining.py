@@ -8,7 +8,7 @@ from git_agent.records.decision import Decision
 from git_agent.records.model import Model, Record, instant
 from git_agent.records.resolution import Note
 from git_agent.records.run import Run
-from git_agent.rules.merges import are_opposed, is_behind
+from git_agent.rules.merges import are_namesakes, are_opposed, is_behind, is_over
 
 M = TypeVar("M", bound=Model)
 R = TypeVar("R", bound=Record)
@@ -23,11 +23,11 @@ def join_record(base: R | None, kept: R, other: R) -> R:
     lead, rest = (other, kept) if is_ahead(other, kept, base) else (kept, other)
     if isinstance(lead, Decision) and not lead.state == rest.state == "open":
         return lead  # A verdict answers the question as it stood.
-    is_over = lead.lifecycle.is_final(lead.state)
-    if isinstance(lead, Run) and not (is_over and lead is kept):
+    joined = lead if is_over(lead) else join_fields(base, lead, rest)
+    if isinstance(joined, Run) and not (is_over(lead) and lead is kept):
         events = _events(*(getattr(run, "events", []) for run in (base, kept, other)))
-        return (lead if is_over else join_fields(base, lead, rest)).evolve(events=events)
-    return lead if is_over else join_fields(base, lead, rest)
+        return joined.evolve(events=events)
+    return joined
 
 
 def is_ahead(other: R, kept: R, base: R | None) -> bool:
@@ -37,11 +37,6 @@ def is_ahead(other: R, kept: R, base: R | None) -> bool:
     if is_behind(kept, other) or is_behind(other, kept):
         return is_behind(kept, other)
     return base is not None and base.state == kept.state != other.state
-
-
-def are_namesakes(one: R, other: R) -> bool:
-    """Two records that were made apart, under one id."""
-    return not one.immutable.isdisjoint(one.differences(other))
 
 
 def join_fields(base: M | None, lead: M, rest: M, **settled: object) -> M:

@@ -45,15 +45,23 @@ def is_excused(finding: Finding, change: Change) -> bool:
     return any(excuse(one, finding, change) for one in change.other_parents for excuse in excuses)
 
 
+def are_namesakes(one: Record, other: Record) -> bool:
+    """Two records that were made apart, under one id."""
+    return not one.immutable.isdisjoint(one.differences(other))
+
+
 def are_opposed(one: Decision, other: Decision) -> bool:
-    answers = {(decision.status, decision.selected_option) for decision in (one, other)}
-    is_one_question = (one.created_at, one.requested_by) == (other.created_at, other.requested_by)
-    return is_one_question and one.has_verdict and other.has_verdict and len(answers) > 1
+    differ = (one.status, one.selected_option) != (other.status, other.selected_option)
+    return one.has_verdict and other.has_verdict and differ and not are_namesakes(one, other)
 
 
 def is_behind(one: Record, other: Record) -> bool:
     reaches = one.lifecycle.reaches
     return reaches(one.state, other.state) and not reaches(other.state, one.state)
+
+
+def is_over(record: Record) -> bool:
+    return record.lifecycle.is_final(record.state)
 
 
 def _took_the_step(other: Snapshot, finding: Finding, change: Change) -> bool:
@@ -71,8 +79,8 @@ def _won_a_clash(other: Snapshot, finding: Finding, change: Change) -> bool:
         return _is_taken_whole(other, finding, change)
     if not lost or not kept or not merged:
         return False
-    if kept == merged and not kept.immutable.isdisjoint(kept.differences(lost)):
-        return True  # Two records were made under one id.
+    if kept == merged and are_namesakes(kept, lost):
+        return True
     if isinstance(lost, Decision) and isinstance(kept, Decision) and are_opposed(lost, kept):
         return False
     return finding.rule in _CLASHES and kept == merged and not is_behind(kept, lost)
@@ -83,7 +91,7 @@ def _won_a_mission(other: Snapshot, finding: Finding, change: Change) -> bool:
     ours, theirs, result = _missions(other, finding, change)
     if not ours or not theirs or theirs != result:
         return False
-    is_whole = _is_over(theirs) or ours.created_at != theirs.created_at
+    is_whole = is_over(theirs) or are_namesakes(ours, theirs)
     return (
         is_whole
         and change.after.parse(finding.path) == other.parse(finding.path)
@@ -94,7 +102,7 @@ def _won_a_mission(other: Snapshot, finding: Finding, change: Change) -> bool:
 def _outlived_a_mission(other: Snapshot, finding: Finding, change: Change) -> bool:
     """One side ended a mission while the other worked on. That work is not thrown away."""
     ended, going, result = _missions(other, finding, change)
-    if not ended or not going or not result or not _is_over(ended) or _is_over(going):
+    if not ended or not going or not result or not is_over(ended) or is_over(going):
         return False
     reopens = (finding.record, ended.status, result.status) == (ended.id, "completed", going.status)
     is_thawed = finding.rule is catalog.RECORD_FROZEN or (
@@ -125,7 +133,7 @@ def _joined_a_run(other: Snapshot, finding: Finding, change: Change) -> bool:
     if not ours or not theirs or not result:
         return False
     if finding.rule is catalog.APPEND_ONLY:
-        return result == theirs and _is_over(theirs) and not is_behind(theirs, ours)
+        return result == theirs and is_over(theirs) and not is_behind(theirs, ours)
     known = {event.canonical() for event in (*ours.events, *theirs.events)}
     is_joined = ours.differences(result) == ["events"] and all(
         event.canonical() in known for event in result.events
@@ -152,10 +160,6 @@ def _won_a_rewording(other: Snapshot, finding: Finding, change: Change) -> bool:
 def _is_taken_whole(other: Snapshot, finding: Finding, change: Change) -> bool:
     theirs = other.parse(finding.path)
     return theirs is not None and theirs == change.after.parse(finding.path)
-
-
-def _is_over(record: Record) -> bool:
-    return record.lifecycle.is_final(record.state)
 
 
 def _missions(other: Snapshot, finding: Finding, change: Change) -> list[Mission | None]:
