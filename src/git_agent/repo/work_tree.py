@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ from git_agent.records.snapshot import Snapshot
 from git_agent.repo.repository import Repository
 
 _GRACE_SECONDS = 2
+_POLL_SECONDS = 0.05
 
 
 def snapshot_of_work_tree(repo: Repository) -> Snapshot:
@@ -31,7 +33,8 @@ def snapshot_of_work_tree(repo: Repository) -> Snapshot:
 def run_command(repo: Repository, command: str, seconds: float, output: int) -> int | None:
     """A shell command's exit code, or None if time ran out. `output` is a file descriptor."""
     git = repo.git.elsewhere(repo.require_work_tree())
-    with _exiting_on_signals():
+    deadline = time.monotonic() + seconds
+    with _postponing_signals() as arrived:
         process = subprocess.Popen(
             ["sh", "-c", command],
             cwd=git.directory,
@@ -42,8 +45,9 @@ def run_command(repo: Repository, command: str, seconds: float, output: int) -> 
             start_new_session=True,
         )
         try:
-            return shell_exit_code(process.wait(seconds))
-        except subprocess.TimeoutExpired:
+            while not arrived and time.monotonic() < deadline:
+                with suppress(subprocess.TimeoutExpired):
+                    return shell_exit_code(process.wait(_POLL_SECONDS))
             return None
         finally:
             _stop_group(process)
@@ -62,18 +66,24 @@ def _stop_group(process: "subprocess.Popen[bytes]") -> None:
 
 
 @contextmanager
-def _exiting_on_signals() -> Iterator[None]:
-    """The command has a session of its own, so a signal that simply killed us would orphan it."""
+def _postponing_signals() -> Iterator[list[int]]:
+    """Lists the signals that would have ended us, and exits for them at the end of the block.
+
+    The command has a session of its own, so exiting at once, even inside Popen, would orphan it.
+    """
     is_main = threading.current_thread() is threading.main_thread()
-    endings = (signal.SIGTERM, signal.SIGHUP) if is_main else ()
-    fatal = [one for one in endings if signal.getsignal(one) is signal.SIG_DFL]
-    for one in fatal:
-        signal.signal(one, lambda number, _: sys.exit(shell_exit_code(-number)))
+    endings = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if is_main else ()
+    defaults = (signal.SIG_DFL, signal.default_int_handler)
+    fatal = [one for one in endings if signal.getsignal(one) in defaults]
+    arrived: list[int] = []
+    usual = {one: signal.signal(one, lambda number, _: arrived.append(number)) for one in fatal}
     try:
-        yield
+        yield arrived
     finally:
-        for one in fatal:
-            signal.signal(one, signal.SIG_DFL)
+        for one, handler in usual.items():
+            signal.signal(one, handler)
+        if arrived:
+            sys.exit(shell_exit_code(-arrived[0]))
 
 
 def shell_exit_code(returncode: int) -> int:
