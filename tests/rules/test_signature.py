@@ -12,12 +12,14 @@ from git_agent.records.public_key import fingerprint, key_identity, wire_string,
 from git_agent.repo import ssh_keygen
 from git_agent.rules.signature import NAMESPACE, signing_key
 from support.keys import Key
+from support.process import needs
 
 MESSAGE = '{"prompt":"可以吗?"}'
 _KINDS = ["ed25519 256", "rsa 2048", "ecdsa 256", "ecdsa 384", "ecdsa 521"]
 
 
 def openssh_accepts(key, message, signature, folder):
+    needs("ssh-keygen")
     (folder / "signers").write_text(f"someone {key.public.read_text()}")
     (folder / "signature").write_text(signature)
     verify = ["-Y", "verify", "-f", "signers", "-I", "someone", "-n", NAMESPACE, "-s", "signature"]
