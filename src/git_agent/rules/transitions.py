@@ -37,7 +37,7 @@ def check(change: Change) -> Iterator[Finding]:
             found = illegal_step(move.lifecycle, move.id, move.path, move.source, move.target)
             yield replace(found, fix=f"{restore(move.path)} && {found.fix}")
         elif move.before:
-            yield from _keeps_what_is_fixed(move, _changed_fields(move.before, move.after))
+            yield from _keeps_what_is_fixed(move, changed_fields(move.before, move.after))
     yield from _finished_missions_are_frozen(change)
     yield from _runs_keep_their_events(change)
 
@@ -65,7 +65,7 @@ def next_command(lifecycle: Lifecycle, id: str, source: str, target: str) -> str
     return command(lifecycle.kind, verb, id, *_ARGUMENTS.get((lifecycle.kind, verb), ()))
 
 
-def _changed_fields(old: Record, new: Record) -> list[str]:
+def changed_fields(old: Record, new: Record) -> list[str]:
     """A time that is only spelled another way has not changed."""
 
     def meaning(record: Record, name: str) -> object:
