@@ -117,6 +117,11 @@ class Model:
                 states[one.id] = "canceled"
         return states
 
+    def has_command(self, record, target):
+        """For this step alone: `mission block` asks a question too, if none is waiting."""
+        asks = (record.kind, target) == ("mission", "blocked") and not self.waiting(record)
+        return STEPS[record.kind][target][0] is not None and not asks
+
     def needs_a_key(self, record, target):
         if not self.approver:
             return False

@@ -57,7 +57,7 @@ class Simulation:
     def command(self):
         """A command is refused exactly when the model objects, and then changes nothing."""
         model, tip = self.model, self.repo.rev()
-        steps = [step for step in self._steps(model) if STEPS[step[0].kind][step[1]][0]]
+        steps = [step for step in self._steps(model) if model.has_command(*step[:2])]
         wants_legal = self.random.random() < 0.75
         if not (steps := [s for s in steps if (model.objection(*s) is None) == wants_legal]):
             return
