@@ -184,6 +184,8 @@ def joined_states(ours, theirs, id, main):
         allowed = own  # Either side may be kept whole, and new work undoes a completion.
     elif kind == "decision" and len(own) > 1 and own <= VERDICTS.keys():
         allowed = (own & later) | {"superseded"}
+    elif ours.approver and "superseded" in own and own & VERDICTS.keys():
+        allowed = own  # Superseding the question while it was open took no key.
     else:
         allowed = (own & later) or own
     return (

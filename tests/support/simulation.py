@@ -93,6 +93,7 @@ class Simulation:
         """The rule that has been broken least so far is broken next."""
         model = self.model
         faults = [(rule, step) for step, rule in self._edits(model) if rule]
+        faults = [(rule, step) for rule, step in faults if not self._may_be_a_backport(*step[:2])]
         stored = [one for one in model.records.values() if one.kind != "milestone"]
         faults += [
             (r, one) for one in stored for r in (*_DAMAGE, "record-deleted", "false-trailer")
@@ -175,6 +176,13 @@ class Simulation:
         assert rule in by_the_hook
         assert by_the_hook == by_verify == by_the_server
         self.seen[rule] += 1
+
+    def _may_be_a_backport(self, record, target):
+        """A milestone's step that main has taken is not judged again on another branch."""
+        if record.kind != "milestone" or self.branch == "main":
+            return False
+        trailers = self.repo.git("log", "--format=%B", f"{self.branch}..main").out
+        return f"{record.id} {record.status} -> {target} " in trailers
 
     def _steps(self, model):
         for record in model.records.values():

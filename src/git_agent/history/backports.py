@@ -1,6 +1,7 @@
 """A version of a record that the default branch took is not judged again on another branch."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from git_agent.history.replay import Judged
 from git_agent.records.mission import Mission, qualified
@@ -9,6 +10,15 @@ from git_agent.records.tree import File
 from git_agent.repo.repository import Repository
 from git_agent.rules.catalog import Scope
 from git_agent.rules.finding import Finding
+from git_agent.rules.merges import is_behind
+
+
+class _Version(NamedTuple):
+    name: str
+    """A path, or a milestone's id: a cherry-pick carries one milestone of a file alone."""
+    content: File | str
+    returns_from: str | None = None
+    """Each restart of a milestone looks the same, so only one from the same state matches."""
 
 
 class Published:
@@ -16,29 +26,32 @@ class Published:
 
     def __init__(self, repo: Repository, history: Iterable[Judged]) -> None:
         self._repo = repo
-        self._sources: dict[tuple[str, File | str], str] = {}
+        self._sources: dict[_Version, str] = {}
         for judged in history:
-            before, state = judged.parents[0], judged.state
-            if not state.legal.is_initialized:
-                continue
-            for path in {*judged.changed, *before.held} - state.held.keys():
-                new = _versions(state.legal, path).items() - _versions(before.legal, path).items()
-                self._sources.update(dict.fromkeys(new, judged.commit.oid))
+            parent, state = judged.parents[0], judged.state
+            paths = {*judged.changed, *parent.held} - state.held.keys()
+            for path in paths if state.legal.is_initialized else ():
+                brought = _brought(path, parent.legal, state.legal)
+                self._sources.update(dict.fromkeys(brought, judged.commit.oid))
 
     def excuses(self, finding: Finding, parents: Sequence[str], after: Snapshot) -> bool:
         """A version that every parent has behind it is not carried over, but taken again."""
-        names = (
-            {finding.path, finding.record} if finding.rule.scope is Scope.STEP else {finding.path}
-        )
-        versions = (one for one in _versions(after, finding.path).items() if one[0] in names)
-        sources = filter(None, map(self._sources.get, versions))
-        return any(not self._repo.is_ancestor(one, parent) for one in sources for parent in parents)
+        repo, path = self._repo, finding.path
+        names = (path, finding.record) if finding.rule.scope is Scope.STEP else (path,)
+        for parent in parents:
+            versions = (v for v in _brought(path, repo.snapshot(parent), after) if v.name in names)
+            sources = filter(None, map(self._sources.get, versions))
+            if any(not repo.is_ancestor(source, parent) for source in sources):
+                return True
+        return False
 
 
-def _versions(snapshot: Snapshot, path: str) -> dict[str, File | str]:
-    """The file's, and those of its milestones, since a cherry-pick carries one of them alone."""
-    file, mission = snapshot.file(path), snapshot.load(Mission, path)
-    versions: dict[str, File | str] = {path: file} if file else {}
-    if mission:
-        versions |= {qualified(mission.id, id): m.canonical() for id, m in mission.by_id.items()}
-    return versions
+def _brought(path: str, before: Snapshot, after: Snapshot) -> Iterator[_Version]:
+    if file := after.file(path):
+        yield _Version(path, file)
+    old, new = before.load(Mission, path), after.load(Mission, path)
+    for milestone in new.milestones if new else ():
+        was = old.by_id.get(milestone.id) if old else None
+        if new and milestone != was:
+            returns_from = was.state if was and not is_behind(was, milestone) else None
+            yield _Version(qualified(new.id, milestone.id), milestone.canonical(), returns_from)
