@@ -214,3 +214,25 @@ def test_a_branch_that_was_settled_can_be_squashed_with_all_its_messages(repo, s
         "in_progress",
         "passed",
     ]
+
+
+def test_a_cancellation_lands_though_its_branch_gave_up_a_squashed_step(repo, server):
+    repo.mission("M-x", activate=False)
+    team = Team.of(repo, server)
+    side = team.side
+    side.git("branch", "ending")
+    side.agent("mission", "activate", "M-x")
+    side.agent("milestone", "start", "M-x/MS-001")
+    team.squash("topic", "The first step")
+    side.git("switch", "--quiet", "ending")
+    side.agent("mission", "cancel", "M-x")
+    side.git("merge", "-s", "ours", "-m", "Merge\n\nAgent-Resolve: M-x (kept whole) by cy", "topic")
+    side.git("switch", "--quiet", "-C", "topic")
+    team.meet("squash")
+
+    side.agent("resolve")
+    side.commit("End it")
+
+    team.land()
+    assert (repo.state_of("M-x"), milestones(repo)["MS-001"][1]) == ("canceled", "in_progress")
+    assert "kept whole" not in repo.message()

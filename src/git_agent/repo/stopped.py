@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from git_agent.names import ROOT
+from git_agent.records import resolution
 from git_agent.records.tree import File
 from git_agent.repo.building import write_commit, write_tree
 from git_agent.repo.checkout import operation_in_progress
@@ -22,6 +23,8 @@ _MESSAGES = (
 )
 _TODO_LISTS = ("rebase-merge/git-rebase-todo", "sequencer/todo")
 _PICK = re.compile(r"^((?:p|pick|r|reword|e|edit|s|squash|f|fixup)(?: -[Cc])? )([0-9a-f]+)\b", re.M)
+# A squash indents its commits' messages. Their notes are about earlier merges, not this one.
+_QUOTED_NOTE = re.compile(rf"^    {resolution.KEY}:.*\n", re.M)
 _SQUASHED = re.compile(r"^commit ([0-9a-f]{40})\b", re.M)
 
 
@@ -107,7 +110,8 @@ class Stopped:
         git.run("checkout-index", "--force", "--index", "-z", "--stdin", input=nul_terminated(kept))
 
     def message(self) -> str:
-        return next((as_text(file.read_bytes()) for file in self._message_files()), "")
+        text = next((as_text(file.read_bytes()) for file in self._message_files()), "")
+        return _QUOTED_NOTE.sub("", text)
 
     def reword(self, edit: Callable[[str], str], trailers: Sequence[str]) -> None:
         for file in self._message_files():

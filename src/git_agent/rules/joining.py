@@ -19,7 +19,8 @@ def join_record(base: R | None, kept: R, other: R) -> R:
     if other in (base, kept) or are_namesakes(kept, other):
         return kept
     if kept == base:
-        return other
+        # The other side is behind if it gave a step up in an earlier merge.
+        return kept if is_behind(other, kept) else other
     lead, rest = (other, kept) if is_ahead(other, kept, base) else (kept, other)
     if isinstance(lead, Decision) and not lead.state == rest.state == "open":
         return lead  # A verdict answers the question as it stood.

@@ -12,6 +12,7 @@ from git_agent.rules import catalog
 from git_agent.rules.catalog import Scope
 from git_agent.rules.change import Change
 from git_agent.rules.finding import Finding
+from git_agent.rules.transitions import changed_fields
 from git_agent.rules.weakening import named_by, weakenings
 
 _CLASHES = (catalog.ILLEGAL_STEP, catalog.RECORD_FROZEN, catalog.IMMUTABLE_FIELD)
@@ -47,7 +48,7 @@ def is_excused(finding: Finding, change: Change) -> bool:
 
 def are_namesakes(one: Record, other: Record) -> bool:
     """Two records that were made apart, under one id."""
-    return not one.immutable.isdisjoint(one.differences(other))
+    return not one.immutable.isdisjoint(changed_fields(one, other))
 
 
 def are_opposed(one: Decision, other: Decision) -> bool:
