@@ -63,6 +63,9 @@ def test_blocking_needs_a_waitpoint_and_resuming_needs_it_gone(active):
     active.agent("decision", "reject", steps[1]["id"])
     assert refused(active, "mission", "resume", "M-x") == {"mission-waitpoint"}
     active.agent("waitpoint", "cancel", steps[2]["id"])
+    edit_milestone(active, 1, status="in_progress")
+    assert broken_rules(active) == {"milestone-start"}
+    active.git("reset", "--hard")
     active.agent("mission", "resume", "M-x")
 
 

@@ -8,6 +8,7 @@ from git_agent.records.contract import Assertion
 from git_agent.records.decision import Decision
 from git_agent.records.evidence import Result
 from git_agent.records.mission import Milestone, Mission, qualified
+from git_agent.records.waitpoint import Waitpoint
 from git_agent.rules import catalog
 from git_agent.rules.approval import lack_of_approval
 from git_agent.rules.attestation import review_of
@@ -71,7 +72,10 @@ def _was_ever_active(change: Change, mission: Mission) -> bool:
     if earlier is None or earlier.status == "draft":
         return mission.status != "draft"
     if earlier.status == "blocked":
-        return not waitpoints_left(change, mission.id)
+        # To be blocked still, it must have been blocked again, which takes a new waitpoint.
+        has_new_wait = any(one.mission_id == mission.id for _, one in change.added(Waitpoint))
+        has_resumed = mission.status != "blocked" or has_new_wait
+        return has_resumed and not waitpoints_left(change, mission.id)
     return earlier.status == "active"
 
 
