@@ -90,6 +90,6 @@ def test_a_client_asks_waits_and_advances_and_cannot_act_as_the_person(signed, a
 
 
 def test_without_the_extra_the_command_says_how_to_get_it(plain):
-    script = "import sys; sys.modules['mcp'] = None; from git_agent.cli.main import main; main()"
+    script = "import sys; sys.modules['mcp'] = None; from git_agent.__main__ import main; main()"
     result = run_program([sys.executable, "-c", script, "mcp"], plain.path).expect(3)
     assert (result.out, "pip install 'mcp>=2'" in result.err) == ("", True)

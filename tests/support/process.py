@@ -90,7 +90,7 @@ def _become_agent(arguments, directory, env, files):
         os.chdir(directory)
         os.environ.update(env)
         sys.argv = ["git-agent", *arguments]
-        cli.main()
+        code = cli.main()
     except SystemExit as exit:
         code = exit.code or 0
     except BaseException:

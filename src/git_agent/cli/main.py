@@ -94,16 +94,16 @@ def root() -> None:
     """
 
 
-def main() -> None:
+def main() -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", write_through=False)
     try:
-        sys.exit(run(sys.argv[1:]))
+        return run(sys.argv[1:])
     except KeyboardInterrupt:
-        sys.exit(_INTERRUPTED)
+        return _INTERRUPTED
     except BrokenPipeError:
-        sys.exit(_drop_output())
+        return _drop_output()
 
 
 @contextmanager

@@ -44,12 +44,11 @@ class Chronicle:
         repaired: dict[str, bool] = {}
         for page, _, entries in amended(self._cache.page, {one.oid: LEFT for one in newest}):
             repaired.update(page.repaired)
-            yield page._replace(
-                entries=[
-                    _unless_forgiven(entry, page.oid in standing or _was_undone(entry, repaired))
-                    for entry in entries.values()
-                ]
-            )
+            told = [
+                _unless_forgiven(entry, page.oid in standing or _was_undone(entry, repaired))
+                for entry in entries.values()
+            ]
+            yield page if told == page.entries else page._replace(entries=told)
 
     def _catch_up(self, tip: str) -> Page | None:
         from git_agent.history.scribe import Scribe

@@ -9,6 +9,8 @@ from git_agent.records.model import Model, sha256
 from git_agent.records.policy import Policy
 from git_agent.records.tree import REGULAR, File, Store
 
+_PAGES_KEPT, _SHORT_PAGE_BYTES = 2_000, 8_000
+
 
 class NotAFile(Unreadable):
     pass
@@ -23,6 +25,8 @@ class Shelf:
         self.store = store
         self.unwritten: dict[str, bytes] = {}
         """Blobs that exist only in memory until a commit needs them."""
+        self._pages: dict[str, bytes] = {}
+        """Markdown that was read ahead, since it has no model to keep."""
         self._parsed: dict[tuple[str, File], Model | Unreadable] = {}
 
     def add(self, data: bytes) -> File:
@@ -35,6 +39,8 @@ class Shelf:
             raise NotAFile("it is a symbolic link or a submodule, and those are never followed")
         if file.oid in self.unwritten:
             return self.unwritten[file.oid]
+        if file.oid in self._pages:
+            return self._pages[file.oid]
         ((_, content),) = self.store.blobs([file.oid])
         if isinstance(content, int):
             raise TooLarge.of_size(content)
@@ -46,19 +52,24 @@ class Shelf:
         return self._parsed[path, file]
 
     def prefetch(self, files: Iterable[tuple[str, File]]) -> None:
-        """Parse many files from one request to the store, in place of a round trip for each."""
+        """Read many files with one request to the store, in place of a round trip for each."""
         wanted = {
-            file.oid: (path, file)
+            file.oid: (path, file, place.model)
             for path, file in files
             if (path, file) not in self._parsed
             and file.is_regular
             and file.oid not in self.unwritten
+            and file.oid not in self._pages
             and (place := layout.place_of(path))
-            and place.model
         }
-        for oid, content in self.store.blobs(wanted):
-            if isinstance(content, bytes):
-                self._parsed[wanted[oid]] = self._attempt(*wanted[oid], content)
+        if len(self._pages) > _PAGES_KEPT:
+            self._pages.clear()
+        for oid, content in self.store.blobs(wanted) if wanted else ():
+            path, file, model = wanted[oid]
+            if isinstance(content, bytes) and model:
+                self._parsed[path, file] = self._attempt(path, file, content)
+            elif isinstance(content, bytes) and len(content) < _SHORT_PAGE_BYTES:
+                self._pages[oid] = content
 
     def _attempt(self, path: str, file: File, content: bytes | None) -> Model | Unreadable:
         try:

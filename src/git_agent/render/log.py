@@ -1,8 +1,8 @@
 """The log, for a terminal."""
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from itertools import groupby
+from time import localtime, strftime
 
 from git_agent.history.log_pages import Entry
 from git_agent.queries.log import Line
@@ -24,7 +24,7 @@ def by_commit(lines: Iterable[Line]) -> Iterator[str]:
     for index, (page, group) in enumerate(groupby(lines, lambda line: line.page)):
         if index:
             yield ""
-        time = datetime.fromtimestamp(page.time).astimezone().strftime("%Y-%m-%d %H:%M %z")
+        time = strftime("%Y-%m-%d %H:%M %z", localtime(page.time))
         yield f"{style.commit(page.oid)} {style.faint(time)} {one_line(page.subject)}"
         for _, entry in group:
             yield f"    {_step(entry)}"
