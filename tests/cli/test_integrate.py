@@ -55,6 +55,15 @@ def test_files_that_it_made_go_again(plain):
     assert plain.status() == ""
 
 
+@pytest.mark.parametrize("content", [b"", BOM])
+def test_files_that_it_found_empty_are_left_empty(plain, content):
+    files = [plain.write(name, content) for name in ("AGENTS.md", ".mcp.json")]
+    plain.agent("integrate")
+    plain.commit()
+    plain.agent("integrate", "--remove")
+    assert [file.read_bytes() for file in files] == [content, content]
+
+
 def test_a_link_a_byte_order_mark_line_ends_and_permissions_are_kept(plain):
     page = plain.write("CLAUDE.md", BOM + b"# Rules\r\n")
     config = plain.write(".mcp.json", BOM + b'{\r\n  "mcpServers": {}\r\n}\r\n')

@@ -59,8 +59,11 @@ def _planned(top: Path, name: str, edit: Edit) -> Rewrite:
         raise Refused(cause, "correct that; nothing was written") from None
     if edited == text:
         return Rewrite(name, file, old, old)
+    # A file of our making ends in a line end. One that we found empty gets none, and so is kept.
+    if old is not None and not text:
+        edited = edited.removesuffix("\n")
     mark = codecs.BOM_UTF8 if old and old.startswith(codecs.BOM_UTF8) else b""
-    is_spent = not edited and file == top / name
+    is_spent = not edited and text.endswith("\n") and file == top / name
     return Rewrite(name, file, old, None if is_spent else mark + edited.encode())
 
 

@@ -38,7 +38,7 @@ def with_server(text: str) -> str:
 def without_server(text: str) -> str:
     if not text.strip():
         return text
-    if text.replace("\r\n", "\n") == _WHOLE_FILE:
+    if text.replace("\r\n", "\n") in (_WHOLE_FILE, _WHOLE_FILE.rstrip()):
         return ""
     root, table = _table(text)
     if table is None:
