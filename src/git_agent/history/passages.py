@@ -10,7 +10,7 @@ from git_agent.records import layout
 from git_agent.records.snapshot import Snapshot
 from git_agent.repo.commits import commit_ids, read_commits
 from git_agent.repo.repository import Repository
-from git_agent.rules import gates, merge_gate
+from git_agent.rules import gates, merge_gate, merge_refusal
 from git_agent.rules.approval import gate_objection
 from git_agent.rules.authority import Authority
 from git_agent.rules.gates import Passage
@@ -58,7 +58,8 @@ class Crossing:
             objection = partial(gate_objection, snapshot=after, authority=authority, now=now)
             has_landed = partial(merging.has_landed, repo, base)
             merge = merge_gate.Merge(ref, repo.snapshot(base), after, gated, objection, has_landed)
-            passages.append(merge_gate.check(merge))
+            cover = merge_gate.cover_of(merge)
+            passages.append(Passage(list(merge_refusal.findings(merge, cover)), cover.approvals))
         return passages
 
     def _have_a_legal_past(self, decisions: list[str]) -> bool:

@@ -9,11 +9,8 @@ from git_agent.records.change_set import ChangeSet, Versions
 from git_agent.records.decision import Decision
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
-from git_agent.rules import catalog
-from git_agent.rules.finding import Finding
-from git_agent.rules.gates import Passage
 from git_agent.rules.tally import change_set_of
-from git_agent.text import command, listed
+from git_agent.text import listed
 
 _Approvals = dict[str, list[str]]
 
@@ -39,7 +36,9 @@ class Merge:
 
 
 @dataclass(frozen=True)
-class _Candidate:
+class Candidate:
+    """A request to merge into this branch, whatever its verdict."""
+
     merge: Merge
     decision: Decision
     change: ChangeSet
@@ -67,35 +66,44 @@ class _Candidate:
         return {path for path, (old, _) in self.versions.items() if held(path) == old}
 
 
-def check(merge: Merge) -> Passage:
+@dataclass(frozen=True)
+class Cover:
+    """The approvals that account for a merge, or else the gated paths that none accounts for."""
+
+    candidates: list[Candidate]
+    approvals: _Approvals
+    unexplained: set[str]
+
+
+def cover_of(merge: Merge) -> Cover:
     """Undo approved changes until the gated paths are as they were before."""
     changed = set(merge.gated(versions_between(merge.before, merge.after)))
     candidates = list(_candidates(merge)) if changed else []
     approvals, unexplained = _undo_directly(merge, candidates, changed)
     if unexplained and not (approvals := _undo_in_order(merge, candidates, changed)):
-        return Passage(list(_findings(merge, candidates, unexplained)), {})
-    return Passage([], approvals)
+        return Cover(candidates, {}, unexplained)
+    return Cover(candidates, approvals, set())
 
 
 def is_wholly_approved(merge: Merge) -> bool:
     """For a start that nobody vouches for, which might hold one half of an approved change."""
-    passage = check(merge)
-    if passage.findings:
+    cover = cover_of(merge)
+    if cover.unexplained:
         return False
     signed = [one for one in _candidates(merge) if not merge.objection(one.decision)]
     changes = {one.decision.id: merge.gated(one.change.versions) for one in signed}
     held = {path for one in changes.values() if _ends_at(one, {}, merge.before) for path in one}
-    return all(changes[id].keys() <= {*paths, *held} for id, paths in passage.approvals.items())
+    return all(changes[id].keys() <= {*paths, *held} for id, paths in cover.approvals.items())
 
 
 def _undo_directly(
-    merge: Merge, candidates: list[_Candidate], unexplained: set[str]
+    merge: Merge, candidates: list[Candidate], unexplained: set[str]
 ) -> tuple[_Approvals, set[str]]:
     """Those first that settle most, since a stacked branch includes the changes below it."""
     undone: dict[str, File | None] = {}
     approvals: _Approvals = {}
 
-    def fits(one: _Candidate) -> bool:
+    def fits(one: Candidate) -> bool:
         return (
             one.decision.id not in approvals
             and not unexplained.isdisjoint(one.versions)
@@ -110,7 +118,7 @@ def _undo_directly(
     return approvals, unexplained
 
 
-def _undo_in_order(merge: Merge, candidates: list[_Candidate], changed: set[str]) -> _Approvals:
+def _undo_in_order(merge: Merge, candidates: list[Candidate], changed: set[str]) -> _Approvals:
     """Newest first and whole, for a file that one change edits and a later one puts back."""
     undone = {path: merge.after.tree.file(path) for path in changed}
     approvals: _Approvals = {}
@@ -156,40 +164,9 @@ def stale_cause(id: str, paths: list[str]) -> str:
     return f"{id} is stale: {listed(paths)} changed since it was asked"
 
 
-def _candidates(merge: Merge) -> Iterator[_Candidate]:
+def _candidates(merge: Merge) -> Iterator[Candidate]:
     for decision in sorted(merge.after.all(Decision), key=lambda one: one.created_at):
         is_withdrawn = decision.status in ("canceled", "superseded")
         is_for_this_ref = resources.ref_of(decision.gate) == merge.ref and not is_withdrawn
         if is_for_this_ref and (change := change_set_of(decision.gate, merge.after)):
-            yield _Candidate(merge, decision, change)
-
-
-def _findings(merge: Merge, candidates: list[_Candidate], paths: set[str]) -> Iterator[Finding]:
-    """For each path, why the newest decision that was meant for it does not cover it."""
-    ask = command("decision", "request", "QUESTION", "--merge-into", merge.branch)
-    reasons: dict[str, tuple[str, str, str]] = {}
-    for one in reversed(candidates):
-        if (meant := paths & one.versions.keys() - reasons.keys()) and (why := _why_not(one, ask)):
-            reasons.update(dict.fromkeys(meant, (*why, one.decision.id)))
-    newest = next((one for one in reversed(candidates) if one.is_new), None)
-    if newest and (added := sorted(paths - reasons.keys())):
-        reasons.update(dict.fromkeys(added, (*_stale(newest, added), newest.decision.id)))
-    for path in sorted(paths):
-        cause, fix, id = reasons.get(path, ("no approval covers it", ask, ""))
-        cause = f"{path} is gated on {merge.branch}, and {cause}"
-        yield Finding(catalog.MERGE_GATE, path, cause, fix, id)
-
-
-def _why_not(one: _Candidate, ask: str) -> tuple[str, str] | None:
-    """The cause and the way out. None for a change that landed long ago, and is not this one."""
-    id = one.decision.id
-    if stale := stale_paths(one.versions, one.merge.before, one.merge.after):
-        return _stale(one, stale) if one.is_new else None
-    if one.decision.status == "open":
-        approve = command("decision", "approve", id, "--key", "FILE")
-        return f"{id} is open", f"an approver runs: {approve}"
-    return one.objection or f"{id} does not fit with the other changes", ask
-
-
-def _stale(one: _Candidate, paths: list[str]) -> tuple[str, str]:
-    return stale_cause(one.decision.id, paths), command("decision", "refresh", one.decision.id)
+            yield Candidate(merge, decision, change)
