@@ -125,6 +125,7 @@ def test_a_signature_from_another_project_counts_for_nothing(guarded, tmp_path):
 
     refusal = refusal_of_commit(guarded)
     assert refusal.rules == {"bad-signature", "verdict-unsigned"}
+    assert "in place of this one" in refusal.err
     assert "another project" in refusal.text
 
 

@@ -41,9 +41,11 @@ def enforcement_lines(rows: Sequence[Enforcement]) -> Iterator[str]:
 
 
 def trial_lines(trial: "Trial") -> Iterator[str]:
+    rows = []
     for one in trial.reach:
         refs = one_line(listed(one.refs)) or "no ref that exists here"
-        yield f"{'  '.join(_protection(one.protection))}: {counted(one.files, 'file')}, on {refs}"
+        rows.append([*_protection(one.protection), f"{counted(one.files, 'file')}, on {refs}"])
+    yield from style.columns(rows)
     yield from finding_lines(trial.findings)
     verdict = "refuse" if trial.findings else "accept"
     yield f"This policy would {verdict} that as a push to {one_line(trial.ref)}."

@@ -42,6 +42,8 @@ def refusal_of(statement: Statement, defect: tuple[Rule, str], path: str) -> Fin
     if rule is catalog.SELF_APPROVAL:
         cancel = command("decision", "cancel", id)
         fix = f"another approver answers it; or {cancel}, and your agent asks again with --as NAME"
+    elif rule is catalog.BAD_SIGNATURE:
+        fix = "an approver signs a vote in this project, with --key FILE, in place of this one"
     return Finding(rule, path, cause, fix, id, "signature")
 
 
