@@ -42,6 +42,7 @@ def main(names: tuple[str, ...], rounds: int, keep: Path | None, with_peers: boo
             results[name] = medians(workloads.quick(plain, scratch / name), rounds)
             results[name] |= medians(workloads.slow(plain, signed), few)
         click.echo("\n".join(tables.own(results)))
+        click.echo("\n" + "\n".join(tables.start_up(next(iter(results.values())))))
         if with_peers:
             tools = _tools(_project(store, "usual", False), scratch / "peers")
             timed = {name: medians(jobs, few) for name, jobs in tools.items() if jobs}

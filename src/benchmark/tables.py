@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
+from benchmark.floors import STAGES
 from benchmark.timing import Measurement
 from benchmark.workloads import READS
 
@@ -25,6 +26,10 @@ def own(sizes: Mapping[str, Results]) -> Iterator[str]:
         "peak memory": lambda r: f"{max(m.megabytes for n, m in r.items() if _is_ours(n)):.0f} MB",
     }
     yield from _table(["Work", *sizes], {n: list(map(c, sizes.values())) for n, c in rows.items()})
+
+
+def start_up(results: Results) -> Iterator[str]:
+    yield from _table(["Importing", "Time"], {name: [_cost_of(name)(results)] for name in STAGES})
 
 
 def against_peers(tools: Mapping[str, Results]) -> Iterator[str]:

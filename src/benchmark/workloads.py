@@ -5,6 +5,7 @@ import sys
 import time
 from pathlib import Path
 
+from benchmark.floors import floors
 from benchmark.projects import REQUEST, decision_id
 from benchmark.timing import Job, run
 
@@ -34,7 +35,7 @@ def quick(source: Path, scratch: Path) -> dict[str, Job]:
     for read in READS:
         which = [decision_id(1)] if read == "show" else []
         jobs[read] = Job(["git", "agent", *read.split(), *which], reader)
-    return jobs
+    return jobs | dict(floors(reader))
 
 
 def slow(source: Path, signed: Path) -> dict[str, Job]:
