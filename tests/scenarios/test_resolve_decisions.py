@@ -139,7 +139,7 @@ def test_the_further_version_is_taken_and_else_the_default_branchs(repo, server,
     assert actions == [
         f"D-1: took canceled, which is further than revision_requested by {LEAD} [revise]",
         f"D-2: kept canceled; the other side had approved by {CY} [approve: Fine.]",
-        "D-3: kept the default branch's record; the other side's was: Theirs?",
+        'D-3: kept "Ours?"; the other side had "Theirs?"',
     ]
     assert f"D-2: {repo.json('log', 'D-2')[0]['note']}" == actions[1]
 

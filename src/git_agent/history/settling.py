@@ -69,7 +69,7 @@ class Settlement:
     def _versions(self, unit: str) -> Iterator[Version]:
         yield from versions.joined(self.repo, unit, self.sides)
         _, objection, *_ = self._objections[unit]
-        sides = [(self.sides.kept, "default branch's"), (self.sides.other, "other side's")]
+        sides = [(self.sides.kept, "preferred side's"), (self.sides.other, "other side's")]
         for side, whose in [*sides, *((one, "last legal") for one in self.last_legal)]:
             note = Note(versions.name_of(unit), f"kept the {whose} version, since {objection}")
             yield Version(versions.one_sided(self.repo, unit, self.sides, side), [note])

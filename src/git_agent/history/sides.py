@@ -1,4 +1,4 @@
-"""The two sides of a clash that git has stopped at, and which one is the default branch's."""
+"""The two sides of a clash that git has stopped at, and which one is preferred."""
 
 from collections.abc import Sequence
 

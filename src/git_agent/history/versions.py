@@ -68,7 +68,7 @@ def joined(repo: Repository, unit: str, sides: Sides) -> Iterator[Version]:
         clashes = ours and theirs and len({old, ours, theirs}) == 3
         files = files_of(unit, sides.other if is_theirs else sides.kept, *sides)
         both = "used it" if sides.kept.load(Use, unit) else f"wrote {unit.rpartition('/')[2]}"
-        note = Note(name_of(unit), f"both sides {both}; kept the default branch's file")
+        note = Note(name_of(unit), f"both sides {both}; kept the preferred side's file")
         yield Version(files, [note] if clashes else [])
 
 
@@ -86,7 +86,7 @@ def _missions(repo: Repository, unit: str, sides: Sides) -> Iterator[Version]:
     assert kept and other
     if are_namesakes(kept, other) or is_over(kept):
         why = "they differ" if are_namesakes(kept, other) else f"it is {kept.status}"
-        note = Note(id, f"kept the default branch's mission whole, since {why}")
+        note = Note(id, f"kept the preferred side's mission whole, since {why}")
         yield Version(one_sided(repo, unit, sides, sides.kept), [note])
         return
     mission = joining_missions.join_mission(base, kept, other)

@@ -1,4 +1,4 @@
-"""One version of a record from two. `kept` is the default branch's, which wins a real clash."""
+"""One version of a record from two. `kept` is the preferred side's, which wins a real clash."""
 
 import json
 from collections.abc import Iterator
@@ -60,7 +60,7 @@ def explain(id: str, base: R | None, kept: R, other: R, result: R) -> Iterator[N
         return
     lost = other if result.state == kept.state else kept
     if are_namesakes(kept, other):
-        yield Note(id, f"kept the default branch's record; the other side's was: {other.headline}")
+        yield Note(id, f'kept "{kept.headline}"; the other side had "{other.headline}"')
     elif is_behind(lost, result):
         yield Note(id, f"took {result.state}, which is further than {told(lost)}")
     elif lost.state != result.state and result.state == kept.state:

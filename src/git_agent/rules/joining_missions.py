@@ -17,7 +17,7 @@ M = TypeVar("M", bound=Model)
 class Sides(NamedTuple):
     base: Snapshot
     kept: Snapshot
-    """The default branch's side."""
+    """The preferred side, which wins a clash. It need not be the default branch."""
     other: Snapshot
 
 
