@@ -11,6 +11,7 @@ from git_agent.records import lookup, resources
 from git_agent.records.decision import Decision, Gate
 from git_agent.rules.approval import gate_objection, objection
 from git_agent.rules.tally import change_set_of
+from git_agent.text import listed
 
 
 def refresh(session: Session, id: str, commit: str | None, new_id: str | None) -> Outcome:
@@ -24,7 +25,8 @@ def refresh(session: Session, id: str, commit: str | None, new_id: str | None) -
         if is_the_same and _still_serves(draft, decision):
             notice = f"{decision.id} is {decision.status}, and what it asks about is unchanged"
             return Outcome(None, decision.id, decision, notices=[notice])
-        draft.notices += [stale.cause] if stale else []
+        if stale:
+            draft.notices.append(f"asked again, since {listed(stale.paths) or 'the code'} changed")
         if decision.status in ("open", "revision_requested"):
             return _in_place(draft, decision, gate)
         return _anew(draft, decision, gate, new_id)

@@ -100,4 +100,5 @@ class Project:
 
 def not_initialized() -> CannotRun:
     cause = f"this commit has no {POLICY}, so git agent is not set up here"
-    return CannotRun(cause, "git agent init", "on a branch from before that, merge the default one")
+    merge = "if the default branch is set up, merge it"
+    return CannotRun(cause, merge, "otherwise: git agent init")

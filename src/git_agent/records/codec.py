@@ -107,6 +107,9 @@ def explain(error: ValidationError) -> tuple[str, tuple[int | str, ...]]:
     if (pattern := problem.get("ctx", {}).get("pattern", "")).endswith(f"{ID_TAIL}$"):
         form = f"{pattern[1:].partition('-')[0]}- and a letter or digit, then those or . _ -"
         cause = f"{clip(problem['input'], 120)!r} is not an id, which is {form}"
+    elif problem["type"] == "too_long":
+        cause = "it holds {actual_length}, and may hold at most {max_length}"
+        cause = cause.format_map(problem["ctx"])
     elif problem["type"] == "model_type":
         cause = "should be an object with keys"
     return (f"{field}: {cause}" if field else cause), problem["loc"]

@@ -137,7 +137,7 @@ class Checkout:
                 raise Refused(f"{cause}, and those are never followed", "make it a real folder")
         if (self._top / ROOT / ".git").exists():
             cause = f"{ROOT} is a git repository of its own, so this one cannot hold its files"
-            raise Refused(cause, f"mv {ROOT} ../old-agent; git agent import ../old-agent")
+            raise Refused(cause, f"mv {ROOT} ../old-agent && git agent import ../old-agent")
 
     def _refuse_ignored(self, paths: Collection[str]) -> None:
         check = ("--no-literal-pathspecs", "check-ignore", "--stdin", "-z", "--verbose")
