@@ -35,7 +35,7 @@ def request(draft: Draft, prompt: str, gate: Gate, mission: str, permission: Per
 
 
 def still_open(snapshot: Snapshot, gate: Gate) -> Decision | None:
-    asking = (one for one in snapshot.all(Decision) if one.gate == gate and one.status == "open")
+    asking = (one for one in snapshot.decisions_about(gate) if one.status == "open")
     return next(asking, None)
 
 
@@ -51,7 +51,7 @@ def spend(draft: Draft, gate: Gate, decision_id: str | None = None) -> Decision:
     if decision_id:
         candidates = [lookup.find(draft.after, Decision, decision_id)]
     else:
-        candidates = [decision for decision in draft.after.all(Decision) if decision.gate == gate]
+        candidates = draft.after.decisions_about(gate)
     objections = []
     for decision in candidates:
         if decision.gate != gate:
@@ -69,7 +69,7 @@ def spend(draft: Draft, gate: Gate, decision_id: str | None = None) -> Decision:
 
 
 def _way_out(draft: Draft, gate: Gate) -> str:
-    asked = (one for one in draft.after.all(Decision) if one.gate == gate)
+    asked = draft.after.decisions_about(gate)
     if usable := next((one for one in asked if not unspendable(draft, one)), None):
         return f"run this with --decision {usable.id}"
     if waiting := still_open(draft.after, gate):

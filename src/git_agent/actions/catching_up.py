@@ -11,7 +11,7 @@ from git_agent.records.resolution import Note
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.waitpoint import Waitpoint
 from git_agent.rules.joining import told
-from git_agent.rules.merges import are_opposed, is_over
+from git_agent.rules.merges import are_opposed
 from git_agent.rules.tally import Tally
 from git_agent.rules.waitpoint import status_following
 
@@ -72,7 +72,7 @@ def _wait_again(draft: Draft, decision: Decision, successor: Decision) -> None:
     """A released waitpoint is final, so a new one holds the work up in its place."""
     for old in draft.after.all(Waitpoint):
         mission = draft.after.mission(old.mission_id)
-        has_ended = mission is not None and is_over(mission)
+        has_ended = mission is not None and mission.is_over
         if (old.decision_id, old.status) == (decision.id, "released") and not has_ended:
             wait = waitpoints.Wait(old.reason, None, old.mission_id, old.owner_workflow)
             waitpoints.hold(draft, successor, wait)

@@ -43,7 +43,7 @@ def _with_links(draft: Draft, conversation: Conversation, links: Sequence[str]) 
         if isinstance(record, Decision):
             refs = _added(conversation.decisions_refs, id)
             conversation = conversation.evolve(decisions_refs=refs)
-        elif isinstance(record, Mission) and record.lifecycle.is_final(record.status):
+        elif isinstance(record, Mission) and record.is_over:
             relations = conversation.relations
             relations = relations.evolve(mission_ids=_added(relations.mission_ids, id))
             conversation = conversation.evolve(relations=relations)

@@ -24,15 +24,14 @@ class Request:
     id: str | None = None
 
 
-def request(session: Session, asked: Request, wait: waitpoints.Wait | None = None) -> Outcome:
-    with session.change() as draft:
-        return commit_request(draft, asked, wait)
-
-
 def commit_request(draft: Draft, asked: Request, wait: waitpoints.Wait | None = None) -> Outcome:
     decision = ask(draft, asked)
     if wait:
         waitpoints.hold(draft, decision, wait)
+    return commit_question(draft, decision)
+
+
+def commit_question(draft: Draft, decision: Decision) -> Outcome:
     return draft.commit(f"decision: request {decision.id}", decision.prompt, about=decision.id)
 
 
@@ -62,6 +61,8 @@ def move(draft: Draft, decision: Decision, status: str, **changes: object) -> De
     """Take one step, and bring the decision's waitpoints along."""
     draft.require_step(decision.id, status)
     resolved = {"selected_option": None, "resolved_by": draft.actor, "resolved_at": draft.now}
+    if status == "open":
+        resolved |= {"resolved_by": None, "resolved_at": None, "rationale": ""}
     moved = decision.evolve(**resolved | {"status": status, "updated_at": draft.now} | changes)
     draft.put(moved)
     waitpoints.follow(draft, moved)
@@ -71,12 +72,11 @@ def move(draft: Draft, decision: Decision, status: str, **changes: object) -> De
 def reopen(session: Session, id: str, prompt: str | None, options: Sequence[str]) -> Outcome:
     with session.change() as draft:
         decision = lookup.find(draft.before, Decision, id)
-        unresolved = {"resolved_by": None, "resolved_at": None, "rationale": ""}
         reworded = {
             "prompt": prompt or decision.prompt,
             "options": list(options or decision.options),
         }
-        decision = move(draft, decision, "open", **unresolved, **reworded)
+        decision = move(draft, decision, "open", **reworded)
         return draft.commit(f"decision: reopen {decision.id}", decision.prompt, about=decision.id)
 
 
@@ -100,8 +100,7 @@ def supersede(
     vote = signer and signer.vote(signer.statement(decision, snapshot, "supersede", **details))
     with session.change() as draft:
         if vote:
-            draft.actor = vote.statement.approver
-            draft.put(vote)
+            draft.add_vote(vote)
         replace_with(draft, lookup.find(draft.before, Decision, decision.id), successor.id, reason)
         subject = f"decision: supersede {decision.id} by {successor.id}"
         return draft.commit(subject, decision.prompt, reason, about=decision.id)

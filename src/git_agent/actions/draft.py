@@ -13,6 +13,7 @@ from git_agent.records.lifecycle import Step
 from git_agent.records.model import Model, Record, prefixed, timestamp
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
+from git_agent.records.vote import Vote
 from git_agent.repo.building import write_commit, write_tree
 from git_agent.repo.git import as_bytes, as_text
 from git_agent.repo.repository import Repository
@@ -93,6 +94,11 @@ class Draft:
     def put(self, *models: Model) -> None:
         self.after = self.after.with_models(*models)
 
+    def add_vote(self, vote: Vote) -> None:
+        """A signed verdict's actor is the approver who owns the key."""
+        self.actor = vote.statement.approver
+        self.put(vote)
+
     def write_all(self, texts: Mapping[str, str]) -> None:
         files = {path: self.repo.shelf.add(text.encode()) for path, text in texts.items()}
         self.after = self.after.with_files(files)
@@ -157,14 +163,18 @@ class Draft:
         files = {path: self.after.file(path) for path in paths} | self.code
         require_committed(self.target, list(files))
         while True:
-            tree = write_tree(self.repo, self.tip, files)
-            commit = write_commit(self.repo, tree, [self.tip] if self.tip else [], message)
+            commit = self.build(files, message)
             try:
                 self.target.advance(self.tip, commit, f"git agent: {message.splitlines()[0]}")
                 return commit
             except TipMoved:
                 if not self._follow_code_commits():
                     raise
+
+    def build(self, files: Mapping[str, File | None], message: str, *merged: str) -> str:
+        """A commit on the tip, which no ref points at yet."""
+        tree = write_tree(self.repo, self.tip, files)
+        return write_commit(self.repo, tree, [*filter(None, [self.tip]), *merged], message)
 
     def _follow_code_commits(self) -> bool:
         """A plain commit that came first changes nothing that was judged, if it left .agent be."""

@@ -86,7 +86,7 @@ def accept(session: Session, id: str, run_id: str | None = None) -> Outcome:
 
 
 def _take_over(draft: Draft, mission: Mission, handoff: Handoff) -> None:
-    if mission.lifecycle.is_final(mission.status):
+    if mission.is_over:
         raise Refused(f"{mission.id} is {mission.status}, so nothing is left to take over")
     sender = handoff.sender.agent_id
     named = [one for one in mission.milestones if qualified(mission.id, one.id) == handoff.task_id]

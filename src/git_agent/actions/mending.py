@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from git_agent.actions.catching_up import ask_again, catch_up
 from git_agent.actions.draft import Draft, require_committed
 from git_agent.actions.session import Session
+from git_agent.history.auditor import Auditor
 from git_agent.history.holding import Held, hold
-from git_agent.history.project import Project
 from git_agent.records import trailers
 from git_agent.records.resolution import Note
 from git_agent.records.snapshot import Snapshot
-from git_agent.repo.building import write_commit, write_tree
 from git_agent.repo.commits import read_commits
 from git_agent.rules.checker import check
 from git_agent.rules.finding import Finding
@@ -42,7 +41,7 @@ def mending(session: Session) -> Iterator[Draft]:
     """A draft that starts from what HEAD really holds, judged as `verify` would, with no cache."""
     with session.change() as draft:
         assert draft.tip is not None
-        draft.state = Project(draft.repo).auditor.state(draft.tip)
+        draft.state = Auditor.of(draft.repo).state(draft.tip)
         draft.before, draft.after = draft.state.legal, draft.state.actual
         yield draft
 
@@ -79,8 +78,7 @@ def land(
     files = {path: draft.after.file(path) for path in draft.state.actual.changed_paths(draft.after)}
     require_committed(draft.target, list(files))
     message = trailers.compose(f"chore(agent): {subject}", quoted, lines)
-    tree = write_tree(draft.repo, draft.tip, files)
-    commit = write_commit(draft.repo, tree, [draft.tip, *merged], message)
+    commit = draft.build(files, message, *merged)
     draft.target.advance(draft.tip, commit, f"git agent: {subject}")
     return commit
 

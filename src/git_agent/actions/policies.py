@@ -165,7 +165,7 @@ def _commit_request(draft: Draft, decision: Decision) -> Outcome:
     approve = command("decision", "approve", decision.id, "--key", "FILE")
     apply = command("policy", "apply", decision.id)
     draft.notices.append(f"the policy is unchanged until an approver runs {approve}, then {apply}")
-    return draft.commit(f"decision: request {decision.id}", decision.prompt, about=decision.id)
+    return decisions.commit_question(draft, decision)
 
 
 def _enact(draft: Draft, text: str, subject: str, quote: str, about: str | None = None) -> Outcome:

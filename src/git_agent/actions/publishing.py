@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from git_agent.actions.draft import Outcome, require_committed
-from git_agent.actions.session import Session
+from git_agent.actions.session import Session, Write
 from git_agent.errors import AgentError, CannotRun, Refused
 from git_agent.records import lookup, trailers
 from git_agent.records.decision import Decision
@@ -16,7 +16,6 @@ from git_agent.repo.repository import Repository
 from git_agent.repo.target import TipMoved
 from git_agent.text import counted
 
-Write = Callable[[Session], Outcome]
 _ATTEMPTS = 4
 
 

@@ -54,8 +54,7 @@ def _in_place(draft: Draft, decision: Decision, gate: Gate) -> Outcome:
     if decision.status == "open":
         draft.put(decision.evolve(gate=gate, updated_at=draft.now))
     else:
-        unresolved = {"resolved_by": None, "resolved_at": None, "rationale": ""}
-        decisions.move(draft, decision, "open", gate=gate, **unresolved)
+        decisions.move(draft, decision, "open", gate=gate)
     return draft.commit(f"decision: refresh {decision.id}", decision.prompt, about=decision.id)
 
 

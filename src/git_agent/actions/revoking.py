@@ -43,8 +43,7 @@ def cast(session: Session, ballot: Ballot) -> Outcome:
         said = {"verdict": "revoke", "rationale": reason, "approver": draft.actor, "at": draft.now}
         unsigned = Statement.model_validate({"question": question, "round": 0, **said})
         vote = ballot.vote or Vote(schema_version=1, statement=unsigned, signature=None)
-        draft.actor = vote.statement.approver
-        draft.put(vote)
+        draft.add_vote(vote)
         if not ballot.vote:
             draft.require_legal(f"an approver runs: {_again(id)} --key FILE")
         outcome = draft.commit(f"decision: revoke {id}", question.prompt, reason, about=id)

@@ -1,11 +1,12 @@
 """Who is writing, and where to."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
-from git_agent.actions.draft import Draft
+from git_agent.actions.draft import Draft, Outcome
 from git_agent.history.project import Project
+from git_agent.history.state import State
 from git_agent.records.snapshot import Snapshot
 from git_agent.repo.actor import actor_in
 from git_agent.repo.checkout import Checkout
@@ -28,16 +29,20 @@ class Session:
 
     def read(self) -> tuple[Snapshot, Authority]:
         """For the slow part of a write, such as running commands or signing, outside the lock."""
-        project, tip = Project(self.repo), self.target.tip()
-        state = project.state(tip)
-        assert tip is not None
-        return state.legal, project.auditor.authority_over(tip)
+        _, state, authority = self._present()
+        return state.legal, authority
 
     @contextmanager
     def change(self) -> Iterator[Draft]:
         with self.target.locked():
-            project, tip = Project(self.repo), self.target.tip()
-            state = project.state(tip)
-            assert tip is not None
-            authority = project.auditor.authority_over(tip)
-            yield Draft(self.repo, self.target, tip, state, authority, self.actor)
+            yield Draft(self.repo, self.target, *self._present(), self.actor)
+
+    def _present(self) -> tuple[str, State, Authority]:
+        project, tip = Project(self.repo), self.target.tip()
+        state = project.state(tip)
+        assert tip is not None
+        return tip, state, project.auditor.authority_over(tip)
+
+
+Write = Callable[[Session], Outcome]
+"""A commit that is ready to be made, and can be made again on a newer tip."""

@@ -128,7 +128,7 @@ def record(draft: Draft, mission_id: str, milestone_id: str | None, results: lis
 
 def _code_to_try(session: Session, mission: Mission, milestone_id: str | None) -> str:
     """The digest of the work tree. What would stop the commit is refused before anything runs."""
-    if mission.lifecycle.is_final(mission.status):
+    if mission.is_over:
         cause = f"{mission.id} is {mission.status}, so its evidence cannot change"
         raise Refused(cause, command("milestone", "validate", "--check", mission.id))
     with session.target.locked():

@@ -99,8 +99,7 @@ def count(draft: Draft, decision: Decision, vote: Vote) -> None:
     """Add a vote, and close the decision if the votes now settle it."""
     statement = vote.statement
     _require_a_first_vote(Tally(decision, draft.after, draft.authority.policy), statement)
-    draft.actor = statement.approver
-    draft.put(vote)
+    draft.add_vote(vote)
     tally = Tally(decision, draft.after, draft.authority.policy)
     if deciding := statement if statement.verdict == "revise" else tally.deciding_vote():
         settle(draft, decision, deciding)

@@ -91,8 +91,7 @@ def cancel(session: Session, id: str, reason: str = "", key_file: Path | None = 
         vote = signer.vote(signer.statement(blocker, snapshot, "dismiss", **details))
     with session.change() as draft:
         if vote:
-            draft.actor = vote.statement.approver
-            draft.put(vote)
+            draft.add_vote(vote)
         close(draft, lookup.find(draft.before, Waitpoint, waitpoint.id), "canceled", reason)
         subject = f"waitpoint: cancel {waitpoint.id}"
         return draft.commit(subject, waitpoint.reason, reason, about=waitpoint.id)

@@ -7,14 +7,12 @@ from typing import Any
 import click
 
 from git_agent.actions.draft import Outcome
-from git_agent.actions.session import Session
+from git_agent.actions.session import Session, Write
 from git_agent.cli.console import Console
 from git_agent.cli.framework import Callback
 from git_agent.cli.writing import actor_option, report
 from git_agent.records.lookup import UnknownId
 from git_agent.repo.repository import Repository
-
-Write = Callable[[Session], Outcome]
 
 
 def writes_anywhere(prepare: Callable[..., Write]) -> Callback:

@@ -8,9 +8,9 @@ import click
 
 from git_agent import limits
 from git_agent.actions import revoking, verdicts
-from git_agent.actions.session import Session
+from git_agent.actions.session import Session, Write
 from git_agent.actions.verdicts import Answer, Ballot
-from git_agent.cli.branching import Write, writes_anywhere
+from git_agent.cli.branching import writes_anywhere
 from git_agent.cli.console import Console
 from git_agent.cli.framework import Callback, command
 from git_agent.cli.presenting import present

@@ -18,7 +18,7 @@ from git_agent.records.vote import Use
 from git_agent.repo.repository import Repository
 from git_agent.rules import joining, joining_missions
 from git_agent.rules.joining_missions import Sides
-from git_agent.rules.merges import are_namesakes, is_over
+from git_agent.rules.merges import are_namesakes
 
 
 class Version(NamedTuple):
@@ -48,7 +48,7 @@ def files_of(unit: str, *snapshots: Snapshot) -> dict[str, File | None]:
 
 def renumbering_of(unit: str, sides: Sides) -> Renumbering:
     kept, other = sides.kept.load(Mission, unit), sides.other.load(Mission, unit)
-    if not kept or not other or are_namesakes(kept, other) or is_over(kept):
+    if not kept or not other or are_namesakes(kept, other) or kept.is_over:
         return Renumbering(name_of(unit), {})
     return Renumbering.apart(*sides, kept.id)
 
@@ -84,7 +84,7 @@ def _missions(repo: Repository, unit: str, sides: Sides) -> Iterator[Version]:
     )
     base, kept, other = (side.mission(id) for side in sides)
     assert kept and other
-    if are_namesakes(kept, other) or is_over(kept):
+    if are_namesakes(kept, other) or kept.is_over:
         why = "they differ" if are_namesakes(kept, other) else f"it is {kept.status}"
         note = Note(id, f"kept the preferred side's mission whole, since {why}")
         yield Version(one_sided(repo, unit, sides, sides.kept), [note])

@@ -54,7 +54,7 @@ class Advisor:
     def _aged_evidence(self) -> Iterator[Finding]:
         """Of what this change reports, or is the first to age. All older evidence has aged."""
         for mission in self._after.all(Mission):
-            is_over = mission.lifecycle.is_final(mission.status)
+            is_over = mission.is_over
             for milestone_id in owing_evidence(self._after, mission):
                 id = qualified(mission.id, milestone_id)
                 if (is_over and id not in self._moved) or not (milestone_id or is_over):

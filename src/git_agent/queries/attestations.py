@@ -116,7 +116,7 @@ def _is_over(trunk: Snapshot, mission_id: str, milestone_id: str | None) -> bool
     if mission is None:
         return False
     milestone = mission.by_id.get(milestone_id or "")
-    return mission.lifecycle.is_final(mission.status) or bool(milestone and milestone.is_done)
+    return mission.is_over or bool(milestone and milestone.is_done)
 
 
 def _excuse(policy: Policy, owner: str | None, person: str | None) -> str | None:

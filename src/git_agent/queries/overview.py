@@ -56,7 +56,7 @@ def overview(project: Project, tip: str, now: datetime) -> Overview:
     decisions = sorted(legal.all(Decision), key=created, reverse=True)
     settled = (Standing(one, legal, authority, now) for one in decisions if one.status != "open")
     missions = sorted(legal.all(Mission), key=created, reverse=True)
-    missions.sort(key=lambda mission: mission.lifecycle.is_final(mission.status))
+    missions.sort(key=lambda mission: mission.is_over)
     return Overview(
         name=(project.repo.work_tree or project.repo.git_dir).name.removesuffix(".git"),
         commit=tip,

@@ -81,8 +81,7 @@ class Progress:
     @property
     def next_step(self) -> str | None:
         """A command. None once the mission is over."""
-        is_over = self.mission.lifecycle.is_final(self.mission.status)
-        return None if is_over else next(self._steps())
+        return None if self.mission.is_over else next(self._steps())
 
     def as_json(self) -> dict[str, object]:
         mission = self.mission
@@ -152,7 +151,7 @@ class Progress:
 
 def unfinished_missions(snapshot: Snapshot) -> list[Mission]:
     """Oldest first."""
-    missions = (one for one in snapshot.all(Mission) if not one.lifecycle.is_final(one.status))
+    missions = (one for one in snapshot.all(Mission) if not one.is_over)
     return sorted(missions, key=created)
 
 

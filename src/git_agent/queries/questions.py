@@ -72,7 +72,7 @@ def advancement(record: Decision | Waitpoint) -> tuple[bool, bool, bool, datetim
     """Orders the versions of one record. Clocks differ, so they only break a tie."""
     return (
         record.status == "superseded",
-        record.lifecycle.is_final(record.status),
+        record.is_over,
         record.status not in ("open", "pending") or record.updated_at != record.created_at,
         instant(record.updated_at),
     )

@@ -39,7 +39,7 @@ def candidates(
     if not ready:
         return []
     others = list(offshoots(project.repo, tip, tips(project.repo)))
-    trunk = project.auditor.trunk
+    trunk = project.trunk
     fork = project.repo.merge_base(tip, trunk) if trunk else None
     sides = project.repo.snapshot(fork), project.repo.snapshot(trunk)
     found = []

@@ -127,7 +127,7 @@ def _next_command(progress: Progress, ready: list[Candidate]) -> str:
 def _is_on_offer(snapshot: Snapshot, handoff: Handoff, actor: str | None) -> bool:
     task = snapshot.locate(handoff.task_id)[1]
     mission = snapshot.mission(handoff.mission_id)
-    is_over = mission is not None and mission.lifecycle.is_final(mission.status)
+    is_over = mission is not None and mission.is_over
     if is_over or (isinstance(task, Milestone) and task.is_done):
         return False
     is_own = same_name(handoff.sender.agent_id, actor)

@@ -100,7 +100,7 @@ class Watch:
         """Whatever any of the branches knows against the approval counts."""
         if version.status == "approved" and version.selected_option == approved.selected_option:
             return Standing(version, *auditor.proven(self._tips[place]), now).objection
-        if version.lifecycle.is_final(version.status):
+        if version.is_over:
             return f"{version.id} has another outcome on {place}"
         if place == "HEAD" and Question.of(version, "-") != Question.of(approved, "-"):
             return f"{version.id} was approved in another wording than the one here"

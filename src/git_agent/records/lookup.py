@@ -40,7 +40,7 @@ def find_milestone(snapshot: Snapshot, typed: str) -> tuple[Mission, Milestone]:
     if slash:
         mission = find(snapshot, Mission, mission_id)
     else:
-        missions = [m for m in snapshot.all(Mission) if not m.lifecycle.is_final(m.status)]
+        missions = [m for m in snapshot.all(Mission) if not m.is_over]
         if len(missions) != 1 or not typed.upper().startswith("MS-"):
             cause = f"{typed} does not name a milestone; write it like M-x/MS-001"
             raise UnknownId(cause, command("list", "milestones"))

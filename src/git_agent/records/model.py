@@ -163,6 +163,11 @@ class Record(Model):
         return str(vars(self).get("status", RECORDED))
 
     @property
+    def is_over(self) -> bool:
+        """Whether nothing but a supersession can still happen to it."""
+        return self.lifecycle.is_final(self.state)
+
+    @property
     def headline(self) -> str:
         """What the record is about, for a list."""
         return str(getattr(self, self.headline_field) or "")

@@ -12,7 +12,7 @@ from git_agent.records import codec, layout
 from git_agent.records.codec import Unreadable
 from git_agent.records.contract import Contract
 from git_agent.records.conversation import Conversation
-from git_agent.records.decision import Decision
+from git_agent.records.decision import Decision, Gate
 from git_agent.records.evidence import Evidence
 from git_agent.records.handoff import Handoff
 from git_agent.records.import_manifest import ImportedRecord, ImportManifest
@@ -160,6 +160,9 @@ class Snapshot:
 
     def decision(self, id: str | None) -> Decision | None:
         return self.load(Decision, layout.decision(id)) if id else None
+
+    def decisions_about(self, gate: Gate) -> list[Decision]:
+        return [decision for decision in self.all(Decision) if decision.gate == gate]
 
     def mission(self, id: str | None) -> Mission | None:
         return self.load(Mission, layout.mission(id)) if id else None

@@ -8,7 +8,7 @@ from git_agent.errors import AgentError
 from git_agent.render import style
 from git_agent.rules import catalog
 from git_agent.rules.finding import Finding
-from git_agent.text import clip, one_line, printable, same_line
+from git_agent.text import one_line, printable, same_line
 
 _SHOWN = 50
 # These name a file only because a forge's annotation needs one.
@@ -21,7 +21,7 @@ def finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
         where = "commit message" if finding.rule in _ABOUT_THE_MESSAGE else line
         commit = f"{style.commit(finding.commit)} " if finding.commit else ""
         rule = paint(f"[{finding.rule.id}]", fg="red")
-        yield f"{commit}{style.strong(where)}: {rule} {clip(one_line(finding.cause), 2000)}"
+        yield f"{commit}{style.strong(where)}: {rule} {style.brief(finding.cause, 2000)}"
         yield f"  {style.faint('fix:')} {same_line(finding.fix)}"
     if len(findings) > _SHOWN:
         yield f"and {len(findings) - _SHOWN} more; --json lists them all"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from git_agent.actions.imports.summary import FileRow, RecordRow, Summary
 from git_agent.render import style
-from git_agent.text import clip, counted, one_line
+from git_agent.text import counted, one_line
 
 _NAMES_SHOWN = 3
 
@@ -47,6 +47,6 @@ def _files(rows: Sequence[FileRow]) -> Iterator[str]:
 
 
 def _some(names: Sequence[str]) -> str:
-    shown = ", ".join(clip(one_line(name), 80) for name in names[:_NAMES_SHOWN])
+    shown = ", ".join(style.brief(name, 80) for name in names[:_NAMES_SHOWN])
     more = len(names) - _NAMES_SHOWN
     return f"{shown} and {more} more" if more > 0 else shown

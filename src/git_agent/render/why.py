@@ -9,7 +9,7 @@ from git_agent.queries.bearing import path_named_by
 from git_agent.queries.why import Reason, Why
 from git_agent.queries.work_behind import Work
 from git_agent.render import style
-from git_agent.text import clip, counted, one_line
+from git_agent.text import counted, one_line
 
 _LINKS = {
     "proposal": "This file is its proposal",
@@ -37,7 +37,7 @@ def _heading(answer: Why) -> str:
         return f"{place} is not committed yet"
     commit = answer.commits[0]
     day = datetime.fromtimestamp(commit.time).strftime("%Y-%m-%d")
-    subject = clip(one_line(commit.message.partition("\n")[0]), 72)
+    subject = style.brief(commit.message.partition("\n")[0], 72)
     return f"{place} was last changed on {day} in {style.commit(commit.oid)} {subject}"
 
 
@@ -46,19 +46,19 @@ def _reason(reason: Reason, thing: str) -> Iterator[str]:
     by = f" by {one_line(decision.resolved_by)}" if decision.resolved_by else ""
     imported = " (imported)" if reason.is_imported else ""
     yield f"{style.strong(decision.id)} {style.state(decision.status)}{by}{imported}"
-    yield f"    {clip(one_line(decision.prompt), 300)}"
+    yield f"    {style.brief(decision.prompt, 300)}"
     if decision.status == "approved" and decision.selected_option != "approve":
         yield f"    Selected: {one_line(decision.selected_option or '')}"
     if decision.rationale.strip():
-        yield f"    Reason: {clip(one_line(decision.rationale), 300)}"
+        yield f"    Reason: {style.brief(decision.rationale, 300)}"
     link = _LINKS[reason.link].format(subject=one_line(path_named_by(decision).path), thing=thing)
     yield f"    {style.faint(link + '.')} {_standing(reason.lapse)}"
 
 
 def _work(work: Work, thing: str) -> Iterator[str]:
     yield f"{style.strong(work.id)} {style.state(work.milestone.status)}"
-    yield f"    {clip(one_line(work.milestone.title), 300)}"
-    yield f"    Mission: {clip(one_line(work.mission.title), 300)} ({work.mission.status})"
+    yield f"    {style.brief(work.milestone.title, 300)}"
+    yield f"    Mission: {style.brief(work.mission.title, 300)} ({work.mission.status})"
     when = (
         "this line was written"
         if thing == "line"

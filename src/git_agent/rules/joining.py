@@ -8,7 +8,7 @@ from git_agent.records.decision import Decision
 from git_agent.records.model import Model, Record, instant
 from git_agent.records.resolution import Note
 from git_agent.records.run import Run
-from git_agent.rules.merges import are_namesakes, are_opposed, is_behind, is_over
+from git_agent.rules.merges import are_namesakes, are_opposed, is_behind
 
 M = TypeVar("M", bound=Model)
 R = TypeVar("R", bound=Record)
@@ -24,8 +24,8 @@ def join_record(base: R | None, kept: R, other: R) -> R:
     lead, rest = (other, kept) if is_ahead(other, kept, base) else (kept, other)
     if isinstance(lead, Decision) and not lead.state == rest.state == "open":
         return lead  # A verdict answers the question as it stood.
-    joined = lead if is_over(lead) else join_fields(base, lead, rest)
-    if isinstance(joined, Run) and not (is_over(lead) and lead is kept):
+    joined = lead if lead.is_over else join_fields(base, lead, rest)
+    if isinstance(joined, Run) and not (lead.is_over and lead is kept):
         events = _events(*(getattr(run, "events", []) for run in (base, kept, other)))
         return joined.evolve(events=events)
     return joined

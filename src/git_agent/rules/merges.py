@@ -61,10 +61,6 @@ def is_behind(one: Record, other: Record) -> bool:
     return reaches(one.state, other.state) and not reaches(other.state, one.state)
 
 
-def is_over(record: Record) -> bool:
-    return record.lifecycle.is_final(record.state)
-
-
 def _took_the_step(other: Snapshot, finding: Finding, change: Change) -> bool:
     if not change.after.load(Mission, finding.path):
         return _is_taken_whole(other, finding, change)
@@ -92,7 +88,7 @@ def _won_a_mission(other: Snapshot, finding: Finding, change: Change) -> bool:
     ours, theirs, result = _missions(other, finding, change)
     if not ours or not theirs or theirs != result:
         return False
-    is_whole = is_over(theirs) or are_namesakes(ours, theirs)
+    is_whole = theirs.is_over or are_namesakes(ours, theirs)
     return (
         is_whole
         and change.after.parse(finding.path) == other.parse(finding.path)
@@ -103,7 +99,7 @@ def _won_a_mission(other: Snapshot, finding: Finding, change: Change) -> bool:
 def _outlived_a_mission(other: Snapshot, finding: Finding, change: Change) -> bool:
     """One side ended a mission while the other worked on. That work is not thrown away."""
     ended, going, result = _missions(other, finding, change)
-    if not ended or not going or not result or not is_over(ended) or is_over(going):
+    if not ended or not going or not result or not ended.is_over or going.is_over:
         return False
     reopens = (finding.record, ended.status, result.status) == (ended.id, "completed", going.status)
     is_thawed = finding.rule is catalog.RECORD_FROZEN or (
@@ -134,7 +130,7 @@ def _joined_a_run(other: Snapshot, finding: Finding, change: Change) -> bool:
     if not ours or not theirs or not result:
         return False
     if finding.rule is catalog.APPEND_ONLY:
-        return result == theirs and is_over(theirs) and not is_behind(theirs, ours)
+        return result == theirs and theirs.is_over and not is_behind(theirs, ours)
     known = {event.canonical() for event in (*ours.events, *theirs.events)}
     is_joined = ours.differences(result) == ["events"] and all(
         event.canonical() in known for event in result.events

@@ -5,7 +5,6 @@ from graphlib import CycleError, TopologicalSorter
 
 from git_agent.records import layout, resources
 from git_agent.records.contract import Assertion
-from git_agent.records.decision import Decision
 from git_agent.records.evidence import Result
 from git_agent.records.mission import Milestone, Mission, qualified
 from git_agent.records.waitpoint import Waitpoint
@@ -140,7 +139,7 @@ def _waiving(change: Change, mission: Mission, move: Move[Milestone]) -> Iterato
     if why := lack_of_approval(change, gate):
         cause = f"waiving {move.id} needs an approved decision, and {why}"
         fix = command("milestone", "waive", move.id, "--request")
-        for asked in change.after.all(Decision):
-            if asked.gate == gate and asked.status == "open":
+        for asked in change.after.decisions_about(gate):
+            if asked.status == "open":
                 fix = f"an approver runs: {command('decision', 'approve', asked.id)}"
         yield move.finding(catalog.MILESTONE_WAIVER, cause, fix)

@@ -90,7 +90,7 @@ def _finished_missions_are_frozen(change: Change) -> Iterator[Finding]:
     """Milestones, the contract and the evidence are all part of the mission."""
     for move in change.moves_of(Milestone):
         mission = change.before.load(Mission, move.path)
-        if mission and mission.lifecycle.is_final(mission.status) and move.before != move.after:
+        if mission and mission.is_over and move.before != move.after:
             cause = f"{mission.id} is {mission.status}, so its milestones cannot change"
             yield move.finding(catalog.RECORD_FROZEN, cause, restore(move.path))
     for path in change.paths:
@@ -98,7 +98,7 @@ def _finished_missions_are_frozen(change: Change) -> Iterator[Finding]:
         if not place or not place.model or path == layout.mission(place.id):
             continue
         mission = change.before.mission(place.id)
-        if not mission or not mission.lifecycle.is_final(mission.status):
+        if not mission or not mission.is_over:
             continue
         if change.before.parse(path) != change.after.parse(path):
             cause = f"{mission.id} is {mission.status}, so its contract and evidence cannot change"

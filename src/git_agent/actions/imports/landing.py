@@ -8,7 +8,6 @@ from git_agent.actions.draft import Draft, require_committed
 from git_agent.records import layout
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
-from git_agent.repo.building import write_commit, write_tree
 from git_agent.repo.ignoring import Exemption
 from git_agent.repo.set_aside import set_aside
 
@@ -36,8 +35,7 @@ class ImportDraft(Draft):
                 require_committed(self.target, sorted(dirty))
         if exemption and (exempting := self._exempting(exemption)):
             files[exemption.path] = exempting
-        tree = write_tree(self.repo, self.tip, files)
-        commit = write_commit(self.repo, tree, [self.tip] if self.tip else [], message)
+        commit = self.build(files, message)
         with set_aside(self.repo, self.in_the_way, commit):
             self.target.advance(self.tip, commit, f"git agent: {message.splitlines()[0]}")
         if exemption:

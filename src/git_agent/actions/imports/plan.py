@@ -91,7 +91,7 @@ def _manifest(
         unfinished=[
             Terms(mission=mission, contract=after.contract(mission.id))
             for mission in missions
-            if not mission.lifecycle.is_final(mission.status)
+            if not mission.is_over
         ],
         files=files,
         notes=[f"{one.record.id}: {note}" for one in records.new for note in one.notes],

@@ -82,7 +82,7 @@ def _gain_approval(
             raise Refused("the policy lists no approver to ask", "import without --request")
         return None
     gate = resources.import_of(manifest.digest)
-    asking = [one for one in draft.before.all(Decision) if one.gate == gate]
+    asking = draft.before.decisions_about(gate)
     if approved := next((one for one in asking if not approvals.unspendable(draft, one)), None):
         approvals.mark_used(draft, approved)
         return None
@@ -111,7 +111,7 @@ def _shown(manifest: ImportManifest) -> dict[str, str]:
 def _commit_request(draft: Draft, decision: Decision) -> Outcome:
     approve = command("decision", "approve", decision.id, "--key", "FILE")
     draft.notices.append(f"nothing is imported until an approver runs {approve}; then import again")
-    return draft.commit(f"decision: request {decision.id}", decision.prompt, about=decision.id)
+    return decisions.commit_question(draft, decision)
 
 
 def _commit(draft: Draft, origin: Origin, planned: Plan) -> Outcome:

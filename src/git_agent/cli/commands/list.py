@@ -8,7 +8,6 @@ from git_agent.queries.listing import kind_named, listing, states_named
 from git_agent.queries.row import Row
 from git_agent.records.lifecycles import LIFECYCLES
 from git_agent.render import style
-from git_agent.text import clip, one_line
 
 
 @command("list")
@@ -41,5 +40,5 @@ def main(
 
 def _lines(rows: list[Row]) -> Iterator[str]:
     yield from style.columns(
-        (row.id, style.state(row.state), clip(one_line(row.headline), 100)) for row in rows
+        (row.id, style.state(row.state), style.brief(row.headline, 100)) for row in rows
     )

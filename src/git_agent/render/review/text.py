@@ -8,7 +8,7 @@ from git_agent.queries.annotations import Annotation
 from git_agent.queries.review import Review
 from git_agent.render import style
 from git_agent.render.review import wording
-from git_agent.text import clip, counted, one_line
+from git_agent.text import counted, one_line
 
 _COLOURS = {"error": "red", "warning": "yellow", "notice": "cyan"}
 _STEPS_SHOWN = 20
@@ -42,7 +42,7 @@ def _steps(review: Review) -> Iterator[str]:
             "edited"
             if move.source == move.target
             else f"{move.source} -> {style.state(move.target)}",
-            style.faint(clip(one_line(move.after.headline), 60)),
+            style.faint(style.brief(move.after.headline, 60)),
         ]
         for move in review.moves[:_STEPS_SHOWN]
     )
