@@ -14,7 +14,7 @@ from git_agent.records.model import ID_TAIL, Model
 from git_agent.text import clip
 
 M = TypeVar("M", bound=Model)
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _LONGEST_KEY = 200
 _SLIPS: dict[str | tuple[str, ...], str] = {
     "<<<<<<<": "a merge conflict is left in it",

@@ -85,6 +85,8 @@ Time = Annotated[
 Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 ObjectId = Annotated[str, Field(pattern="^[0-9a-f]{40,64}$")]
 Version = Literal[1]
+SinceFormat2 = Field(exclude_if=lambda value: not value)
+"""Marks a field that is left out while empty, which keeps format-1 signatures valid."""
 DecisionId = Annotated[str, _id_field("D")]
 MissionId = Annotated[str, _id_field("M")]
 MilestoneId = Annotated[str, _id_field("MS")]
@@ -145,6 +147,21 @@ class Model(BaseModel):
     def differences(self, other: Self) -> list[str]:
         mine, theirs = vars(self), vars(other)
         return [name for name in type(self).model_fields if mine[name] != theirs[name]]
+
+
+class Extended(Model):
+    """A stored file that says version 2 exactly when it uses a field that format 1 lacks."""
+
+    schema_version: Literal[1, 2]
+
+    @property
+    def needs_format_2(self) -> bool:
+        raise NotImplementedError
+
+    @model_validator(mode="after")
+    def _lowest_version(self) -> Self:
+        vars(self)["schema_version"] = 2 if self.needs_format_2 else 1
+        return self
 
 
 class Record(Model):
