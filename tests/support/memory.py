@@ -1,0 +1,300 @@
+"""Projects in memory, for testing the rules with no git and no ssh-keygen.
+
+A `Branch` is a `Session`, so the product's own actions write to it:
+
+    main = Branch.start(ANA, files={"check.sh": "exit 0\n"})
+    main.plan({"id": "M-1", "title": "Move", "milestones": ["Schema"]})
+    main.ask("D-1", mission="M-1", waitpoint="WP-1")
+    side = main.fork()
+    main.vote(ANA, "D-1", "reject")
+    decisions.cancel(side, "D-1")
+    assert check(main.snapshot, side.snapshot)
+"""
+
+import base64
+import hashlib
+import json
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from git_agent.actions import decisions, milestones, missions, planning, validation, verdicts
+from git_agent.actions.draft import Draft
+from git_agent.actions.session import Session
+from git_agent.actions.signer import Signer
+from git_agent.actions.waitpoints import Wait
+from git_agent.history.state import State
+from git_agent.records import layout, lookup, trailers
+from git_agent.records.decision import Gate
+from git_agent.records.evidence import Result
+from git_agent.records.plan import Plan
+from git_agent.records.public_key import wire_string
+from git_agent.records.shelf import Shelf
+from git_agent.records.snapshot import Snapshot
+from git_agent.records.tree import File, Folder
+from git_agent.rules import checker
+from git_agent.rules.authority import Administrator, Authority
+from git_agent.rules.change import Change
+from git_agent.rules.signature import NAMESPACE
+from support.repos import AGENT, LEAD
+
+
+@dataclass(frozen=True)
+class Person:
+    """Someone with an Ed25519 key, which is derived from their name."""
+
+    name: str
+
+    @cached_property
+    def _key(self):
+        return Ed25519PrivateKey.from_private_bytes(hashlib.sha256(self.name.encode()).digest())
+
+    @cached_property
+    def _wire_key(self):
+        return _wire(b"ssh-ed25519", self._key.public_key().public_bytes_raw())
+
+    @property
+    def public_key(self):
+        return f"ssh-ed25519 {base64.b64encode(self._wire_key).decode()}"
+
+    def as_approver(self, *actions):
+        """Return their table in the policy. With no actions, they may approve all."""
+        table = f'\n[[approver]]\nname = "{self.name}"\nkeys = ["{self.public_key}"]\n'
+        return table + (f"actions = {json.dumps(actions)}\n" if actions else "")
+
+    def sign(self, message):
+        """Sign as `ssh-keygen -Y sign` does (OpenSSH's PROTOCOL.sshsig)."""
+        header = _wire(NAMESPACE.encode(), b"", b"sha512")
+        digest = hashlib.sha512(message.encode()).digest()
+        proof = _wire(b"ssh-ed25519", self._key.sign(b"SSHSIG" + header + _wire(digest)))
+        blob = b"SSHSIG" + (1).to_bytes(4) + _wire(self._wire_key) + header + _wire(proof)
+        body = base64.encodebytes(blob).decode()
+        return f"-----BEGIN SSH SIGNATURE-----\n{body}-----END SSH SIGNATURE-----\n"
+
+    def signer(self, policy):
+        return _SignerInProcess(self.name, Path(self.name), policy)
+
+
+ANA, BO = Person(LEAD), Person("bo@example.com")
+
+
+class _SignerInProcess(Signer):
+    def sign(self, message):
+        return Person(str(self.key_file)).sign(message)
+
+
+def _wire(*strings):
+    return b"".join(map(wire_string, strings))
+
+
+def policy_text(*approvers, project="queue", more=""):
+    """Return a policy. `more` is TOML to append, such as a [quorum] table."""
+    tables = "".join(person.as_approver() for person in approvers)
+    return f'format = 1\nproject = "{project}"\n{tables}\n{more}'
+
+
+@dataclass(frozen=True)
+class Commit:
+    parents: tuple[str, ...]
+    snapshot: Snapshot
+    message: str
+
+
+class MemoryStore:
+    """Trees, blobs and commits, with the little that a `Draft` asks of a repository."""
+
+    def __init__(self):
+        self.shelf = Shelf(self)
+        self.commits = {}
+        self._trees = {}
+
+    def tree(self, oid):
+        return self._trees[oid]
+
+    def blobs(self, oids):
+        return ((oid, self.shelf.unwritten[oid]) for oid in oids)
+
+    def setting(self, key):
+        return None
+
+    def snapshot(self, commit):
+        return self.commits[commit].snapshot if commit else Snapshot(self.shelf, Folder(self))
+
+    def with_files(self, snapshot, files):
+        """Return a copy with some paths, of code or records, set to text, bytes, a File or None."""
+        entries = {path: self._file(content) for path, content in files.items()}
+        return Snapshot(self.shelf, self._written(snapshot.tree.with_entries(entries)))
+
+    def commit(self, parents, files, message):
+        """Add a commit that changes these files of its first parent, and return its id."""
+        oid = f"{len(self.commits) + 1:040x}"
+        snapshot = self.with_files(self.snapshot(parents[0] if parents else None), files)
+        self.commits[oid] = Commit(tuple(parents), snapshot, message)
+        return oid
+
+    def _file(self, content):
+        if content is None or isinstance(content, File):
+            return content
+        return self.shelf.add(content.encode() if isinstance(content, str) else content)
+
+    def _written(self, folder):
+        """Name a folder by its content, as git does. `code_digest` is made of those names."""
+        if folder.oid:
+            return folder
+        entries = {
+            name: self._written(node) if isinstance(node, Folder) else node
+            for name, node in sorted(folder.entries.items())
+        }
+        listing = [(name, getattr(node, "mode", ""), node.oid) for name, node in entries.items()]
+        oid = hashlib.sha1(repr(listing).encode(), usedforsecurity=False).hexdigest()
+        self._trees.setdefault(oid, entries)
+        return Folder(self, oid)
+
+
+class _DraftInMemory(Draft):
+    def build(self, files, message, *merged):
+        return self.repo.commit([*filter(None, [self.tip]), *merged], files, message)
+
+
+class Branch(Session):
+    """A line of commits. The branch that `start` returns is the default branch."""
+
+    def __init__(self, store, head, trunk=None, actor=AGENT):
+        super().__init__(store, actor, target=self)
+        self.head, self.trunk, self.actor = head, trunk or self, actor
+        self.clock = None
+        """The time that its commands see, if not the present."""
+
+    @classmethod
+    def start(cls, *approvers, files=None, policy=None):
+        store = MemoryStore()
+        files = {layout.POLICY: policy or policy_text(*approvers), **(files or {})}
+        return cls(store, store.commit([], files, "chore: begin"))
+
+    def fork(self, commit=None, actor=None):
+        return Branch(self.repo, commit or self.head, self.trunk, actor or self.actor)
+
+    @property
+    def snapshot(self):
+        return self.repo.snapshot(self.head)
+
+    @property
+    def authority(self):
+        return Authority.governing(self.trunk.snapshot, self.snapshot, Administrator())
+
+    # What the product's actions ask of a Session and of its Target.
+
+    def read(self):
+        return self.snapshot, self.authority
+
+    @contextmanager
+    def change(self):
+        state, moment = State.assumed_legal(self.snapshot), self.clock or datetime.now(UTC)
+        yield _DraftInMemory(self.repo, self, self.head, state, self.authority, self.actor, moment)
+
+    def locked(self):
+        return nullcontext()
+
+    def tip(self):
+        return self.head
+
+    def uncommitted(self, paths):
+        return []
+
+    def advance(self, old, new, reason):
+        self.head = new
+
+    # Plain commits, which nothing checks.
+
+    def write(self, files, merged=(), message="chore: edit by hand"):
+        self.head = self.repo.commit([self.head, *merged], files, message)
+
+    def text(self, path):
+        return self.repo.shelf.read(self.snapshot.tree.file(path)).decode()
+
+    def edit(self, path, **fields):
+        self.write({path: json.dumps(json.loads(self.text(path)) | fields, indent=2)})
+
+    # Commands, without the parts that need git or a terminal.
+
+    def plan(self, plan, activate=True):
+        id = planning.create(self, Plan.model_validate(plan)).id
+        if activate:
+            missions.activate(self, id)
+        return id
+
+    def ask(self, id, gate=None, *, mission=None, waitpoint=None, expires_at=None, options=()):
+        gate = gate or Gate(action="external_side_effect", resource_ref=f"about:{id}")
+        asked = decisions.Request("May I?", "approval", gate, options, mission, id=id)
+        wait = Wait(id=waitpoint, expires_at=expires_at) if waitpoint else None
+        with self.change() as draft:
+            return decisions.commit_request(draft, asked, wait).id
+
+    def signed_vote(self, person, id, verdict, **details):
+        """Return a vote without committing it. `details` are more fields of its Statement."""
+        if verdict in ("approve", "reject", "revise"):
+            details.setdefault("option", verdict)
+        signer = person.signer(self.authority.policy)
+        decision = self.snapshot.decision(id)
+        return signer.vote(signer.statement(decision, self.snapshot, verdict, **details))
+
+    def vote(self, person, id, verdict="approve", **details):
+        """Approve, reject, revise or revoke, and return the vote."""
+        vote = self.signed_vote(person, id, verdict, **details)
+        if verdict != "revoke":
+            verdicts.cast(self, verdicts.Ballot.of(vote))
+            return vote
+        with self.change() as draft:
+            draft.add_vote(vote)
+            draft.commit(f"decision: revoke {id}", about=id)
+        return vote
+
+    def result(self, subject, assertion, person=None, exit_code=0):
+        """Return evidence for the present code, signed if a person is given."""
+        seen = {"exit_code": exit_code} if assertion.command else {"attestation": "I looked."}
+        with self.change() as draft:
+            result = Result(
+                assertion_id=assertion.id,
+                text=assertion.text,
+                command=assertion.command,
+                code=self.snapshot.code_digest,
+                by=person.name if person else self.actor,
+                at=draft.now,
+                **seen,
+            ).spelled_out()
+        statement = result.statement(self.authority.policy.project, subject)
+        return result.evolve(signature=person.sign(statement)) if person else result
+
+    def validate(self, subject, reviewer=None):
+        """Record a pass of each assertion of a mission or milestone. No command is run."""
+        mission, milestone_id = lookup.find_section(self.snapshot, subject)
+        section = self.snapshot.contract(mission.id).section(milestone_id)
+        results = [
+            self.result(subject, one, reviewer if one.reviewed else None)
+            for one in section.assertions
+        ]
+        with self.change() as draft:
+            validation.record(draft, mission.id, milestone_id, results)
+            draft.commit(f"milestone: validate {subject}", about=subject)
+
+    def pass_milestone(self, id):
+        """Pass it on the evidence that is recorded."""
+        with self.change() as draft:
+            milestones.move(draft, id, "passed", completed_at=draft.now)
+            return milestones.commit(draft, id, "pass")
+
+
+def change(old, new):
+    """Return the change from the default branch's tip to the snapshot that would replace it."""
+    return Change(old, new, Authority.governing(old, new, Administrator()))
+
+
+def check(before, after, *other_parents, message=""):
+    """Return the checker's findings for one commit, under the policy of its first parent."""
+    authority = Authority.governing(before, before, Administrator())
+    parents = [before, *other_parents]
+    return checker.check(parents, after, trailers.parse(message), authority).findings
