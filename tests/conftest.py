@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from git_agent.repo.actor import CLIENT_VARIABLES
 from support.keys import Key
 from support.repos import LEAD, Repo
 
@@ -29,8 +30,9 @@ fsync = none
 def home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     (home / ".gitconfig").write_text(_CONFIG)
+    unwanted = ("NO_COLOR", "PAGER", "EMAIL", *CLIENT_VARIABLES)
     for name in list(os.environ):
-        if name.startswith(("GIT_", "SSH_", "XDG_")) or name in ("NO_COLOR", "PAGER", "EMAIL"):
+        if name.startswith(("GIT_", "SSH_", "XDG_")) or name in unwanted:
             monkeypatch.delenv(name)
     settings = {
         "HOME": str(home),

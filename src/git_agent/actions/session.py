@@ -5,14 +5,16 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from git_agent.actions.draft import Draft, Outcome
+from git_agent.errors import Refused
 from git_agent.history.project import Project
 from git_agent.history.state import State
 from git_agent.records.snapshot import Snapshot
-from git_agent.repo.actor import actor_in
+from git_agent.repo.actor import ACTOR_VARIABLE, actor_in, running_agent
 from git_agent.repo.checkout import Checkout
 from git_agent.repo.repository import Repository
 from git_agent.repo.target import Target
 from git_agent.rules.authority import Authority
+from git_agent.text import command
 
 
 class Session:
@@ -26,6 +28,20 @@ class Session:
     @cached_property
     def actor(self) -> str:
         return actor_in(self.repo, self._named_actor)
+
+    @property
+    def agent(self) -> str | None:
+        """The agent that runs this command, whichever name it acts under."""
+        return running_agent(self._named_actor)
+
+    def require_person(self, decision_id: str) -> None:
+        """Refuse an agent's verdict by name."""
+        if self.agent:
+            raise Refused(
+                f"{self.agent} is an agent, and only a person gives a verdict",
+                f"tell a person, and wait for the answer: {command('wait', decision_id)}",
+                f"a person who types in an agent's terminal sets {ACTOR_VARIABLE} to their address",
+            )
 
     def read(self) -> tuple[Snapshot, Authority]:
         """For the slow part of a write, such as running commands or signing, outside the lock."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from git_agent.errors import CannotRun
+from git_agent.repo.actor import CLIENT_VARIABLES
 from git_agent.repo.git import as_text
 
 
@@ -96,7 +97,11 @@ def _environment(home: Path) -> dict[str, str]:
         f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m git_agent "$@"\n'
     )
     launcher.chmod(0o755)
-    inherited = {key: value for key, value in os.environ.items() if not key.startswith("GIT_")}
+    inherited = {
+        key: value
+        for key, value in os.environ.items()
+        if not key.startswith("GIT_") and key not in CLIENT_VARIABLES
+    }
     # HOME stays, since Python may have found us through it.
     return {
         **inherited,

@@ -3,17 +3,21 @@
 from dataclasses import replace
 from pathlib import Path
 
+from git_agent.errors import Refused
 from git_agent.history.auditor import Auditor
-from git_agent.records import resolution
+from git_agent.records import layout, resolution
+from git_agent.records.decision import Decision
 from git_agent.records.trailers import trailer
-from git_agent.repo.actor import actor_in
+from git_agent.repo.actor import actor_in, running_agent
 from git_agent.repo.building import write_trial_commit
 from git_agent.repo.commits import read_commits
 from git_agent.repo.message_file import MessageFile
 from git_agent.repo.repository import Repository
 from git_agent.repo.stopped import Stopped
 from git_agent.rules.checker import Report
+from git_agent.rules.decision import gives_verdict
 from git_agent.rules.finding import Finding, Illegal
+from git_agent.text import command, restore
 
 
 def complete(repo: Repository, path: Path) -> None:
@@ -34,6 +38,8 @@ def complete(repo: Repository, path: Path) -> None:
             [replace(finding, commit=None) for finding in findings],
             *(["to settle clashes between records: git agent resolve"] if stopped else []),
         )
+    if not stopped and (agent := running_agent()):
+        _refuse_verdicts_by_name(repo, judged.report, agent)
     if file.aborts_the_commit():
         return
     # While an earlier illegal change stands, the steps lead from a state that no commit holds.
@@ -51,8 +57,28 @@ def _dropped_notes(stopped: Stopped, message: str) -> list[str]:
 
 def _skipped_steps(repo: Repository, report: Report) -> list[Finding]:
     """A record that is taken whole from another commit may hold many steps."""
-    if not (findings := report.skipped_steps()):
+    findings = report.skipped_steps()
+    edited = _edited_by_hand(repo, report, [finding.path for finding in findings])
+    return [finding for finding in findings if finding.path in edited]
+
+
+def _refuse_verdicts_by_name(repo: Repository, report: Report, agent: str) -> None:
+    """Refuse an agent's hand-written verdict, whose trailer would name a person."""
+    change = report.changes[0]
+    if change.authority.policy.needs_signatures:
+        return
+    answered = (move.id for move in change.moves_of(Decision) if gives_verdict(move))
+    ids = {layout.decision(id): id for id in answered}
+    for path in _edited_by_hand(repo, report, list(ids)):
+        cause = f"{agent} is an agent, and only a person gives a verdict on {ids[path]}"
+        wait = f"then wait for the answer: {command('wait', ids[path])}"
+        raise Refused(cause, f"drop the edit: {restore(path)}", wait)
+
+
+def _edited_by_hand(repo: Repository, report: Report, paths: list[str]) -> list[str]:
+    """Return the paths whose staged content is on no branch."""
+    if not paths:
         return []
     tips = {*repo.refs("refs/heads/", "refs/remotes/").values(), repo.find_commit("ORIG_HEAD")}
     after, others = report.changes[0].after, [repo.snapshot(tip) for tip in tips]
-    return [f for f in findings if all(one.file(f.path) != after.file(f.path) for one in others)]
+    return [path for path in paths if all(one.file(path) != after.file(path) for one in others)]
