@@ -1,6 +1,8 @@
 """A bad commit that got in is taken back, and nothing else is."""
 
-from support.branches import milestones, story, text
+import pytest
+
+from support.branches import Team, milestones, story, text
 from support.repos import AGENT, LEAD
 
 D_1 = ".agent/decisions/D-1.json"
@@ -41,6 +43,33 @@ def test_a_false_trailer_is_retracted(repo, server):
 
     assert f"Agent-Retract: {bad}" in repo.message()
     repo.push()
+
+
+@pytest.mark.parametrize("squasher", ["git", "forge"])
+def test_a_branch_whose_trailers_were_retracted_can_be_squashed(repo, server, squasher):
+    team = Team.of(repo, server)
+    team.side.ask("D-1")
+    trailers = f"Agent-Decision: D-1 open -> approved by {LEAD}\nAgent-Mission: done"
+    team.side.commit(f"feat: a\n\n{trailers}", "--allow-empty", "--no-verify")
+    team.side.agent("repair")
+
+    if squasher == "git":
+        team.meet("squash")
+        team.side.git("commit", "--no-edit")
+        team.land()
+    else:
+        team.squash("topic", team.github_message("origin/main..topic"))
+
+    assert story(repo, "D-1") == [f"open by {AGENT} (inferred)"]
+
+
+def test_a_repair_answers_for_its_own_trailers(repo):
+    repo.commit(f"feat: a\n\nAgent-Decision: D-1 new -> open by {LEAD}", "--allow-empty")
+    repo.agent("repair")
+    message = f"{repo.message()}\nAgent-Decision: D-2 new -> open by {LEAD}"
+    repo.commit(message, "--allow-empty", "--amend")
+
+    assert "there is no decision D-2" in repo.agent("verify", code=1).text
 
 
 def test_uncommitted_edits_are_not_overwritten(repo):

@@ -236,3 +236,20 @@ def test_a_cancellation_lands_though_its_branch_gave_up_a_squashed_step(repo, se
     team.land()
     assert (repo.state_of("M-x"), milestones(repo)["MS-001"][1]) == ("canceled", "in_progress")
     assert "kept whole" not in repo.message()
+
+
+def test_a_rebase_that_flattens_a_merge_sets_aside_the_step_that_became_illegal(team):
+    side, id = team.side, "M-x/MS-001"
+    side.git("branch", "pause")
+    side.agent("milestone", "start", id)
+    side.git("switch", "pause")
+    side.agent("mission", "block", "M-x")
+    side.git("merge", "--no-edit", "topic")
+    team.main.ask("D-1")
+
+    team.meet("rebase")
+
+    assert side.json("resolve")["next"] == "git agent repair"
+    assert "milestone-start" in side.agent("repair").out
+    team.land()
+    assert milestones(team.main)["MS-001"][1] == "planned"

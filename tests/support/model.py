@@ -66,9 +66,12 @@ class Record:
 class Model:
     """The records in one work tree."""
 
-    def __init__(self, top, approver=None):
-        """`approver` is the one actor who has a key, if the project is signed."""
-        self.approver = approver
+    def __init__(self, top, approver=None, published=None):
+        """`approver` is the one actor who has a key, if the project is signed.
+
+        `published` holds the states of the decisions on the default branch.
+        """
+        self.approver, self.published = approver, published or {}
         self.records = {}
         places = {"decision": "decisions/*", "waitpoint": "waitpoints/*"}
         for kind, place in (places | {"mission": "missions/*/mission"}).items():
@@ -134,6 +137,9 @@ class Model:
             return "verdict-unsigned"
         if target in VERDICTS and actor == decision.fields["requested_by"]:
             return "self-approval"
+        is_closed = self.published.get(decision.id, "open") not in ("open", "approved")
+        if target == "approved" and self.approver and is_closed and self.waiting(decision):
+            return "waitpoint-release"
         return None
 
     def _waitpoint_guard(self, waitpoint, target, actor):
@@ -166,10 +172,11 @@ class Model:
         return "milestone-waiver" if target == "waived" else None
 
 
-def joined_states(ours, theirs, id, main):
+def joined_states(ours, theirs, id, main, set_aside=()):
     """The states that a record may have once two lines of work are joined.
 
-    `main` is whichever of the two is the default branch, or None.
+    `main` is whichever of the two is the default branch, or None. `set_aside` names the missions
+    in which `resolve` or `repair` said that it left out a start, as a flattened merge may need.
     """
     sides = [side.records[id] for side in (ours, theirs) if id in side.records]
     kind, own = sides[0].kind, {one.status for one in sides}
@@ -178,7 +185,9 @@ def joined_states(ours, theirs, id, main):
     ends = {side.states.get(mission) for side in (ours, theirs)} & _ENDED
     if main and main.states.get(mission) in _ENDED:
         return {main.states[id]}  # A mission that has ended there takes no more steps.
-    if kind == "waitpoint":  # It follows its decision, which the other side may move.
+    if mission in set_aside:
+        allowed = set(STEPS[kind])
+    elif kind == "waitpoint":  # It follows its decision, which the other side may move.
         allowed = later | own
     elif ends and (not main or (kind, ends) == ("mission", {"completed"})):
         allowed = own  # Either side may be kept whole, and new work undoes a completion.

@@ -1,6 +1,7 @@
 """A team that does things at random on three branches, with the model looking on."""
 
 import random
+import re
 from collections import Counter
 from itertools import count
 
@@ -28,7 +29,12 @@ class Simulation:
 
     @property
     def model(self):
-        return Model(self.repo.path, self.key and self.key.name)
+        return Model(self.repo.path, self.key and self.key.name, self._published_decisions())
+
+    def _published_decisions(self):
+        places = ("main", "--", ".agent/decisions")
+        lines = self.repo.git("grep", '"status":', *places, code=None).out
+        return dict(re.findall(r'(D-[^/]+)\.json:\s*"status": "(\w+)"', lines))
 
     def switch(self):
         self.branch = self._other_branch()
@@ -146,6 +152,7 @@ class Simulation:
         theirs = self.model
         repo.git("switch", self.branch)
         print(self.branch, how, other)
+        flattens = how == "rebase" and repo.git("rev-list", "--merges", "main..").out
         has_stopped = repo.git(*begin, code=None).code
         if how == "squash" and not has_stopped:
             has_stopped = repo.git(*go_on, code=None).code
@@ -159,8 +166,10 @@ class Simulation:
         if how == "rebase" and "git agent repair" in repo.agent("resolve").text:
             repo.agent("repair")
         joined, main = self.model, {self.branch: ours, other: theirs}.get("main")
+        notes = repo.git("log", "--format=%B", "main..").out if flattens else ""
+        set_aside = re.findall(r"(M-\d+)/MS-\d+ cannot start", notes)
         for id in ours.records | theirs.records:
-            allowed = joined_states(ours, theirs, id, main)
+            allowed = joined_states(ours, theirs, id, main, set_aside)
             assert joined.states[id] in allowed, (id, ours.states, theirs.states)
         assert joined.lagging() == []
         assert repo.status() == ""

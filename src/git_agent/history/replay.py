@@ -96,9 +96,8 @@ class Replay:
         before = [legal for _, legal in sides] or [parents[0].legal]
         authority = self.authority_of(commit.oid, _governing(before, actual))
         report = check(before, actual, declared, authority)
-        if overruled := _overruled(report, commit.message):
-            steps = tuple(step for step in declared.steps if step.id not in overruled)
-            report = check(before, actual, declared._replace(steps=steps), authority)
+        if (upheld := _upheld(report, commit.message, parents)) != declared:
+            report = check(before, actual, upheld, authority)
 
         def judge(candidate: Snapshot) -> list[Finding]:
             return self._findings(commit, check(before, candidate, Declaration(), authority))
@@ -137,13 +136,21 @@ def _governing(parents: list[Snapshot], after: Snapshot) -> Snapshot:
     return next(kept, parents[0]) if parents[0].is_initialized else after
 
 
-def _overruled(report: Report, message: str) -> set[str]:
-    """A squash of a branch that `resolve` settled still holds the trailers of what gave way.
+def _upheld(report: Report, message: str, parents: Sequence[State]) -> Declaration:
+    """Return the trailers without those that a squashed branch had already given up.
 
-    Those are set aside, so the records' steps are inferred as if the forge had dropped them.
+    A squash repeats every message, so it holds the trailers that `resolve` overruled and those
+    that `repair` retracted. Their records' steps are inferred, as if the forge had dropped them.
     """
+    declared = report.declared
     false = {one.record for one in report.findings if one.rule is catalog.FALSE_TRAILER}
-    return false and false & resolution.settled_ids(message)
+    at_fault = {one.commit for parent in parents for one in parent.standing}
+    if set(declared.retracted) - at_fault:
+        # The retracted commit is gone, and a forge's message does not say which lines were its.
+        declared = declared._replace(malformed=())
+    elif false:
+        false &= resolution.settled_ids(message)
+    return declared._replace(steps=tuple(one for one in declared.steps if one.id not in false))
 
 
 def _distinct(findings: Iterable[Finding]) -> list[Finding]:
