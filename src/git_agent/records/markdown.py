@@ -12,6 +12,11 @@ def inline(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", one_line(text))
 
 
+def unescaped(text: str) -> str:
+    """Return the text without the backslashes that `inline` puts in."""
+    return re.sub(r"\\([][\\`*<>|~&$_])", r"\1", text)
+
+
 def paragraphs(text: str) -> str:
     lines = (inline(line) for line in printable(text.strip()).split("\n"))
     return "\n".join(_BLOCK_START.sub(r"\g<0>\\", line) for line in lines)

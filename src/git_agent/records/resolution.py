@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from git_agent.records import forge_syntax
 from git_agent.text import clip, one_line
 
 KEY = "Agent-Resolve"
@@ -20,13 +21,14 @@ class Note(NamedTuple):
         return f"{one_line(self.id)}: {clip(one_line(self.text), _LENGTH)}"
 
     def trailer(self, actor: str) -> str:
-        return f"{KEY}: {one_line(self.id)} ({clip(one_line(self.text), _LENGTH)}) by {actor}"
+        value = f"{one_line(self.id)} ({clip(one_line(self.text), _LENGTH)}) by {actor}"
+        return f"{KEY}: {forge_syntax.escape(value)}"
 
 
 def parse(message: str) -> list[tuple[Note, str]]:
     """Each note with its actor. They explain a commit, and make no change legal."""
     lines = (line for line in message.split("\n") if len(line) <= 2 * _LENGTH)
-    found = filter(None, map(_TRAILER.match, lines))
+    found = filter(None, (_TRAILER.match(forge_syntax.unescape(line)) for line in lines))
     return [(Note(one[1], one[2]), one[3].strip()) for one in found]
 
 

@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from git_agent import limits
+from git_agent.records import forge_syntax
 from git_agent.records.kinds import KINDS
 from git_agent.records.lifecycle import Step
+from git_agent.records.secret_detector import masked
 from git_agent.text import clip, one_line, printable
 
 RETRACT_KEY = "Agent-Retract"
@@ -39,7 +41,8 @@ def parse(message: str) -> Declaration:
     # `git merge --squash` lists the newest commit first.
     for part in reversed(_SQUASHED_COMMIT.split(message)):
         for line in _TRAILER.finditer(part):
-            value, model = _VALUE.fullmatch(line[2].strip()), KINDS.get(line[1].lower())
+            value = _VALUE.fullmatch(forge_syntax.unescape(line[2].strip()))
+            model = KINDS.get(line[1].lower())
             if value and model:
                 id, source, target, actor = value.groups()
                 steps.append(Step(model.lifecycle, id, source.lower(), target.lower(), actor))
@@ -50,16 +53,16 @@ def parse(message: str) -> Declaration:
 
 def trailer(step: Step) -> str:
     value = f"{step.id} {step.source} -> {step.target} by {one_line(step.actor)}"
-    return f"{step.lifecycle.trailer_key}: {value}"
+    return f"{step.lifecycle.trailer_key}: {forge_syntax.escape(value)}"
 
 
 def quote(text: str) -> str:
-    """Users' text for a message body, in a form that nothing reads as a trailer or a comment."""
-    lines = printable(clip(text.strip(), _QUOTE_LENGTH)).split("\n")
+    """Return users' text in a form that neither git nor a forge acts on."""
+    lines = printable(clip(masked(text.strip()), _QUOTE_LENGTH)).split("\n")
     wrapped = (
         part for line in lines for part in textwrap.wrap(line, 70, break_on_hyphens=False) or [""]
     )
-    return "\n".join(f"> {line}".rstrip() for line in wrapped)
+    return "\n".join(f"> {forge_syntax.escape(line)}".rstrip() for line in wrapped)
 
 
 def compose(subject: str, quoted: Iterable[str], trailers: Iterable[str]) -> str:
@@ -67,6 +70,6 @@ def compose(subject: str, quoted: Iterable[str], trailers: Iterable[str]) -> str
     if len(texts) > _QUOTES:
         texts[_QUOTES:] = [f"and {len(texts) - _QUOTES} more"]
     # Linters refuse closing punctuation, and the beginning of an id still finds its record.
-    subject = one_line(subject)[:_SUBJECT_LENGTH].rstrip(" .,:;!?")
+    subject = forge_syntax.escape(one_line(subject))[:_SUBJECT_LENGTH].rstrip(" .,:;!?\\")
     body = "\n".join(map(quote, texts))
     return "\n\n".join(filter(None, [subject, body, "\n".join(trailers)])) + "\n"

@@ -8,13 +8,14 @@ from git_agent.actions.imports.origin import ORIGINALS, Origin
 from git_agent.actions.imports.summary import FileRow
 from git_agent.actions.imports.triage import Triage
 from git_agent.errors import Refused
-from git_agent.importing.credentials import line_with_credential
 from git_agent.records import layout
 from git_agent.records.codec import Unreadable
 from git_agent.records.import_manifest import ImportManifest
 from git_agent.records.model import Model
+from git_agent.records.secret_detector import find_secrets
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
+from git_agent.repo.git import as_text
 
 _ATTRIBUTES = f"{ORIGINALS}/.gitattributes"
 _MISSION_FOLDER = re.compile(r"missions/[^/]*/(?!handoffs/)", re.I)
@@ -62,8 +63,10 @@ class Copies:
     def _copy(self, path: str, home: str | None, own: str | None) -> None:
         here, origin, content = self._here, self._origin, self._origin.folder.read(path)
         file = here.shelf.add(content)
-        if not (own and here.file(own) == file) and (line := line_with_credential(content)):
-            cause = f"{origin.name}/{path}:{line} holds what looks like a credential"
+        text = as_text(content)
+        if not (own and here.file(own) == file) and (secrets := find_secrets(text)):
+            line = text.count("\n", 0, secrets[0].start) + 1
+            cause = f"{origin.name}/{path}:{line} holds what looks like a secret"
             raise Refused(f"{cause}, so nothing was written", "take it out, and import again")
         if own:
             self.files.setdefault(own, None)
