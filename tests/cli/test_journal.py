@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -28,16 +29,33 @@ def events(repo, type, run="R-1"):
 
 
 def test_exec_passes_streams_and_the_exit_code_through_and_commits_only_the_code(working):
+    working.commit_file("README.md", "")
     script = f'cat; echo "$MY_TOKEN" >&2; ls {working.path}/README.md >/dev/null; exit 7'
-    arguments = ("run", "exec", "--", "sh", "-c", script, "hunter2")
+    arguments = ("run", "exec", "--", "sh", "-c", script, "hunter2", working.path / "README.md")
     result = working.agent(*arguments, code=7, input="printed", env={"MY_TOKEN": "hunter2"})
 
     assert (result.out, result.err.split()[0]) == ("printed", "hunter2")
     assert [one["exit_code"] for one in events(working, "command")] == [7]
     section = (working.path / LOG).read_text().split("## ")[2]
-    assert section.startswith("MS-001") and "exit 7" in section and "ls ./README.md" in section
+    assert section.startswith("MS-001") and "exit 7" in section and "`sh ... README.md`" in section
     history = working.git("log", "--patch").out
     assert not [text for text in ("hunter2", "printed", str(working.path)) if text in history]
+
+
+def test_verbatim_commits_the_whole_line_and_runs_nothing_that_holds_a_secret(working):
+    working.agent("run", "exec", "--verbatim", "--", "true", "-k", "two words")
+    assert events(working, "command")[0]["command"] == "true -k 'two words'"
+
+    line = ("sh", "-c", "touch ran", "mysql", "-p" + "hunter2")
+    refusal = working.agent("run", "exec", "--verbatim", "--", *line, code=1).text
+    assert "the command line holds" in refusal and "hunter2" not in refusal
+    assert not (working.path / "ran").exists()
+
+
+def test_a_note_loses_only_the_work_tree_and_the_home(working):
+    note = f"GET /usr/1 is in {working.path}/api.py, and {Path.home()}/notes"
+    working.agent("run", "finish", "-m", note)
+    assert events(working, "finished")[0]["message"] == "GET /usr/1 is in ./api.py, and ~/notes"
 
 
 def test_with_json_the_output_of_the_command_leaves_stdout_alone(working):

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from git_agent.actions import runs
 from git_agent.actions.draft import Draft, Outcome
-from git_agent.actions.redaction import Redactor
+from git_agent.actions.local_paths import shorten_paths
 from git_agent.actions.session import Session
 from git_agent.errors import BadUsage, Refused
 from git_agent.queries import journal
@@ -36,7 +37,7 @@ def create(session: Session, note: Note) -> Outcome:
     with session.change() as draft:
         mission_id, milestone_id = journal.subject_of(draft.before, note.subject, draft.actor)
         known = Handover(draft.repo, draft.before, mission_id, milestone_id, draft.actor)
-        prose, id = Redactor.of(draft.repo).prose, draft.new_id(Handoff, note.id)
+        prose, id = partial(shorten_paths, draft.repo), draft.new_id(Handoff, note.id)
         next_action = prose(note.next_action).strip() or known.next_step
         if not next_action:
             raise BadUsage("no mission says what comes next", "say it with --next TEXT")

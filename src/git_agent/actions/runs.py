@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from git_agent.actions.draft import Draft, Outcome
-from git_agent.actions.redaction import Redactor
+from git_agent.actions.local_paths import shorten_paths
 from git_agent.actions.session import Session
 from git_agent.errors import Refused
 from git_agent.queries import journal
@@ -52,7 +53,7 @@ def begin(draft: Draft, sitting: Sitting, mission_id: str | None, milestone_id: 
             "role": sitting.role,
             "kind": sitting.kind,
             "status": sitting.status,
-            "activity": Redactor.of(draft.repo).prose(sitting.activity) or None,
+            "activity": shorten_paths(draft.repo, sitting.activity) or None,
             "started_at": draft.now,
             "updated_at": draft.now,
             **_whereabouts(draft),
@@ -64,7 +65,7 @@ def begin(draft: Draft, sitting: Sitting, mission_id: str | None, milestone_id: 
 
 def finish(session: Session, id: str | None, status: str, note: str, next_action: str) -> Outcome:
     with session.change() as draft:
-        run, prose = find(draft, id), Redactor.of(draft.repo).prose
+        run, prose = find(draft, id), partial(shorten_paths, draft.repo)
         draft.require_step(run.id, status)
         events = [Event(type="finished", status=status, message=prose(note), at=draft.now)]
         ended = {"finished_at": draft.now, "head_commit": draft.tip}

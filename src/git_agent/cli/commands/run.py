@@ -5,7 +5,6 @@ import click
 
 from git_agent.actions import executing, runs
 from git_agent.actions.draft import Outcome
-from git_agent.actions.redaction import Redactor
 from git_agent.actions.session import Session
 from git_agent.cli.console import Console
 from git_agent.cli.framework import group
@@ -59,19 +58,19 @@ def start(
 
 @main.command("exec")
 @click.argument("words", metavar="[ID] -- COMMAND...", nargs=-1, required=True)
-@click.option("--verbatim", is_flag=True, help="Commit the arguments just as they are.")
+@click.option("--verbatim", is_flag=True, help="Commit the whole line, unless it holds a secret.")
 @actor_option
 def exec_(console: Console, words: tuple[str, ...], verbatim: bool, actor: str | None) -> int:
     """Run a command, record its exit code, and exit with it.
 
-    Its output is never committed. Local paths, variables and secrets in its arguments are hidden.
+    Only the program, the tracked paths among its arguments and the exit code are committed.
     With no ID, the run is your own.
     """
     named, words = (words[0], words[1:]) if words[0][:2].upper() == "R-" else (None, words)
     if not words:
         raise click.UsageError("give the command to run, after --")
     session, foreground = Session(console.repo, actor), Foreground()
-    shown = shlex.join(words) if verbatim else Redactor.of(console.repo).command(words)
+    shown = shlex.join(words) if verbatim else executing.outline(console.repo, words)
     id = executing.rehearse(session, named, shown)
     with foreground.signals_passed_on():
         try:
