@@ -1,7 +1,7 @@
 """The commit that starts a project."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from git_agent.actions.draft import Draft, Outcome, require_committed
@@ -23,6 +23,10 @@ format = 1
 # Every signature covers this id, so that none can be moved to another project.
 project = "{project}"
 """
+_NOT_ENFORCED = (
+    "approvals are not enforced: with no approver, verdicts are unsigned, "
+    "anyone can write one, and none opens a gate"
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,7 @@ class FirstApprover:
     name: str
     key: Callable[[], str]
     """Gives the public key. It may make one, so it is called only once nothing is in the way."""
+    notices: Sequence[str] = ()
 
 
 def blank_policy() -> str:
@@ -74,6 +79,9 @@ def first_draft(session: Session, policy: str) -> Draft:
 def _equip(draft: Draft, approver: FirstApprover | None, pipeline: Pipeline | None) -> None:
     if approver:
         _enrol(draft, approver)
+    elif not draft.authority.policy.needs_signatures:
+        enrol = command("init", "--approver", "YOUR-ADDRESS", "--new-key")
+        draft.notices.append(f"{_NOT_ENFORCED}; to sign them: {enrol}")
     if pipeline:
         pipeline.add_to(draft)
 
@@ -85,7 +93,7 @@ def _enrol(draft: Draft, approver: FirstApprover) -> None:
         add = command("policy", "add-approver", approver.name, "--key", "FILE")
         raise Refused(cause, add, "git agent init, with no option, installs the hooks")
     draft.write_all({layout.POLICY: policy_text.add_approver(text, approver.name, approver.key())})
-    draft.notices += enrolment_notices(draft)
+    draft.notices += [*enrolment_notices(draft), *approver.notices]
 
 
 def _has_records(repo: Repository) -> bool:

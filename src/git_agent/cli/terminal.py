@@ -1,4 +1,4 @@
-"""Colour, the pager and progress, as git itself would decide them."""
+"""Colour, the pager, progress and prompts, as git itself would decide them."""
 
 import os
 import signal
@@ -25,6 +25,18 @@ def wants_colour(repo: "Repository | None", stream: TextIO) -> bool:
         answer = repo.git.run("config", "--get-colorbool", "color.agent", str(is_seen).lower())
         return answer == "true"
     return is_seen and os.environ.get("TERM") != "dumb"
+
+
+def is_interactive() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def confirm(question: str, *, default: bool = False) -> bool:
+    """Ask for a yes or a no. The end of input is a no, whatever the default."""
+    # click.confirm would write to stdout, which may be a verdict or JSON.
+    click.echo(f"{question} [{'Y/n' if default else 'y/N'}] ", nl=False, err=True)
+    answer = sys.stdin.readline()
+    return default if answer.isspace() else answer.strip().lower() in ("y", "yes")
 
 
 def write(lines: Iterable[str], stream: IO[str], colour: bool) -> None:

@@ -9,10 +9,10 @@ from git_agent.actions.draft import Outcome
 from git_agent.actions.initialize import FirstApprover, initialize
 from git_agent.actions.pipelines import Pipeline
 from git_agent.actions.session import Session
-from git_agent.actions.signer import KEY_SETTING
+from git_agent.cli import enrolling
 from git_agent.cli.framework import command
 from git_agent.cli.pipelines import takes_pipeline
-from git_agent.cli.writing import writes
+from git_agent.cli.writing import current_console, writes
 from git_agent.hooks import install
 from git_agent.repo.actor import actor_in
 from git_agent.repo.ssh_keygen import read_public_key
@@ -45,20 +45,20 @@ def main(
 ) -> Outcome:
     """Commit the policy, and install the hooks.
 
+    On a terminal it offers your SSH key, or a new one, to sign approvals with.
     In a clone of a project that is set up already, this only installs the hooks.
     """
     if (key is not None) + (new_key is not None) != (approver is not None):
         raise click.UsageError("give --approver NAME with one of --key FILE and --new-key")
-    notices = keys.warnings(key) if key else []
-    first = None
-    if approver is not None:
+    if approver is None:
+        first = enrolling.offer(current_console(), session)
+    elif key:
         name = actor_in(session.repo, approver)
-        if key:
-            first = FirstApprover(name, partial(read_public_key, key))
-        else:
-            file = Path(new_key).expanduser().absolute() if new_key else keys.usual_place(name)
-            first = FirstApprover(name, partial(keys.create, session.repo, name, file))
-            notices.append(f"your key is {file}, and {KEY_SETTING} names it in this clone")
+        first = FirstApprover(name, partial(read_public_key, key), keys.warnings(key))
+    else:
+        name = actor_in(session.repo, approver)
+        file = Path(new_key).expanduser().absolute() if new_key else keys.usual_place(name)
+        first = enrolling.with_new_key(session.repo, name, file)
     outcome = initialize(session, first, pipeline)
-    notices += [] if no_hooks else install.install(session.repo, install.CLIENT)
+    notices = [] if no_hooks else install.install(session.repo, install.CLIENT)
     return replace(outcome, notices=[*outcome.notices, *notices])
