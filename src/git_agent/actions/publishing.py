@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from git_agent.actions.draft import Outcome, require_committed
 from git_agent.actions.session import Session, Write
 from git_agent.errors import AgentError, CannotRun, Refused
+from git_agent.queries import ids
 from git_agent.records import lookup, trailers
 from git_agent.records.decision import Decision
 from git_agent.repo import transfer
@@ -89,7 +90,7 @@ class Publisher:
 
     def _decision_at(self, commit: str) -> str | None:
         try:
-            return lookup.find(self.repo.snapshot(commit), Decision, self.decision).id
+            return ids.find(self.repo, self.repo.snapshot(commit), Decision, self.decision).id
         except lookup.UnknownId:
             return None
 

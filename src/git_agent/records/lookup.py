@@ -1,6 +1,6 @@
 """From an id as someone typed it to the record that they meant."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import TypeVar
 
 from git_agent.errors import Refused
@@ -20,7 +20,7 @@ class UnknownId(Refused):
 
 
 def find(snapshot: Snapshot, model: type[R], typed: str) -> R:
-    record = _load(snapshot, _id_among(snapshot, [model], typed, model.lifecycle.kind))
+    record = _load(snapshot, id_among(snapshot, [model], typed))
     assert isinstance(record, model)
     return record
 
@@ -30,7 +30,7 @@ def find_any(snapshot: Snapshot, typed: str) -> tuple[str, Record]:
     if "/" in typed or typed.upper().startswith("MS-"):
         mission, milestone = find_milestone(snapshot, typed)
         return qualified(mission.id, milestone.id), milestone
-    record = _load(snapshot, _id_among(snapshot, _FILED, typed, "record"))
+    record = _load(snapshot, id_among(snapshot, _FILED, typed))
     return record.id, record
 
 
@@ -85,15 +85,23 @@ def match(typed: str, ids: Collection[str], what: str, listing: str) -> str:
     raise UnknownId(f"there is no {what} {clip(typed, 120)}", *hints, listing)
 
 
-def _id_among(snapshot: Snapshot, models: Iterable[type[Record]], typed: str, what: str) -> str:
-    models = list(models)
-    is_exact = "/" not in typed and snapshot.locate(typed)[0] is not None
-    if is_exact and any(typed.startswith(f"{model.lifecycle.prefix}-") for model in models):
+def is_exact(snapshot: Snapshot, models: Sequence[type[Record]], typed: str) -> bool:
+    """Return whether this is, letter for letter, the id of a record of one of these kinds."""
+    is_of_a_kind = any(typed.startswith(f"{model.lifecycle.prefix}-") for model in models)
+    return is_of_a_kind and "/" not in typed and snapshot.locate(typed)[0] is not None
+
+
+def id_among(
+    snapshot: Snapshot, models: Sequence[type[Record]], typed: str, others: Iterable[str] = ()
+) -> str:
+    """Return the id that is meant, among those of the snapshot and the `others`."""
+    if is_exact(snapshot, models, typed):
         return typed
+    what = "record" if models[1:] else models[0].lifecycle.kind
     paths = (path for model in models for path in snapshot.paths(model))
     ids = {place.id for path in paths if (place := layout.place_of(path))}
     listing = command("list", *([] if what == "record" else [f"{what}s"]))
-    return match(typed, ids, what, listing)
+    return match(typed, ids.union(others), what, listing)
 
 
 def _load(snapshot: Snapshot, id: str) -> Record:
