@@ -69,7 +69,8 @@ class Advisor:
                 ]
                 if aged:
                     cause = f"the code has changed since {id} passed {', '.join(aged)}"
-                    fix = command("milestone", "validate", "--check", id)
+                    # Not `validate`: the reader may hold a key, and the commands are the branch's.
+                    fix = command("show", id)
                     yield Finding(catalog.AGED_EVIDENCE, layout.mission(mission.id), cause, fix, id)
 
     def _proposals(self) -> Iterator[Finding]:
