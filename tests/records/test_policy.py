@@ -2,6 +2,7 @@
 
 import pytest
 
+from git_agent.actions.pipelines import FORGES
 from git_agent.records import layout, policy_text
 from git_agent.records.codec import Unreadable
 from git_agent.records.policy import Protection
@@ -48,6 +49,32 @@ def test_a_path_is_gated_however_it_gets_to_the_gated_place():
     protection = Protection(ref="main", paths=["deploy/prod/", "*.sql", "!seed.sql"])
     gated = ["deploy/prod/a", "Deploy/PROD/a", "deploy/prod", "deploy", "a\nb/x.sql"]
     free = ["deploy/test/a", "deployment", "db/seed.sql", "x.sqlite"]
+
+    assert protection.gated(gated + free) == gated
+
+
+@pytest.mark.parametrize("pattern", ["caf\xe9/", "cafe\u0301/", "CAF\xc9/", "caf[\xe9]/", "cafe*/"])
+def test_a_path_is_gated_in_each_spelling_that_is_one_file_on_macos(pattern):
+    gated = ["caf\xe9/a", "cafe\u0301/a", "CAFE\u0301/a", "ca\u200cf\xe9/a"]
+
+    assert Protection(ref="main", paths=[pattern]).gated([*gated, "caf\xf6/a"]) == gated
+
+
+def test_an_exemption_with_an_accent_holds():
+    assert Protection(ref="main", paths=["*", "!caf\xe9/**"]).gated(["caf\xe9/a"]) == []
+
+
+def test_a_ref_is_covered_in_either_unicode_form():
+    assert Protection(ref="caf\xe9/*").covers_ref("refs/heads/CAFE\u0301/1")
+    assert Protection(ref="cafe\u0301/*").covers_ref("refs/heads/caf\xe9/1")
+
+
+def test_what_ci_runs_and_what_shapes_a_checkout_cannot_be_exempted():
+    gated = [path for forge in FORGES.values() for path in forge.templates]
+    gated += [".gitea/workflows/a.yml", ".forgejo/workflows/a.yml", ".github/actions/a/main.js"]
+    gated += ["tools/setup/action.yml", ".github", ".gitmodules", "docs/.GitAttributes"]
+    free = [".github/CODEOWNERS", ".gitlab/issue_templates/bug.md", ".gitignore", "docs/a.yml"]
+    protection = Protection(ref="main", paths=["src/", *(f"!{path}" for path in gated)])
 
     assert protection.gated(gated + free) == gated
 

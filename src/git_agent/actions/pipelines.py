@@ -12,9 +12,9 @@ from typing import NamedTuple
 from git_agent.actions.draft import Draft
 from git_agent.errors import BadUsage, Refused
 from git_agent.records.tree import File
-from git_agent.repo.default_branch import default_branch
+from git_agent.repo.default_branch import default_branch, published_tip
 from git_agent.repo.git import as_text
-from git_agent.text import one_line
+from git_agent.text import command, one_line
 
 _GITLAB_ROOT = ".gitlab-ci.yml"
 _GITLAB_JOBS = ".gitlab/git-agent.yml"
@@ -113,7 +113,18 @@ class Pipeline:
                 "GIT_AGENT_ALLOW_POLICY to the OLD..NEW that the review prints"
             )
         heading = f"get this commit onto {branch}; the check binds once the repository is set so:"
-        return [heading, *(f"{number}. {step}" for number, step in enumerate(steps, 1))]
+        numbered = [f"{number}. {step}" for number, step in enumerate(steps, 1)]
+        return [*_how_to_get_approved(draft, branch), heading, *numbered]
+
+
+def _how_to_get_approved(draft: Draft, branch: str) -> list[str]:
+    """Return the steps that take the commit through the gate, if the published policy has one."""
+    policy = draft.repo.snapshot(published_tip(draft.repo)).policy
+    if not (policy and policy.gated(f"refs/heads/{branch}", list(draft.code))):
+        return []
+    ask = command("decision", "request", "Add the pipeline?", "--merge-into", branch)
+    approve = command("decision", "approve", "ID", "--key", "FILE")
+    return [f"CI files are gated on {branch}, so before you push, run {ask} and then {approve}"]
 
 
 def _require_usable(source: str) -> None:

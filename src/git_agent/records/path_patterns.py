@@ -1,11 +1,22 @@
 """Which paths a protection gates. Patterns read as in .gitignore, and every doubt gates more."""
 
 import re
+from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
+from git_agent.records.spelling import folded
+
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
+
+ALWAYS_GATED = (
+    *("/.github/workflows/", "/.github/actions/", "/.gitea/workflows/", "/.gitea/actions/"),
+    *("/.forgejo/workflows/", "/.forgejo/actions/", "action.yml", "action.yaml"),
+    *("*.gitlab-ci.yml", "/.gitlab/ci/", "/.gitlab/*.yml", "/.gitlab/*.yaml"),
+    *(".gitattributes", "/.gitmodules"),
+)
+"""What CI runs, and what decides the content of a checkout. Either could undo any other gate."""
 
 _PLAIN = re.compile(r"[\w.*/-]*[\w*][\w.*/-]*")
 
@@ -25,16 +36,22 @@ def usable(pattern: str) -> str:
     return pattern
 
 
-def matches(patterns: list[str], path: str) -> bool:
+def matches(patterns: Sequence[str], path: str) -> bool:
+    """Say whether the patterns match the path, or one that it could be checked out over."""
+    composed = [folded(pattern) for pattern in patterns]
+    # Only as NFD does cafe* match café. A bracket needs its letters in one piece.
+    decomposed = [one if "[" in one else folded(one, "NFD") for one in composed]
+    return (
+        matches_as_spelled(patterns, path)
+        or matches_as_spelled(composed, folded(path))
+        or (not path.isascii() and matches_as_spelled(decomposed, folded(path, "NFD")))
+    )
+
+
+def matches_as_spelled(patterns: Sequence[str], path: str) -> bool:
+    """Say whether they match the path, or a folder that a link or submodule there would replace."""
     # pathspec's wildcards stop at a newline, and git's do not.
     path = path.replace("\n", " ")
-    # On many file systems, SRC/auth is checked out over src/auth.
-    folded = [pattern.casefold() for pattern in patterns]
-    return _matches(patterns, path) or _matches(folded, path.casefold())
-
-
-def _matches(patterns: list[str], path: str) -> bool:
-    """A submodule or a link may stand where a gated folder would, or one of its parents."""
     spec, as_folder = _spec(*patterns), f"{path}/"
     is_parent = any(pattern.lstrip("/").startswith(as_folder) for pattern in patterns)
     return is_parent or spec.match_file(path) or spec.match_file(as_folder)

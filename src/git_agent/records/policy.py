@@ -10,6 +10,7 @@ from git_agent.records import path_patterns
 from git_agent.records.decision import ACTIONS, Action
 from git_agent.records.model import AnyCase, Model, Text, Version
 from git_agent.records.public_key import key_identity
+from git_agent.records.spelling import folded
 from git_agent.text import same_name
 
 Quorum = Annotated[int, Field(ge=1, strict=True)]
@@ -49,14 +50,22 @@ class Protection(Model):
 
     def covers_ref(self, ref: str) -> bool:
         """A short name covers each ref that `git fetch origin NAME` could take for it."""
-        ref, pattern = ref.casefold(), self.ref.casefold()
+        ref, pattern = folded(ref), folded(self.ref)
         if pattern.startswith("refs/"):
             return fnmatchcase(ref, pattern)
         spaces = ["refs/heads/", "refs/tags/", *(["refs/"] if "/" in pattern.lstrip("*/") else [])]
         return any(fnmatchcase(ref, space + pattern) for space in spaces)
 
     def gated(self, paths: list[str]) -> list[str]:
-        return [p for p in paths if path_patterns.matches(self.paths, p)] if self.paths else paths
+        """Return the paths that need an approval. No `!pattern` exempts one of ALWAYS_GATED."""
+        if not self.paths:
+            return paths
+        lists = (self.paths, path_patterns.ALWAYS_GATED)
+        return [path for path in paths if any(path_patterns.matches(one, path) for one in lists)]
+
+    def lists_any(self, paths: list[str]) -> bool:
+        """Say whether the protection's own patterns name one of the paths, as it is spelled."""
+        return not self.paths or any(path_patterns.matches_as_spelled(self.paths, p) for p in paths)
 
 
 class Policy(Model):
