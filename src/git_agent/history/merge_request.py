@@ -10,6 +10,7 @@ from git_agent.history.push import Destination
 from git_agent.repo import default_branch
 from git_agent.repo.default_branch import DefaultBranch
 from git_agent.repo.repository import Repository
+from git_agent.repo.revisions import full_name
 
 _HEADS = "refs/heads/"
 
@@ -95,10 +96,10 @@ class _Branches:
         return is_left_behind or guess.name not in ("main", "master")
 
     def named(self, revision: str) -> str | None:
-        if not self.repo.find_commit(revision):
+        exact = self.repo.spelled_out(revision)
+        if not (exact and self.repo.find_commit(exact)):
             return None
-        spell = ("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options")
-        ref = self.repo.git.ask(*spell, revision) or ""
+        ref = full_name(self.repo.git, exact) or ""
         return self._name(ref) if ref.startswith((_HEADS, "refs/remotes/")) else None
 
     def holding(self, commit: str) -> set[str]:

@@ -1,6 +1,6 @@
 """The two push hooks: from git's lines on stdin to one ruling for each ref."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -12,6 +12,7 @@ from git_agent.repo import default_branch
 from git_agent.repo.commits import walk
 from git_agent.repo.git import as_text
 from git_agent.repo.repository import Repository
+from git_agent.rules.ref_names import RefNames
 
 
 def before_receive(repo: Repository, stdin: bytes) -> None:
@@ -26,7 +27,8 @@ def before_receive(repo: Repository, stdin: bytes) -> None:
     destination = Destination.on_server(repo)
     if repo.is_shallow:
         _refuse_records(repo, [destination.auditor.trunk, *(one.new for one in updates)])
-    enforce(destination.auditor, _judge(destination, updates, default.ref if default else None))
+    rulings = _judge(destination, updates, default.ref if default else None, tips)
+    enforce(destination.auditor, rulings)
 
 
 def before_push(repo: Repository, remote: str, stdin: bytes) -> None:
@@ -49,10 +51,51 @@ def before_push(repo: Repository, remote: str, stdin: bytes) -> None:
             raise CannotRun(cause, "git pull --rebase, and push again")
         return
     destination = Destination(Auditor(repo, trunk), default_refs, known, datetime.now(UTC))
-    enforce(destination.auditor, _judge(destination, updates, next(iter(default_refs), None)))
+    present = [ref for ref, tip in tips.items() if tip]
+    rulings = _judge(destination, updates, next(iter(default_refs), None), present)
+    enforce(destination.auditor, rulings)
 
 
 def _judge(
+    destination: Destination,
+    updates: Sequence[RefUpdate],
+    default_ref: str | None,
+    present: Iterable[str],
+) -> list[Ruling]:
+    """Judge each ref by its name, and then by what it brings."""
+    names = _names_after(destination, updates, default_ref, present)
+    if names is None:
+        return _judge_contents(destination, updates, default_ref)
+    misnamed, others = [], []
+    for one in updates:
+        if one.new and (findings := list(names.check(one.ref, is_new=not one.old))):
+            misnamed.append(Ruling(one, findings))
+        elif one.new or one.ref in destination.aliases or not names.reserved(one.ref):
+            others.append(one)
+    return misnamed + _judge_contents(destination, others, default_ref)
+
+
+def _names_after(
+    destination: Destination,
+    updates: Sequence[RefUpdate],
+    default_ref: str | None,
+    present: Iterable[str],
+) -> RefNames | None:
+    """Return None in a project with no approver, where any name will do."""
+    auditor = destination.auditor
+    if not auditor.trunk:
+        auditor = Auditor(
+            auditor.repo, next((u.new for u in updates if u.ref == default_ref), None)
+        )
+    default_ref = next(iter(destination.default_refs), default_ref)
+    if not (default_ref and auditor.trunk_authority):
+        return None
+    # A deleted ref still counts, since a push need not succeed as a whole.
+    refs = {*present, *(one.ref for one in updates if one.new)}
+    return RefNames(auditor.trunk_authority.policy, default_ref, sorted(refs))
+
+
+def _judge_contents(
     destination: Destination, updates: Sequence[RefUpdate], default_ref: str | None
 ) -> list[Ruling]:
     """A push that founds the default branch has its other refs judged under that branch."""

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from git_agent.errors import BadUsage, CannotRun, Refused
 from git_agent.records.tree import Folder
+from git_agent.repo import revisions
 from git_agent.repo.git import Git, GitFailed
 from git_agent.repo.store import ObjectStore
 
@@ -119,12 +120,18 @@ class Repository:
 
     def find_commit(self, revision: str) -> str | None:
         verify = ("rev-parse", "--verify", "--quiet", "--end-of-options")
+        if (exact := self.spelled_out(revision)) is None:
+            return None
         try:
-            return self.git.ask(*verify, f"{revision}^{{commit}}")
+            return self.git.ask(*verify, f"{exact}^{{commit}}")
         except GitFailed:
             if re.fullmatch("[0-9a-f]{40}", revision):
                 raise  # A hook that took this for "no commit" would let the push through.
             return None  # A reflog or upstream that is not there is fatal, even with --quiet.
+
+    def spelled_out(self, revision: str) -> str | None:
+        """Return the revision with its ref's full name, so that no look-alike takes its place."""
+        return revisions.spelled_out(self.git, self.remotes(), revision)
 
     def commit(self, revision: str) -> str:
         if found := self.find_commit(revision):
@@ -133,8 +140,10 @@ class Repository:
 
     def range(self, text: str) -> tuple[list[str], list[str]]:
         """The tips that a revision range includes, and those that it excludes."""
+        parts = [self.spelled_out(part) for part in re.split(r"(^\^|\.{2,3})", text, maxsplit=1)]
+        parse = ("rev-parse", "--revs-only", "--end-of-options", "".join(filter(None, parts)), "--")
         try:
-            lines = self.git.run("rev-parse", "--revs-only", "--end-of-options", text, "--").split()
+            lines = [] if None in parts else self.git.run(*parse).split()
         except GitFailed:
             lines = []
         if not lines:

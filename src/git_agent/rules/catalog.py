@@ -225,6 +225,12 @@ REWRITE_GATE = _rule(
     Scope.GATE,
     "Force-pushing, moving or deleting a protected ref needs an approval for its exact tip.",
 )
+REF_NAME = _rule(
+    "ref-name",
+    Scope.GATE,
+    "With an approver, no ref replaces an object, or could be taken for the default branch, a "
+    "protected ref or a name of git's own.",
+)
 MERGE_CONFLICT = _rule(
     "merge-conflict", Scope.GATE, "A change under review merges into its base without a conflict."
 )
