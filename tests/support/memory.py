@@ -39,6 +39,7 @@ from git_agent.records.tree import File, Folder
 from git_agent.rules import checker
 from git_agent.rules.authority import Administrator, Authority
 from git_agent.rules.change import Change
+from git_agent.rules.noes import noes_in
 from git_agent.rules.signature import NAMESPACE
 from support.repos import AGENT, LEAD
 
@@ -75,8 +76,8 @@ class Person:
         body = base64.encodebytes(blob).decode()
         return f"-----BEGIN SSH SIGNATURE-----\n{body}-----END SSH SIGNATURE-----\n"
 
-    def signer(self, policy):
-        return _SignerInProcess(self.name, Path(self.name), policy)
+    def signer(self, store, policy):
+        return _SignerInProcess(store, self.name, Path(self.name), policy)
 
 
 ANA, BO = Person(LEAD), Person("bo@example.com")
@@ -238,9 +239,9 @@ class Branch(Session):
         """Return a vote without committing it. `details` are more fields of its Statement."""
         if verdict in ("approve", "reject", "revise"):
             details.setdefault("option", verdict)
-        signer = person.signer(self.authority.policy)
+        signer = person.signer(self.repo, self.authority.policy)
         decision = self.snapshot.decision(id)
-        return signer.vote(signer.statement(decision, self.snapshot, verdict, **details))
+        return signer.vote(signer.statement(decision, noes_in(*self.read()), verdict, **details))
 
     def vote(self, person, id, verdict="approve", **details):
         """Approve, reject, revise or revoke, and return the vote."""

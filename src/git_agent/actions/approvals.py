@@ -9,7 +9,7 @@ from git_agent.records import lookup
 from git_agent.records.decision import Decision, Gate
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Use
-from git_agent.rules.approval import expiry, objection
+from git_agent.rules.approval import ApprovalStatus
 from git_agent.text import command
 
 
@@ -39,11 +39,8 @@ def still_open(snapshot: Snapshot, gate: Gate) -> Decision | None:
     return next(asking, None)
 
 
-def unspendable(draft: Draft, decision: Decision) -> str | None:
-    """Unlike the checker, this also reads the clock."""
-    if found := objection(decision, draft.after, draft.authority, draft.moment):
-        return found
-    return f"{decision.id} has been used already" if draft.after.is_used(decision.id) else None
+def status_in(draft: Draft, decision: Decision) -> ApprovalStatus:
+    return ApprovalStatus(decision, draft.after, draft.authority, draft.moment)
 
 
 def spend(draft: Draft, gate: Gate, decision_id: str | None = None) -> Decision:
@@ -57,20 +54,20 @@ def spend(draft: Draft, gate: Gate, decision_id: str | None = None) -> Decision:
         if decision.gate != gate:
             cause = f"{decision.id} is about {decision.gate.resource_ref}"
             raise Refused(f"{cause}, and this needs {gate.resource_ref}", _way_out(draft, gate))
-        why = unspendable(draft, decision)
+        why = status_in(draft, decision).why_not_proceed()
         if why is None:
             mark_used(draft, decision)
             return decision
         objections.append(why)
     # The checker names the rule and the line. It has no clock, so an expiry is told from here.
-    if not any(expiry(one, draft.after, draft.authority, draft.moment) for one in candidates):
+    if not any(status_in(draft, one).cause_of("expired") for one in candidates):
         draft.require_legal()
     raise Refused("; ".join(objections) or "no approval fits", _way_out(draft, gate))
 
 
 def _way_out(draft: Draft, gate: Gate) -> str:
     asked = draft.after.decisions_about(gate)
-    if usable := next((one for one in asked if not unspendable(draft, one)), None):
+    if usable := next((one for one in asked if not status_in(draft, one).why_not_proceed()), None):
         return f"run this with --decision {usable.id}"
     if waiting := still_open(draft.after, gate):
         return f"an approver runs: {command('decision', 'approve', waiting.id)}"

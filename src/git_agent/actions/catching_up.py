@@ -47,7 +47,7 @@ def disarm(draft: Draft, misled: Iterable[Decision]) -> Iterator[Note]:
         if "canceled" in decision.lifecycle.exits(decision.status):
             decisions.move(draft, decision, "canceled", rationale=f"Canceled, since {why}.")
             yield Note(decision.id, f"canceled, since {why}")
-        elif not approvals.unspendable(draft, decision):
+        elif not approvals.status_in(draft, decision).why_not_proceed():
             approvals.mark_used(draft, decision)
             yield Note(decision.id, f"marked as used, since {why}")
 

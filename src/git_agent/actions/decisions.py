@@ -11,6 +11,7 @@ from git_agent.actions.signer import Signer
 from git_agent.records import lookup
 from git_agent.records.decision import DEFAULT_OPTIONS, Decision, Gate
 from git_agent.records.mission import Mission
+from git_agent.rules.noes import noes_in
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,9 @@ def supersede(
     needs_key = decision.has_verdict or key_file
     signer = Signer.find(session.repo, authority.policy, key_file) if needs_key else None
     details = {"subject": successor.id, "rationale": reason}
-    vote = signer and signer.vote(signer.statement(decision, snapshot, "supersede", **details))
+    vote = signer and signer.vote(
+        signer.statement(decision, noes_in(snapshot, authority), "supersede", **details)
+    )
     with session.change() as draft:
         if vote:
             draft.add_vote(vote)

@@ -18,6 +18,7 @@ from git_agent.repo.building import write_commit, write_tree
 from git_agent.repo.git import as_bytes, as_text
 from git_agent.repo.repository import Repository
 from git_agent.repo.target import Target, TipMoved
+from git_agent.rules import commitments
 from git_agent.rules.authority import Authority
 from git_agent.rules.catalog import Rule
 from git_agent.rules.checker import Report, check
@@ -132,13 +133,14 @@ class Draft:
         self, *hints: str, since: Snapshot | None = None, message: str = ""
     ) -> Report:
         report = check([since or self.before], self.after, trailers.parse(message), self.authority)
-        _refuse(report.findings, *hints)
+        _refuse(report.findings or commitments.check(report.changes[0], self.moment), *hints)
         return report
 
     def require_legal_but_for(self, rule: Rule) -> None:
         """Nobody should be asked to approve what would be refused all the same."""
         report = check([self.before], self.after, trailers.Declaration(), self.authority)
-        _refuse([finding for finding in report.findings if finding.rule is not rule])
+        findings = report.findings or commitments.check(report.changes[0], self.moment)
+        _refuse([finding for finding in findings if finding.rule is not rule])
 
     def commit(self, subject: str, *quoted: str, about: str | None = None) -> Outcome:
         """`subject` reads like `decision: approve D-x`, and `about` is the id to report."""

@@ -13,7 +13,6 @@ from git_agent.queries.signing_sheet import Present
 from git_agent.records.decision import Decision
 from git_agent.records.vote import Vote
 from git_agent.repo.target import TipMoved
-from git_agent.text import same_name
 
 TOOL = "git-agent"
 """The requester where the signer cannot be. A quorum, not a name, makes a rule for two people."""
@@ -54,7 +53,7 @@ def endorse(
         assert signer is not None, "a key is refused where the policy lists no approver"
 
         def may_sign_for(requester: str) -> bool:
-            return policy.is_sole_approver(signer.name) or not same_name(requester, signer.name)
+            return policy.may_answer(signer.name, requester, asked.gate.action)
 
         decision = approvals.still_open(draft.before, asked.gate)
         if not decision or not may_sign_for(decision.requested_by):

@@ -1,14 +1,20 @@
 """The steps of a mission."""
 
 from dataclasses import replace
+from pathlib import Path
 
-from git_agent.actions import decisions, waitpoints
+from git_agent.actions import decisions, verdicts, waitpoints
 from git_agent.actions.draft import Draft, Outcome
+from git_agent.actions.endorsing import TOOL
 from git_agent.actions.session import Session
+from git_agent.actions.signer import Signer
 from git_agent.errors import Refused
+from git_agent.queries.signing_sheet import Present
 from git_agent.records import layout, lookup
-from git_agent.records.decision import Decision, Gate
+from git_agent.records.decision import Decision
 from git_agent.records.mission import Mission
+from git_agent.records.resumption import resumption
+from git_agent.repo.target import TipMoved
 from git_agent.rules.transitions import next_command
 
 
@@ -20,20 +26,54 @@ def resume(session: Session, id: str) -> Outcome:
     return _become_active(session, id, "resume")
 
 
-def block(session: Session, id: str, wait: waitpoints.Wait, decision_id: str | None) -> Outcome:
-    """Wait for a decision that exists, or make the reason into a question of its own."""
+def block(
+    session: Session,
+    id: str,
+    wait: waitpoints.Wait,
+    decision_id: str | None,
+    key_file: Path | None = None,
+    present: Present | None = None,
+) -> Outcome:
+    """Wait for a decision that exists, or make the reason into a question of its own.
+
+    An approver with a key signs the block. It is then a stop, which only a signature lifts.
+    """
     with session.change() as draft:
-        mission = _move(draft, id, "blocked")
+        signer = Signer.find(session.repo, draft.authority.policy, key_file) if present else None
+        mission = lookup.find(draft.before, Mission, id)
+        if not (signer and mission.status == "blocked"):
+            _move(draft, id, "blocked")
         decision = lookup.find(draft.before, Decision, decision_id) if decision_id else None
         awaited = {waitpoint.decision_id for waitpoint in draft.before.waiting_in(mission.id)}
-        if decision is None and (wait.reason or not awaited):
-            question = wait.reason or f"May {mission.id} ({mission.title}) go on?"
-            gate = _resumption(mission)
-            asked = decisions.Request(question, "approval", gate, mission=mission.id)
-            decision = decisions.ask(draft, asked)
+        if decision is None and (wait.reason or signer or not awaited):
+            decision = _ask_to_go_on(draft, mission, wait.reason, signer)
         if decision and decision.id not in awaited:
             waitpoints.hold(draft, decision, replace(wait, mission=mission.id))
+        if not (signer and present and decision):
+            return _commit(draft, mission, "block", wait.reason or "")
+        blocked = draft
+    answer = verdicts.Answer("stop", None, wait.reason or "", wait.expires_at)
+    vote = verdicts.sign(session, signer, decision, blocked.after, answer, present)
+    with session.change() as draft:
+        if blocked.before.changed_paths(draft.before):
+            raise TipMoved
+        draft.after = draft.before.with_files(
+            {path: blocked.after.file(path) for path in blocked.before.changed_paths(blocked.after)}
+        )
+        draft.add_vote(vote)
         return _commit(draft, mission, "block", wait.reason or "")
+
+
+def _ask_to_go_on(
+    draft: Draft, mission: Mission, reason: str | None, signer: Signer | None
+) -> Decision:
+    """Whoever stops a mission may also let it go on, so the question is not always theirs."""
+    gate = resumption(mission.id)
+    if signer:
+        may_answer = signer.policy.may_answer(signer.name, signer.name, gate.action)
+        draft.actor = signer.name if may_answer else TOOL
+    question = reason or f"May {mission.id} ({mission.title}) go on?"
+    return decisions.ask(draft, decisions.Request(question, "approval", gate, mission=mission.id))
 
 
 def complete(session: Session, id: str, note: str = "") -> Outcome:
@@ -81,13 +121,9 @@ def _abandon(draft: Draft, mission: Mission, verb: str, reason: str) -> Outcome:
         if waitpoint.status == "pending":
             waitpoints.close(draft, waitpoint, "canceled", ended)
         asked = draft.after.decision(waitpoint.decision_id)
-        if asked and asked.status == "open" and asked.gate == _resumption(mission):
+        if asked and asked.status == "open" and asked.gate == resumption(mission.id):
             decisions.move(draft, asked, "canceled", rationale=ended)
     return _commit(draft, mission, verb, reason)
-
-
-def _resumption(mission: Mission) -> Gate:
-    return Gate(action="external_side_effect", resource_ref=f"resume:{mission.id}")
 
 
 def _commit(draft: Draft, mission: Mission, verb: str, note: str = "") -> Outcome:

@@ -80,7 +80,7 @@ def apply(session: Session, id: str | None) -> Outcome:
             raise Refused(f"{decision.id} proposes no policy", command("show", decision.id))
         if stale := staleness(Auditor.of(draft.repo), decision, draft.tip):
             raise Refused(stale.cause, stale.fix)
-        if why := approvals.unspendable(draft, decision):
+        if why := approvals.status_in(draft, decision).why_not_proceed():
             raise Refused(f"the change cannot be made: {why}", command("show", decision.id))
         approvals.mark_used(draft, decision)
         return _enact(draft, text, f"policy: apply {decision.id}", decision.prompt, decision.id)
@@ -137,7 +137,11 @@ def _needs_no_approval(draft: Draft, gate: Gate) -> bool:
 
 def _approved(draft: Draft, wanted: Callable[[Gate], bool]) -> Iterator[Decision]:
     asking = (one for one in draft.before.all(Decision) if wanted(one.gate))
-    return (decision for decision in asking if not approvals.unspendable(draft, decision))
+    return (
+        decision
+        for decision in asking
+        if not approvals.status_in(draft, decision).why_not_proceed()
+    )
 
 
 def _the_approved_change(draft: Draft) -> Decision:

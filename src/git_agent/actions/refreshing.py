@@ -1,6 +1,7 @@
 """Asking again, about a file or the code as it is now."""
 
 from git_agent.actions import decisions, subjects
+from git_agent.actions.approvals import status_in
 from git_agent.actions.draft import Draft, Outcome
 from git_agent.actions.session import Session
 from git_agent.actions.subjects import Subject
@@ -9,7 +10,6 @@ from git_agent.history.auditor import Auditor
 from git_agent.queries.staleness import staleness
 from git_agent.records import lookup, resources
 from git_agent.records.decision import Decision, Gate
-from git_agent.rules.approval import gate_objection, objection
 from git_agent.rules.tally import change_set_of
 from git_agent.text import listed
 
@@ -42,9 +42,7 @@ def _present_gate(draft: Draft, decision: Decision, commit: str | None) -> Gate:
 
 
 def _still_serves(draft: Draft, decision: Decision) -> bool:
-    object_to = gate_objection if draft.authority.policy.needs_signatures else objection
-    is_live = not object_to(decision, draft.before, draft.authority, draft.moment)
-    return is_live or decision.status == "open"
+    return decision.status == "open" or not status_in(draft, decision).why_not_proceed()
 
 
 def _in_place(draft: Draft, decision: Decision, gate: Gate) -> Outcome:

@@ -5,19 +5,22 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from git_agent.errors import Refused
-from git_agent.records import layout
+from git_agent.records import layout, resources
+from git_agent.records.change_set import ChangeSet
 from git_agent.records.decision import Decision, Verdict
 from git_agent.records.model import timestamp
 from git_agent.records.policy import Policy
 from git_agent.records.public_key import key_identity
 from git_agent.records.snapshot import Snapshot
-from git_agent.records.vote import Statement, Vote
+from git_agent.records.vote import NOES, Statement, Vote
 from git_agent.repo import ssh_keygen
+from git_agent.repo.commits import commit_ids
 from git_agent.repo.repository import Repository
 from git_agent.rules import catalog
 from git_agent.rules.finding import Finding, Illegal
+from git_agent.rules.noes import Noes
 from git_agent.rules.signature import NAMESPACE
-from git_agent.rules.tally import Tally, lack_of_standing
+from git_agent.rules.tally import Tally, change_set_of, lack_of_standing
 from git_agent.rules.votes import refusal_of
 
 KEY_SETTING = "agent.signingKey"
@@ -25,6 +28,7 @@ KEY_SETTING = "agent.signingKey"
 
 @dataclass(frozen=True)
 class Signer:
+    repo: Repository
     name: str
     key_file: Path
     policy: Policy
@@ -47,18 +51,41 @@ class Signer:
             fix = "git agent policy show lists who may sign; a key counts once it has landed"
             finding = Finding(catalog.NOT_ENTITLED, layout.POLICY, cause, fix)
             raise Illegal("nothing was signed", [finding])
-        return cls(holder.name, key_file, policy)
+        return cls(repo, holder.name, key_file, policy)
 
     def sign(self, message: str) -> str:
         return ssh_keygen.sign(message, self.key_file, NAMESPACE)
 
     def statement(
-        self, decision: Decision, snapshot: Snapshot, verdict: Verdict, **details: object
+        self, decision: Decision, noes: Noes, verdict: Verdict, **details: object
     ) -> Statement:
-        tally = Tally(decision, snapshot, self.policy)
+        """A no signs all that it refuses and holds up. Any other vote names the noes before it."""
+        snapshot, tally = noes.snapshot, Tally(decision, noes.snapshot, self.policy)
         asked = {"question": tally.question, "round": tally.round, "verdict": verdict}
-        signed = {"approver": self.name, "at": timestamp(datetime.now(UTC))}
+        signed: dict[str, object] = {"approver": self.name, "at": timestamp(datetime.now(UTC))}
+        signed["origin"] = noes.authority.past().origin
+        if verdict in NOES:
+            change = self._change_set(decision, snapshot)
+            signed |= {
+                "blocks": _held_up(decision, snapshot),
+                "files": change.files if change else [],
+            }
+        else:
+            signed["lifts"] = [no.statement.digest for no in noes.to_show(decision)]
         return Statement.model_validate(asked | signed | details).spelled_out()
+
+    def _change_set(self, decision: Decision, snapshot: Snapshot) -> ChangeSet | None:
+        """An approval that is revoked may lie on any branch."""
+        merge = resources.split(decision.gate, "merge")
+        if (
+            (change := change_set_of(decision.gate, snapshot))
+            or not merge
+            or not merge[1].isalnum()
+        ):
+            return change
+        commits = commit_ids(self.repo.git, [], [], "--all", "--", layout.change_set(merge[1]))
+        found = (change_set_of(decision.gate, self.repo.snapshot(commit)) for commit in commits)
+        return next(filter(None, found), None)
 
     def require_standing(self, statement: Statement) -> None:
         """The checker would say the same, but only after the passphrase and the reading."""
@@ -70,3 +97,11 @@ class Signer:
         return Vote(
             schema_version=1, statement=statement, signature=self.sign(statement.canonical())
         )
+
+
+def _held_up(decision: Decision, snapshot: Snapshot) -> list[str]:
+    """Return the waitpoints on a decision, and the missions that are blocked for them."""
+    waitpoints = snapshot.waiting_on(decision.id)
+    missions = filter(None, (snapshot.mission(one.mission_id) for one in waitpoints))
+    blocked = {mission.id for mission in missions if mission.status == "blocked"}
+    return sorted([*(one.id for one in waitpoints), *blocked])

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from git_agent.actions import decisions
+from git_agent.actions import decisions, waitpoints
 from git_agent.actions.draft import Draft, Outcome, require_step
 from git_agent.actions.session import Session
 from git_agent.actions.signer import Signer
@@ -16,6 +16,7 @@ from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Question, Statement, Vote
 from git_agent.rules import catalog
 from git_agent.rules.finding import Finding, Illegal
+from git_agent.rules.noes import noes_in
 from git_agent.rules.tally import Tally
 from git_agent.text import command, same_name
 
@@ -69,11 +70,14 @@ def sign(
     present: Present,
 ) -> Vote:
     """The statement is made once, so the one that is shown is the one that is signed."""
-    statement = signer.statement(decision, snapshot, **vars(answer))
+    auditor, tip = Auditor.of(session.repo), session.target.tip()
+    assert tip is not None
+    noes = noes_in(snapshot, auditor.authority_over(tip))
+    statement = signer.statement(decision, noes, **vars(answer))
     signer.require_standing(statement)
     tally = Tally(decision, snapshot, signer.policy)
     _require_a_first_vote(tally, statement)
-    present(sheet_for(Auditor.of(session.repo), session.target.tip(), tally, statement))
+    present(sheet_for(auditor, tip, tally, statement, noes.to_show(decision)))
     return signer.vote(statement)
 
 
@@ -118,6 +122,8 @@ def settle(draft: Draft, decision: Decision, vote: Statement) -> None:
         resolved_at=vote.at,
         rationale=vote.rationale,
     )
+    if vote.lifts:
+        waitpoints.cancel_lifted(draft, decision)
 
 
 def _what_follows(decision: Decision) -> list[str]:

@@ -1,6 +1,7 @@
 """Making work wait for a decision, and moving the wait along with it."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 from git_agent.actions.draft import Draft, Outcome, require_step
@@ -10,7 +11,12 @@ from git_agent.errors import Refused
 from git_agent.records import layout, lookup
 from git_agent.records.decision import Decision
 from git_agent.records.mission import Mission
+from git_agent.records.snapshot import Snapshot
 from git_agent.records.waitpoint import Waitpoint
+from git_agent.rules import stops
+from git_agent.rules.authority import Authority
+from git_agent.rules.change import Change
+from git_agent.rules.noes import noes_in
 from git_agent.rules.waitpoint import status_following
 from git_agent.text import command, counted
 
@@ -84,17 +90,34 @@ def cancel(session: Session, id: str, reason: str = "", key_file: Path | None = 
     snapshot, authority = session.read()
     waitpoint = lookup.find(snapshot, Waitpoint, id)
     require_step(snapshot, waitpoint.id, "canceled")
-    blocker = snapshot.decision(waitpoint.decision_id) if waitpoint.status == "blocked" else None
+    is_held = waitpoint.status == "blocked" or _is_held(snapshot, authority, waitpoint)
+    blocker = snapshot.decision(waitpoint.decision_id) if is_held else None
     vote = None
     if blocker and (signer := Signer.find(session.repo, authority.policy, key_file)):
         details = {"subject": waitpoint.id, "rationale": reason}
-        vote = signer.vote(signer.statement(blocker, snapshot, "dismiss", **details))
+        vote = signer.vote(
+            signer.statement(blocker, noes_in(snapshot, authority), "dismiss", **details)
+        )
     with session.change() as draft:
         if vote:
             draft.add_vote(vote)
         close(draft, lookup.find(draft.before, Waitpoint, waitpoint.id), "canceled", reason)
         subject = f"waitpoint: cancel {waitpoint.id}"
         return draft.commit(subject, waitpoint.reason, reason, about=waitpoint.id)
+
+
+def cancel_lifted(draft: Draft, approved: Decision) -> None:
+    """Close the waitpoints that were blocked by the noes which this approval has lifted."""
+    noes = noes_in(draft.after, draft.authority)
+    for waitpoint in [one for one in draft.after.waiting.values() if one.status == "blocked"]:
+        refusals = noes.on_decision(waitpoint.decision_id)
+        if refusals and all(map(noes.is_lifted, refusals)):
+            close(draft, waitpoint, "canceled", f"{approved.id} has lifted the no.")
+
+
+def _is_held(snapshot: Snapshot, authority: Authority, waitpoint: Waitpoint) -> bool:
+    unchanged = Change(snapshot, snapshot, authority)
+    return bool(stops.holding_waitpoint(unchanged, waitpoint, datetime.now(UTC)))
 
 
 def expire(session: Session, id: str | None) -> Outcome:
@@ -104,6 +127,7 @@ def expire(session: Session, id: str | None) -> Outcome:
             due = [lookup.find(draft.before, Waitpoint, id)]
         else:
             due = [one for one in draft.before.waiting.values() if one.has_lapsed(draft.now)]
+            due = [one for one in due if not _is_held(draft.before, draft.authority, one)]
         for waitpoint in due:
             close(draft, waitpoint, "expired")
         about = due[0].id if len(due) == 1 else None

@@ -36,6 +36,10 @@ class Auditor:
         self._administrator = replace(self._allowed, guards_enrolment=guards_enrolment)
         self._states: dict[str, State] = {}
         self._policies: dict[str, Snapshot] = {}
+        self._policy_commits = cache(self._find_policy_commits)
+        self.past = cache(
+            lambda: origin.past_of(repo, self._policy_commits(trunk) if trunk else [])
+        )
         self.before_init = cache(lambda tip: origin.before_init(repo, [tip]))
 
     @classmethod
@@ -154,7 +158,7 @@ class Auditor:
         return [f for f in judge(self.state(old).legal, state.legal) if f.path not in at_fault]
 
     def _governing(self, trunk: Snapshot | None, own: Snapshot) -> Authority:
-        return Authority.governing(trunk, own, self._administrator)
+        return Authority.governing(trunk, own, self._administrator, self.past)
 
     def _on_trunk(self, _: str, own: Snapshot) -> Authority:
         return Authority.of(own, self._allowed)
@@ -175,11 +179,16 @@ class Auditor:
             self._policies[tip] = self._find_legal_policy(tip)
         return self._policies[tip]
 
+    def _find_policy_commits(self, tip: str) -> list[Commit]:
+        is_set_up = self.repo.snapshot(tip).is_initialized
+        return (origin.recent_policy_commits if is_set_up else origin.policy_commits)(
+            self.repo, [tip]
+        )
+
     def _find_legal_policy(self, tip: str) -> Snapshot:
         """Judging only the commits that changed the policy is enough, if all of them are legal."""
         snapshot = self.repo.snapshot(tip)
-        find = origin.recent_policy_commits if snapshot.is_initialized else origin.policy_commits
-        if any(map(_breaks_the_policy, self.own_history.run(find(self.repo, [tip])))):
+        if any(map(_breaks_the_policy, self.own_history.run(self._policy_commits(tip)))):
             for judged in self._replay_own(tip):
                 snapshot = judged.state.legal
         return snapshot

@@ -8,12 +8,14 @@ from functools import partial
 
 from git_agent.history import merging, origin
 from git_agent.history.auditor import Auditor
+from git_agent.records.decision import Decision
 from git_agent.records.policy import Policy
+from git_agent.records.snapshot import Snapshot
 from git_agent.repo.commits import commit_ids
 from git_agent.repo.default_branch import default_branch
 from git_agent.repo.repository import Repository
 from git_agent.rules import merge_gate
-from git_agent.rules.approval import never_signed
+from git_agent.rules.tally import key_of
 
 
 def base_and_target(auditor: Auditor, branch: str, tip: str) -> tuple[str | None, str | None]:
@@ -44,9 +46,16 @@ def start_of(auditor: Auditor, default_ref: str, ref: str, tip: str) -> str | No
     before, after = repo.snapshot(fork), auditor.state(trunk).legal
     has_landed = partial(merging.has_landed, repo, fork)
     since = merge_gate.Merge(
-        default_ref, before, after, gated, partial(never_signed, snapshot=after), has_landed
+        default_ref, before, after, gated, partial(_never_signed, snapshot=after), has_landed
     )
     return fork if merge_gate.is_wholly_approved(since) else trunk
+
+
+def _never_signed(decision: Decision, snapshot: Snapshot) -> str | None:
+    """Ask whether landed code had a signature then, which is not whether that holds today."""
+    votes = (vote for vote in snapshot.votes(decision.id) if vote.statement.verdict == "approve")
+    is_signed = decision.status == "approved" and any(map(key_of, votes))
+    return None if is_signed else f"{decision.id} has no signed approval"
 
 
 def _policies_before(repo: Repository, commit: str, trunk: str) -> list[Policy]:

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 from git_agent.records import layout
+from git_agent.records.model import sha256
 from git_agent.repo.commits import Commit, commit_ids, read_commits
 from git_agent.repo.repository import Repository
+from git_agent.rules.authority import Past
 
 
 def policy_commits(repo: Repository, tips: Sequence[str], *options: str) -> list[Commit]:
@@ -26,6 +28,22 @@ def recent_policy_commits(repo: Repository, tips: Sequence[str]) -> list[Commit]
     if any(snapshot.records.entries for snapshot in earlier):
         return policy_commits(repo, tips)
     return commits
+
+
+def past_of(repo: Repository, commits: Sequence[Commit]) -> Past:
+    """Sum up the commits that changed the default branch's policy."""
+    snapshots = {commit.oid: repo.snapshot(commit.oid) for commit in commits}
+    policies = [snapshot.policy for snapshot in snapshots.values() if snapshot.policy]
+    if repo.is_shallow or not policies:
+        return Past(policies)
+    # A vendored project's history may be merged in, with a policy of its own.
+    first = sorted(
+        commit.oid
+        for commit in commits
+        if (policy := snapshots[commit.oid].policy) and policy.project == policies[-1].project
+        if not any(repo.snapshot(parent).is_initialized for parent in commit.parents)
+    )
+    return Past(policies, [snapshots[oid] for oid in first], sha256(" ".join(first)))
 
 
 def before_init(repo: Repository, tips: Sequence[str]) -> Sequence[str]:

@@ -7,11 +7,12 @@ from functools import partial
 from git_agent.history import merging
 from git_agent.history.auditor import Auditor
 from git_agent.records import layout
+from git_agent.records.decision import Decision
 from git_agent.records.snapshot import Snapshot
 from git_agent.repo.commits import commit_ids, read_commits
 from git_agent.repo.repository import Repository
-from git_agent.rules import gates, merge_gate, merge_refusal
-from git_agent.rules.approval import gate_objection
+from git_agent.rules import gates, kept_noes, merge_gate, merge_refusal
+from git_agent.rules.approval import ApprovalStatus
 from git_agent.rules.authority import Authority
 from git_agent.rules.gates import Passage
 
@@ -55,11 +56,18 @@ class Crossing:
             passages.append(gates.check_release(tag, after, authority, now))
         elif self.new and not passages:
             gated = partial(authority.policy.gated, ref)
-            objection = partial(gate_objection, snapshot=after, authority=authority, now=now)
+
+            def objection(decision: Decision) -> str | None:
+                return ApprovalStatus(decision, after, authority, now).why_not()
+
             has_landed = partial(merging.has_landed, repo, base)
             merge = merge_gate.Merge(ref, repo.snapshot(base), after, gated, objection, has_landed)
             cover = merge_gate.cover_of(merge)
             passages.append(Passage(list(merge_refusal.findings(merge, cover)), cover.approvals))
+        if self.new and not is_tag and not any(one.findings for one in passages):
+            relied_on = [id for one in passages for id in one.approvals]
+            refused = kept_noes.check_code(ref, repo.snapshot(base), after, authority, relied_on)
+            passages.append(Passage(list(refused), {}))
         return passages
 
     def _have_a_legal_past(self, decisions: list[str]) -> bool:

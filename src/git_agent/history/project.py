@@ -82,7 +82,9 @@ class Project:
         from git_agent.rules.authority import Administrator, Authority
 
         published = self._state(self.trunk).legal if self.trunk else None
-        return Authority.governing(published, self.state(tip).legal, Administrator())
+        return Authority.governing(
+            published, self.state(tip).legal, Administrator(), lambda: self.auditor.past()
+        )
 
     def _is_clean(self, tip: str | None) -> bool:
         page = self.chronicle.page(tip) if tip else None

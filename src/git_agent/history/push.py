@@ -1,6 +1,6 @@
 """Judging a push. The server's hook, `pre-push` and `review` all come here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -15,11 +15,13 @@ from git_agent.records.trailers import Declaration
 from git_agent.repo import default_branch
 from git_agent.repo.commits import walk
 from git_agent.repo.repository import Repository
-from git_agent.rules import lateness
+from git_agent.rules import commitments
 from git_agent.rules.catalog import Scope
 from git_agent.rules.change import Change
 from git_agent.rules.checker import check
 from git_agent.rules.finding import Finding
+
+Judge = Callable[[Change, datetime], list[Finding]]
 
 
 class RefUpdate(NamedTuple):
@@ -71,13 +73,15 @@ class Destination:
         if update.ref in self.default_refs:
             base, findings = trunk, self._as_one_step(trunk, new)
             if new and not findings:
-                findings = self._once_published(new) or self._late_steps(new)
+                findings = self._once_published(new) or self._lowered(trunk, new, commitments.check)
         elif not (is_protected and trunk):
             return Ruling(update, auditor.brought(new, self.known) if new else [])
         elif update.ref.startswith("refs/tags/"):
             base, findings = old, auditor.brought(new, [trunk]) if new else []
         elif old or not new:
             base, findings = old, self._as_one_step(old, new) if new else []
+            if new and not findings:
+                findings = self._lowered(old, new, commitments.check_protected)
         else:
             return self._new_branch(update, trunk, new)
         if not is_protected:
@@ -90,22 +94,24 @@ class Destination:
         findings = self._as_one_step(fork, new)
         # It may start between an illegal commit of the default branch and its repair.
         findings = findings or _new_faults(auditor.state(trunk), auditor.state(new))
+        findings = findings or self._lowered(fork, new, commitments.check_protected)
         start = start_of(auditor, self.default_refs[0], update.ref, new)
         gated = Crossing(auditor, self.now, *update, start, new).passage()
         why = "" if start == fork else "; it starts at code that the default branch never approved"
         findings += (replace(one, cause=one.cause + why) for one in gated.findings)
         return Ruling(update, findings, gated.approvals)
 
-    def _late_steps(self, new: str) -> list[Finding]:
-        auditor, trunk, authority = self.auditor, self.auditor.trunk, self.auditor.trunk_authority
-        if not (trunk and authority):
-            return []
+    def _lowered(self, old: str | None, new: str, judge: Judge) -> list[Finding]:
+        """Return the commitments of the old tip that the new one lowers without an approval."""
+        auditor, repo = self.auditor, self.auditor.repo
+        authority = auditor.authority_over(old or new)
         # The files as they are give a quick no. A yes may be a repair, which takes all history.
-        change = Change(auditor.repo.snapshot(trunk), auditor.repo.snapshot(new), authority)
-        if not any(lateness.check(change, self.now)):
+        if not old or not judge(
+            Change(repo.snapshot(old), repo.snapshot(new), authority), self.now
+        ):
             return []
-        change = Change(auditor.state(trunk).legal, auditor.state(new).legal, authority)
-        return [replace(one, commit=new) for one in lateness.check(change, self.now)]
+        change = Change(auditor.state(old).legal, auditor.state(new).legal, authority)
+        return [replace(one, commit=new) for one in judge(change, self.now)]
 
     def _as_one_step(self, base: str | None, new: str | None) -> list[Finding]:
         """Commits that another ref already holds are judged too, and records never go backward."""

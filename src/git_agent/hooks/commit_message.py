@@ -1,6 +1,7 @@
 """The commit hook: refuse an illegal hand edit, and declare a legal one."""
 
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 from git_agent.errors import Refused
@@ -14,6 +15,7 @@ from git_agent.repo.commits import read_commits
 from git_agent.repo.message_file import MessageFile
 from git_agent.repo.repository import Repository
 from git_agent.repo.stopped import Stopped
+from git_agent.rules import commitments
 from git_agent.rules.checker import Report
 from git_agent.rules.decision import gives_verdict
 from git_agent.rules.finding import Finding, Illegal
@@ -32,6 +34,7 @@ def complete(repo: Repository, path: Path) -> None:
     findings = [one for one in judged.state.standing if one.commit == trial]
     if not findings and not stopped:  # a merge or a squash may hold many steps
         findings = _skipped_steps(repo, judged.report)
+        findings = findings or commitments.check(judged.report.changes[0], datetime.now(UTC))
     if findings:
         raise Illegal(
             "the commit is refused; your changes are as you left them",

@@ -25,7 +25,7 @@ def fields_in(source: Source, path: str) -> Fields:
         raise Unreadable("it holds no JSON object")
     fields = keyed(data)
     version = fields.pop("schema_version", None)
-    if isinstance(version, int) and version > codec.FORMAT_VERSION:
+    if isinstance(version, int) and version > 1:
         raise Unreadable(f"it is in format version {version}")
     return fields
 

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from git_agent.history.auditor import Auditor
 from git_agent.queries.staleness import staleness
-from git_agent.queries.standing import Standing
 from git_agent.records.decision import Decision
 from git_agent.records.snapshot import Snapshot
-from git_agent.rules.approval import objection
+from git_agent.records.supersession import successors
+from git_agent.rules.approval import ApprovalStatus
 from git_agent.rules.authority import Authority
 from git_agent.rules.tally import change_set_of
 
@@ -70,11 +70,13 @@ class Vantage:
         """Why a decision does not stand. An imported verdict opens no gate, and still stands."""
         if successor := self.successor(decision):
             return f"{decision.id} is superseded by {successor.id}, which is {successor.status}"
-        is_imported = self.is_imported(decision) and decision.status == "approved"
         # An expiry limits when a change may land, and undoes none that has.
         now = None if decision.gate.action == "merge" else datetime.now(UTC)
-        if not is_imported and (found := objection(decision, self.snapshot, self.authority, now)):
-            return found.replace("revision_requested", "waiting for a revision")
+        status = ApprovalStatus(decision, self.snapshot, self.authority, now)
+        if decision.status == "revision_requested":
+            return f"{decision.id} is waiting for a revision"
+        if found := status.why_not_proceed(ignoring=("imported", "used")):
+            return found
         if self._is_merged(decision):
             return None
         stale = staleness(self.auditor, decision, self.tip)
@@ -87,13 +89,8 @@ class Vantage:
 
     def successor(self, decision: Decision) -> Decision | None:
         """The end of its chain of supersessions."""
-        chain = {decision.id: decision}
-        while (
-            later := self.snapshot.decision(decision.superseded_by_decision_id)
-        ) and later.id not in chain:
-            chain[later.id] = decision = later
-        return decision if len(chain) > 1 else None
+        _, *later = successors(self.snapshot, decision.id)
+        return next(filter(None, map(self.snapshot.decision, reversed(later))), None)
 
     def is_imported(self, decision: Decision) -> bool:
-        standing = Standing(decision, self.snapshot, self.authority, datetime.now(UTC))
-        return "imported" in standing.marks
+        return bool(ApprovalStatus(decision, self.snapshot, self.authority).cause_of("imported"))

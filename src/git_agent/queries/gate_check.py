@@ -11,9 +11,10 @@ from git_agent.queries.staleness import Stale, other_code, staleness
 from git_agent.records import resources
 from git_agent.records.decision import Decision, Gate
 from git_agent.records.snapshot import Snapshot
+from git_agent.records.vote import Vote
 from git_agent.repo import default_branch
 from git_agent.repo.repository import Repository
-from git_agent.rules.approval import gate_objection, overruling
+from git_agent.rules.approval import ApprovalStatus
 from git_agent.rules.tally import Tally, change_set_of
 from git_agent.text import command
 
@@ -65,10 +66,8 @@ class Gatekeeper:
             enrol = "git agent policy add-approver NAME --key FILE"
             return Reading(gate, reasons=[cause], fixes=[enrol])
         openings, reasons, fixes = [], [], []
-        asked = self._asking_about(gate)
-        for decision, snapshot in asked:
-            why = gate_objection(decision, snapshot, self.authority, self.now)
-            why = why or overruling(decision, asked)
+        for decision, snapshot in self._asking_about(gate):
+            why = self._status(decision, snapshot).why_not()
             stale = None if why else self._stale(decision)
             if why := why or (stale and stale.cause) or self._misfit(decision, gate, snapshot):
                 reasons.append(why)
@@ -82,6 +81,15 @@ class Gatekeeper:
         best = min(openings, key=lambda tally: tally.is_for_one_use)
         backers = sorted(best.backers(best.decision.selected_option))
         return Reading(gate, best.decision, backers, best.is_for_one_use)
+
+    def _status(self, decision: Decision, snapshot: Snapshot) -> ApprovalStatus:
+        """This branch may hold a no against an approval that only the default branch has."""
+        unpublished = {
+            path: self.here.file(path)
+            for path in snapshot.changed_paths(self.here)
+            if not snapshot.file(path) and self.here.load(Vote, path)
+        }
+        return ApprovalStatus(decision, snapshot.with_files(unpublished), self.authority, self.now)
 
     def _asking_about(self, gate: Gate) -> list[tuple[Decision, Snapshot]]:
         """Each from this branch, unless only the default branch has its verdict.

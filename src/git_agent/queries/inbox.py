@@ -160,8 +160,7 @@ def _excuse(tally: Tally, person: str | None) -> str | None:
     decision, policy = tally.decision, tally.policy
     if tally.deciding_vote():
         return "its votes settle it, and git agent resolve closes it"
-    is_sole = person is not None and policy.is_sole_approver(person)
-    if same_name(person, decision.requested_by) and not is_sole:
+    if not policy.may_answer(person, decision.requested_by, decision.gate.action):
         return "you asked it"
     if not policy.needs_signatures:
         return None

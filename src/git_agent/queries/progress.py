@@ -13,7 +13,7 @@ from git_agent.records import resources
 from git_agent.records.mission import Milestone, Mission, qualified
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.waitpoint import Waitpoint
-from git_agent.rules.approval import objection
+from git_agent.rules.approval import ApprovalStatus
 from git_agent.rules.authority import Administrator, Authority
 from git_agent.rules.mission import lack_of_evidence, owing_evidence
 from git_agent.text import command, same_name
@@ -62,7 +62,11 @@ class Progress:
         """The unfinished ones whose waiver has been approved."""
         snapshot, authority = self.snapshot, Authority.of(self.snapshot, Administrator())
         waivers = unused_waivers(snapshot)
-        gates = [one.gate for one in waivers if not objection(one, snapshot, authority, self.now)]
+        gates = [
+            one.gate
+            for one in waivers
+            if not ApprovalStatus(one, snapshot, authority, self.now).why_not_proceed()
+        ]
         left = (one for one in self.mission.milestones if not one.is_done)
         return [one for one in left if gates and resources.waiver(self.id_of(one)) in gates]
 

@@ -163,7 +163,4 @@ def _decision(standing: Standing) -> Item:
         f"Selected: {short(decision.selected_option or '', 50)}." if is_choice else "",
         f"Why: {decision.rationale}" if decision.rationale else "",
     )
-    marks = [mark for mark in standing.marks if mark != "unsigned" or standing.quorum]
-    if decision.status == "approved" and not marks and standing.objection:
-        marks.append("no longer valid")
-    return Item.of(decision.id, ", ".join([decision.status, *marks]), " ".join(parts))
+    return Item.of(decision.id, ", ".join([decision.status, *standing.marks]), " ".join(parts))

@@ -1,12 +1,13 @@
 """All that an approver is shown before they sign."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from git_agent.history.auditor import Auditor
 from git_agent.queries.exhibit import Exhibit, Exhibitor
 from git_agent.queries.staleness import Stale, staleness
 from git_agent.records.vote import Statement
+from git_agent.rules.noes import No
 from git_agent.rules.tally import Tally
 
 
@@ -17,18 +18,22 @@ class Sheet:
     quorum: int
     backers: list[str]
     stale: Stale | None
+    noes: Sequence[No] = ()
+    """The earlier ones on the same subject, which an approval names and so lifts."""
 
 
 Present = Callable[[Sheet], None]
 """Shows a sheet, and raises if the approver then declines to sign."""
 
 
-def sheet_for(auditor: Auditor, tip: str | None, tally: Tally, statement: Statement) -> Sheet:
+def sheet_for(
+    auditor: Auditor, tip: str | None, tally: Tally, statement: Statement, noes: Sequence[No]
+) -> Sheet:
     """Saying no takes no evidence, so it works even where the evidence is missing."""
     if statement.verdict != "approve":
-        return Sheet(statement, Exhibit(), 1, [], None)
+        return Sheet(statement, Exhibit(), 1, [], None, noes)
     trunk = auditor.repo.snapshot(auditor.trunk)
     exhibit = Exhibitor(auditor.repo, tally, statement.approver, trunk).exhibit()
     backers = sorted(tally.backers(statement.option))
     stale = staleness(auditor, tally.decision, tip)
-    return Sheet(statement, exhibit, tally.quorum, backers, stale)
+    return Sheet(statement, exhibit, tally.quorum, backers, stale, noes)

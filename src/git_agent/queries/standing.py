@@ -1,19 +1,17 @@
 """How far a decision can be relied on: its votes, and all that qualifies its status."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from git_agent.records.decision import VERDICT_OF, Decision
+from git_agent.records.decision import Decision
 from git_agent.records.model import instant
 from git_agent.records.snapshot import Snapshot
-from git_agent.records.vote import Statement, Vote
-from git_agent.rules.approval import objection
+from git_agent.records.vote import NOES, Statement, Vote
+from git_agent.rules.approval import ApprovalStatus
 from git_agent.rules.authority import Authority
 from git_agent.rules.tally import Tally, defect_of
-from git_agent.text import listed
 
 if TYPE_CHECKING:
     from git_agent.queries.staleness import Stale
@@ -35,8 +33,14 @@ class Standing:
     """From `staleness`, which needs git, so only a caller that shows it asks."""
 
     @cached_property
+    def status(self) -> ApprovalStatus:
+        stale = self.stale if self.decision.status in ("open", "approved") else None
+        why = f"{stale.cause}; {stale.fix}" if stale else None
+        return ApprovalStatus(self.decision, self.snapshot, self.authority, self.now, why)
+
+    @property
     def tally(self) -> Tally:
-        return Tally(self.decision, self.snapshot, self.authority.policy)
+        return self.status.tally
 
     @property
     def quorum(self) -> int | None:
@@ -55,36 +59,13 @@ class Standing:
 
     @cached_property
     def marks(self) -> dict[str, str]:
-        """Of imported, unsigned, revoked, used and stale, those that apply, each explained."""
-        return dict(self._marks())
-
-    @cached_property
-    def objection(self) -> str | None:
-        """Against acting on it now. Only `gate check` also insists on a signature."""
-        if found := objection(self.decision, self.snapshot, self.authority, self.now):
-            return found
-        mark = next((mark for mark in ("used", "stale") if mark in self.marks), None)
-        return f"{self.decision.id} is {mark}: {self.marks[mark]}" if mark else None
-
-    def _marks(self) -> Iterator[tuple[str, str]]:
-        decision, policy = self.decision, self.authority.policy
-        signed = {vote.statement.verdict for vote in self.tally.votes if vote.signature}
-        imported = self.snapshot.imported.get(decision.id)
-        if imported and imported.status == decision.status != "open":
-            yield "imported", "it was decided elsewhere, and allows nothing here"
-        elif decision.has_verdict and VERDICT_OF[decision.status] not in signed:
-            yield "unsigned", "no key stands behind the verdict, so it opens no gate"
-        for side in filter(None, (self.snapshot, self.authority.trunk)):
-            if revocation := Tally(decision, side, policy).against("revoke"):
-                yield "revoked", f"by {revocation.approver}. {revocation.rationale}".rstrip(". ")
-            if side.is_used(decision.id):
-                yield "used", "the one thing that it allows has been done"
-        if self.stale and decision.status in ("open", "approved"):
-            yield "stale", f"{listed(self.stale.paths) or 'the code'} changed; {self.stale.fix}"
+        """Each objection that its status does not already tell, by kind."""
+        is_approved = self.decision.status == "approved"
+        return {k: why for k, why in self.status.objections if is_approved or k != "not-approved"}
 
     def _why_void(self, vote: Vote) -> str | None:
         statement = vote.statement
-        if statement in (self.tally.against("reject"), self.tally.against("revoke")):
+        if statement.verdict in NOES:
             return None
         if defect := defect_of(vote, self.authority.policy):
             return f"it {defect[1]}"

@@ -1,5 +1,6 @@
 """Watching for a verdict on this branch, its upstream and the default branch."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple, TypeVar
 
@@ -8,7 +9,6 @@ from git_agent.history.auditor import Auditor
 from git_agent.history.project import not_initialized
 from git_agent.queries.questions import Held, advancement
 from git_agent.queries.staleness import staleness
-from git_agent.queries.standing import Standing
 from git_agent.records import layout, lookup
 from git_agent.records.decision import Decision
 from git_agent.records.snapshot import Snapshot
@@ -17,6 +17,7 @@ from git_agent.records.waitpoint import Waitpoint
 from git_agent.repo.branches import branch_named
 from git_agent.repo.default_branch import default_branch, remote_of
 from git_agent.repo.repository import Repository
+from git_agent.rules.approval import ApprovalStatus, Objection
 
 R = TypeVar("R", Decision, Waitpoint)
 
@@ -27,6 +28,7 @@ class Ending(NamedTuple):
     reason: str
     decision: Decision
     place: str = "HEAD"
+    objections: Sequence[Objection] = ()
 
     @property
     def exit_code(self) -> int:
@@ -39,6 +41,7 @@ class Ending(NamedTuple):
             "outcome": self.outcome,
             "reason": self.reason,
             "found_on": None if self.outcome == "timeout" else self.place,
+            "objections": [one.as_json() for one in self.objections],
             "record": self.decision.as_json(),
         }
 
@@ -79,8 +82,11 @@ class Watch:
         versions = self._follow({place: legal for place, (legal, _) in proven.items()})
         place = max(versions, key=lambda place: advancement(versions[place]))
         latest = versions[place]
+        found = ApprovalStatus(latest, *proven[place], now).objections
+        found = [one for one in found if one.kind != "not-approved"]
+        told = f"{latest.id} is {latest.status}" + "".join(f", {one.kind}" for one in found)
         if latest.status not in ("open", "approved"):
-            return Ending(latest.status, f"{latest.id} is {latest.status}", latest, place)
+            return Ending(latest.status, told, latest, place, found)
         if isinstance(self._subject, Waitpoint) and self._waitpoints[0].status == "canceled":
             return Ending("canceled", f"{self._subject.id} is canceled", latest, place)
         if latest.status == "open":
@@ -88,18 +94,21 @@ class Watch:
         if expired := self._expiry(datetime.fromisoformat(latest.resolved_at or latest.updated_at)):
             return expired
         if stale := staleness(auditor, latest, None if "HEAD" in versions else self._tips[place]):
-            return Ending("invalid", f"{stale.cause}; {stale.fix}", latest, place)
+            why = f"{stale.cause}; {stale.fix}"
+            return Ending("invalid", why, latest, place, [*found, Objection("stale", why)])
         for other, version in versions.items():
-            if why := self._objection(version, latest, auditor, other, now):
-                return Ending("invalid", why, latest, other)
-        return Ending("approved", f"{latest.id} is approved", latest, place)
+            if cause := self._objection(version, latest, auditor, other, now):
+                return Ending("invalid", cause, latest, other, found)
+        return Ending("approved", told, latest, place, found)
 
     def _objection(
         self, version: Decision, approved: Decision, auditor: Auditor, place: str, now: datetime
     ) -> str | None:
         """Whatever any of the branches knows against the approval counts."""
         if version.status == "approved" and version.selected_option == approved.selected_option:
-            return Standing(version, *auditor.proven(self._tips[place]), now).objection
+            return ApprovalStatus(
+                version, *auditor.proven(self._tips[place]), now
+            ).why_not_proceed()
         if version.is_over:
             return f"{version.id} has another outcome on {place}"
         if place == "HEAD" and Question.of(version, "-") != Question.of(approved, "-"):

@@ -39,10 +39,14 @@ class ChangeSet(Model):
 
     @property
     def versions(self) -> Versions:
-        return {
-            unquote(file.path, errors="surrogateescape"): (_file(file.before), _file(file.after))
-            for file in self.files
-        }
+        return versions_of(self.files)
+
+
+def versions_of(files: list[FileChange]) -> Versions:
+    return {
+        unquote(file.path, errors="surrogateescape"): (_file(file.before), _file(file.after))
+        for file in files
+    }
 
 
 def file_change(path: str, before: File | None, after: File | None) -> FileChange:

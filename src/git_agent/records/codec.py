@@ -10,11 +10,10 @@ from pydantic import ValidationError
 
 from git_agent import limits
 from git_agent.records import nesting
-from git_agent.records.model import ID_TAIL, Model
+from git_agent.records.model import ID_TAIL, Extended, Model
 from git_agent.text import clip
 
 M = TypeVar("M", bound=Model)
-FORMAT_VERSION = 2
 _LONGEST_KEY = 200
 _SLIPS: dict[str | tuple[str, ...], str] = {
     "<<<<<<<": "a merge conflict is left in it",
@@ -83,10 +82,11 @@ def parse_toml(text: str) -> dict[str, Any]:
 
 def validate(model: type[M], data: Any, text: str) -> M:
     """Turn parsed data into a model; `text` is only searched for the line of an error."""
+    newest = 2 if issubclass(model, Extended) else 1
     for key in ("schema_version", "format"):
         version = data.get(key) if isinstance(data, dict) else None
-        if isinstance(version, int) and version > FORMAT_VERSION:
-            cause = f"it is in format version {version}, and this git-agent reads {FORMAT_VERSION}"
+        if isinstance(version, int) and version > newest:
+            cause = f"it is in format version {version}, and this git-agent reads {newest}"
             raise NewerFormat(cause, line_of(text, [key]))
     try:
         return model.model_validate(data)

@@ -8,7 +8,7 @@ from git_agent.records.lifecycle import NEW, Lifecycle
 from git_agent.records.lifecycles import DECISION
 from git_agent.records.model import AnyCase, DecisionId, Model, Record, Text, Time, Version
 
-Verdict = Literal["approve", "reject", "revise", "revoke", "supersede", "dismiss"]
+Verdict = Literal["approve", "reject", "revise", "revoke", "supersede", "dismiss", "stop"]
 VERDICT_OF: dict[str, Verdict] = {
     "approved": "approve",
     "rejected": "reject",

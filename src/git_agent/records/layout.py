@@ -17,7 +17,7 @@ from git_agent.records.mission import Mission
 from git_agent.records.model import Model
 from git_agent.records.policy import Policy
 from git_agent.records.run import Run
-from git_agent.records.vote import Use, Vote
+from git_agent.records.vote import Statement, Use, Vote
 from git_agent.records.waitpoint import Waitpoint
 
 
@@ -83,6 +83,10 @@ def verdicts(decision_id: str) -> str:
     return f"{ROOT}/verdicts/{decision_id}"
 
 
+def vote(statement: Statement) -> str:
+    return f"{verdicts(statement.question.decision_id)}/{statement.name}.json"
+
+
 def use(decision_id: str) -> str:
     return f"{verdicts(decision_id)}/used.json"
 
@@ -142,7 +146,7 @@ def path_of(stored: Model) -> str:
         case Decision():
             return decision(stored.id)
         case Vote():
-            return f"{verdicts(stored.statement.question.decision_id)}/{stored.name}.json"
+            return vote(stored.statement)
         case Use():
             return use(stored.decision_id)
         case Waitpoint():

@@ -112,8 +112,9 @@ class Policy(Model):
     def named(self, name: str) -> Approver | None:
         return next((one for one in self.approver if same_name(one.name, name)), None)
 
-    def is_sole_approver(self, name: str) -> bool:
-        return len(self.approver) == 1 and self.named(name) is not None
+    def may_answer(self, name: str | None, requester: str, action: Action) -> bool:
+        """A requester gives no verdict, unless nobody else is entitled to that action."""
+        return not same_name(name, requester) or self.entitled(action) == [self.named(requester)]
 
     def holder_of(self, key: bytes) -> Approver | None:
         return next((one for one in self.approver if one.holds(key)), None)

@@ -1,11 +1,27 @@
 """Signed verdicts, and the mark that an approval has been used."""
 
-from typing import Self
+from functools import cached_property
+from typing import Annotated, Self
 
 from pydantic import Field
 
+from git_agent.records.change_set import FileChange
 from git_agent.records.decision import Decision, Gate, Verdict
-from git_agent.records.model import DecisionId, Model, Text, Time, Version, sha256
+from git_agent.records.model import (
+    DecisionId,
+    Digest,
+    Extended,
+    Model,
+    SinceFormat2,
+    Text,
+    Time,
+    Version,
+    sha256,
+)
+
+NOES: tuple[Verdict, ...] = ("reject", "revise", "revoke", "stop")
+UNKNOWN_ORIGIN = "unknown"
+"""In a shallow clone, or before the default branch has an approver."""
 
 
 class Question(Model):
@@ -40,18 +56,40 @@ class Statement(Model):
     at: Time
     expires_at: Time | None = None
     once: bool = False
+    origin: Annotated[str, SinceFormat2] = ""
+    """Names the commits that began the project, which a copy of its files does not share."""
+    lifts: Annotated[list[Digest], SinceFormat2] = Field(default_factory=list)
+    """The noes that the signer was shown, each by the digest of its statement."""
+    blocks: Annotated[list[Text], SinceFormat2] = Field(default_factory=list)
+    """For a no, the waitpoints and the missions that it holds up."""
+    files: Annotated[list[FileChange], SinceFormat2] = Field(default_factory=list)
+    """For a no to a merge, its change, since the requester can take the change set away."""
+
+    @cached_property
+    def digest(self) -> str:
+        return sha256(self.canonical())
+
+    @property
+    def name(self) -> str:
+        """Named by content, so that votes cast in parallel never conflict."""
+        return f"{self.verdict}-{self.digest[:12]}"
 
 
-class Vote(Model):
-    schema_version: Version
+class Vote(Extended):
     statement: Statement
     signature: str | None
     """An armoured SSH signature. Only a revocation in a project with no approver goes without."""
 
     @property
     def name(self) -> str:
-        """Named by content, so that votes cast in parallel never conflict."""
-        return f"{self.statement.verdict}-{sha256(self.statement.canonical())[:12]}"
+        return self.statement.name
+
+    @property
+    def needs_format_2(self) -> bool:
+        said = self.statement
+        return (
+            bool(said.origin or said.lifts or said.blocks or said.files) or said.verdict == "stop"
+        )
 
 
 class Use(Model):

@@ -64,9 +64,6 @@ def _facts(standing: Standing) -> Iterator[tuple[str, str | None]]:
     if standing.quorum and decision.status in ("open", "approved"):
         yield "quorum", f"{standing.approvals} of {standing.quorum} signed approvals"
     yield from ((mark, one_line(why)) for mark, why in standing.marks.items())
-    is_explained = standing.marks.keys() - {"unsigned"}
-    if decision.status == "approved" and not is_explained:
-        yield "not valid", one_line(standing.objection or "")
 
 
 def _options(decision: Decision) -> Iterator[str]:

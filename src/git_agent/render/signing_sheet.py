@@ -21,6 +21,10 @@ def sheet_lines(sheet: Sheet) -> Iterator[str]:
     """The diff comes first, so that what is signed is on the screen when the prompt is."""
     said = sheet.statement
     yield from exhibit_lines(said.question, sheet.exhibit)
+    for index, no in enumerate(sheet.noes):
+        yield _field("" if index else "earlier no", f"{no}, at {no.statement.at}")
+    if said.blocks:
+        yield _field("holds up", ", ".join(said.blocks))
     selection = f", selecting {said.option}" if said.option not in (None, said.verdict) else ""
     yield _field("verdict", f"{said.verdict}{selection}, as {said.approver}")
     if said.rationale:
@@ -29,6 +33,8 @@ def sheet_lines(sheet: Sheet) -> Iterator[str]:
         return
     limits = [f"until {said.expires_at}"] * bool(said.expires_at) + ["for one use"] * said.once
     yield _field("limits", ", ".join(limits) or "none")
+    if said.lifts:
+        yield _warning("approving lifts each earlier no above")
     if sheet.quorum > 1:
         so_far = ", ".join(sheet.backers) or "nobody"
         yield _field("quorum", f"{sheet.quorum}; approved so far by {so_far}")

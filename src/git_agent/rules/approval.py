@@ -1,158 +1,231 @@
-"""Whether an approval can be relied on. Each function returns the objection, or None."""
+"""Whether an approval holds. Every gate and every view takes its answer from `ApprovalStatus`."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
+from typing import Literal, NamedTuple
 
-from git_agent.records.decision import Decision, Gate
+from git_agent.records import layout
+from git_agent.records.decision import VERDICT_OF, Decision, Gate
 from git_agent.records.lifecycles import DECISION
 from git_agent.records.model import instant
 from git_agent.records.snapshot import Snapshot
-from git_agent.records.vote import Use
+from git_agent.records.vote import UNKNOWN_ORIGIN, Statement, Use
+from git_agent.rules import catalog
 from git_agent.rules.authority import Authority
 from git_agent.rules.change import Change
-from git_agent.rules.tally import Tally, defect_of, key_of
+from git_agent.rules.noes import noes_in
+from git_agent.rules.tally import Tally, defect_of
 
-_END_OF_TIME = datetime.max.replace(tzinfo=UTC)
-
-
-def objection(
-    decision: Decision, snapshot: Snapshot, authority: Authority, now: datetime | None = None
-) -> str | None:
-    """Against relying on a decision today. An expiry counts only if a time is given."""
-    if decision.status != "approved":
-        return f"{decision.id} is {decision.status}"
-    return _withdrawn(decision, snapshot, authority) or _unbacked(
-        decision, snapshot, authority, now
-    )
-
-
-def gate_objection(
-    decision: Decision, snapshot: Snapshot, authority: Authority, now: datetime
-) -> str | None:
-    """Against opening a gate, which takes a signature that has not been used up."""
-    if found := objection(decision, snapshot, authority, now):
-        return found
-    if not authority.policy.needs_signatures:
-        return f"{decision.id} is unsigned, and an unsigned verdict never opens a gate"
-    return _used(decision, snapshot, authority.trunk)
+Kind = Literal[
+    "not-approved",
+    "revoked",
+    "imported",
+    "unsigned",
+    "not-entitled",
+    "quorum",
+    "expired",
+    "used",
+    "overruled",
+    "copied",
+    "stale",
+]
 
 
-def never_signed(decision: Decision, snapshot: Snapshot) -> str | None:
-    """Against an approval of the past, which outlives its key and its expiry."""
-    votes = (vote for vote in snapshot.votes(decision.id) if vote.statement.verdict == "approve")
-    is_signed = decision.status == "approved" and any(map(key_of, votes))
-    return None if is_signed else f"{decision.id} has no signed approval"
+class Objection(NamedTuple):
+    kind: Kind
+    cause: str
+
+    def as_json(self) -> dict[str, str]:
+        return {"kind": self.kind, "message": self.cause}
 
 
-def expiry(
-    decision: Decision, snapshot: Snapshot, authority: Authority, now: datetime
-) -> str | None:
-    """Against an approval that only time has undone."""
-    if _unbacked(decision, snapshot, authority, None):
-        return None
-    return _unbacked(decision, snapshot, authority, now)
+@dataclass(frozen=True)
+class ApprovalStatus:
+    """Everything that stands against relying on one decision."""
 
-
-def overruling(decision: Decision, asked: Iterable[tuple[Decision, Snapshot]]) -> str | None:
-    """Against an approval whose gate was asked for again, and then refused."""
-    for other, snapshot in asked:
-        if other.status != "rejected" or other.gate != decision.gate or not decision.resolved_at:
-            continue
-        for said in (vote.statement for vote in snapshot.votes(other.id)):
-            if said.verdict == "reject" and instant(said.at) >= instant(decision.resolved_at):
-                return f"since {decision.id}, {said.approver} has rejected the same in {other.id}"
-    return None
-
-
-def step_objection(change: Change, decision: Decision, now: datetime | None = None) -> str | None:
-    """Against a step that rests on a decision.
+    decision: Decision
+    snapshot: Snapshot
+    authority: Authority
+    now: datetime | None = None
+    """An expiry counts only if a time is given."""
+    stale: str | None = None
+    """Why its subject is no longer what was asked about. That takes git, so the caller says."""
+    before: Snapshot | None = None
+    """For a step that rests on the approval, the state before that step.
 
     A squash may hold the approval, the step, and then a revocation or a supersession.
     """
-    earlier = change.before.decision(decision.id)
-    was_approved_in_between = decision.status == "superseded" and (
-        earlier is None or DECISION.reaches(earlier.status, "approved")
-    )
-    if decision.status != "approved" and not was_approved_in_between:
-        return f"{decision.id} is {decision.status}"
-    return _withdrawn(decision, change.before, change.authority) or _unbacked(
-        decision, change.after, change.authority, now
-    )
 
+    @cached_property
+    def tally(self) -> Tally:
+        return Tally(self.decision, self.snapshot, self.authority.policy)
 
-def spending_objection(change: Change, decision: Decision) -> str | None:
-    """Against a step that uses its approval up."""
-    if found := _used(decision, change.before):
-        return found
-    if any(parent.is_used(decision.id) for parent in change.other_parents):
+    @cached_property
+    def objections(self) -> list[Objection]:
+        """All of them, the most telling first."""
+        return list(self._find(()))
+
+    def why_not(self, *, ignoring: Collection[Kind] = ()) -> str | None:
+        """Return the cause of the first objection, or None if the approval holds."""
+        return next((objection.cause for objection in self._find(ignoring)), None)
+
+    def why_not_proceed(self, *, ignoring: Collection[Kind] = ()) -> str | None:
+        """As `why_not`, for what is no gate: a project with no approver goes by names."""
+        excused: list[Kind] = [] if self.authority.policy.needs_signatures else ["unsigned"]
+        return self.why_not(ignoring=[*ignoring, *excused])
+
+    def cause_of(self, kind: Kind) -> str | None:
+        return next((one.cause for one in self.objections if one.kind == kind), None)
+
+    def _find(self, ignoring: Collection[Kind]) -> Iterator[Objection]:
+        """Yield each in turn, so that a caller pays only for those that it asks about."""
+        if self._is_unapproved:
+            yield Objection("not-approved", f"{self.decision.id} is {self.decision.status}")
+        checks: dict[Kind, Callable[[], str | None]] = {
+            "revoked": self._revoked,
+            "imported": self._imported,
+            "unsigned": self._unsigned,
+            "not-entitled": self._not_entitled,
+            "quorum": self._short_of_quorum,
+            "not-approved": self._refused_elsewhere,
+            "expired": self._expired,
+            "used": self._used,
+            "overruled": self._overruled,
+            "copied": self._copied,
+            "stale": lambda: self.stale,
+        }
+        for kind, check in checks.items():
+            applies = not self._is_unapproved or kind in ("imported", "unsigned", "stale")
+            if applies and kind not in ignoring and (cause := check()):
+                yield Objection(kind, cause)
+
+    @cached_property
+    def _is_unapproved(self) -> bool:
+        if self.before and self.decision.status == "superseded":
+            earlier = self.before.decision(self.decision.id)
+            return earlier is not None and not DECISION.reaches(earlier.status, "approved")
+        return self.decision.status != "approved"
+
+    def _tallies(self, own: Snapshot) -> Iterator[Tally]:
+        sides = filter(None, (own, self.authority.trunk))
+        return (Tally(self.decision, side, self.authority.policy) for side in sides)
+
+    def _revoked(self) -> str | None:
+        for tally in self._tallies(self.before or self.snapshot):
+            if said := tally.against("revoke"):
+                reason = f": {said.rationale}" if said.rationale else ""
+                return f"{self.decision.id} was revoked by {said.approver}{reason}"
         return None
-    if found := step_objection(change, decision):
-        return found
-    expires = expiry(decision, change.after, change.authority, _END_OF_TIME)
-    if expires and not change.after.is_used(decision.id):
-        return f"{decision.id} has an expiry, so it takes a git agent command to use it"
-    return None
 
+    @cached_property
+    def _is_imported(self) -> bool:
+        imported = self.snapshot.imported.get(self.decision.id)
+        if imported is None or imported.status == "open":
+            return False
+        return imported.status in ("approved", "superseded", self.decision.status)
 
-def decisions_to_try(change: Change, wanted: Callable[[Gate], bool]) -> Iterator[list[Decision]]:
-    """First those that the change marks as used, which spares reading all the others."""
-    marked = (change.after.decision(use.decision_id) for _, use in change.added(Use))
-    yield [decision for decision in marked if decision and wanted(decision.gate)]
-    yield [decision for decision in change.after.all(Decision) if wanted(decision.gate)]
+    def _imported(self) -> str | None:
+        cause = f"{self.decision.id} was imported, and an imported verdict allows nothing"
+        return cause if self._is_imported else None
 
-
-def lack_of_approval(change: Change, gate: Gate) -> str | None:
-    """Why no decision lets this change spend an approval of the gate."""
-    objections: list[str | None] = []
-    for decisions in decisions_to_try(change, lambda other: other == gate):
-        objections = [spending_objection(change, decision) for decision in decisions]
-        if None in objections:
+    def _unsigned(self) -> str | None:
+        verdict = VERDICT_OF.get(self.decision.status) if self._is_unapproved else "approve"
+        said = (vote.statement.verdict for vote in self.tally.votes if vote.signature)
+        if not verdict or self._is_imported:
             return None
-    return "; ".join(filter(None, objections)) or "nobody has asked for one"
+        if verdict in said and self.authority.policy.needs_signatures:
+            return None
+        return f"{self.decision.id} is unsigned, and an unsigned verdict never opens a gate"
 
+    def _backing(self, approvals: list[Statement]) -> int:
+        decision = self.decision
+        options = [decision.selected_option] if decision.selected_option else decision.options
+        return max((len(self.tally.backers(one, approvals)) for one in options), default=0)
 
-def _used(decision: Decision, *snapshots: Snapshot | None) -> str | None:
-    is_used = any(snapshot and snapshot.is_used(decision.id) for snapshot in snapshots)
-    return f"{decision.id} has been used already" if is_used else None
+    @cached_property
+    def _approvals(self) -> list[Statement]:
+        return self.tally.counted("approve")
 
+    @cached_property
+    def _has_quorum(self) -> bool:
+        return self._backing(self._approvals) >= self.tally.quorum
 
-def _withdrawn(decision: Decision, snapshot: Snapshot, authority: Authority) -> str | None:
-    for side in filter(None, (snapshot, authority.trunk)):
-        if revocation := Tally(decision, side, authority.policy).against("revoke"):
-            return f"{decision.id} was revoked by {revocation.approver}"
-    published = authority.trunk.decision(decision.id) if authority.trunk else None
-    if published and not DECISION.reaches(published.status, "approved"):
-        return f"{decision.id} is {published.status} on the default branch"
-    return None
+    @cached_property
+    def _shortfall(self) -> Objection | None:
+        if self._has_quorum or self._is_imported or self._unsigned():
+            return None
+        cause = shortfall(self.tally, self._backing(self._approvals))
+        defects = (defect_of(vote, self.authority.policy) for vote in self.tally.votes)
+        lacks_a_key = any(defect and defect[0] is catalog.NOT_ENTITLED for defect in defects)
+        return Objection("not-entitled" if lacks_a_key else "quorum", cause)
 
+    def _not_entitled(self) -> str | None:
+        found = self._shortfall
+        return found.cause if found and found.kind == "not-entitled" else None
 
-def _unbacked(
-    decision: Decision, snapshot: Snapshot, authority: Authority, now: datetime | None
-) -> str | None:
-    policy, imported = authority.policy, snapshot.imported.get(decision.id)
-    if imported and imported.status in ("approved", "superseded"):
-        return f"{decision.id} was imported, and an imported verdict allows nothing"
-    if not policy.needs_signatures:
+    def _short_of_quorum(self) -> str | None:
+        found = self._shortfall
+        return found.cause if found and found.kind == "quorum" else None
+
+    def _refused_elsewhere(self) -> str | None:
+        id, trunk = self.decision.id, self.authority.trunk
+        published = trunk.decision(id) if trunk else None
+        if published and not DECISION.reaches(published.status, "approved"):
+            return f"{id} is {published.status} on the default branch"
+        for tally in self._tallies(self.snapshot):
+            if said := tally.against("reject"):
+                return f"{id} was rejected by {said.approver}"
+            if tally.round > self.tally.round:
+                return f"{id} was sent back for revision on the default branch"
         return None
-    tally = Tally(decision, snapshot, policy)
-    for side in filter(None, (snapshot, authority.trunk)):
-        if rejection := Tally(decision, side, policy).against("reject"):
-            return f"{decision.id} was rejected by {rejection.approver}"
-    if authority.trunk and Tally(decision, authority.trunk, policy).round > tally.round:
-        return f"{decision.id} was sent back for revision on the default branch"
-    approvals = tally.counted("approve")
-    live = [a for a in approvals if not (now and a.expires_at and instant(a.expires_at) <= now)]
-    options = [decision.selected_option] if decision.selected_option else decision.options
-    backing = max((len(tally.backers(option, live)) for option in options), default=0)
-    if backing >= tally.quorum:
+
+    def _expired(self) -> str | None:
+        now, approvals = self.now, self._approvals
+        lapsed = [a for a in approvals if now and a.expires_at and instant(a.expires_at) <= now]
+        live = [one for one in approvals if one not in lapsed]
+        if not lapsed or self._backing(live) >= self.tally.quorum:
+            return None
+        return f"the approval of {self.decision.id} expired at {lapsed[0].expires_at}"
+
+    def _used(self) -> str | None:
+        id, sides = self.decision.id, (self.snapshot, self.authority.trunk)
+        is_used = any(
+            side and side.is_used(id) for side in ([self.before] if self.before else sides)
+        )
+        return f"{id} has been used already" if is_used else None
+
+    def _overruled(self) -> str | None:
+        if not self._has_quorum:
+            return None
+        noes, id = noes_in(self.snapshot, self.authority), self.decision.id
+        for no in noes.against(self.decision):
+            is_own_withdrawal = no.decision_id == id and no.statement.verdict == "revoke"
+            if is_own_withdrawal and not self.before:
+                continue  # It is told as `revoked`.
+            if is_own_withdrawal or not noes.is_answered_by(no, self.tally):
+                return f"{id} is overruled: {no}, and its approval does not answer that"
         return None
-    if lapsed := [approval for approval in approvals if approval not in live]:
-        return f"the approval of {decision.id} expired at {lapsed[0].expires_at}"
-    return shortfall(tally, backing)
+
+    def _copied(self) -> str | None:
+        if not self._has_quorum:
+            return None
+        past = self.authority.past()
+
+        def is_from_here(said: Statement) -> bool:
+            if said.origin and UNKNOWN_ORIGIN not in (said.origin, past.origin):
+                return said.origin == past.origin
+            path = layout.vote(said)
+            return not any(first.file(path) for first in past.first_commits)
+
+        if self._backing(list(filter(is_from_here, self._approvals))) >= self.tally.quorum:
+            return None
+        return f"{self.decision.id} was approved in another repository, and copied with its files"
 
 
 def shortfall(tally: Tally, backing: int) -> str:
-    """Why a decision's approvals are too few, as exactly as its verdict files can tell."""
+    """Say why a decision's approvals are too few, as exactly as its verdict files can tell."""
     id = tally.decision.id
     if backing:
         return f"{id} has {backing} of the {tally.quorum} signed approvals that it needs"
@@ -164,3 +237,50 @@ def shortfall(tally: Tally, backing: int) -> str:
             changed = ", ".join(statement.question.differences(tally.question))
             return f"the {changed} of {id} changed after {statement.approver} signed"
     return f"{id} has no signed vote for what it records"
+
+
+# Legality judges stored history too, which a no from a later day must not make illegal.
+_AT_THE_DOOR_ONLY: tuple[Kind, ...] = ("overruled", "copied")
+
+
+def step_objection(change: Change, decision: Decision, now: datetime | None = None) -> str | None:
+    """Say why a step may not rest on a decision, whether or not that has been used."""
+    status = ApprovalStatus(decision, change.after, change.authority, now, before=change.before)
+    return status.why_not_proceed(ignoring=("used", *(() if change.now else _AT_THE_DOOR_ONLY)))
+
+
+def spending_objection(change: Change, decision: Decision) -> str | None:
+    """Say why a step may not use an approval up. rules/lateness.py sees to its expiry."""
+    id = decision.id
+    if change.before.is_used(id):
+        return f"{id} has been used already"
+    if any(parent.is_used(id) for parent in change.other_parents):
+        return None
+    if (found := step_objection(change, decision)) or change.after.is_used(id):
+        return found
+    if change.now:
+        return f"{id} is not marked as used, which the git agent command for this step does"
+    if step_objection(change, decision, datetime.max.replace(tzinfo=UTC)):
+        return f"{id} has an expiry, so it takes a git agent command to use it"
+    return None
+
+
+def decisions_to_try(change: Change, wanted: Callable[[Gate], bool]) -> Iterator[list[Decision]]:
+    """Yield first those that the change marks as used, which spares reading all the others."""
+    yield [decision for decision in newly_used(change) if wanted(decision.gate)]
+    yield [decision for decision in change.after.all(Decision) if wanted(decision.gate)]
+
+
+def newly_used(change: Change) -> list[Decision]:
+    marked = (change.after.decision(use.decision_id) for _, use in change.added(Use))
+    return list(filter(None, marked))
+
+
+def lack_of_approval(change: Change, gate: Gate) -> str | None:
+    """Say why no decision lets this change spend an approval of the gate."""
+    objections: list[str | None] = []
+    for decisions in decisions_to_try(change, lambda other: other == gate):
+        objections = [spending_objection(change, decision) for decision in decisions]
+        if None in objections:
+            return None
+    return "; ".join(filter(None, objections)) or "nobody has asked for one"

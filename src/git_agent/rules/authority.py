@@ -1,9 +1,12 @@
 """Whose word counts while a change is judged."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from git_agent.records.policy import Policy
 from git_agent.records.snapshot import Snapshot
+from git_agent.records.vote import UNKNOWN_ORIGIN
 
 
 @dataclass(frozen=True)
@@ -14,13 +17,26 @@ class Administrator:
     guards_enrolment: bool = False
 
 
-@dataclass(frozen=True)
+class Past(NamedTuple):
+    """What the default branch's history says of its policy."""
+
+    policies: Sequence[Policy] = ()
+    """All that it ever held. A no outlives its key."""
+    first_commits: Sequence[Snapshot] = ()
+    """Those that brought a policy where there was none. Votes in one came from elsewhere."""
+    origin: str = UNKNOWN_ORIGIN
+    """A digest of those commits' ids."""
+
+
+@dataclass(frozen=True, eq=False)
 class Authority:
     policy: Policy
     policy_digest: str
     trunk: Snapshot | None = None
     """The default branch, when it governs. Its revocations and rejections hold everywhere."""
     administrator: Administrator = Administrator()
+    past: Callable[[], Past] = Past
+    """Asked only when needed, since it takes a walk of history."""
 
     @classmethod
     def of(cls, snapshot: Snapshot, administrator: Administrator) -> "Authority":
@@ -30,9 +46,13 @@ class Authority:
 
     @classmethod
     def governing(
-        cls, trunk: Snapshot | None, own: Snapshot, administrator: Administrator
+        cls,
+        trunk: Snapshot | None,
+        own: Snapshot,
+        administrator: Administrator,
+        past: Callable[[], Past] = Past,
     ) -> "Authority":
         """From the legal states of the default branch and of one commit."""
         if trunk and trunk.policy and trunk.policy.needs_signatures:
-            return cls(trunk.policy, trunk.policy_digest, trunk, administrator)
+            return cls(trunk.policy, trunk.policy_digest, trunk, administrator, past)
         return cls.of(own, administrator)

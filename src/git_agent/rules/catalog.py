@@ -98,7 +98,7 @@ DECISION_SUCCESSOR = _rule(
 SELF_APPROVAL = _rule(
     "self-approval",
     Scope.STEP,
-    "The requester gives no verdict, unless they are the sole approver and sign it.",
+    "The requester gives no verdict, unless they alone may approve that action, and sign it.",
 )
 
 MISSION_ASSERTIONS = _rule(
@@ -216,6 +216,26 @@ LATE_STEP = _rule(
     "late-step",
     Scope.GATE,
     "A step that rests on an approval reaches the default branch before that approval expires.",
+)
+NO_DROPPED = _rule(
+    "no-dropped", Scope.GATE, "A signed no is never dropped, nor superseded without a signature."
+)
+REFUSED = _rule(
+    "refused",
+    Scope.GATE,
+    "No update completes a change that was refused, unless each approval of it names that no.",
+)
+STOPPED = _rule(
+    "stopped",
+    Scope.GATE,
+    "A stopped mission passes and completes nothing, and a refused waitpoint goes on waiting, "
+    "until an approver lifts the no.",
+)
+USE_DROPPED = _rule("use-dropped", Scope.GATE, "The mark that an approval was used is kept.")
+WAITPOINT_CLOCK = _rule(
+    "waitpoint-clock",
+    Scope.GATE,
+    "A waitpoint expires by the server's clock, and is released only by votes signed in time.",
 )
 RELEASE_GATE = _rule(
     "release-gate", Scope.GATE, "A protected tag needs an approval for its name and its code."

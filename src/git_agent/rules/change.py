@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -21,6 +22,8 @@ class Change:
     after: Snapshot
     authority: Authority
     other_parents: tuple[Snapshot, ...] = ()
+    now: datetime | None = None
+    """The time at the door, where authority is judged. Legality has no clock."""
 
     @cached_property
     def paths(self) -> list[str]:

@@ -1,7 +1,7 @@
 """The one checker that every entry point calls."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -27,7 +27,7 @@ from git_agent.rules import (
 from git_agent.rules.authority import Authority
 from git_agent.rules.change import Change
 from git_agent.rules.finding import Finding
-from git_agent.rules.lines import Lines
+from git_agent.rules.lines import located
 from git_agent.rules.move import Move
 from git_agent.rules.steps import by_record, steps_of
 
@@ -83,7 +83,7 @@ class Report:
 
     def skipped_steps(self) -> list[Finding]:
         first = self.changes[0]
-        return _located(message.skipped_steps(first, self.steps("")), first.after)
+        return located(message.skipped_steps(first, self.steps("")), first.after)
 
 
 def check(
@@ -107,7 +107,7 @@ def check(
         for finding in message.check(changes[0], declared)
         if finding.rule is not catalog.FALSE_TRAILER or not _is_broken(after, finding, at_fault)
     )
-    return Report(_located(dict.fromkeys(findings), after), changes, declared)
+    return Report(located(dict.fromkeys(findings), after), changes, declared)
 
 
 def _against_one_parent(change: Change) -> Iterator[Finding]:
@@ -157,8 +157,3 @@ def _length(move: Move[Any]) -> float:
 def _is_broken(after: Snapshot, finding: Finding, at_fault: set[str]) -> bool:
     """A record that cannot be read says nothing about its trailer."""
     return finding.path in at_fault and after.problem(finding.path) is not None
-
-
-def _located(findings: Iterable[Finding], after: Snapshot) -> list[Finding]:
-    lines = Lines(after)
-    return [one if one.line else replace(one, line=lines.of(one)) for one in findings]

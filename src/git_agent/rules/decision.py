@@ -7,7 +7,7 @@ from git_agent.rules import catalog
 from git_agent.rules.change import Change
 from git_agent.rules.finding import Finding
 from git_agent.rules.move import Move
-from git_agent.text import command, same_name
+from git_agent.text import command
 
 
 def check(change: Change) -> Iterator[Finding]:
@@ -100,10 +100,9 @@ def _leads_to_a_loop(change: Change, decision: Decision, known: dict[str, bool])
 
 def _not_by_the_requester(change: Change, move: Move[Decision]) -> Iterator[Finding]:
     decision = move.after
-    if (
-        gives_verdict(move)
-        and same_name(decision.resolved_by, decision.requested_by)
-        and not change.authority.policy.is_sole_approver(decision.requested_by)
+    asker, action = decision.requested_by, decision.gate.action
+    if gives_verdict(move) and not change.authority.policy.may_answer(
+        decision.resolved_by, asker, action
     ):
         cause = f"{decision.requested_by} asked for {move.id}, so cannot give its verdict"
         is_signed = change.authority.policy.needs_signatures

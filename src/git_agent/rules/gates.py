@@ -10,7 +10,7 @@ from git_agent.records import layout, resources
 from git_agent.records.decision import Decision, Gate
 from git_agent.records.snapshot import Snapshot
 from git_agent.rules import catalog
-from git_agent.rules.approval import gate_objection, overruling
+from git_agent.rules.approval import ApprovalStatus
 from git_agent.rules.authority import Authority
 from git_agent.rules.catalog import Rule
 from git_agent.rules.finding import Finding
@@ -53,11 +53,9 @@ def _check_on_trunk(
 ) -> Passage:
     trunk, objections = authority.trunk, []
     assert trunk is not None, "only the default branch's policy protects a ref"
-    asked = [(decision, trunk) for decision in trunk.all(Decision)]
-    for decision, _ in asked:
+    for decision in trunk.all(Decision):
         if decision.gate in gates:
-            objection = gate_objection(decision, trunk, authority, now)
-            objection = objection or overruling(decision, asked)
+            objection = ApprovalStatus(decision, trunk, authority, now).why_not()
             if objection is None:
                 return Passage([], {decision.id: []})
             objections.append(objection)

@@ -10,7 +10,7 @@ from git_agent.records import resources
 from git_agent.records.decision import Decision
 from git_agent.records.vote import Use
 from git_agent.rules import catalog
-from git_agent.rules.approval import expiry, gate_objection
+from git_agent.rules.approval import ApprovalStatus
 from git_agent.rules.change import Change
 from git_agent.rules.finding import Finding
 from git_agent.rules.weakening import named_by
@@ -22,7 +22,8 @@ def check(change: Change, now: datetime) -> Iterator[Finding]:
         decision = change.after.decision(use.decision_id)
         if not decision or not _allows_a_step(decision):
             continue
-        why = expiry(decision, change.after, change.authority, now)
+        status = ApprovalStatus(decision, change.after, change.authority, now, before=change.before)
+        why = status.cause_of("expired")
         if why and not _is_renewed(change, decision, now):
             cause = f"{why}, and what it allows had not reached the default branch by then"
             yield Finding(catalog.LATE_STEP, path, cause, _fix(decision), decision.id, "at")
@@ -37,7 +38,8 @@ def _allows_a_step(decision: Decision) -> bool:
 def _is_renewed(change: Change, lapsed: Decision, now: datetime) -> bool:
     """A renewal is left unspent. For a policy, that could one day bring a removed key back."""
     return not resources.policy_digests(lapsed.gate) and any(
-        one.gate == lapsed.gate and not gate_objection(one, change.after, change.authority, now)
+        one.gate == lapsed.gate
+        and not ApprovalStatus(one, change.after, change.authority, now).why_not()
         for one in change.after.all(Decision)
     )
 

@@ -1,6 +1,8 @@
 """The line of a file that a finding is about."""
 
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 from itertools import pairwise
 
 from git_agent.records import codec
@@ -31,6 +33,12 @@ class Lines:
             lines_above, text = parts[milestone_id]
             self._lines[path, milestone_id, key] = lines_above + codec.line_of(text, [key])
         return self._lines[path, milestone_id, key]
+
+
+def located(findings: Iterable[Finding], snapshot: Snapshot) -> list[Finding]:
+    """Give each finding its line."""
+    lines = Lines(snapshot)
+    return [one if one.line else replace(one, line=lines.of(one)) for one in findings]
 
 
 def _by_milestone(text: str) -> dict[str, tuple[int, str]]:

@@ -22,12 +22,19 @@ def key_of(vote: Vote) -> bytes | None:
 
 
 def defect_of(vote: Vote, policy: Policy) -> tuple[Rule, str] | None:
-    """Why this policy does not accept a vote, whichever question it answers."""
-    statement, question = vote.statement, vote.statement.question
-    if question.project != policy.project:
-        return catalog.BAD_SIGNATURE, "was made for another project"
-    if statement.verdict == "revoke" and vote.signature is None and not policy.needs_signatures:
+    """Say why this policy does not accept a vote, whichever question it answers."""
+    statement = vote.statement
+    is_by_name = statement.verdict == "revoke" and not (vote.signature or policy.needs_signatures)
+    if is_by_name and statement.question.project == policy.project:
         return None
+    return signer_defect(vote, policy) or lack_of_standing(statement, policy)
+
+
+def signer_defect(vote: Vote, policy: Policy) -> tuple[Rule, str] | None:
+    """Say why a vote is not the word of someone whom this policy entitles to its action."""
+    statement = vote.statement
+    if statement.question.project != policy.project:
+        return catalog.BAD_SIGNATURE, "was made for another project"
     key = key_of(vote)
     if key is None:
         return catalog.BAD_SIGNATURE, "has no valid signature over its content"
@@ -36,16 +43,25 @@ def defect_of(vote: Vote, policy: Policy) -> tuple[Rule, str] | None:
         return catalog.NOT_ENTITLED, "is signed by a key that the policy in force does not list"
     if not same_name(approver.name, statement.approver):
         return catalog.NOT_ENTITLED, f"is signed by the key of {approver.name}"
-    return lack_of_standing(statement, policy)
+    return _lack_of_entitlement(statement, policy)
+
+
+def _lack_of_entitlement(statement: Statement, policy: Policy) -> tuple[Rule, str] | None:
+    """Any approver may stop a mission."""
+    action = statement.question.gate.action
+    entitled = policy.approver if statement.verdict == "stop" else policy.entitled(action)
+    if policy.named(statement.approver) not in entitled:
+        return catalog.NOT_ENTITLED, f"is for {action}, which is not theirs to decide"
+    return None
 
 
 def lack_of_standing(statement: Statement, policy: Policy) -> tuple[Rule, str] | None:
     """Why the approver that a statement names may not make it."""
     question, name = statement.question, statement.approver
-    if policy.named(name) not in policy.entitled(question.gate.action):
-        return catalog.NOT_ENTITLED, f"is for {question.gate.action}, which is not theirs to decide"
-    withdraws = statement.verdict in ("revoke", "supersede")
-    if same_name(name, question.requested_by) and not (withdraws or policy.is_sole_approver(name)):
+    if defect := _lack_of_entitlement(statement, policy):
+        return defect
+    withdraws = statement.verdict in ("revoke", "supersede", "stop")
+    if not withdraws and not policy.may_answer(name, question.requested_by, question.gate.action):
         return catalog.SELF_APPROVAL, "is on their own request, which only a sole approver may sign"
     return None
 

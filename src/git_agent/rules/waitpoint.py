@@ -10,6 +10,7 @@ from git_agent.rules.approval import step_objection
 from git_agent.rules.change import Change
 from git_agent.rules.finding import Finding
 from git_agent.rules.move import Move
+from git_agent.rules.noes import noes_in
 from git_agent.rules.tally import Tally
 from git_agent.text import command, restore, same_name
 
@@ -129,5 +130,8 @@ def _is_dismissed(change: Change, waitpoint: Waitpoint, decision: Decision) -> b
     policy, canceller = change.authority.policy, waitpoint.released_by
     if not policy.needs_signatures:
         return bool(canceller) and not same_name(canceller, decision.requested_by)
+    noes = noes_in(change.after, change.authority)
+    if (refusals := noes.on_decision(decision.id)) and all(map(noes.is_lifted, refusals)):
+        return True
     dismissals = Tally(decision, change.after, policy).counted("dismiss")
     return any(d.subject == waitpoint.id and same_name(d.approver, canceller) for d in dismissals)

@@ -83,7 +83,9 @@ def _gain_approval(
         return None
     gate = resources.import_of(manifest.digest)
     asking = draft.before.decisions_about(gate)
-    if approved := next((one for one in asking if not approvals.unspendable(draft, one)), None):
+    if approved := next(
+        (one for one in asking if not approvals.status_in(draft, one).why_not_proceed()), None
+    ):
         approvals.mark_used(draft, approved)
         return None
     asked = decisions.Request(_question(planned.summary), "approval", gate, id=consent.id)
@@ -92,7 +94,9 @@ def _gain_approval(
         return None if endorsement.enter(draft) else endorsement.decision
     if consent.request:
         return approvals.still_open(draft.before, gate) or decisions.ask(draft, asked)
-    reasons = "; ".join(filter(None, (approvals.unspendable(draft, one) for one in asking)))
+    reasons = "; ".join(
+        filter(None, (approvals.status_in(draft, one).why_not_proceed() for one in asking))
+    )
     raise Refused(
         f"an import needs an approver's signature, and {reasons or 'this one has none'}",
         f"an approver runs: {command('import', str(path), '--sign-with', 'KEY')}",

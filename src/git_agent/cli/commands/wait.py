@@ -36,6 +36,7 @@ def _lines(ending: Ending) -> Iterator[str]:
         yield f"{style.state(ending.outcome)}: {one_line(ending.reason)}"
         return
     line = f"{style.strong(decision.id)} {style.state(decision.status)}"
+    line += "".join(f", {style.state(one.kind)}" for one in ending.objections)
     line += f" by {one_line(decision.resolved_by)}" if decision.resolved_by else ""
     is_choice = decision.selected_option not in (None, "approve", "reject", "revise")
     yield f"{line}: {one_line(decision.selected_option or '')}" if is_choice else line

@@ -1,0 +1,56 @@
+"""Authority: what a person said holds until a person unsays it.
+
+This compares a branch's present tip with the tip that would replace it. It never looks at parents,
+trailers or the commits between, so no shape of history excuses anything. It is judged only at the
+door, so a stricter rule here never makes stored history illegal.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+
+from git_agent.records import layout
+from git_agent.records.mission import Mission
+from git_agent.records.vote import Use
+from git_agent.rules import catalog, deadlines, kept_noes, lateness, policy, stops
+from git_agent.rules.change import Change
+from git_agent.rules.finding import Finding
+from git_agent.rules.lines import located
+from git_agent.text import restore
+
+
+def check(change: Change, now: datetime) -> list[Finding]:
+    """Return the commitments that `change.after` lowers without an approval."""
+    change = replace(change, other_parents=(), now=now)
+    findings = list(deadlines.check(change, now))
+    if change.authority.policy.needs_signatures and change.before.is_initialized:
+        findings += [
+            *policy.check(change),
+            *_keeps_uses(change),
+            *kept_noes.check(change),
+            *stops.check(change, now),
+            *lateness.check(change, now),
+        ]
+    return located(dict.fromkeys(findings), change.after)
+
+
+def check_protected(change: Change, now: datetime) -> list[Finding]:
+    """As `check`, for another branch, which may take whatever the default branch holds."""
+    findings, trunk = check(change, now), change.authority.trunk
+    if not findings or not trunk:
+        return findings
+    against_trunk = {(one.rule, one.record) for one in check(replace(change, before=trunk), now)}
+
+    def is_published(finding: Finding) -> bool:
+        mission = trunk.load(Mission, layout.mission(finding.record.partition("/")[0]))
+        is_known = mission.status != "draft" if mission else trunk.file(finding.path) is not None
+        return is_known and (finding.rule, finding.record) not in against_trunk
+
+    return [finding for finding in findings if not is_published(finding)]
+
+
+def _keeps_uses(change: Change) -> Iterator[Finding]:
+    for path in change.paths:
+        if (use := change.before.load(Use, path)) and not change.after.load(Use, path):
+            cause = f"{use.decision_id} has been used, and this drops the mark of that"
+            yield Finding(catalog.USE_DROPPED, path, cause, restore(path), use.decision_id)

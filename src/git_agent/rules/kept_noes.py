@@ -1,0 +1,104 @@
+"""A signed no is not dropped or superseded without a key, and its subject cannot land in pieces."""
+
+from collections.abc import Iterable, Iterator
+
+from git_agent.records import layout
+from git_agent.records.decision import Decision
+from git_agent.records.snapshot import Snapshot
+from git_agent.records.vote import NOES, Vote
+from git_agent.rules import catalog
+from git_agent.rules.approval import newly_used
+from git_agent.rules.authority import Authority
+from git_agent.rules.change import Change
+from git_agent.rules.finding import Finding
+from git_agent.rules.move import Move
+from git_agent.rules.noes import No, Noes, noes_in
+from git_agent.rules.subject import CONTRACTS
+from git_agent.rules.tally import Tally
+from git_agent.rules.weakening import named_by
+from git_agent.text import command, restore
+
+
+def check(change: Change) -> Iterator[Finding]:
+    yield from _none_is_dropped(change)
+    for move in change.moves_of(Decision):
+        if move.source != move.target and (
+            move.target == "superseded" or move.source == "rejected"
+        ):
+            yield from _is_not_set_aside(change, move)
+    yield from _no_refused_weakening(change)
+
+
+def check_code(
+    ref: str, before: Snapshot, after: Snapshot, authority: Authority, relied_on: Iterable[str]
+) -> Iterator[Finding]:
+    """Refuse an update that completes a refused change, even out of earlier approvals."""
+    noes = noes_in(after, authority)
+    if not (refused := noes.on(ref)):
+        return
+    changed = {(path, new) for path, _, new in before.code_changes(after)}
+    approvals = list(filter(None, map(after.decision, relied_on)))
+    for no in refused:
+        paths = sorted(path for path, file in changed if (path, file) in no.subject.parts)
+        is_whole = all(after.tree.file(path) == file for path, file in no.subject.files)
+        if paths and is_whole and not _is_answered(noes, no, approvals):
+            cause = f"this brings all of a change that was refused: {no}"
+            ask = ("request", "QUESTION", "--merge-into", ref.removeprefix("refs/heads/"))
+            yield Finding(
+                catalog.REFUSED, paths[0], cause, command("decision", *ask), no.decision_id
+            )
+
+
+def _none_is_dropped(change: Change) -> Iterator[Finding]:
+    for path in change.paths:
+        vote = change.before.load(Vote, path)
+        if not vote or vote.statement.verdict not in NOES or vote == change.after.parse(path):
+            continue
+        id = vote.statement.question.decision_id
+        for no in noes_in(change.before, change.authority).on_decision(id):
+            if no.vote == vote:
+                yield Finding(
+                    catalog.NO_DROPPED, path, f"{no}, and this drops that", restore(path), id
+                )
+
+
+def _is_not_set_aside(change: Change, move: Move[Decision]) -> Iterator[Finding]:
+    decision, tally = move.after, Tally(move.after, change.after, change.authority.policy)
+    standing = [
+        no
+        for no in noes_in(change.after, change.authority).on_decision(move.id)
+        if no.statement.verdict != "revise" or move.source == "revision_requested"
+    ]
+    successor = change.after.decision(decision.superseded_by_decision_id)
+    is_signed = successor and any(s.subject == successor.id for s in tally.counted("supersede"))
+    # Two branches answered differently, and `resolve` asks again. The no follows its subject.
+    verdicts = {vote.statement.verdict for vote in tally.votes} & {"approve", "reject", "revise"}
+    is_asked_again = successor and successor.gate == decision.gate and len(verdicts) > 1
+    if standing and not is_signed and not is_asked_again:
+        by = successor.id if successor else "NEW-ID"
+        fix = f"an approver runs: {command('decision', 'supersede', move.id, '--by', by)}"
+        cause = f"{standing[-1]}, so it cannot become {move.target} without a signature"
+        yield move.finding(catalog.NO_DROPPED, cause, fix)
+
+
+def _no_refused_weakening(change: Change) -> Iterator[Finding]:
+    approvals = [decision for decision in newly_used(change) if named_by(decision.gate)]
+    noes, after = noes_in(change.after, change.authority), change.after
+    if not approvals or not (refused := noes.on(CONTRACTS)):
+        return
+    spent = (decision for decision in after.all(Decision) if after.is_used(decision.id))
+    made = {weakening for decision in spent for weakening in named_by(decision.gate)}
+    made_now = {weakening for decision in approvals for weakening in named_by(decision.gate)}
+    for no in refused:
+        is_completed_now = no.subject.parts <= made and not no.subject.parts.isdisjoint(made_now)
+        if is_completed_now and not _is_answered(noes, no, approvals):
+            cause = f"this makes all of a contract change that was refused: {no}"
+            fix = "drop the commit, and run its command again with --request"
+            yield Finding(catalog.REFUSED, layout.use(approvals[0].id), cause, fix, no.decision_id)
+
+
+def _is_answered(noes: Noes, no: No, approvals: Iterable[Decision]) -> bool:
+    """Return whether each approval of a part of the no's subject names that no."""
+    parts = [one for one in approvals if noes.subject_of(one.gate).overlaps(no.subject)]
+    tallies = (Tally(one, noes.snapshot, noes.authority.policy) for one in parts)
+    return bool(parts) and all(noes.is_answered_by(no, tally) for tally in tallies)

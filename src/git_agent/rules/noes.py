@@ -1,0 +1,216 @@
+"""Signed noes: rejections, requests for revision, revocations and stops.
+
+A no beats every yes that does not name it. No clock decides that, except between format-1 votes.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from git_agent.records import layout
+from git_agent.records.change_set import Versions, versions_of
+from git_agent.records.decision import Decision, Gate
+from git_agent.records.model import instant
+from git_agent.records.resumption import resumed, resumption
+from git_agent.records.snapshot import Snapshot
+from git_agent.records.supersession import successors
+from git_agent.records.vote import NOES, Statement, Vote
+from git_agent.rules.authority import Authority
+from git_agent.rules.subject import Subject, subject_of
+from git_agent.rules.tally import Tally, change_set_of, defect_of, signer_defect
+
+_DEEDS = {
+    "reject": "rejected",
+    "revise": "asked for a revision of",
+    "revoke": "revoked",
+    "stop": "stopped the work in",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class No:
+    vote: Vote
+    subject: Subject
+
+    @property
+    def statement(self) -> Statement:
+        return self.vote.statement
+
+    @property
+    def decision_id(self) -> str:
+        return self.statement.question.decision_id
+
+    @property
+    def gate(self) -> Gate:
+        return self.statement.question.gate
+
+    def blocks(self, id: str) -> bool:
+        """Return whether its signature holds up this mission or waitpoint."""
+        is_refused_resumption = self.gate == resumption(id)
+        return is_refused_resumption or id in self.statement.blocks
+
+    def is_named_by(self, later: Statement) -> bool:
+        said, is_same_decision = self.statement, later.question.decision_id == self.decision_id
+        if self.vote.signature is None:  # It is the question itself that stops the work.
+            return is_same_decision
+        if later.origin:
+            return said.digest in later.lifts
+        if is_same_decision and said.verdict == "revise" and later.round > said.round:
+            return True
+        return not said.origin and instant(later.at) > instant(said.at)
+
+    def __str__(self) -> str:
+        said = self.statement
+        reason = f" ({said.rationale})" if said.rationale else ""
+        return f"{said.approver} {_DEEDS[said.verdict]} {self.decision_id}{reason}"
+
+
+@dataclass(frozen=True, eq=False)
+class Noes:
+    """The noes that one commit and the default branch hold between them."""
+
+    snapshot: Snapshot
+    authority: Authority
+
+    def on(self, scope: str) -> list[No]:
+        return self._entitled(self._by_scope.get(scope, ()))
+
+    def on_decision(self, id: str | None) -> list[No]:
+        return self._entitled(self._by_decision.get(id or "", ()))
+
+    def blocking(self, id: str) -> list[No]:
+        """Return those that were signed to hold up a mission or a waitpoint."""
+        return self._entitled(no for no in self._all if no.blocks(id))
+
+    def against(self, decision: Decision) -> list[No]:
+        """Return those that an approval of the decision must name, or else is overruled."""
+        subject = self.subject_of(decision.gate)
+        covered = [no for no in self.on(subject.scope) if subject.includes(no.subject)]
+        return list(dict.fromkeys([*self.on_decision(decision.id), *covered]))
+
+    def to_show(self, decision: Decision) -> list[No]:
+        """Return those that a signer must see, oldest first: all on any part of the subject."""
+        subject, mission_id = self.subject_of(decision.gate), resumed(decision.gate)
+        found = [
+            *self.on_decision(decision.id),
+            *(no for no in self.on(subject.scope) if subject.overlaps(no.subject)),
+            *(self.blocking(mission_id) if mission_id else ()),
+        ]
+        return sorted(dict.fromkeys(found), key=lambda no: instant(no.statement.at))
+
+    def subject_of(self, gate: Gate, versions: Versions | None = None) -> Subject:
+        for side in () if versions else self._sides:
+            if change := change_set_of(gate, side):
+                versions = change.versions
+        return subject_of(gate, versions or {}, self.authority.policy)
+
+    def is_answered_by(self, no: No, tally: Tally) -> bool:
+        """Return whether a quorum of one decision names the no, or put it in the no's place."""
+        decision = tally.decision
+        naming = filter(no.is_named_by, tally.counted("approve"))
+        handovers = (
+            said
+            for said in self._lifting(no, no.decision_id, "supersede")
+            if said.subject == decision.id
+        )
+        backers = tally.backers(decision.selected_option, naming)
+        return max(len(backers), len(_signers(handovers))) >= tally.quorum
+
+    def is_lifted(self, no: No) -> bool:
+        """Return whether people have let the work that it held up go on."""
+        return any(self._lifts(no, decision) for decision in self._later_answers(no))
+
+    def is_dismissed(self, no: No, waitpoint_id: str | None = None) -> bool:
+        """Return whether an approver has canceled this waitpoint, or any, in sight of the no."""
+        return any(
+            waitpoint_id in (None, said.subject)
+            for id in successors(self.snapshot, no.decision_id)
+            for said in self._lifting(no, id, "dismiss")
+        )
+
+    def _later_answers(self, no: No) -> Iterator[Decision]:
+        for one in self.snapshot.all(Decision):
+            mission_id = resumed(one.gate)
+            is_related = one.id == no.decision_id or one.gate == no.gate
+            is_related = is_related or bool(mission_id and no.blocks(mission_id))
+            if is_related and one.status in ("approved", "superseded"):
+                yield one
+
+    def _lifts(self, no: No, decision: Decision) -> bool:
+        withdrawals = (one.statement.verdict for one in self.on_decision(decision.id))
+        if not {"reject", "revoke"}.isdisjoint(withdrawals):
+            return False
+        tally, trunk = Tally(decision, self.snapshot, self.authority.policy), self.authority.trunk
+        needed, published = tally.quorum, trunk.decision(decision.id) if trunk else None
+        if published and published.status == "approved":
+            # It had its quorum when it landed. Raising the quorum brings no old stop back.
+            said = (vote.statement for vote in tally.votes)
+            needed = min(needed, len(_signers(one for one in said if one.verdict == "approve")))
+        return len(_signers(self._lifting(no, decision.id, "approve"))) >= max(needed, 1)
+
+    def _lifting(self, no: No, decision_id: str, verdict: str) -> Iterator[Statement]:
+        """Yield the votes that name a no. One that has landed outlives its key."""
+        policy, trunk = self.authority.policy, self.authority.trunk
+        for vote in self.snapshot.votes(decision_id):
+            if vote.statement.verdict == verdict and no.is_named_by(vote.statement):
+                has_landed = trunk is not None and trunk.file(layout.path_of(vote)) is not None
+                if not defect_of(vote, policy) or (has_landed and self._was_entitled(vote)):
+                    yield vote.statement
+
+    def _entitled(self, noes: Iterable[No]) -> list[No]:
+        return [no for no in noes if self._was_entitled(no.vote)]
+
+    def _was_entitled(self, vote: Vote) -> bool:
+        authority = self.authority
+        return not signer_defect(vote, authority.policy) or any(
+            not signer_defect(vote, policy) for policy in authority.past().policies
+        )
+
+    @property
+    def _sides(self) -> list[Snapshot]:
+        return list(filter(None, (self.snapshot, self.authority.trunk)))
+
+    @cached_property
+    def _all(self) -> list[No]:
+        votes = [vote for side in self._sides for vote in _signed_noes(side)]
+        # Anyone can put a bad signature under a statement, so each copy is kept and tried.
+        distinct = {(vote.name, vote.signature): vote for vote in votes}.values()
+        return [
+            No(vote, self.subject_of(said.question.gate, versions_of(said.files)))
+            for vote in distinct
+            for said in [vote.statement]
+        ]
+
+    @cached_property
+    def _by_scope(self) -> dict[str, list[No]]:
+        grouped = defaultdict(list)
+        for no in self._all:
+            grouped[no.subject.scope].append(no)
+        return grouped
+
+    @cached_property
+    def _by_decision(self) -> dict[str, list[No]]:
+        grouped = defaultdict(list)
+        for no in self._all:
+            grouped[no.decision_id].append(no)
+        return grouped
+
+
+@lru_cache(maxsize=8)
+def noes_in(snapshot: Snapshot, authority: Authority) -> Noes:
+    """Return the noes of a commit, read once however many approvals are judged against them."""
+    return Noes(snapshot, authority)
+
+
+@lru_cache(maxsize=8)
+def _signed_noes(snapshot: Snapshot) -> list[Vote]:
+    """A vote's file is named for its verdict, so no approval is read."""
+    folder = f"{layout.ROOT}/verdicts"
+    paths = (path for path, _ in snapshot.records.folder(folder).files(f"{folder}/"))
+    named = (path for path in paths if path.rpartition("/")[2].startswith(NOES))
+    return [vote for vote in snapshot.load_all(Vote, named) if vote.signature]
+
+
+def _signers(statements: Iterable[Statement]) -> set[str]:
+    return {said.approver.strip().casefold() for said in statements}
