@@ -31,11 +31,14 @@ from git_agent.history.state import State
 from git_agent.records import layout, lookup, trailers
 from git_agent.records.decision import Gate
 from git_agent.records.evidence import Result
+from git_agent.records.model import timestamp
 from git_agent.records.plan import Plan
 from git_agent.records.public_key import wire_string
+from git_agent.records.resumption import resumption
 from git_agent.records.shelf import Shelf
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File, Folder
+from git_agent.repo.git import Git
 from git_agent.rules import checker
 from git_agent.rules.authority import Administrator, Authority
 from git_agent.rules.change import Change
@@ -77,15 +80,18 @@ class Person:
         return f"-----BEGIN SSH SIGNATURE-----\n{body}-----END SSH SIGNATURE-----\n"
 
     def signer(self, store, policy):
-        return _SignerInProcess(store, self.name, Path(self.name), policy)
+        return _SignerInProcess(store, self.name, Path(self.name), policy, self)
 
 
 ANA, BO = Person(LEAD), Person("bo@example.com")
 
 
+@dataclass(frozen=True)
 class _SignerInProcess(Signer):
+    person: Person
+
     def sign(self, message):
-        return Person(str(self.key_file)).sign(message)
+        return self.person.sign(message)
 
 
 def _wire(*strings):
@@ -103,6 +109,7 @@ class Commit:
     parents: tuple[str, ...]
     snapshot: Snapshot
     message: str
+    ancestors: frozenset[str]
 
 
 class MemoryStore:
@@ -119,11 +126,23 @@ class MemoryStore:
     def blobs(self, oids):
         return ((oid, self.shelf.unwritten[oid]) for oid in oids)
 
+    @property
+    def git(self):
+        """Real git, which `resolve` asks to join a page that both sides wrote in."""
+        return Git.here()
+
     def setting(self, key):
         return None
 
     def snapshot(self, commit):
         return self.commits[commit].snapshot if commit else Snapshot(self.shelf, Folder(self))
+
+    def ancestors(self, commit):
+        """Return the commit and all before it. A later commit has a greater id."""
+        return self.commits[commit].ancestors | {commit}
+
+    def merge_base(self, one, other):
+        return max(self.ancestors(one) & self.ancestors(other))
 
     def with_files(self, snapshot, files):
         """Return a copy with some paths, of code or records, set to text, bytes, a File or None."""
@@ -134,7 +153,8 @@ class MemoryStore:
         """Add a commit that changes these files of its first parent, and return its id."""
         oid = f"{len(self.commits) + 1:040x}"
         snapshot = self.with_files(self.snapshot(parents[0] if parents else None), files)
-        self.commits[oid] = Commit(tuple(parents), snapshot, message)
+        ancestors = frozenset().union(*map(self.ancestors, parents))
+        self.commits[oid] = Commit(tuple(parents), snapshot, message, ancestors)
         return oid
 
     def _file(self, content):
@@ -182,6 +202,10 @@ class Branch(Session):
     @property
     def snapshot(self):
         return self.repo.snapshot(self.head)
+
+    @property
+    def fork_point(self):
+        return self.repo.merge_base(self.head, self.trunk.head)
 
     @property
     def authority(self):
@@ -239,20 +263,30 @@ class Branch(Session):
         """Return a vote without committing it. `details` are more fields of its Statement."""
         if verdict in ("approve", "reject", "revise"):
             details.setdefault("option", verdict)
+        if self.clock:
+            details.setdefault("at", timestamp(self.clock))
         signer = person.signer(self.repo, self.authority.policy)
         decision = self.snapshot.decision(id)
         return signer.vote(signer.statement(decision, noes_in(*self.read()), verdict, **details))
 
     def vote(self, person, id, verdict="approve", **details):
-        """Approve, reject, revise or revoke, and return the vote."""
-        vote = self.signed_vote(person, id, verdict, **details)
-        if verdict != "revoke":
+        """Approve, reject, revise, revoke or stop, and return the vote."""
+        return self.cast(self.signed_vote(person, id, verdict, **details))
+
+    def cast(self, vote):
+        verdict, id = vote.statement.verdict, vote.statement.question.decision_id
+        if verdict not in ("revoke", "stop"):
             verdicts.cast(self, verdicts.Ballot.of(vote))
             return vote
         with self.change() as draft:
             draft.add_vote(vote)
-            draft.commit(f"decision: revoke {id}", about=id)
+            draft.commit(f"decision: {verdict} {id}", about=id)
         return vote
+
+    def block(self, mission, id, waitpoint):
+        """Block a mission on the question whether it may go on. A `stop` vote then signs that."""
+        self.ask(id, resumption(mission), mission=mission)
+        missions.block(self, mission, Wait(id=waitpoint), id)
 
     def result(self, subject, assertion, person=None, exit_code=0):
         """Return evidence for the present code, signed if a person is given."""
@@ -270,7 +304,7 @@ class Branch(Session):
         statement = result.statement(self.authority.policy.project, subject)
         return result.evolve(signature=person.sign(statement)) if person else result
 
-    def validate(self, subject, reviewer=None):
+    def validate(self, subject, reviewer=None, *, by_hand=False):
         """Record a pass of each assertion of a mission or milestone. No command is run."""
         mission, milestone_id = lookup.find_section(self.snapshot, subject)
         section = self.snapshot.contract(mission.id).section(milestone_id)
@@ -280,7 +314,11 @@ class Branch(Session):
         ]
         with self.change() as draft:
             validation.record(draft, mission.id, milestone_id, results)
-            draft.commit(f"milestone: validate {subject}", about=subject)
+            if by_hand:
+                paths = draft.before.changed_paths(draft.after)
+                self.write({path: draft.after.file(path) for path in paths})
+            else:
+                draft.commit(f"milestone: validate {subject}", about=subject)
 
     def pass_milestone(self, id):
         """Pass it on the evidence that is recorded."""
