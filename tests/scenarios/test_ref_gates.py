@@ -62,3 +62,39 @@ def test_a_deletion_needs_an_approval_of_its_tip(guarded):
 
     assert guarded.refusal(":stable/2").rules == {"rewrite-gate"}
     guarded.push(":stable/1")
+
+
+def test_a_one_time_approval_moves_its_ref_once_and_a_failed_push_does_not_count(guarded):
+    guarded.request("D-1", "--release", "v1")
+    guarded.approve("D-1", "--once")
+    guarded.git("tag", "v1")
+    guarded.push("main")
+
+    ledger, veto = guarded.server.path / "agent-uses", guarded.server.path / "hooks/update"
+    ledger.touch()
+    assert "cannot keep its record" in guarded.refusal("v1").text
+    ledger.unlink()
+    veto.write_text("#!/bin/sh\nexit 1\n")
+    veto.chmod(0o755)
+    assert "hook declined" in guarded.refusal("v1").text
+    veto.unlink()
+    guarded.push("v1")
+
+    guarded.allow("D-2", "--delete", "refs/tags/v1")
+    guarded.push("main")
+    guarded.push(":refs/tags/v1")
+    assert "D-1 has been used already" in guarded.refusal("v1").text
+
+
+def test_ci_files_need_the_quorum_of_their_branch_and_older_approvals_stay_legal(guarded):
+    guarded.amend("protect", "main", "--path", "core/", "--quorum", "2")
+    guarded.push()
+    guarded.approved_branch("ci", {".gitlab-ci.yml": "test: {script: [make]}\n"})
+    assert "D-ci is open" in guarded.refusal().text
+
+    guarded.git("reset", "--hard", "HEAD~")
+    guarded.vote_by_hand("D-ci", guarded.ana)
+    guarded.commit("chore: close it on one vote, as an older release did")
+    guarded.agent("verify")
+    refusal = guarded.refusal()
+    assert refusal.rules == {"merge-gate"} and "1 of the 2" in refusal.text

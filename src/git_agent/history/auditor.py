@@ -1,7 +1,7 @@
 """What is legal in one repository, under the policy of its default branch."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
@@ -29,11 +29,22 @@ class Auditor:
     Nothing here reads a cache.
     """
 
-    def __init__(self, repo: Repository, trunk: str | None, *, guards_enrolment: bool = False):
+    def __init__(
+        self,
+        repo: Repository,
+        trunk: str | None,
+        *,
+        guards_enrolment: bool = False,
+        used_by_pushes: Iterable[tuple[str, str]] = (),
+    ):
         self.repo = repo
         self.trunk = trunk
         self._allowed = Administrator(frozenset(repo.settings(ALLOW_POLICY_KEY)))
-        self._administrator = replace(self._allowed, guards_enrolment=guards_enrolment)
+        self._administrator = replace(
+            self._allowed,
+            guards_enrolment=guards_enrolment,
+            used_by_pushes=frozenset(used_by_pushes),
+        )
         self._states: dict[str, State] = {}
         self._policies: dict[str, Snapshot] = {}
         self._policy_commits = cache(self._find_policy_commits)

@@ -15,6 +15,7 @@ from git_agent.rules import gates, kept_noes, merge_gate, merge_refusal
 from git_agent.rules.approval import ApprovalStatus
 from git_agent.rules.authority import Authority
 from git_agent.rules.gates import Passage
+from git_agent.rules.tally import Tally
 
 _RECORD_ONLY_COMMITS = 200
 
@@ -41,7 +42,7 @@ class Crossing:
             passages = self._passages(*auditor.proven(self.tip or auditor.trunk))
         findings = [replace(f, commit=self.tip) for one in passages for f in one.findings]
         approvals = {id: paths for one in passages for id, paths in one.approvals.items()}
-        return Passage(findings, approvals)
+        return Passage(findings, approvals, [id for one in passages for id in one.uses_up])
 
     def _passages(self, after: Snapshot, authority: Authority) -> list[Passage]:
         repo, ref, now, base = self.auditor.repo, self.ref, self.now, self.base
@@ -63,7 +64,10 @@ class Crossing:
             has_landed = partial(merging.has_landed, repo, base)
             merge = merge_gate.Merge(ref, repo.snapshot(base), after, gated, objection, has_landed)
             cover = merge_gate.cover_of(merge)
-            passages.append(Passage(list(merge_refusal.findings(merge, cover)), cover.approvals))
+            relied = filter(None, map(after.decision, cover.approvals))
+            once = [one.id for one in relied if Tally(one, after, authority.policy).is_for_one_use]
+            findings = list(merge_refusal.findings(merge, cover))
+            passages.append(Passage(findings, cover.approvals, once))
         if self.new and not is_tag and not any(one.findings for one in passages):
             relied_on = [id for one in passages for id in one.approvals]
             refused = kept_noes.check_code(ref, repo.snapshot(base), after, authority, relied_on)

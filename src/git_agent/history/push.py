@@ -14,6 +14,7 @@ from git_agent.records.snapshot import Snapshot
 from git_agent.records.trailers import Declaration
 from git_agent.repo import default_branch
 from git_agent.repo.commits import walk
+from git_agent.repo.ledger import Entry
 from git_agent.repo.repository import Repository
 from git_agent.rules import commitments
 from git_agent.rules.catalog import Scope
@@ -37,6 +38,8 @@ class Ruling:
     findings: list[Finding] = field(default_factory=list)
     approvals: dict[str, list[str]] = field(default_factory=dict)
     """The decisions that open a gate for this update, each with the paths that it covers."""
+    uses_up: Sequence[str] = ()
+    """Those of them that are for one use."""
 
 
 @dataclass(frozen=True)
@@ -53,9 +56,10 @@ class Destination:
     """Its symbolic refs. A push to one moves the ref behind it, and names only the alias."""
 
     @classmethod
-    def on_server(cls, repo: Repository) -> "Destination":
+    def on_server(cls, repo: Repository, spent: Sequence[Entry] = ()) -> "Destination":
         branch = default_branch.on_server(repo)
-        auditor = Auditor(repo, branch.tip if branch else None, guards_enrolment=bool(branch))
+        trunk, used = branch.tip if branch else None, [(one.decision, one.ref) for one in spent]
+        auditor = Auditor(repo, trunk, guards_enrolment=bool(branch), used_by_pushes=used)
         default_refs = [branch.ref, *branch.usurpers] if branch else []
         rows = list(repo.ref_rows())
         aliases = {name: target for name, _, target in rows if target}
@@ -87,7 +91,7 @@ class Destination:
         if not is_protected:
             return Ruling(update, findings)
         gated = Crossing(auditor, self.now, *update, base, new).passage()
-        return Ruling(update, findings + gated.findings, gated.approvals)
+        return Ruling(update, findings + gated.findings, gated.approvals, gated.uses_up)
 
     def _new_branch(self, update: RefUpdate, trunk: str, new: str) -> Ruling:
         auditor, fork = self.auditor, self.auditor.repo.merge_base(trunk, new)
@@ -99,7 +103,7 @@ class Destination:
         gated = Crossing(auditor, self.now, *update, start, new).passage()
         why = "" if start == fork else "; it starts at code that the default branch never approved"
         findings += (replace(one, cause=one.cause + why) for one in gated.findings)
-        return Ruling(update, findings, gated.approvals)
+        return Ruling(update, findings, gated.approvals, gated.uses_up)
 
     def _lowered(self, old: str | None, new: str, judge: Judge) -> list[Finding]:
         """Return the commitments of the old tip that the new one lowers without an approval."""

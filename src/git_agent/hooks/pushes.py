@@ -11,6 +11,7 @@ from git_agent.hooks.refusal import enforce
 from git_agent.repo import default_branch
 from git_agent.repo.commits import walk
 from git_agent.repo.git import as_text
+from git_agent.repo.ledger import Entry, Ledger
 from git_agent.repo.repository import Repository
 from git_agent.rules.ref_names import RefNames
 
@@ -24,11 +25,15 @@ def before_receive(repo: Repository, stdin: bytes) -> None:
     tips_after = tips | {one.ref: one.new for one in updates}
     branches = {r: tip for r, tip in tips_after.items() if tip and r.startswith("refs/heads/")}
     default = default_branch.among(repo, branches)
-    destination = Destination.on_server(repo)
+    ledger = Ledger(repo)
+    destination = Destination.on_server(repo, ledger.settle(tips))
     if repo.is_shallow:
         _refuse_records(repo, [destination.auditor.trunk, *(one.new for one in updates)])
     rulings = _judge(destination, updates, default.ref if default else None, tips)
     enforce(destination.auditor, rulings)
+    for ruling in rulings:
+        for id in ruling.uses_up:
+            ledger.note(Entry(id, ruling.update.ref, ruling.update.new))
 
 
 def before_push(repo: Repository, remote: str, stdin: bytes) -> None:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from git_agent.records import layout
+from git_agent.records import layout, resources
 from git_agent.records.decision import VERDICT_OF, Decision, Gate
 from git_agent.records.lifecycles import DECISION
 from git_agent.records.model import instant
@@ -57,10 +57,11 @@ class ApprovalStatus:
 
     A squash may hold the approval, the step, and then a revocation or a supersession.
     """
+    is_history: bool = False
 
     @cached_property
     def tally(self) -> Tally:
-        return Tally(self.decision, self.snapshot, self.authority.policy)
+        return Tally(self.decision, self.snapshot, self.authority.policy, self.is_history)
 
     @cached_property
     def objections(self) -> list[Objection]:
@@ -194,6 +195,9 @@ class ApprovalStatus:
         is_used = any(
             side and side.is_used(id) for side in ([self.before] if self.before else sides)
         )
+        ref = resources.ref_of(self.decision.gate)
+        if (id, ref) in self.authority.administrator.used_by_pushes:
+            return f"{id} has been used already, by an earlier push to {ref}"
         return f"{id} has been used already" if is_used else None
 
     def _overruled(self) -> str | None:
@@ -245,7 +249,14 @@ _AT_THE_DOOR_ONLY: tuple[Kind, ...] = ("overruled", "copied")
 
 def step_objection(change: Change, decision: Decision, now: datetime | None = None) -> str | None:
     """Say why a step may not rest on a decision, whether or not that has been used."""
-    status = ApprovalStatus(decision, change.after, change.authority, now, before=change.before)
+    status = ApprovalStatus(
+        decision,
+        change.after,
+        change.authority,
+        now,
+        before=change.before,
+        is_history=not change.now,
+    )
     return status.why_not_proceed(ignoring=("used", *(() if change.now else _AT_THE_DOOR_ONLY)))
 
 

@@ -15,6 +15,8 @@ class Administrator:
 
     allowed_policy_changes: frozenset[str] = frozenset()
     guards_enrolment: bool = False
+    used_by_pushes: frozenset[tuple[str, str]] = frozenset()
+    """On a server, each one-time approval that has moved a ref, with that ref."""
 
 
 class Past(NamedTuple):

@@ -3,6 +3,7 @@
 A gate is judged once, when the ref moves, so the caller passes the time in.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -22,6 +23,8 @@ class Passage:
     findings: list[Finding]
     approvals: dict[str, list[str]]
     """The decisions that open the gate, each with the paths that it covers."""
+    uses_up: Sequence[str] = ()
+    """Those of them that are for one use."""
 
 
 def check_release(tag: str, tagged: Snapshot, authority: Authority, now: datetime) -> Passage:
@@ -55,9 +58,10 @@ def _check_on_trunk(
     assert trunk is not None, "only the default branch's policy protects a ref"
     for decision in trunk.all(Decision):
         if decision.gate in gates:
-            objection = ApprovalStatus(decision, trunk, authority, now).why_not()
-            if objection is None:
-                return Passage([], {decision.id: []})
+            status = ApprovalStatus(decision, trunk, authority, now)
+            if (objection := status.why_not()) is None:
+                uses_up = [decision.id] if status.tally.is_for_one_use else []
+                return Passage([], {decision.id: []}, uses_up)
             objections.append(objection)
         elif decision.status == "approved" and resources.are_akin(decision.gate, gates[0]):
             objections.append(f"{decision.id} approves other code or another tip")

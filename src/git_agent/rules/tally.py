@@ -8,7 +8,7 @@ from git_agent.records import layout, resources
 from git_agent.records.change_set import ChangeSet
 from git_agent.records.decision import Decision, Gate, Verdict
 from git_agent.records.model import instant
-from git_agent.records.policy import Policy
+from git_agent.records.policy import Policy, Protection
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Question, Statement, Vote
 from git_agent.rules import catalog
@@ -71,6 +71,8 @@ class Tally:
     decision: Decision
     snapshot: Snapshot
     policy: Policy
+    is_history: bool = False
+    """Stored history may predate the paths that every protection gates, and stays legal."""
 
     @cached_property
     def question(self) -> Question:
@@ -128,7 +130,8 @@ class Tally:
         needs = [policy.quorum.get(gate.action, 1)]
         if ref := resources.ref_of(gate):
             paths = self._paths_to_merge()
-            needs += [p.quorum for p in policy.protections(ref) if not paths or p.gated(paths)]
+            covers = Protection.lists_any if self.is_history else Protection.gated
+            needs += [p.quorum for p in policy.protections(ref) if not paths or covers(p, paths)]
         if (digests := resources.policy_digests(gate)) and not self._only_protects(digests[1]):
             # A rule for two people that one person can remove is no rule.
             highest = max([*policy.quorum.values(), *(p.quorum for p in policy.protect), 1])

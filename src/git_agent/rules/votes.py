@@ -22,7 +22,7 @@ def check(change: Change) -> Iterator[Finding]:
     if not change.authority.policy.needs_signatures:
         return
     for move in change.moves_of(Decision):
-        tally = Tally(move.after, change.after, change.authority.policy)
+        tally = Tally(move.after, change.after, change.authority.policy, is_history=True)
         if gives_verdict(move):
             yield from _verdict_is_signed(move, tally)
         elif move.enters("superseded") and move.source in VERDICT_OF:
