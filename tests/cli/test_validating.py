@@ -119,7 +119,7 @@ def test_check_covers_what_was_reported_or_named_or_changed_since(repo, tmp_path
     assert runs.read_text() == "\n"
     repo.agent("mission", "complete", "M-x")
     assert ran(repo) == []
-    assert ran(repo, "--since", base) == ["M-x/MS-002", "M-x"]
+    assert ran(repo, "--since", base) == ["M-x/MS-001", "M-x/MS-002", "M-x"]
 
 
 def test_check_runs_the_legal_command_and_not_one_that_was_slipped_in(repo):

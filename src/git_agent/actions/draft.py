@@ -133,13 +133,13 @@ class Draft:
         self, *hints: str, since: Snapshot | None = None, message: str = ""
     ) -> Report:
         report = check([since or self.before], self.after, trailers.parse(message), self.authority)
-        _refuse(report.findings or commitments.check(report.changes[0], self.moment), *hints)
+        _refuse(report.findings or commitments.check_commit(report.changes[0], self.moment), *hints)
         return report
 
     def require_legal_but_for(self, rule: Rule) -> None:
         """Nobody should be asked to approve what would be refused all the same."""
         report = check([self.before], self.after, trailers.Declaration(), self.authority)
-        findings = report.findings or commitments.check(report.changes[0], self.moment)
+        findings = report.findings or commitments.check_commit(report.changes[0], self.moment)
         _refuse([finding for finding in findings if finding.rule is not rule])
 
     def commit(self, subject: str, *quoted: str, about: str | None = None) -> Outcome:

@@ -3,19 +3,21 @@
 from dataclasses import replace
 from pathlib import Path
 
-from git_agent.actions import decisions, verdicts, waitpoints
+from git_agent.actions import approvals, contracts, decisions, verdicts, waitpoints
+from git_agent.actions.approvals import Permission
 from git_agent.actions.draft import Draft, Outcome
 from git_agent.actions.endorsing import TOOL
 from git_agent.actions.session import Session
 from git_agent.actions.signer import Signer
 from git_agent.errors import Refused
 from git_agent.queries.signing_sheet import Present
-from git_agent.records import layout, lookup
+from git_agent.records import layout, lookup, resources
 from git_agent.records.decision import Decision
-from git_agent.records.mission import Mission
+from git_agent.records.mission import Mission, qualified
 from git_agent.records.resumption import resumption
 from git_agent.repo.target import TipMoved
 from git_agent.rules.transitions import next_command
+from git_agent.text import command
 
 
 def activate(session: Session, id: str) -> Outcome:
@@ -42,7 +44,7 @@ def block(
         signer = Signer.find(session.repo, draft.authority.policy, key_file) if present else None
         mission = lookup.find(draft.before, Mission, id)
         if not (signer and mission.status == "blocked"):
-            _move(draft, id, "blocked")
+            move(draft, id, "blocked")
         decision = lookup.find(draft.before, Decision, decision_id) if decision_id else None
         awaited = {waitpoint.decision_id for waitpoint in draft.before.waiting_in(mission.id)}
         if decision is None and (wait.reason or signer or not awaited):
@@ -50,7 +52,7 @@ def block(
         if decision and decision.id not in awaited:
             waitpoints.hold(draft, decision, replace(wait, mission=mission.id))
         if not (signer and present and decision):
-            return _commit(draft, mission, "block", wait.reason or "")
+            return commit(draft, mission, "block", wait.reason or "")
         blocked = draft
     answer = verdicts.Answer("stop", None, wait.reason or "", wait.expires_at)
     vote = verdicts.sign(session, signer, decision, blocked.after, answer, present)
@@ -61,7 +63,7 @@ def block(
             {path: blocked.after.file(path) for path in blocked.before.changed_paths(blocked.after)}
         )
         draft.add_vote(vote)
-        return _commit(draft, mission, "block", wait.reason or "")
+        return commit(draft, mission, "block", wait.reason or "")
 
 
 def _ask_to_go_on(
@@ -76,46 +78,64 @@ def _ask_to_go_on(
     return decisions.ask(draft, decisions.Request(question, "approval", gate, mission=mission.id))
 
 
-def complete(session: Session, id: str, note: str = "") -> Outcome:
+def cancel(session: Session, id: str, permission: Permission) -> Outcome:
     with session.change() as draft:
-        return _commit(draft, _move(draft, id, "completed"), "complete", note)
+        return _abandon(draft, move(draft, id, "canceled"), "cancel", permission)
 
 
-def cancel(session: Session, id: str, reason: str = "") -> Outcome:
+def supersede(session: Session, id: str, by: str | None, permission: Permission) -> Outcome:
     with session.change() as draft:
-        return _abandon(draft, _move(draft, id, "canceled"), "cancel", reason)
-
-
-def supersede(session: Session, id: str, by: str | None, reason: str = "") -> Outcome:
-    with session.change() as draft:
-        mission = _move(draft, id, "superseded")
+        mission = move(draft, id, "superseded")
         successor = lookup.find(draft.before, Mission, by) if by else None
         if successor and successor.id == mission.id:
             raise Refused(f"{mission.id} cannot supersede itself", "git agent mission create -h")
         # The schema has no field for a successor, so the plan and the commit name it.
-        reason = f"Superseded by {successor.id}. {reason}" if successor else reason
-        return _abandon(draft, mission, "supersede", reason)
+        if successor:
+            permission = replace(
+                permission, reason=f"Superseded by {successor.id}. {permission.reason}"
+            )
+        return _abandon(draft, mission, "supersede", permission)
 
 
 def _become_active(session: Session, id: str, verb: str) -> Outcome:
     with session.change() as draft:
         earlier = lookup.find(draft.before, Mission, id)
-        mission = _move(draft, id, "active")
+        mission = move(draft, id, "active")
         if mission.lifecycle.exits(earlier.status)["active"] != verb:
             instead = next_command(mission.lifecycle, mission.id, earlier.status, "active")
             cause = f"{mission.id} is {earlier.status}, so there is nothing to {verb}"
             raise Refused(cause, instead)
-        return _commit(draft, mission, verb)
+        for section in draft.before.contract(mission.id).sections.values():
+            for assertion in section.assertions if verb == "activate" else ():
+                contracts.require_tracked(
+                    draft, qualified(mission.id, section.milestone_id), assertion
+                )
+        return commit(draft, mission, verb)
 
 
-def _move(draft: Draft, id: str, status: str) -> Mission:
+def move(draft: Draft, id: str, status: str) -> Mission:
     mission = lookup.find(draft.before, Mission, id)
     draft.require_step(mission.id, status)
     draft.put(mission.evolve(status=status, updated_at=draft.now))
     return mission
 
 
-def _abandon(draft: Draft, mission: Mission, verb: str, reason: str) -> Outcome:
+def _abandon(draft: Draft, mission: Mission, verb: str, permission: Permission) -> Outcome:
+    gate, trunk = resources.ending(verb, mission.id), draft.authority.trunk
+    published = trunk.mission(mission.id) if trunk else None
+    is_committed = published is not None and published.status != "draft"
+    if permission.request and (is_committed or mission.status != "draft"):
+        prompt = f"{verb.capitalize()} {mission.id} ({mission.title}), and give up its contract?"
+        return approvals.request(draft, prompt, gate, mission.id, permission)
+    if permission.request:
+        return Outcome(
+            None, mission.id, notices=["this needs no approval; run it without --request"]
+        )
+    if is_committed and not (permission.decision or draft.before.decisions_about(gate)):
+        cause = f"{mission.id} is under way, so it takes an approved decision to {verb} it"
+        raise Refused(cause, command("mission", verb, mission.id, "--request"))
+    if is_committed or permission.decision:
+        approvals.spend(draft, gate, permission.decision)
     ended = f"{mission.id} has ended."
     for waitpoint in draft.before.waiting_in(mission.id):
         if waitpoint.status == "pending":
@@ -123,9 +143,9 @@ def _abandon(draft: Draft, mission: Mission, verb: str, reason: str) -> Outcome:
         asked = draft.after.decision(waitpoint.decision_id)
         if asked and asked.status == "open" and asked.gate == resumption(mission.id):
             decisions.move(draft, asked, "canceled", rationale=ended)
-    return _commit(draft, mission, verb, reason)
+    return commit(draft, mission, verb, permission.reason)
 
 
-def _commit(draft: Draft, mission: Mission, verb: str, note: str = "") -> Outcome:
+def commit(draft: Draft, mission: Mission, verb: str, note: str = "") -> Outcome:
     draft.add_note(layout.plan_page(mission.id), verb, note)
     return draft.commit(f"mission: {verb} {mission.id}", mission.title, note, about=mission.id)

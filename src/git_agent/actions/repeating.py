@@ -29,21 +29,20 @@ def repeat(
     if since:
         base = repo.commit(since)
         before = repo.snapshot(repo.merge_base(base, tip) or base)
-        moved = {move.id for move in moves(before, snapshot, before.changed_paths(snapshot))}
-        claims = [(id, assertion) for id, assertion in claims if id in moved]
+        affected = _affected(before, snapshot)
+        claims = [(id, assertion) for id, assertion in claims if id in affected]
+    return runner.run_all(repo, (claim for claim in claims if claim[1].command))
 
-    # Milestones often share a command, such as the test suite, and once is enough.
-    by_command: dict[str | None, Attempt] = {}
-    attempts = []
-    for id, assertion in (claim for claim in claims if claim[1].command):
-        if earlier := by_command.get(assertion.command):
-            attempts.append(Attempt(id, assertion, earlier.exit_code))
-            runner.on_end(attempts[-1])
-        else:
-            attempts.append(
-                by_command.setdefault(assertion.command, runner.run(repo, id, assertion))
-            )
-    return attempts
+
+def _affected(before: Snapshot, after: Snapshot) -> set[str]:
+    """Return the ids of the missions and milestones whose evidence a change reports or may undo."""
+    ids = {move.id for move in moves(before, after, before.changed_paths(after))}
+    has_new_code = before.code_digest != after.code_digest
+    for mission in after.all(Mission):
+        earlier = before.mission(mission.id)
+        if not (earlier and earlier.is_over) and (has_new_code or mission.is_over):
+            ids.update(qualified(mission.id, id) for id in (None, *mission.by_id))
+    return ids
 
 
 def _named(snapshot: Snapshot, mission: Mission, milestone_id: str | None) -> Iterator[Claim]:

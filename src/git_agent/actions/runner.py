@@ -1,6 +1,6 @@
 """Running a contract's commands, with someone watching."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -59,3 +59,16 @@ class Runner:
         attempt = Attempt(subject, assertion, exit_code)
         self.on_end(attempt)
         return attempt
+
+    def run_all(self, repo: Repository, claims: Iterable[tuple[str, Assertion]]) -> list[Attempt]:
+        """Run each command once. Milestones often share one, such as the test suite."""
+        by_command: dict[str | None, Attempt] = {}
+        attempts = []
+        for id, assertion in claims:
+            if earlier := by_command.get(assertion.command):
+                attempt = Attempt(id, assertion, earlier.exit_code)
+                self.on_end(attempt)
+            else:
+                attempt = by_command[assertion.command] = self.run(repo, id, assertion)
+            attempts.append(attempt)
+        return attempts

@@ -9,18 +9,18 @@ from git_agent.actions import milestones
 from git_agent.actions.contracts import find_assertion
 from git_agent.actions.draft import Draft, Outcome, require_committed, require_step
 from git_agent.actions.planning import log_commands
+from git_agent.actions.present_code import present_code
 from git_agent.actions.runner import Attempt, Runner
 from git_agent.actions.session import Session
 from git_agent.actions.signer import Signer
 from git_agent.errors import Refused
 from git_agent.records import command_log, layout, lookup
 from git_agent.records.contract import Assertion
-from git_agent.records.evidence import Result
+from git_agent.records.evidence import Code, Result
 from git_agent.records.mission import Mission, qualified
 from git_agent.records.model import timestamp
-from git_agent.repo.work_tree import snapshot_of_work_tree
 from git_agent.rules.finding import Illegal
-from git_agent.rules.mission import adding_an_assertion
+from git_agent.rules.mission import adding_an_assertion, lack_of_evidence
 from git_agent.text import command
 
 
@@ -39,7 +39,7 @@ class Validation:
 
 
 def validate(session: Session, subject: str, runner: Runner) -> Validation:
-    snapshot, _ = session.read()
+    snapshot, authority = session.read()
     mission, milestone_id = lookup.find_section(snapshot, subject)
     id = qualified(mission.id, milestone_id)
     section = snapshot.contract(mission.id).section(milestone_id)
@@ -47,10 +47,11 @@ def validate(session: Session, subject: str, runner: Runner) -> Validation:
     if not runnable:
         cause = f"{id} has no assertion with a command"
         raise Refused(cause, adding_an_assertion(id), command("show", id))
-    code = _code_to_try(session, mission, milestone_id)
+    require_recordable(session, mission, milestone_id)
+    code = present_code(session, authority.policy, untracked=True)
     actor = session.actor
     attempts = [runner.run(session.repo, id, one) for one in runnable]
-    results = [_result_of(attempt, code, actor) for attempt in attempts]
+    results = [result_of(attempt, code, actor) for attempt in attempts]
     with session.change() as draft:
         outcome = _commit_evidence(draft, mission.id, milestone_id, results)
     return Validation(outcome, attempts)
@@ -58,18 +59,19 @@ def validate(session: Session, subject: str, runner: Runner) -> Validation:
 
 def pass_milestone(session: Session, typed: str, runner: Runner, note: str = "") -> Outcome:
     """Run what lacks evidence for the present code. A failure is recorded, and then refused."""
-    snapshot, _ = session.read()
+    snapshot, authority = session.read()
     mission, milestone = lookup.find_milestone(snapshot, typed)
     id = qualified(mission.id, milestone.id)
     require_step(snapshot, id, "passed")
-    code = _code_to_try(session, mission, milestone.id)
+    require_recordable(session, mission, milestone.id)
+    code = present_code(session, authority.policy, untracked=True)
+    _require_current_reviews(session, mission, milestone.id)
     evidence = snapshot.evidence(mission.id, milestone.id)
     actor = session.actor
     results = [
-        _result_of(runner.run(session.repo, id, assertion), code, actor)
+        result_of(runner.run(session.repo, id, assertion), code, actor)
         for assertion in snapshot.contract(mission.id).section(milestone.id).assertions
-        if assertion.command
-        and not ((latest := evidence.latest(assertion)) and latest.passed and latest.code == code)
+        if assertion.command and not evidence.has_passed(assertion, code)
     ]
     with session.change() as draft:
         record(draft, mission.id, milestone.id, results)
@@ -86,7 +88,7 @@ def pass_milestone(session: Session, typed: str, runner: Runner, note: str = "")
             commit = _commit_evidence(draft, mission.id, milestone.id, results).commit or ""
             cause = f"{id} has not passed; its evidence is recorded in {commit[:7]}"
             raise Illegal(cause, refusal.findings) from None
-        _mention_uncommitted_code(draft, code)
+        _mention_uncommitted_code(draft, code.digest)
         return milestones.commit(draft, id, "pass", note)
 
 
@@ -107,7 +109,8 @@ def attest(
         raise Refused(cause, command("milestone", "validate", id))
     needs_key = assertion.reviewed or key_file
     signer = Signer.find(session.repo, authority.policy, key_file) if needs_key else None
-    code = snapshot_of_work_tree(session.repo).code_digest
+    # A reviewer's own untracked files will never be in the commit that the review must fit.
+    code = present_code(session, authority.policy, untracked=not assertion.reviewed)
     result = _result(assertion, code, signer.name if signer else session.actor, attestation=words)
     if signer:
         result = result.evolve(signature=signer.sign(result.statement(signer.policy.project, id)))
@@ -126,8 +129,8 @@ def record(draft: Draft, mission_id: str, milestone_id: str | None, results: lis
         log_commands(draft, mission_id, milestone_id, entries)
 
 
-def _code_to_try(session: Session, mission: Mission, milestone_id: str | None) -> str:
-    """The digest of the work tree. What would stop the commit is refused before anything runs."""
+def require_recordable(session: Session, mission: Mission, milestone_id: str | None) -> None:
+    """Refuse, before anything runs, what would stop the evidence from being committed."""
     if mission.is_over:
         cause = f"{mission.id} is {mission.status}, so its evidence cannot change"
         raise Refused(cause, command("milestone", "validate", "--check", mission.id))
@@ -135,7 +138,26 @@ def _code_to_try(session: Session, mission: Mission, milestone_id: str | None) -
         paths = layout.evidence(mission.id, milestone_id), layout.command_log(mission.id)
         terms = layout.contract(mission.id), layout.mission(mission.id)
         require_committed(session.target, [*paths, *terms])
-    return snapshot_of_work_tree(session.repo).code_digest
+
+
+def _require_current_reviews(session: Session, mission: Mission, milestone_id: str) -> None:
+    snapshot, authority = session.read()
+    section = snapshot.contract(mission.id).section(milestone_id)
+    reviewed = [assertion for assertion in section.blocking if assertion.reviewed]
+    if not (reviewed and authority.policy.needs_signatures):
+        return
+    id, code = (
+        qualified(mission.id, milestone_id),
+        present_code(session, authority.policy, untracked=False),
+    )
+    for assertion in reviewed:
+        review = snapshot.evidence(mission.id, milestone_id).latest(assertion)
+        if review and not review.is_for(code):
+            cause = (
+                f"{id} cannot pass: {assertion.id} ({assertion.text}) was reviewed on other code"
+            )
+            _, attest = lack_of_evidence(id, assertion, review)
+            raise Refused(cause, f"on the final code, an approver runs: {attest}")
 
 
 def _commit_evidence(
@@ -153,12 +175,17 @@ def _mention_uncommitted_code(draft: Draft, code: str) -> None:
         draft.notices.append("the evidence is for the work tree, which differs from HEAD")
 
 
-def _result_of(attempt: Attempt, code: str, actor: str) -> Result:
+def result_of(attempt: Attempt, code: Code, actor: str) -> Result:
     seen = {"exit_code": attempt.exit_code, "timed_out": attempt.exit_code is None}
     return _result(attempt.assertion, code, actor, **seen)
 
 
-def _result(assertion: Assertion, code: str, actor: str, **seen: object) -> Result:
+def _result(assertion: Assertion, code: Code, actor: str, **seen: object) -> Result:
     tried = {"assertion_id": assertion.id, "text": assertion.text, "command": assertion.command}
-    when = {"code": code, "by": actor, "at": timestamp(datetime.now(UTC))}
+    when = {
+        "code": code.digest,
+        "change": code.change,
+        "by": actor,
+        "at": timestamp(datetime.now(UTC)),
+    }
     return Result.model_validate(tried | when | seen).spelled_out()

@@ -25,7 +25,7 @@ from git_agent.records.contract import Assertion
 from git_agent.render import style
 from git_agent.text import counted, one_line, same_line
 
-_timeout = click.option(
+timeout_option = click.option(
     "--timeout",
     "seconds",
     type=Seconds(),
@@ -38,8 +38,10 @@ _timeout = click.option(
 @command("validate")
 @click.argument("id", metavar="M[/MS]", required=False)
 @click.option("--check", is_flag=True, help="Repeat what has passed, and write nothing. For CI.")
-@click.option("--since", metavar="REV", help="With --check, only what changed after a commit.")
-@_timeout
+@click.option(
+    "--since", metavar="REV", help="With --check, only what may have changed after a commit."
+)
+@timeout_option
 @actor_option
 def validate(
     console: Console,
@@ -91,7 +93,7 @@ def attest(
 
 @command("pass")
 @click.argument("id", metavar="M/MS")
-@_timeout
+@timeout_option
 @message_option("A closing note.")
 @writes
 def pass_(session: Session, id: str, seconds: float, message: str) -> Outcome:

@@ -34,7 +34,7 @@ def complete(repo: Repository, path: Path) -> None:
     findings = [one for one in judged.state.standing if one.commit == trial]
     if not findings and not stopped:  # a merge or a squash may hold many steps
         findings = _skipped_steps(repo, judged.report)
-        findings = findings or commitments.check(judged.report.changes[0], datetime.now(UTC))
+        findings = findings or commitments.check_commit(judged.report.changes[0], datetime.now(UTC))
     if findings:
         raise Illegal(
             "the commit is refused; your changes are as you left them",

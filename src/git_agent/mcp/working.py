@@ -7,7 +7,7 @@ from typing import IO, Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agent.actions import handoffs, milestones, missions, planning, runs, validation
+from git_agent.actions import completion, handoffs, milestones, missions, planning, runs, validation
 from git_agent.actions.contracts import find_assertion
 from git_agent.actions.runner import DEFAULT_SECONDS, Runner
 from git_agent.actions.session import Session
@@ -39,9 +39,13 @@ def mission_resume(session: Session, id: str) -> dict[str, Any]:
     return missions.resume(session, id).as_json()
 
 
-def mission_complete(session: Session, id: str, note: str = "") -> dict[str, Any]:
-    """Finish a mission, once every milestone is passed or waived."""
-    return missions.complete(session, id, note).as_json()
+def mission_complete(
+    session: Session, id: str, note: str = "", timeout: Timeout = DEFAULT_SECONDS
+) -> dict[str, Any]:
+    """Run the commands that lack evidence for the present code, and finish the mission."""
+    return _with_output(
+        lambda runner: completion.complete(session, id, runner, note).as_json(), timeout
+    )
 
 
 def milestone_start(session: Session, id: MilestoneId) -> dict[str, Any]:
@@ -147,8 +151,8 @@ def _tail(file: IO[bytes]) -> str:
 
 
 TOOLS = (
-    *(mission_create, mission_activate, mission_resume, mission_complete),
+    *(mission_create, mission_activate, mission_resume),
     *(milestone_start, milestone_block, milestone_fail, milestone_attest),
     *(run_start, run_finish, handoff_create, handoff_accept),
 )
-TOOLS_THAT_RUN_COMMANDS = (milestone_validate, milestone_pass)
+TOOLS_THAT_RUN_COMMANDS = (milestone_validate, milestone_pass, mission_complete)

@@ -1,13 +1,14 @@
 """Reviewed assertions that are all that their milestone still lacks, on any branch."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from git_agent.queries.checks import Check, checks_of
 from git_agent.queries.progress import unfinished_missions
 from git_agent.records import layout
 from git_agent.records.contract import Contract
+from git_agent.records.evidence import Code
 from git_agent.records.mission import Mission
 from git_agent.records.policy import Policy
 from git_agent.records.snapshot import Snapshot
@@ -47,9 +48,16 @@ class Attestation(NamedTuple):
 
 
 def attestations(
-    trunk: Snapshot, offshoots: Sequence[Offshoot], policy: Policy, person: str | None
+    trunk: Snapshot,
+    offshoots: Sequence[Offshoot],
+    policy: Policy,
+    person: str | None,
+    code_at: Callable[[str], Code],
 ) -> list[Attestation]:
-    """A reviewer's word on any branch settles it, as does finishing the work on the default one."""
+    """Return the reviews that are wanted. `code_at` names the code of a commit.
+
+    One is settled by a review of any branch's present code, or by its pass on the default branch.
+    """
     wanted: dict[tuple[str, str], Attestation] = {}
     given: set[tuple[str, str]] = set()
     for mission, snapshot, tips in _versions(trunk, offshoots):
@@ -59,7 +67,13 @@ def attestations(
             is_due &= all(one.assertion.reviewed for one in checks if one.is_owed)
             for check in (one for one in checks if one.assertion.reviewed):
                 key = check.subject, check.assertion.text
-                if check.result and is_reviewed(policy, mission, id, check.result):
+                review = check.result
+                can_age = is_due and policy.needs_signatures
+                if (
+                    review
+                    and is_reviewed(policy, mission, id, review)
+                    and (not can_age or any(review.is_for(code_at(tip.oid)) for tip in tips))
+                ):
                     given.add(key)
                 elif is_due and check.assertion.blocking:
                     since = getattr(part, "started_at", None) or mission.created_at

@@ -15,13 +15,14 @@ from git_agent.records.import_manifest import ImportManifest
 from git_agent.records.policy import Policy
 from git_agent.records.public_key import fingerprint
 from git_agent.records.snapshot import Snapshot
+from git_agent.records.tree import File
 from git_agent.records.vote import Question
 from git_agent.repo.commits import read_commits
 from git_agent.repo.default_branch import default_branch
 from git_agent.repo.repository import Repository
 from git_agent.rules.merge_gate import versions_between
 from git_agent.rules.tally import Tally, change_set_of, defect_of
-from git_agent.rules.weakening import named_by
+from git_agent.rules.weakening import Weakening, named_by
 from git_agent.text import command, counted, same_name
 
 _WITHDRAWING = ("reject", "revoke", "supersede")
@@ -64,7 +65,15 @@ class Exhibitor:
                 return Exhibit([f"Import {one.id} as {one.status}" for one in manifest.records])
         if gate.resource_ref.startswith("import:"):
             return Exhibit(["Import records that are NOT SHOWN; import --sign-with lists them"])
-        return Exhibit([str(weakening) for weakening in named_by(gate)])
+        return self._contract(named_by(gate))
+
+    def _contract(self, changes: list[Weakening]) -> Exhibit:
+        files = []
+        for one in changes:
+            if one.path and one.files:
+                old, new = (File(*version) if version else None for version in one.files)
+                files += self._showing([], {one.path: (old, new)}).files
+        return Exhibit([str(one) for one in changes], files)
 
     def _merge(self, branch: str) -> Exhibit:
         snapshot = self.tally.snapshot

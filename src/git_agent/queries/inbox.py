@@ -13,6 +13,7 @@ from git_agent.queries.standing import Standing
 from git_agent.queries.status import Question
 from git_agent.records import layout, resources
 from git_agent.records.decision import VERDICT_OF, Decision
+from git_agent.records.evidence import Code
 from git_agent.records.model import instant
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
@@ -45,7 +46,7 @@ class Inbox:
         repo, branch = project.repo, default_branch(project.repo)
         is_set_up = branch and repo.snapshot(branch.tip).is_initialized
         base = branch.tip if branch and is_set_up else project.tip()
-        self._state = project.state(base)
+        self._base, self._state = base, project.state(base)
         self._auditor, self._now = project.auditor, now
         self._trunk_name = branch.name if branch and is_set_up else None
         self._offshoots = list(offshoots(repo, base, tips(repo)))
@@ -56,8 +57,15 @@ class Inbox:
         """Oldest first."""
         found = (self._item(versions, person) for versions in self._versions().values())
         waiting: list[Item | Attestation] = [item for item in found if item]
-        waiting += attestations(self._state.legal, self._offshoots, self.authority.policy, person)
+        waiting += attestations(
+            self._state.legal, self._offshoots, self.authority.policy, person, self._code_at
+        )
         return sorted(waiting, key=lambda item: instant(item.since))
+
+    def _code_at(self, commit: str) -> Code:
+        repo = self._auditor.repo
+        fork, snapshot = repo.merge_base(self._base, commit), repo.snapshot(commit)
+        return Code(snapshot.code_digest, repo.snapshot(fork or commit).change_digest(snapshot))
 
     def _versions(self) -> dict[_Identity, list[_Version]]:
         versions: dict[_Identity, list[_Version]] = defaultdict(list)

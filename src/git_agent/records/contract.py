@@ -1,12 +1,22 @@
 """What a mission is judged by."""
 
+import posixpath
 from functools import cached_property
 from typing import Annotated, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from git_agent import limits
-from git_agent.records.model import AssertionId, MilestoneId, MissionId, Model, Text, Version
+from git_agent.names import ROOT
+from git_agent.records.model import (
+    AssertionId,
+    Extended,
+    MilestoneId,
+    MissionId,
+    Model,
+    SinceFormat2,
+    Text,
+)
 
 
 def _runnable(command: str) -> str:
@@ -15,7 +25,16 @@ def _runnable(command: str) -> str:
     return command
 
 
+def _inside_the_code(typed: str) -> str:
+    path = posixpath.normpath(typed)
+    if path.partition("/")[0] in ("", ".", "..", ROOT):
+        raise ValueError(f"{typed!r} is no path of the code; give one such as tests/check.sh")
+    return path
+
+
 Command = Annotated[Text, AfterValidator(_runnable)]
+Pin = Annotated[Text, AfterValidator(_inside_the_code)]
+"""A file or a folder, from the top of the work tree."""
 
 
 class Wording(NamedTuple):
@@ -31,6 +50,8 @@ class Assertion(Model):
     command: Command | None = None
     blocking: bool = True
     reviewed: bool = False
+    pins: Annotated[tuple[Pin, ...], SinceFormat2] = ()
+    """What it is judged by, besides the scripts that its command runs."""
 
     @model_validator(mode="after")
     def _run_or_reviewed(self) -> Self:
@@ -68,8 +89,7 @@ class Section(Model):
         return {assertion.id: assertion for assertion in self.assertions}
 
 
-class Contract(Model):
-    schema_version: Version
+class Contract(Extended):
     mission_id: MissionId
     assertions: list[Assertion] = Field(default_factory=list)
     milestones: list[Section] = Field(default_factory=list, max_length=limits.MILESTONES)
@@ -79,6 +99,10 @@ class Contract(Model):
         if len(self.sections) != len(self.milestones) + 1:
             raise ValueError("each entry of milestones needs a milestone_id of its own")
         return self
+
+    @property
+    def needs_format_2(self) -> bool:
+        return any(one.pins for section in self.sections.values() for one in section.assertions)
 
     @cached_property
     def sections(self) -> dict[str | None, Section]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Self
+from typing import Annotated, NamedTuple, Self
 
 from pydantic import Field
 
@@ -11,17 +11,26 @@ from git_agent.records.contract import Assertion, Wording
 from git_agent.records.model import (
     AssertionId,
     Digest,
+    Extended,
     MilestoneId,
     MissionId,
     Model,
+    SinceFormat2,
     Text,
     Time,
-    Version,
 )
 
 
 def outcome_of(exit_code: int | None) -> str:
     return "timed out" if exit_code is None else f"exit {exit_code}"
+
+
+class Code(NamedTuple):
+    """The two names of a state of the code."""
+
+    digest: str
+    change: str | None
+    """The digest of how it differs from the default branch, if it does."""
 
 
 class Result(Model):
@@ -34,6 +43,7 @@ class Result(Model):
     timed_out: bool = False
     attestation: Text | None = None
     code: Digest
+    change: Annotated[Digest | None, SinceFormat2] = None
     by: Text
     at: Time
     signature: str | None = None
@@ -50,16 +60,30 @@ class Result(Model):
             return "attested" if self.passed else "not attested"
         return outcome_of(None if self.timed_out else self.exit_code)
 
+    def is_for(self, code: Code) -> bool:
+        """Tell whether it was made on this code, or on this very change to an earlier base."""
+        return self.code == code.digest or (self.change is not None and self.change == code.change)
+
     def statement(self, project: str, subject: str) -> str:
         """What an approver signs, bound to one milestone of one project."""
         return f"attestation {project} {subject} {self.evolve(signature=None).canonical()}"
 
 
-class Evidence(Model):
-    schema_version: Version
+class Evidence(Extended):
     mission_id: MissionId
     milestone_id: MilestoneId | None = None
     results: list[Result] = Field(default_factory=list)
+
+    @property
+    def needs_format_2(self) -> bool:
+        return any(result.change for result in self.results)
+
+    def has_passed(self, assertion: Assertion, code: Code) -> bool:
+        """Tell whether the latest result is a pass on exactly this code."""
+        latest = self.latest(assertion)
+        if latest is None or not latest.passed:
+            return False
+        return latest.code == code.digest and code.change in (None, latest.change)
 
     def results_for(self, assertion: Assertion) -> list[Result]:
         return self._by_wording.get((assertion.id, assertion.wording), [])

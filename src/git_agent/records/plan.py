@@ -8,7 +8,7 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from git_agent import limits
-from git_agent.records.contract import Assertion, Command, Section
+from git_agent.records.contract import Assertion, Command, Pin, Section
 from git_agent.records.model import AssertionId, MilestoneId, MissionId, Model, Text, prefixed
 from git_agent.text import clip
 
@@ -47,6 +47,7 @@ class PlannedAssertion(Model):
     blocking: bool = True
     advisory: bool = False
     reviewed: bool = False
+    pins: list[Pin] = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _makes_an_assertion(self) -> Self:
@@ -61,6 +62,7 @@ class PlannedAssertion(Model):
             command=self.command,
             blocking=self.blocking and not self.advisory,
             reviewed=self.reviewed,
+            pins=tuple(dict.fromkeys(self.pins)),
         )
 
 

@@ -19,6 +19,11 @@ def waiver(milestone: str) -> Gate:
     return Gate(action="destructive", resource_ref=f"waive:{milestone}")
 
 
+def ending(verb: str, mission: str) -> Gate:
+    """Return the gate for giving a mission up. `verb` is cancel or supersede."""
+    return Gate(action="destructive", resource_ref=f"{verb}:{mission}")
+
+
 def proposal(path: str, digest: str) -> Gate:
     return Gate(action="architecture", resource_ref=f"proposal:{path}@{digest}")
 

@@ -89,6 +89,11 @@ class Snapshot:
         changes = (change for change in self.tree.diff(after.tree) if layout.is_code(change.path))
         return sorted(changes, key=lambda change: change.path)
 
+    def change_digest(self, after: Snapshot) -> str | None:
+        """Return a name for the changed files of the code, each with both of its versions."""
+        changes = self.code_changes(after)
+        return sha256(json.dumps(changes)) if changes else None
+
     @cached_property
     def code_digest(self) -> str:
         """Names the code and none of the records, so that recording a result does not age it."""

@@ -104,6 +104,8 @@ def _check_rows(check: Check, code: str) -> Iterable[tuple[str, str, str]]:
     yield assertion.id, style.state(check.status), one_line(assertion.text) + kinds
     if assertion.command:
         yield "", "", style.faint(f"$ {one_line(assertion.command)}")
+    if assertion.pins:
+        yield "", "", style.faint(f"pins {one_line(', '.join(assertion.pins))}")
     if result:
         seen = f"{result.outcome}, {style.time(result.at)} by {one_line(result.by)}"
         seen += ", signed" if result.signature else ""

@@ -19,14 +19,15 @@ _GRACE_SECONDS = 2
 _POLL_SECONDS = 0.05
 
 
-def snapshot_of_work_tree(repo: Repository) -> Snapshot:
-    """With untracked files, since a command sees them too. The user's index is only copied."""
+def snapshot_of_work_tree(repo: Repository, *, untracked: bool = True) -> Snapshot:
+    """Return the files on disk, less the ignored ones. The user's index is only copied."""
     index = Path(repo.git.environment.get("GIT_INDEX_FILE", repo.git_dir / "index"))
     with tempfile.TemporaryDirectory() as scratch:
         if index.exists():
             shutil.copy2(index, scratch + "/index")
         git = repo.git.with_variables(GIT_INDEX_FILE=scratch + "/index")
-        git.run("-c", "core.safecrlf=false", "-c", "core.splitIndex=false", "add", "-A", "--sparse")
+        add = ("add", "--all" if untracked else "--update", "--sparse")
+        git.run("-c", "core.safecrlf=false", "-c", "core.splitIndex=false", *add)
         return repo.snapshot(git.run("write-tree"))
 
 

@@ -231,6 +231,23 @@ STOPPED = _rule(
     "A stopped mission passes and completes nothing, and a refused waitpoint goes on waiting, "
     "until an approver lifts the no.",
 )
+BAR_LOWERED = _rule(
+    "bar-lowered",
+    Scope.GATE,
+    "A mission that is past draft is weakened, waived, canceled or superseded only with a valid "
+    "approval, whose use lands with it.",
+)
+BAR_UNMET = _rule(
+    "bar-unmet",
+    Scope.GATE,
+    "A pass or a completion meets the bar as approved. A pass has reviews of the code that lands, "
+    "and a completion has command results for that code.",
+)
+PINNED_FILE = _rule(
+    "pinned-file",
+    Scope.GATE,
+    "A file that a blocking assertion is judged by changes only with an approval of that change.",
+)
 USE_DROPPED = _rule("use-dropped", Scope.GATE, "The mark that an approval was used is kept.")
 WAITPOINT_CLOCK = _rule(
     "waitpoint-clock",

@@ -12,7 +12,7 @@ from datetime import datetime
 from git_agent.records import layout
 from git_agent.records.mission import Mission
 from git_agent.records.vote import Use
-from git_agent.rules import catalog, deadlines, kept_noes, lateness, policy, stops
+from git_agent.rules import bar, catalog, deadlines, kept_noes, lateness, policy, stops
 from git_agent.rules.change import Change
 from git_agent.rules.finding import Finding
 from git_agent.rules.lines import located
@@ -21,6 +21,16 @@ from git_agent.text import restore
 
 def check(change: Change, now: datetime) -> list[Finding]:
     """Return the commitments that `change.after` lowers without an approval."""
+    change = replace(change, other_parents=(), now=now)
+    return check_commit(change, now) + located(dict.fromkeys(bar.check(change, now)), change.after)
+
+
+def check_commit(change: Change, now: datetime) -> list[Finding]:
+    """As `check`, as advice on one new commit, and so without the bar of a mission.
+
+    That bar is the default branch's, not the parent's: a branch may cancel a mission of its own,
+    and must commit a pinned file before it can ask to change it.
+    """
     change = replace(change, other_parents=(), now=now)
     findings = list(deadlines.check(change, now))
     if change.authority.policy.needs_signatures and change.before.is_initialized:

@@ -65,13 +65,13 @@ def _weakens_only_as_approved(change: Change, mission: Mission) -> Iterator[Find
         if decision and decision.status == "open":
             fix = f"an approver runs: {command('decision', 'approve', decision.id)}"
         else:
-            fix = command(*_command_for(change, mission, one), "--request")
+            fix = command(*command_for(change, mission, one), "--request")
         path, key = _site(mission, one)
         cause += f" ({why})" if why else ""
         yield Finding(catalog.CONTRACT_WEAKENED, path, cause, fix, one.of.split()[0], key)
 
 
-def _command_for(change: Change, mission: Mission, weakening: Weakening) -> list[str]:
+def command_for(change: Change, mission: Mission, weakening: Weakening) -> list[str]:
     """The words of the command that makes this change, with any others to the same thing."""
     subject, _, part = weakening.of.partition(" ")
     milestone_id = subject.partition("/")[2] or None
@@ -85,6 +85,8 @@ def _command_for(change: Change, mission: Mission, weakening: Weakening) -> list
             return ["milestone", "remove", qualified(mission.id, part)]
         case "drop dependency":
             return ["milestone", "edit", subject, "--drop-dependency", part]
+        case "release":
+            return ["contract", "edit", subject, part, "--unpin", weakening.path or ""]
         case "make optional":
             return ["milestone", "edit", subject, "--optional"]
     return ["contract", "edit", subject, part, *_edits(old.by_id[part], new.by_id[part])]
@@ -96,6 +98,7 @@ def _edits(old: Assertion, new: Assertion) -> list[str]:
         "command": ["--command", new.command] if new.command else ["--no-command"],
         "blocking": ["--blocking" if new.blocking else "--advisory"],
         "reviewed": ["--reviewed" if new.reviewed else "--no-reviewed"],
+        "pins": [f"--unpin={path}" for path in old.pins if path not in new.pins],
     }
     return [word for name in old.differences(new) for word in options[name]]
 
@@ -104,4 +107,4 @@ def _site(mission: Mission, change: Weakening) -> tuple[str, str]:
     if change.what.startswith("drop"):
         key = "depends_on" if change.what == "drop dependency" else "milestones"
         return layout.mission(mission.id), key
-    return layout.contract(mission.id), "assertions" if change.old else "optional"
+    return layout.contract(mission.id), "assertions" if change.old or change.path else "optional"

@@ -32,7 +32,8 @@ def check(change: Change, now: datetime) -> Iterator[Finding]:
 def _allows_a_step(decision: Decision) -> bool:
     """The use that `gate check --consume` records is over and done, so it may arrive late."""
     gate = decision.gate
-    return gate.resource_ref.startswith(("waive:", "policy:", "import:")) or bool(named_by(gate))
+    steps = ("waive:", "cancel:", "supersede:", "policy:", "import:")
+    return gate.resource_ref.startswith(steps) or bool(named_by(gate))
 
 
 def _is_renewed(change: Change, lapsed: Decision, now: datetime) -> bool:

@@ -90,25 +90,26 @@ def _passing(change: Change, mission: Mission, move: Move[Milestone]) -> Iterato
     # Completing the mission asks for its evidence in any case.
     earlier = old.by_id
     proofs = {
-        one.id: _proof(change, mission, move, one, earlier.get(one.id, one)) for one in new.blocking
+        one.id: proof(change, mission.id, move.after.id, one, earlier.get(one.id, one))
+        for one in new.blocking
     }
     owed_ids = {one.id for one in old.blocking}
     if not old.assertions and not any(proofs.values()):
         owed_ids = set(proofs)
     for assertion in new.blocking:
-        if (proof := proofs[assertion.id]) and assertion.reviewed:
-            yield from review_of(change, mission, move.after.id, proof)
-        elif not proof and assertion.id in owed_ids:
+        if (result := proofs[assertion.id]) and assertion.reviewed:
+            yield from review_of(change, mission, move.after.id, result)
+        elif not result and assertion.id in owed_ids:
             latest = change.after.evidence(mission.id, move.after.id).latest(assertion)
             cause, fix = lack_of_evidence(move.id, assertion, latest)
             yield move.finding(catalog.MILESTONE_EVIDENCE, f"{move.id} cannot pass: {cause}", fix)
 
 
-def _proof(
-    change: Change, mission: Mission, move: Move[Milestone], *wordings: Assertion
+def proof(
+    change: Change, mission_id: str, milestone_id: str, *wordings: Assertion
 ) -> Result | None:
-    """A pass that was the latest result at some point of this change."""
-    old, new = (side.evidence(mission.id, move.after.id) for side in (change.before, change.after))
+    """Return a pass that was the latest result at some point of this change."""
+    old, new = (side.evidence(mission_id, milestone_id) for side in (change.before, change.after))
     for assertion in wordings:
         outdated = set(old.results_for(assertion)) - {old.latest(assertion)}
         for result in new.results_for(assertion):

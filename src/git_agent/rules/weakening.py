@@ -6,14 +6,17 @@ The gate spells each one out, so that an approver reads the change itself and no
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from pydantic import TypeAdapter
+from pydantic import Field, TypeAdapter
 
 from git_agent.records.contract import Section, Wording
 from git_agent.records.decision import Gate
 from git_agent.records.mission import Mission, qualified
+from git_agent.records.model import ObjectId
 from git_agent.records.snapshot import Snapshot
+
+_FileVersion = tuple[Annotated[str, Field(pattern="^[0-7]{6}$")], ObjectId] | None
 
 
 class Weakening(NamedTuple):
@@ -22,8 +25,14 @@ class Weakening(NamedTuple):
     """`M-x/MS-001`, followed by an assertion or a dependency where there is one."""
     old: Wording | None = None
     new: Wording | None = None
+    path: str | None = None
+    """A pinned file or folder."""
+    files: tuple[_FileVersion, _FileVersion] | None = None
+    """The mode and object id of a pinned file, before and after it changes."""
 
     def __str__(self) -> str:
+        if self.path:
+            return f"{self.what} the pinned {self.path} of {self.of}"
         changes = " to ".join(_spell(wording) for wording in (self.old, self.new) if wording)
         return f"{self.what} {self.of}: {changes}" if changes else f"{self.what} {self.of}"
 
@@ -66,10 +75,14 @@ def _of_assertions(subject: str, old: Section, new: Section) -> Iterator[Weakeni
             yield Weakening("make advisory", of, assertion.wording)
         if assertion.reviewed and not kept.reviewed:
             yield Weakening("stop reviewing", of, assertion.wording)
+        for path in assertion.pins:
+            if path not in kept.pins:
+                yield Weakening("release", of, path=path)
 
 
 def gate_for(changes: Iterable[Weakening]) -> Gate:
-    listed = [[part for part in change if part] for change in changes]
+    # A position is a field, so only a change with no path can leave its empty fields out.
+    listed = [list(one) if one.path else [part for part in one if part] for one in changes]
     spelled = json.dumps(listed, ensure_ascii=False)
     return Gate(action="destructive", resource_ref=f"contract:{spelled}")
 
@@ -93,6 +106,9 @@ def by_subject(changes: Iterable[Weakening]) -> dict[str, list[Weakening]]:
 
 def is_covered(change: Weakening, related: Collection[Weakening]) -> bool:
     """Whether approved changes to its subject add up to this one, as in a squash of several."""
+    if change.path:
+        return change in related
+    related = [one for one in related if not one.path]
     wordings = {change.old}
     while more := {w.new for w in related if w.what == "reword" and w.old in wordings} - wordings:
         wordings |= more

@@ -10,6 +10,13 @@ from git_agent.records.plan import PlannedAssertion
 
 _subject = click.argument("subject", metavar="M[/MS]")
 _command = click.option("--command", metavar="CMD", help="A shell command that must exit 0.")
+_pin = click.option(
+    "--pin",
+    "pins",
+    metavar="PATH",
+    multiple=True,
+    help="A file or folder that it is judged by, from the top of the work tree.",
+)
 
 
 @group("contract")
@@ -23,6 +30,7 @@ def main() -> None:
 @_command
 @click.option("--advisory", is_flag=True, help="Record its result, but never stop for it.")
 @click.option("--reviewed", is_flag=True, help="Require an approver's attestation.")
+@_pin
 @id_option
 @writes
 def add(session: Session, subject: str, new_id: str | None, **fields: object) -> Outcome:
@@ -40,6 +48,8 @@ def add(session: Session, subject: str, new_id: str | None, **fields: object) ->
 @click.option("--no-command", is_flag=True, help="Have it attested in words.")
 @click.option("--blocking/--advisory", default=None, help="Whether passing needs it.")
 @click.option("--reviewed/--no-reviewed", default=None, help="Whether an approver attests it.")
+@_pin
+@click.option("--unpin", "unpins", metavar="PATH", multiple=True, help="One that it no longer is.")
 @writes
 @needs_permission
 def edit(
@@ -47,15 +57,21 @@ def edit(
     subject: str,
     assertion: str,
     no_command: bool,
+    pins: tuple[str, ...],
+    unpins: tuple[str, ...],
     permission: Permission,
     **fields: object,
 ) -> Outcome:
-    """Change an assertion. Once the mission is active, lowering the bar needs an approval."""
+    """Change an assertion. Once the mission is active, lowering the bar needs an approval.
+
+    To change a pinned file, commit the new version and name the file with --pin.
+    """
     changes = {name: value for name, value in fields.items() if value is not None}
     changes |= {"command": None} if no_command else {}
-    if not changes:
+    if not (changes or pins or unpins):
         raise click.UsageError("say what changes, with --text or --command for example")
-    return contracts.edit(session, subject, assertion, changes, permission)
+    edited = contracts.AssertionEdit(changes, pins, unpins)
+    return contracts.edit(session, subject, assertion, edited, permission)
 
 
 @main.command()

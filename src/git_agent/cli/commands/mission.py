@@ -2,13 +2,21 @@ from typing import BinaryIO
 
 import click
 
-from git_agent.actions import missions, planning
+from git_agent.actions import completion, missions, planning
+from git_agent.actions.approvals import Permission
 from git_agent.actions.draft import Outcome
 from git_agent.actions.session import Session
 from git_agent.actions.waitpoints import Wait
 from git_agent.cli.framework import group
 from git_agent.cli.times import expires_option
-from git_agent.cli.writing import id_option, message_option, writes
+from git_agent.cli.validating import timeout_option, watched
+from git_agent.cli.writing import (
+    current_console,
+    id_option,
+    message_option,
+    needs_permission,
+    writes,
+)
 from git_agent.records.plan import Plan
 
 
@@ -89,27 +97,31 @@ def resume(session: Session, id: str) -> Outcome:
 
 @main.command()
 @click.argument("id")
+@timeout_option
 @message_option("A closing note.")
 @writes
-def complete(session: Session, id: str, message: str) -> Outcome:
-    """Finish, once every milestone is passed or waived."""
-    return missions.complete(session, id, message)
+def complete(session: Session, id: str, seconds: float, message: str) -> Outcome:
+    """Finish, once every milestone is passed or waived.
+
+    This first runs each blocking command that has not passed on the present code.
+    """
+    return completion.complete(session, id, watched(current_console(), seconds), message)
 
 
 @main.command()
 @click.argument("id")
-@message_option("The reason.")
 @writes
-def cancel(session: Session, id: str, message: str) -> Outcome:
-    """Give a mission up."""
-    return missions.cancel(session, id, message)
+@needs_permission
+def cancel(session: Session, id: str, permission: Permission) -> Outcome:
+    """Give a mission up. With an approver in the policy, an active one needs an approval."""
+    return missions.cancel(session, id, permission)
 
 
 @main.command()
 @click.argument("id")
 @click.option("--by", metavar="ID", help="The mission that takes its place.")
-@message_option("The reason.")
 @writes
-def supersede(session: Session, id: str, by: str | None, message: str) -> Outcome:
-    """Replace a mission with another."""
-    return missions.supersede(session, id, by, message)
+@needs_permission
+def supersede(session: Session, id: str, by: str | None, permission: Permission) -> Outcome:
+    """Replace a mission. With an approver in the policy, an active one needs an approval."""
+    return missions.supersede(session, id, by, permission)

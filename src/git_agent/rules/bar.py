@@ -1,0 +1,241 @@
+"""The bar of a mission that is past draft on the old tip holds on the new one.
+
+This compares two trees, so no shape of history between them excuses anything.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+
+from git_agent.records import layout, resources
+from git_agent.records.contract import Assertion, Section
+from git_agent.records.decision import Decision, Gate
+from git_agent.records.evidence import Code, Result
+from git_agent.records.mission import Milestone, Mission, qualified
+from git_agent.rules import catalog, pins
+from git_agent.rules.approval import newly_used, spending_objection, step_objection
+from git_agent.rules.attestation import is_reviewed
+from git_agent.rules.catalog import Rule
+from git_agent.rules.change import Change
+from git_agent.rules.contract import command_for
+from git_agent.rules.finding import Finding
+from git_agent.rules.milestone import proof
+from git_agent.rules.mission import lack_of_evidence
+from git_agent.rules.weakening import Weakening, by_subject, is_covered, named_by, weakenings
+from git_agent.text import command, listed
+
+_UNDO = "if the completion is committed, drop that commit"
+_ENDINGS = {"canceled": "cancel", "superseded": "supersede"}
+
+
+def check(change: Change, now: datetime) -> Iterator[Finding]:
+    """Yield a finding for each way in which the new tip lowers a bar without an approval."""
+    if not change.authority.policy.needs_signatures:
+        return
+    approvals = _Approvals(replace(change, now=now))
+    for old in change.before.all(Mission):
+        if old.status == "draft":
+            continue
+        new = change.after.mission(old.id)
+        if new is None or new.status == "draft":
+            cause = f"{old.id} is {old.status}, so it cannot be removed or made a draft again"
+            fix = f"take {layout.mission_folder(old.id)} from the default branch"
+            yield Finding(catalog.BAR_LOWERED, layout.mission(old.id), cause, fix, old.id)
+        else:
+            yield from _Bar(change, approvals, old, new).findings()
+
+
+@dataclass(frozen=True)
+class _Approvals:
+    """The approvals that a change spends."""
+
+    change: Change
+
+    @cached_property
+    def _objections(self) -> list[tuple[Decision, str | None]]:
+        return [(one, spending_objection(self.change, one)) for one in newly_used(self.change)]
+
+    @cached_property
+    def _weakenings(self) -> dict[str, list[Weakening]]:
+        valid = (decision for decision, why in self._objections if not why)
+        return by_subject(one for decision in valid for one in named_by(decision.gate))
+
+    def opens(self, gate: Gate) -> bool:
+        return any(decision.gate == gate and not why for decision, why in self._objections)
+
+    def covers(self, weakening: Weakening) -> bool:
+        return is_covered(weakening, self._weakenings.get(weakening.of, ()))
+
+    def lack(self, wanted: Gate | Weakening, words: list[str]) -> tuple[str, str]:
+        """Return why no approval counts, and the way out. `words` take the step."""
+        why, fix = "nobody has asked for one", command(*words, "--request")
+        for one in self.change.after.all(Decision):
+            if one.gate != wanted and wanted not in named_by(one.gate):
+                continue
+            if one.status == "open":
+                approve = command("decision", "approve", one.id)
+                return f"{one.id} is open", f"an approver runs: {approve}"
+            why = spending_objection(self.change, one) or why
+            if not (step_objection(self.change, one) or self.change.after.is_used(one.id)):
+                return why, f"undo any edit of the records by hand, and run: {command(*words)}"
+        return why, fix
+
+
+@dataclass(frozen=True)
+class _Bar:
+    """One mission on the old tip and on the new one."""
+
+    change: Change
+    approvals: _Approvals
+    old: Mission
+    new: Mission
+
+    def findings(self) -> Iterator[Finding]:
+        old, new = self.old, self.new
+        if new.status != old.status and (verb := _ENDINGS.get(new.status)):
+            gate = resources.ending(verb, new.id)
+            if not self.approvals.opens(gate):
+                yield self._unapproved(f"{verb} {new.id}", gate, ["mission", verb, new.id], new.id)
+        if not new.is_over or (new.status == "completed" and old.status != "completed"):
+            yield from self._pinned_files()
+        folder = f"{layout.mission_folder(new.id)}/", f"{layout.ROOT}/imports/"
+        if not any(path.startswith(folder) for path in self.change.paths):
+            return
+        yield from self._contract()
+        for earlier in old.milestones:
+            if milestone := new.by_id.get(earlier.id):
+                yield from self._milestone(earlier, milestone)
+        if new.status == "completed" and old.status != "completed":
+            yield from self._completion()
+
+    def _contract(self) -> Iterator[Finding]:
+        for one in weakenings(self.change.before, self.change.after, self.new):
+            if not self.approvals.covers(one):
+                words = command_for(self.change, self.new, one)
+                yield self._unapproved(str(one), one, words, one.of.split()[0])
+
+    def _pinned_files(self) -> Iterator[Finding]:
+        for one, milestone_id, assertion in pins.changes(
+            self.change.before, self.change.after, self.new
+        ):
+            if one.path and not self.approvals.covers(one):
+                id = qualified(self.new.id, milestone_id)
+                words = ["contract", "edit", id, assertion.id, "--pin", one.path]
+                why, fix = self.approvals.lack(one, words)
+                cause = (
+                    f"{assertion.id} of {id} is judged by {one.path}, "
+                    f"so changing that file needs an approved decision, and {why}"
+                )
+                yield Finding(catalog.PINNED_FILE, one.path, cause, fix, id, line=1)
+
+    def _milestone(self, old: Milestone, new: Milestone) -> Iterator[Finding]:
+        id = qualified(self.new.id, new.id)
+        before, after = self.change.before, self.change.after
+        if id in after.imported and after.imported[id] != before.imported.get(id):
+            cause = f"{id} is recorded here already, so no import speaks for it"
+            yield self._finding(catalog.BAR_LOWERED, id, cause, "drop the commit that imports it")
+        if new.status == old.status:
+            return
+        if new.status == "waived":
+            gate = resources.waiver(id)
+            is_optional = self._sections(new.id)[0].optional or self.approvals.covers(
+                Weakening("make optional", id)
+            )
+            if not is_optional and not self.approvals.opens(gate):
+                yield self._unapproved(f"waive {id}", gate, ["milestone", "waive", id], id)
+            return
+        unmet = [one for one in self.new.unmet_dependencies(new) if one in old.depends_on]
+        if unmet and old.status == "planned":
+            cause = f"{id} is {new.status}, though it waits for {listed(unmet)}"
+            fix = f"finish {qualified(self.new.id, unmet[0])} first"
+            yield self._finding(catalog.BAR_UNMET, id, cause, fix)
+        if new.status == "passed":
+            for versions in self._owed(new.id):
+                result = proof(self.change, self.new.id, new.id, *reversed(versions))
+                yield from self._evidence(new.id, versions, result, "pass")
+
+    def _completion(self) -> Iterator[Finding]:
+        after, mission = self.change.after, self.new
+        owing: list[str | None] = [None]
+        for one in mission.milestones:
+            id = qualified(mission.id, one.id)
+            imported = self.change.before.imported.get(id)
+            if not one.is_done:
+                cause = f"{mission.id} cannot complete: {one.id} is {one.status}"
+                yield self._finding(catalog.BAR_UNMET, mission.id, cause, self._complete_again)
+            elif one.status == "passed" and not (imported and imported.status == "passed"):
+                owing.append(one.id)
+        for milestone_id in owing:
+            for versions in self._owed(milestone_id):
+                result = after.evidence(mission.id, milestone_id).latest(versions[1])
+                yield from self._evidence(milestone_id, versions, result, "complete")
+
+    def _evidence(
+        self,
+        milestone_id: str | None,
+        versions: tuple[Assertion, Assertion],
+        result: Result | None,
+        verb: str,
+    ) -> Iterator[Finding]:
+        """Yield a finding unless the result lets a milestone pass, or the mission complete."""
+        id, assertion = qualified(self.new.id, milestone_id), versions[1]
+        needs_review = all(one.reviewed for one in versions)
+        # A milestone is reviewed once, for its pass. Commands run again for the completion.
+        if verb == "pass":
+            needs_this_code = needs_review
+        else:
+            needs_this_code = bool(assertion.command) or (needs_review and milestone_id is None)
+        cause, fix = lack_of_evidence(id, assertion, result)
+        policy = self.change.authority.policy
+        if result and result.passed:
+            if needs_review and not is_reviewed(policy, self.new, milestone_id, result):
+                cause = f"{assertion.id} ({assertion.text}) has no approver's signed attestation"
+            elif needs_this_code and not result.is_for(self._code):
+                how = "reviewed" if needs_review else "run"
+                cause = f"{assertion.id} ({assertion.text}) was {how} on other code"
+            else:
+                return
+        if needs_review:
+            fix = f"on the final code, an approver runs: {fix}"
+        if self.new.status == "completed":
+            fix = f"{_UNDO}; then {fix}" if needs_review else self._complete_again
+        if verb == "pass":
+            yield self._finding(catalog.BAR_UNMET, id, f"{id} cannot pass: {cause}", fix)
+        else:
+            cause = f"{self.new.id} cannot complete: in {id}, {cause}"
+            yield self._finding(catalog.BAR_UNMET, self.new.id, cause, fix)
+
+    @cached_property
+    def _code(self) -> Code:
+        before, after = self.change.before, self.change.after
+        return Code(after.code_digest, before.change_digest(after))
+
+    @property
+    def _complete_again(self) -> str:
+        again = command("mission", "complete", self.new.id)
+        return f"{_UNDO}; then, on the final code: {again}"
+
+    def _sections(self, milestone_id: str | None) -> list[Section]:
+        sides = self.change.before, self.change.after
+        return [side.contract(self.new.id).section(milestone_id) for side in sides]
+
+    def _owed(self, milestone_id: str | None) -> list[tuple[Assertion, Assertion]]:
+        """Return both versions of each assertion that blocks on both tips.
+
+        Whatever else the old tip demands is a weakening, and has a finding or an approval.
+        """
+        old, new = self._sections(milestone_id)
+        kept = {one.id: one for one in new.blocking}
+        return [(one, kept[one.id]) for one in old.blocking if one.id in kept]
+
+    def _unapproved(
+        self, what: str, wanted: Gate | Weakening, words: list[str], id: str
+    ) -> Finding:
+        why, fix = self.approvals.lack(wanted, words)
+        state = f"{self.old.id} is {self.old.status}"
+        cause = f"{state}, so this needs an approved decision: {what} ({why})"
+        return self._finding(catalog.BAR_LOWERED, id, cause, fix)
+
+    def _finding(self, rule: Rule, id: str, cause: str, fix: str) -> Finding:
+        return Finding(rule, layout.mission(self.new.id), cause, fix, id)
