@@ -13,6 +13,7 @@ from git_agent.actions.session import Session
 from git_agent.actions.signer import Signer
 from git_agent.actions.verdicts import Answer, Ballot
 from git_agent.errors import Refused
+from git_agent.queries import ids
 from git_agent.queries.signing_sheet import Present
 from git_agent.records import layout, lookup
 from git_agent.records.decision import Decision
@@ -32,6 +33,7 @@ def prepare(
     _require_a_first_revocation(snapshot, decision.id)
     if signer := Signer.find(session.repo, authority.policy, key_file):
         return Ballot.of(verdicts.sign(session, signer, decision, snapshot, answer, present))
+    session.require_person(decision.id)
     return Ballot(Question.of(decision, authority.policy.project), answer, None)
 
 
@@ -55,24 +57,28 @@ def cast(session: Session, ballot: Ballot) -> Outcome:
 
 
 def _approved(repo: Repository, snapshot: Snapshot, typed: str) -> Decision:
-    """From this branch or, by its full id, from any other."""
-    try:
-        own = lookup.find(snapshot, Decision, typed)
-    except lookup.UnknownId:
-        if found := _approved_anywhere(repo, typed):
-            return found
-        raise
-    if found := own if own.status == "approved" else _approved_anywhere(repo, own.id):
+    """Return the approved decision from this branch, or else from the history of any other."""
+    if not lookup.is_exact(snapshot, [Decision], typed) and (found := _anywhere(repo, typed)):
         return found
+    id = ids.full_id(repo, snapshot, [Decision], typed)
+    own = snapshot.decision(id)
+    if found := own if own and own.status == "approved" else _anywhere(repo, id):
+        return found
+    own = ids.find(repo, snapshot, Decision, id)
     verb = ("decision", "reject") if own.status == "open" else ("show",)
     cause = f"{own.id} is {own.status}, so there is no approval to revoke"
     raise Refused(cause, command(*verb, own.id))
 
 
-def _approved_anywhere(repo: Repository, id: str) -> Decision | None:
+def _anywhere(repo: Repository, id: str) -> Decision | None:
     commits = commit_ids(repo.git, [], [], "--all", "--", layout.decision(id.replace("/", "")))
     versions = (repo.snapshot(commit).decision(id) for commit in commits)
-    return next((one for one in versions if one and one.status == "approved"), None)
+    approved = [one for one in versions if one and one.status == "approved"]
+    if len({(one.created_at, one.gate.resource_ref) for one in approved}) > 1:
+        sign = _again(id, "--branch", "BRANCH", "--print")
+        cause = f"{id} names different approved decisions on different branches"
+        raise Refused(cause, f"on the default branch: {sign} | {command('decision', 'record')}")
+    return next(iter(approved), None)
 
 
 def _require_a_first_revocation(snapshot: Snapshot, id: str) -> None:

@@ -5,15 +5,17 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from git_agent.actions.draft import Draft, Outcome
-from git_agent.errors import Refused
 from git_agent.history.project import Project
 from git_agent.history.state import State
+from git_agent.records import layout
 from git_agent.records.snapshot import Snapshot
 from git_agent.repo.actor import ACTOR_VARIABLE, actor_in, running_agent
 from git_agent.repo.checkout import Checkout
 from git_agent.repo.repository import Repository
 from git_agent.repo.target import Target
+from git_agent.rules import catalog
 from git_agent.rules.authority import Authority
+from git_agent.rules.finding import Finding, Illegal
 from git_agent.text import command
 
 
@@ -37,9 +39,12 @@ class Session:
     def require_person(self, decision_id: str) -> None:
         """Refuse an agent's verdict by name."""
         if self.agent:
-            raise Refused(
-                f"{self.agent} is an agent, and only a person gives a verdict",
-                f"tell a person, and wait for the answer: {command('wait', decision_id)}",
+            cause = f"{self.agent} is an agent, and only a person gives a verdict"
+            fix = f"tell a person, and wait for the answer: {command('wait', decision_id)}"
+            path = layout.decision(decision_id)
+            raise Illegal(
+                "nothing was written",
+                [Finding(catalog.SELF_APPROVAL, path, cause, fix, decision_id)],
                 f"a person who types in an agent's terminal sets {ACTOR_VARIABLE} to their address",
             )
 

@@ -9,9 +9,11 @@ from git_agent.actions.session import Session
 from git_agent.actions.signer import Signer
 from git_agent.errors import BadUsage, Refused
 from git_agent.history.auditor import Auditor
+from git_agent.queries import ids
 from git_agent.queries.signing_sheet import Present, sheet_for
-from git_agent.records import layout, lookup, resources
+from git_agent.records import layout, resources
 from git_agent.records.decision import STATUS_AFTER, Decision, Verdict
+from git_agent.records.options import can_open
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Question, Statement, Vote
 from git_agent.rules import catalog
@@ -49,11 +51,13 @@ def prepare(
     session: Session, id: str, answer: Answer, key_file: Path | None, present: Present
 ) -> Ballot:
     snapshot, authority = session.read()
-    decision = lookup.find(snapshot, Decision, id)
+    decision = ids.find(session.repo, snapshot, Decision, id)
     require_step(snapshot, decision.id, STATUS_AFTER[answer.verdict])
     answer = replace(answer, option=_option(decision, answer), rationale=answer.rationale.strip())
+    _require_an_option_that_opens(decision, answer)
     signer = Signer.find(session.repo, authority.policy, key_file)
     if signer is None:
+        session.require_person(decision.id)
         if answer.expires_at or answer.once:
             cause = "--expires and --once are part of a signature, and no key is given"
             raise Refused(cause, "give --key FILE; git agent policy show lists the approvers")
@@ -84,7 +88,7 @@ def sign(
 def cast(session: Session, ballot: Ballot) -> Outcome:
     answer = ballot.answer
     with session.change() as draft:
-        decision = lookup.find(draft.before, Decision, ballot.question.decision_id)
+        decision = ids.find(session.repo, draft.before, Decision, ballot.question.decision_id)
         draft.require_step(decision.id, STATUS_AFTER[answer.verdict])
         _require_the_same_question(ballot, Tally(decision, draft.before, draft.authority.policy))
         if ballot.vote:
@@ -148,6 +152,13 @@ def _require_a_first_vote(tally: Tally, statement: Statement) -> None:
     if statement.verdict == "approve" and is_repeat and not tally.deciding_vote():
         cause = f"{statement.approver} has voted for that already, and each approver counts once"
         raise Refused(cause, command("show", tally.decision.id))
+
+
+def _require_an_option_that_opens(decision: Decision, answer: Answer) -> None:
+    if answer.verdict == "approve" and not can_open(decision.gate, answer.option):
+        cause = f'{decision.id} takes a yes or a no, so "{answer.option}" would allow nothing'
+        cancel = command("decision", "cancel", decision.id)
+        raise Refused(cause, f"{cancel}, and have it asked again with no --option")
 
 
 def _option(decision: Decision, answer: Answer) -> str | None:

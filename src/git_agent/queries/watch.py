@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 from git_agent.errors import CannotRun, Refused
 from git_agent.history.auditor import Auditor
 from git_agent.history.project import not_initialized
+from git_agent.queries import ids
 from git_agent.queries.questions import Held, advancement
 from git_agent.queries.staleness import staleness
 from git_agent.records import layout, lookup
@@ -142,17 +143,16 @@ class Watch:
 
     def _find(self, typed: str) -> Decision | Waitpoint:
         snapshots = [self._repo.snapshot(tip) for tip in self._tips.values()]
-        failures = []
-        for snapshot in snapshots:
-            try:
-                id, record = lookup.find_any(snapshot, typed)
-            except lookup.UnknownId as failure:
-                failures.append(failure)
-                continue
-            if isinstance(record, Decision | Waitpoint):
-                return record
-            raise Refused(f"{id} is neither a decision nor a waitpoint", "git agent status")
-        raise failures[0] if snapshots[0].file(layout.POLICY) else not_initialized()
+        if not any(snapshot.file(layout.POLICY) for snapshot in snapshots):
+            raise not_initialized()
+        id = typed if "/" in typed else ids.full_id(self._repo, snapshots[0], lookup.FILED, typed)
+        holders = (one for one in snapshots if "/" in id or one.locate(id)[0])
+        if (holder := next(holders, None)) is None:
+            raise ids.elsewhere(self._repo, id)
+        id, record = lookup.find_any(holder, id)
+        if isinstance(record, Decision | Waitpoint):
+            return record
+        raise Refused(f"{id} is neither a decision nor a waitpoint", "git agent status")
 
     def _read_tips(self) -> dict[str, str]:
         """By the shortest name, HEAD first, and each commit once."""

@@ -12,7 +12,7 @@ from git_agent.records.snapshot import Snapshot
 from git_agent.text import clip, command
 
 R = TypeVar("R", bound=Record)
-_FILED = [model for model in KINDS.values() if model is not Milestone]
+FILED = [model for model in KINDS.values() if model is not Milestone]
 
 
 class UnknownId(Refused):
@@ -30,7 +30,7 @@ def find_any(snapshot: Snapshot, typed: str) -> tuple[str, Record]:
     if "/" in typed or typed.upper().startswith("MS-"):
         mission, milestone = find_milestone(snapshot, typed)
         return qualified(mission.id, milestone.id), milestone
-    record = _load(snapshot, id_among(snapshot, _FILED, typed))
+    record = _load(snapshot, id_among(snapshot, FILED, typed))
     return record.id, record
 
 
