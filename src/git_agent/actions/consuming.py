@@ -11,11 +11,11 @@ from git_agent.queries.gate_check import Gatekeeper, Reading
 Ask = Callable[[Gatekeeper], Reading]
 
 
-def consume(session: Session, ask: Ask) -> tuple[Reading, Outcome]:
+def consume(session: Session, ask: Ask, option: str | None = None) -> tuple[Reading, Outcome]:
     """The gate is read under the lock, so that of two scripts only one gets through."""
     with session.change() as draft:
         assert draft.tip is not None
-        reading = ask(Gatekeeper(draft.repo, draft.tip, draft.moment))
+        reading = ask(Gatekeeper(draft.repo, draft.tip, draft.moment, option))
         decision = reading.decision
         if decision is None or not reading.is_for_one_use:
             return reading, Outcome(None)

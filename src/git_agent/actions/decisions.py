@@ -8,9 +8,11 @@ from git_agent.actions import waitpoints
 from git_agent.actions.draft import Draft, Outcome, require_step
 from git_agent.actions.session import Session
 from git_agent.actions.signer import Signer
+from git_agent.errors import BadUsage
 from git_agent.records import lookup
 from git_agent.records.decision import DEFAULT_OPTIONS, Decision, Gate
 from git_agent.records.mission import Mission
+from git_agent.records.options import is_yes_or_no, own_options
 from git_agent.rules.noes import noes_in
 
 
@@ -37,6 +39,7 @@ def commit_question(draft: Draft, decision: Decision) -> Outcome:
 
 
 def ask(draft: Draft, asked: Request) -> Decision:
+    _require_options_that_fit(asked.gate, asked.options)
     mission = lookup.find(draft.after, Mission, asked.mission) if asked.mission else None
     decision = Decision.model_validate(
         {
@@ -58,6 +61,13 @@ def ask(draft: Draft, asked: Request) -> Decision:
     return decision
 
 
+def _require_options_that_fit(gate: Gate, options: Sequence[str]) -> None:
+    if is_yes_or_no(gate) and own_options(options):
+        cause = "this is answered with a yes or a no, since a hook cannot tell what an option means"
+        choice = "to offer a choice, make it a question of its own: --action with --resource"
+        raise BadUsage(cause, "leave out --option", choice)
+
+
 def move(draft: Draft, decision: Decision, status: str, **changes: object) -> Decision:
     """Take one step, and bring the decision's waitpoints along."""
     draft.require_step(decision.id, status)
@@ -73,6 +83,7 @@ def move(draft: Draft, decision: Decision, status: str, **changes: object) -> De
 def reopen(session: Session, id: str, prompt: str | None, options: Sequence[str]) -> Outcome:
     with session.change() as draft:
         decision = lookup.find(draft.before, Decision, id)
+        _require_options_that_fit(decision.gate, options)
         reworded = {
             "prompt": prompt or decision.prompt,
             "options": list(options or decision.options),

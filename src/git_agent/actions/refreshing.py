@@ -10,6 +10,7 @@ from git_agent.history.auditor import Auditor
 from git_agent.queries.staleness import staleness
 from git_agent.records import lookup, resources
 from git_agent.records.decision import Decision, Gate
+from git_agent.records.options import is_yes_or_no
 from git_agent.rules.tally import change_set_of
 from git_agent.text import listed
 
@@ -58,8 +59,9 @@ def _in_place(draft: Draft, decision: Decision, gate: Gate) -> Outcome:
 
 def _anew(draft: Draft, old: Decision, gate: Gate, new_id: str | None) -> Outcome:
     """The old verdict stands for what it was given to, since only an approver may supersede it."""
+    options = () if is_yes_or_no(gate) else old.options
     asked = decisions.Request(
-        old.prompt, old.type, gate, old.options, old.mission_id, old.task_id, new_id
+        old.prompt, old.type, gate, options, old.mission_id, old.task_id, new_id
     )
     new = decisions.ask(draft, asked)
     return draft.commit(f"decision: refresh {old.id} as {new.id}", new.prompt, about=new.id)

@@ -10,13 +10,14 @@ from git_agent.history.project import not_initialized
 from git_agent.queries.staleness import Stale, other_code, staleness
 from git_agent.records import resources
 from git_agent.records.decision import Decision, Gate
+from git_agent.records.options import own_options
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Vote
 from git_agent.repo import default_branch
 from git_agent.repo.repository import Repository
 from git_agent.rules.approval import ApprovalStatus
 from git_agent.rules.tally import Tally, change_set_of
-from git_agent.text import command
+from git_agent.text import command, same_name
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,11 @@ class Reading:
 class Gatekeeper:
     """It replays all of history, so that nothing illegal opens a gate or hides a revocation."""
 
-    def __init__(self, repo: Repository, tip: str, now: datetime) -> None:
-        self.repo, self.tip, self.now = repo, tip, now
+    def __init__(
+        self, repo: Repository, tip: str, now: datetime, option: str | None = None
+    ) -> None:
+        """`option` is the one of the asker's own that the script is about to carry out."""
+        self.repo, self.tip, self.now, self.option = repo, tip, now, option
         self.auditor = Auditor.of(repo)
         self.here, self.authority = self.auditor.proven(tip)
         if not self.here.is_initialized and not self.authority.trunk:
@@ -74,6 +78,10 @@ class Gatekeeper:
                 approve = command("decision", "approve", decision.id, "--key", "FILE")
                 fixes += [f"an approver runs: {approve}"] * (decision.status == "open")
                 fixes += [stale.fix] if stale else []
+            elif why := self._other_choice(decision):
+                reasons.append(why)
+                if self.option is None:
+                    fixes.append("say which option you are about to carry out: --option TEXT")
             else:
                 openings.append(Tally(decision, snapshot, self.authority.policy))
         if not openings:
@@ -81,6 +89,16 @@ class Gatekeeper:
         best = min(openings, key=lambda tally: tally.is_for_one_use)
         backers = sorted(best.backers(best.decision.selected_option))
         return Reading(gate, best.decision, backers, best.is_for_one_use)
+
+    def _other_choice(self, decision: Decision) -> str | None:
+        id, selected, wanted = decision.id, decision.selected_option, self.option
+        if wanted is None:
+            offered = " | ".join(decision.approvable_options)
+            cause = f'{id} is a choice between {offered}, and selects "{selected}"'
+            return cause if own_options(decision.options) else None
+        # Two options may differ in letter case alone.
+        fits = wanted == selected if wanted in decision.options else same_name(wanted, selected)
+        return None if fits else f'{id} selects "{selected}", not "{wanted}"'
 
     def _status(self, decision: Decision, snapshot: Snapshot) -> ApprovalStatus:
         """This branch may hold a no against an approval that only the default branch has."""

@@ -26,6 +26,7 @@ def main() -> None:
 @click.option("--resource", metavar="NAME", help="What you do it on.")
 @click.option("--release", metavar="TAG", help="This tag and its code, or HEAD's if it is new.")
 @click.option("--proposal", metavar="PATH", help="This file, as it is now.")
+@click.option("--option", metavar="TEXT", help="The option that you carry out, if it was a choice.")
 @click.option("--consume", "uses_up", is_flag=True, help="Use up an approval given with --once.")
 @actor_option
 def check(
@@ -34,6 +35,7 @@ def check(
     resource: str | None,
     release: str | None,
     proposal: str | None,
+    option: str | None,
     uses_up: bool,
     actor: str | None,
 ) -> None:
@@ -53,10 +55,10 @@ def check(
         subject = ["--action", gate.action, "--resource", gate.resource_ref]
 
     if uses_up:
-        reading, outcome = consume(Session(console.repo, actor), ask)
+        reading, outcome = consume(Session(console.repo, actor), ask, option)
         commit = outcome.commit
     else:
-        keeper = Gatekeeper(console.repo, console.project().tip(), datetime.now(UTC))
+        keeper = Gatekeeper(console.repo, console.project().tip(), datetime.now(UTC), option)
         reading, commit = ask(keeper), None
     request = command("decision", "request", "QUESTION", *subject)
     console.answer(reading.as_json() | {"commit": commit}, _lines(reading, commit, request))
