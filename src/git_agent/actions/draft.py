@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
+from git_agent.actions.secret_guard import added_fields, require_no_secret
 from git_agent.errors import Refused
 from git_agent.history.state import State
 from git_agent.records import layout, markdown, trailers
@@ -129,6 +130,11 @@ class Draft:
         """A command takes one step, though the checker accepts any legal run of them."""
         require_step(self.after, id, target)
 
+    def require_no_secret(self, *message: str) -> None:
+        said = (("the commit message", part) for part in message)
+        stored = self.state.actual
+        require_no_secret(stored, [*added_fields(stored, self.after, self.code), *said])
+
     def require_legal(
         self, *hints: str, since: Snapshot | None = None, message: str = ""
     ) -> Report:
@@ -148,6 +154,7 @@ class Draft:
         record = self.after.locate(about)[1] if about else None
         if not paths and not self.code:
             return Outcome(None, about, record, notices=self.notices)
+        self.require_no_secret(subject, *quoted, self.actor)
         steps = self.require_legal().steps(self.actor)
         steps.sort(key=lambda step: step.id != about)
         scope, _, summary = subject.partition(": ")

@@ -60,6 +60,7 @@ def endorse(
             draft.actor = draft.actor if may_sign_for(draft.actor) else TOOL
             decision = decisions.ask(draft, asked)
         draft.write_all(files)
+        draft.require_no_secret()
     answer = Answer("approve", decision.approvable_options[0])
     vote = verdicts.sign(session, signer, decision, draft.after, answer, present)
     return Endorsement(decision, vote)

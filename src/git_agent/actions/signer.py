@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from git_agent.actions.secret_guard import fields_of, require_no_secret
 from git_agent.errors import Refused
 from git_agent.records import layout, resources
 from git_agent.records.change_set import ChangeSet
@@ -72,6 +73,7 @@ class Signer:
             }
         else:
             signed["lifts"] = [no.statement.digest for no in noes.to_show(decision)]
+        require_no_secret(snapshot, ((f"`{name}`", text) for name, text in fields_of(details)))
         return Statement.model_validate(asked | signed | details).spelled_out()
 
     def _change_set(self, decision: Decision, snapshot: Snapshot) -> ChangeSet | None:

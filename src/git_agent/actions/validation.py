@@ -11,6 +11,7 @@ from git_agent.actions.draft import Draft, Outcome, require_committed, require_s
 from git_agent.actions.planning import log_commands
 from git_agent.actions.present_code import present_code
 from git_agent.actions.runner import Attempt, Runner
+from git_agent.actions.secret_guard import require_no_secret
 from git_agent.actions.session import Session
 from git_agent.actions.signer import Signer
 from git_agent.errors import Refused
@@ -63,6 +64,7 @@ def pass_milestone(session: Session, typed: str, runner: Runner, note: str = "")
     mission, milestone = lookup.find_milestone(snapshot, typed)
     id = qualified(mission.id, milestone.id)
     require_step(snapshot, id, "passed")
+    require_no_secret(snapshot, [("the note", note)])
     require_recordable(session, mission, milestone.id)
     code = present_code(session, authority.policy, untracked=True)
     _require_current_reviews(session, mission, milestone.id)
@@ -107,6 +109,7 @@ def attest(
     if assertion.command:
         cause = f"{assertion.id} has a command, so only running it counts"
         raise Refused(cause, command("milestone", "validate", id))
+    require_no_secret(snapshot, [("the attestation", words)])
     needs_key = assertion.reviewed or key_file
     signer = Signer.find(session.repo, authority.policy, key_file) if needs_key else None
     # A reviewer's own untracked files will never be in the commit that the review must fit.
