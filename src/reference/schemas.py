@@ -13,6 +13,7 @@ from git_agent.records.kinds import KINDS
 from git_agent.records.model import Model
 from git_agent.records.plan import Plan
 from git_agent.records.policy import Policy
+from git_agent.records.redaction import Redaction
 from git_agent.records.vote import Use, Vote
 
 MODELS: dict[str, type[Model]] = {
@@ -23,6 +24,7 @@ MODELS: dict[str, type[Model]] = {
     "approval-use": Use,
     "change-set": ChangeSet,
     "import-manifest": ImportManifest,
+    "redaction": Redaction,
     "plan": Plan,
     "policy": Policy,
 }

@@ -21,7 +21,7 @@ SECTIONS = {
     "Record": ("decision", "mission", "milestone", "contract", "waitpoint"),
     "Work": ("next", "resume", "wait", "inbox", "run", "handoff", "conversation", "mcp"),
     "Read": ("status", "list", "show", "log", "why", "report"),
-    "Check and mend": ("verify", "gate", "review", "resolve", "repair"),
+    "Check and mend": ("verify", "gate", "review", "resolve", "repair", "redact"),
 }
 _PLUMBING = ("hook", "complete")
 # What a shell reports for a program that SIGINT or SIGPIPE has ended.

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from git_agent.history import versions
 from git_agent.history.versions import Version, unit_of
 from git_agent.records import layout
+from git_agent.records.redacting import redacted
 from git_agent.records.resolution import Note
 from git_agent.records.snapshot import Snapshot
 from git_agent.repo.commits import record_changes, walk
@@ -13,6 +14,7 @@ from git_agent.repo.repository import Repository
 from git_agent.rules.catalog import Scope
 from git_agent.rules.finding import Finding
 from git_agent.rules.joining_missions import Sides
+from git_agent.rules.redaction import redactions_made
 
 Judge = Callable[[Snapshot], list[Finding]]
 
@@ -29,6 +31,11 @@ class Settlement:
     chosen: dict[str, Version] = field(default_factory=dict)
     _untried: dict[str, Iterator[Version]] = field(default_factory=dict)
     _objections: dict[str, list[str]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # Otherwise a text and its redacted form would be joined as two, and the secret come back.
+        made = [*redactions_made(self.sides.kept), *redactions_made(self.sides.other)]
+        self.sides = Sides(*(redacted(side, made) for side in self.sides))
 
     @property
     def result(self) -> Snapshot:

@@ -8,6 +8,7 @@ from git_agent.history import digests, merging
 from git_agent.history.auditor import Auditor
 from git_agent.history.branch_start import start_of
 from git_agent.queries.file_diffs import FileDiff, file_diffs
+from git_agent.queries.secret_search import describe
 from git_agent.records import layout, resources
 from git_agent.records.change_set import ChangeSet, Versions
 from git_agent.records.decision import Decision
@@ -21,6 +22,7 @@ from git_agent.repo.commits import read_commits
 from git_agent.repo.default_branch import default_branch
 from git_agent.repo.repository import Repository
 from git_agent.rules.merge_gate import versions_between
+from git_agent.rules.redaction import redaction_of
 from git_agent.rules.tally import Tally, change_set_of, defect_of
 from git_agent.rules.weakening import Weakening, named_by
 from git_agent.text import command, counted, same_name
@@ -60,6 +62,11 @@ class Exhibitor:
                 return Exhibit([f"Delete {ref} while it is at {self._title(tip)}"])
         if ends_of_change := resources.policy_digests(gate):
             return self._policy(*ends_of_change)
+        if resources.redaction_digest(gate):
+            redaction = redaction_of(self.tally.decision, self.tally.snapshot)
+            if redaction is None:
+                raise self._missing("the list of cuts")
+            return Exhibit(describe(self.tally.snapshot, redaction))
         for manifest in self.tally.snapshot.all(ImportManifest):
             if gate == resources.import_of(manifest.digest):
                 return Exhibit([f"Import {one.id} as {one.status}" for one in manifest.records])

@@ -16,6 +16,7 @@ from git_agent.records.import_manifest import ImportManifest
 from git_agent.records.mission import Mission
 from git_agent.records.model import Model
 from git_agent.records.policy import Policy
+from git_agent.records.redaction import Redaction
 from git_agent.records.run import Run
 from git_agent.records.vote import Statement, Use, Vote
 from git_agent.records.waitpoint import Waitpoint
@@ -47,10 +48,11 @@ _PLACES: dict[str, type[Model] | None] = {
     r"conversations/(?P<id>C-[^/]*)/conversation\.json": Conversation,
     r"changes/[0-9a-f]{64}\.json": ChangeSet,
     r"imports/[0-9a-f]{64}\.json": ImportManifest,
+    r"redactions/[0-9a-f]{64}\.json": Redaction,
 }
 _FOLDERS = (
     r"\.agent(/(decisions|waitpoints|runs|handoffs|changes|imports|verdicts(/D-[^/]*)?"
-    r"|conversations(/C-[^/.]*)?|missions(/M-[^/.]*(/milestones|/handoffs)?)?))?"
+    r"|redactions|conversations(/C-[^/.]*)?|missions(/M-[^/.]*(/milestones|/handoffs)?)?))?"
 )
 
 
@@ -136,6 +138,10 @@ def change_set(digest: str) -> str:
     return f"{ROOT}/changes/{digest}.json"
 
 
+def redaction(digest: str) -> str:
+    return f"{ROOT}/redactions/{digest}.json"
+
+
 def proposed_policy(digest: str) -> str:
     return f"{ROOT}/changes/{digest}.toml"
 
@@ -166,6 +172,8 @@ def path_of(stored: Model) -> str:
             return conversation(stored.id)
         case ChangeSet():
             return change_set(stored.digest)
+        case Redaction():
+            return redaction(stored.digest)
         case ImportManifest():
             return f"{ROOT}/imports/{stored.digest}.json"
     raise TypeError(f"{type(stored).__name__} is not kept in a JSON file of its own")

@@ -59,6 +59,15 @@ def import_of(manifest_digest: str) -> Gate:
     return Gate(action="credential", resource_ref=f"import:{manifest_digest}")
 
 
+def redaction(digest: str) -> Gate:
+    return Gate(action="credential", resource_ref=f"redact:{digest}")
+
+
+def redaction_digest(gate: Gate) -> str | None:
+    scheme, _, digest = gate.resource_ref.partition(":")
+    return digest if gate.action == "credential" and scheme == "redact" else None
+
+
 def split(gate: Gate, scheme: str) -> tuple[str, str] | None:
     """The name and version in `scheme:name@version`, if the gate has that form."""
     found, _, rest = gate.resource_ref.partition(":")

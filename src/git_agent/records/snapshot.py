@@ -19,6 +19,7 @@ from git_agent.records.import_manifest import ImportedRecord, ImportManifest
 from git_agent.records.mission import Mission
 from git_agent.records.model import Model, Record, sha256
 from git_agent.records.policy import Policy
+from git_agent.records.redaction import Redaction
 from git_agent.records.run import Run
 from git_agent.records.shelf import Shelf
 from git_agent.records.tree import Difference, File, Folder
@@ -34,6 +35,7 @@ _FOLDERS: dict[type[Model], tuple[str, ...]] = {
     Handoff: ("handoffs", "missions"),
     Conversation: ("conversations",),
     ImportManifest: ("imports",),
+    Redaction: ("redactions",),
 }
 _PATH_BY_PREFIX = {
     "D": layout.decision,

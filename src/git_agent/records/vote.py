@@ -64,10 +64,12 @@ class Statement(Model):
     """For a no, the waitpoints and the missions that it holds up."""
     files: Annotated[list[FileChange], SinceFormat2] = Field(default_factory=list)
     """For a no to a merge, its change, since the requester can take the change set away."""
+    redacted_from: Annotated[Digest | None, SinceFormat2] = None
+    """The digest that it had when it was signed, if a redaction has changed it since."""
 
     @cached_property
     def digest(self) -> str:
-        return sha256(self.canonical())
+        return self.redacted_from or sha256(self.canonical())
 
     @property
     def name(self) -> str:
@@ -88,7 +90,8 @@ class Vote(Extended):
     def needs_format_2(self) -> bool:
         said = self.statement
         return (
-            bool(said.origin or said.lifts or said.blocks or said.files) or said.verdict == "stop"
+            bool(said.origin or said.lifts or said.blocks or said.files or said.redacted_from)
+            or said.verdict == "stop"
         )
 
 

@@ -22,6 +22,7 @@ Kind = Literal[
     "not-approved",
     "revoked",
     "imported",
+    "redacted",
     "unsigned",
     "not-entitled",
     "quorum",
@@ -87,6 +88,7 @@ class ApprovalStatus:
         checks: dict[Kind, Callable[[], str | None]] = {
             "revoked": self._revoked,
             "imported": self._imported,
+            "redacted": self._redacted,
             "unsigned": self._unsigned,
             "not-entitled": self._not_entitled,
             "quorum": self._short_of_quorum,
@@ -131,6 +133,13 @@ class ApprovalStatus:
         cause = f"{self.decision.id} was imported, and an imported verdict allows nothing"
         return cause if self._is_imported else None
 
+    def _redacted(self) -> str | None:
+        said = (vote.statement for vote in self.tally.votes)
+        if not any(one.verdict == "approve" and one.redacted_from for one in said):
+            return None
+        cause = f"the approval of {self.decision.id} was redacted, so it must be asked for again"
+        return None if self._has_quorum else cause
+
     def _unsigned(self) -> str | None:
         verdict = VERDICT_OF.get(self.decision.status) if self._is_unapproved else "approve"
         said = (vote.statement.verdict for vote in self.tally.votes if vote.signature)
@@ -155,7 +164,7 @@ class ApprovalStatus:
 
     @cached_property
     def _shortfall(self) -> Objection | None:
-        if self._has_quorum or self._is_imported or self._unsigned():
+        if self._has_quorum or self._is_imported or self._redacted() or self._unsigned():
             return None
         cause = shortfall(self.tally, self._backing(self._approvals))
         defects = (defect_of(vote, self.authority.policy) for vote in self.tally.votes)

@@ -29,6 +29,7 @@ from git_agent.rules.change import Change
 from git_agent.rules.finding import Finding
 from git_agent.rules.lines import located
 from git_agent.rules.move import Move
+from git_agent.rules.redaction import after_redactions
 from git_agent.rules.steps import by_record, steps_of
 
 _RULES = (
@@ -93,7 +94,9 @@ def check(
     if len(parents) > 1:
         parents = [merges.aligned(parent, after) for parent in parents]
     changes = [
-        Change(parent, after, authority, (*parents[:index], *parents[index + 1 :]))
+        after_redactions(
+            Change(parent, after, authority, (*parents[:index], *parents[index + 1 :]))
+        )
         for index, parent in enumerate(parents)
     ]
     findings = [

@@ -16,12 +16,13 @@ from git_agent.rules import bar, catalog, deadlines, kept_noes, lateness, policy
 from git_agent.rules.change import Change
 from git_agent.rules.finding import Finding
 from git_agent.rules.lines import located
+from git_agent.rules.redaction import after_redactions
 from git_agent.text import restore
 
 
 def check(change: Change, now: datetime) -> list[Finding]:
     """Return the commitments that `change.after` lowers without an approval."""
-    change = replace(change, other_parents=(), now=now)
+    change = after_redactions(replace(change, other_parents=(), now=now))
     return check_commit(change, now) + located(dict.fromkeys(bar.check(change, now)), change.after)
 
 
@@ -31,7 +32,7 @@ def check_commit(change: Change, now: datetime) -> list[Finding]:
     That bar is the default branch's, not the parent's: a branch may cancel a mission of its own,
     and must commit a pinned file before it can ask to change it.
     """
-    change = replace(change, other_parents=(), now=now)
+    change = after_redactions(replace(change, other_parents=(), now=now))
     findings = list(deadlines.check(change, now))
     if change.authority.policy.needs_signatures and change.before.is_initialized:
         findings += [

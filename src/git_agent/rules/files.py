@@ -11,6 +11,7 @@ from git_agent.records.evidence import Evidence
 from git_agent.records.import_manifest import ImportManifest
 from git_agent.records.layout import Place
 from git_agent.records.mission import qualified
+from git_agent.records.redaction import Redaction
 from git_agent.records.shelf import Misplaced, NotAFile
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Use, Vote
@@ -19,7 +20,7 @@ from git_agent.rules.change import Change
 from git_agent.rules.finding import Finding
 from git_agent.text import listed, restore
 
-_WRITTEN_ONCE = (Vote, Use, ChangeSet, ImportManifest)
+_WRITTEN_ONCE = (Vote, Use, ChangeSet, ImportManifest, Redaction)
 _PROBLEMS = {
     NewerFormat: (catalog.NEWER_FORMAT, "upgrade git-agent"),
     TooLarge: (catalog.TOO_LARGE, "move the bulk to a file of its own, and name that file here"),

@@ -154,7 +154,7 @@ class Noes:
         policy, trunk = self.authority.policy, self.authority.trunk
         for vote in self.snapshot.votes(decision_id):
             if vote.statement.verdict == verdict and no.is_named_by(vote.statement):
-                has_landed = trunk is not None and trunk.file(layout.path_of(vote)) is not None
+                has_landed = trunk is not None and trunk.parse(layout.path_of(vote)) == vote
                 if not defect_of(vote, policy) or (has_landed and self._was_entitled(vote)):
                     yield vote.statement
 

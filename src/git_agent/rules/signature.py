@@ -41,6 +41,18 @@ def signing_key(message: str, armoured: str) -> bytes | None:
     return identity
 
 
+def named_key(armoured: str) -> bytes | None:
+    """Return the identity of the key that a signature names, without verifying anything."""
+    armour = _ARMOUR.fullmatch(armoured)
+    if not armour:
+        return None
+    try:
+        key, *_ = wire_strings(base64.b64decode(armour[1])[len(_PREAMBLE) :])
+        return identity_of(key)
+    except (ValueError, IndexError, KeyError):
+        return None
+
+
 def _verify(wire_key: bytes, signature: bytes, signed: bytes) -> None:
     from cryptography.hazmat.primitives import hashes
     from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa, utils

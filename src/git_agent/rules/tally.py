@@ -10,20 +10,25 @@ from git_agent.records.decision import Decision, Gate, Verdict
 from git_agent.records.model import instant
 from git_agent.records.policy import Policy, Protection
 from git_agent.records.snapshot import Snapshot
-from git_agent.records.vote import Question, Statement, Vote
+from git_agent.records.vote import NOES, Question, Statement, Vote
 from git_agent.rules import catalog
 from git_agent.rules.catalog import Rule
-from git_agent.rules.signature import signing_key
+from git_agent.rules.signature import named_key, signing_key
 from git_agent.text import same_name
 
 
 def key_of(vote: Vote) -> bytes | None:
+    """Return the key that signed a vote. A redacted one was verified before it was changed."""
+    if vote.signature and vote.statement.redacted_from:
+        return named_key(vote.signature)
     return signing_key(vote.statement.canonical(), vote.signature) if vote.signature else None
 
 
 def defect_of(vote: Vote, policy: Policy) -> tuple[Rule, str] | None:
     """Say why this policy does not accept a vote, whichever question it answers."""
     statement = vote.statement
+    if statement.redacted_from and statement.verdict not in NOES:
+        return catalog.BAD_SIGNATURE, "was redacted, so it no longer proves anything"
     is_by_name = statement.verdict == "revoke" and not (vote.signature or policy.needs_signatures)
     if is_by_name and statement.question.project == policy.project:
         return None

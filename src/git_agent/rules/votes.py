@@ -31,7 +31,10 @@ def check(change: Change) -> Iterator[Finding]:
 
 def _new_votes_are_entitled(change: Change) -> Iterator[Finding]:
     for path, vote in change.added(Vote):
-        if defect := defect_of(vote, change.authority.policy):
+        if vote.statement.redacted_from:
+            why = "comes in redacted, so its signature cannot be checked"
+            yield refusal_of(vote.statement, (catalog.BAD_SIGNATURE, why), path)
+        elif defect := defect_of(vote, change.authority.policy):
             yield refusal_of(vote.statement, defect, path)
 
 

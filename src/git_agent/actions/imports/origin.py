@@ -96,8 +96,8 @@ class Origin:
         return (self._top / layout.ROOT / ".git").exists()
 
     def _is_ours(self, path: str) -> bool:
-        own = path.partition("/")[0] in ("policy.toml", "imports", "changes", "verdicts")
-        return self.is_in_place and own
+        own = ("policy.toml", "imports", "changes", "verdicts", "redactions")
+        return self.is_in_place and path.partition("/")[0] in own
 
     def _read_adrs(self, source: Source) -> Reading:
         reading = adr_folder.read(source, self._here, self._gate_of, self.folder.root.name)

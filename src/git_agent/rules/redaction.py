@@ -1,0 +1,41 @@
+"""A signed redaction changes what other rules keep frozen, so they judge from after it."""
+
+from dataclasses import replace
+
+from git_agent.records import layout, resources
+from git_agent.records.decision import Decision
+from git_agent.records.redacting import redacted
+from git_agent.records.redaction import Redaction
+from git_agent.records.snapshot import Snapshot
+from git_agent.rules.approval import newly_used, spending_objection
+from git_agent.rules.change import Change
+
+
+def after_redactions(change: Change) -> Change:
+    """Return the change as if `before` already lacked what a signed redaction in it removes."""
+    approved = [
+        redaction
+        for decision in newly_used(change)
+        if (redaction := redaction_of(decision, change.after))
+        and change.authority.policy.needs_signatures
+        and not spending_objection(change, decision)
+    ]
+    if not approved:
+        return change
+    before, *others = (redacted(one, approved) for one in (change.before, *change.other_parents))
+    return replace(change, before=before, other_parents=tuple(others))
+
+
+def redaction_of(decision: Decision, snapshot: Snapshot) -> Redaction | None:
+    digest = resources.redaction_digest(decision.gate)
+    return snapshot.load(Redaction, layout.redaction(digest)) if digest else None
+
+
+def redactions_made(snapshot: Snapshot) -> list[Redaction]:
+    """Return those whose approval is marked as used. Whether it was valid is not judged here."""
+    return [
+        redaction
+        for redaction in snapshot.all(Redaction)
+        for decision in snapshot.decisions_about(resources.redaction(redaction.digest))
+        if snapshot.is_used(decision.id)
+    ]
