@@ -130,7 +130,8 @@ def test_github_refuses_a_gated_change_until_it_is_approved(gated, runner, tmp_p
     forge = forge_with_request(gated, tmp_path, "refs/pull/1")
 
     done, summary = github_job(runner, forge, REVIEW, pull_request(forge))
-    assert done.code == 1 and done.out.startswith("::error file=src/app.py,line=21,")
+    assert done.code == 1 and done.out.startswith(f"::error file={REVIEW},")
+    assert "\n::error file=src/app.py,line=21," in done.out
     assert "may not merge into main" in summary.read_text()
 
     ask_to_merge(gated)
