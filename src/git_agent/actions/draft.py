@@ -132,8 +132,8 @@ class Draft:
 
     def require_no_secret(self, *message: str) -> None:
         said = (("the commit message", part) for part in message)
-        stored = self.state.actual
-        require_no_secret(stored, [*added_fields(stored, self.after, self.code), *said])
+        added = added_fields(self.before, self.after, self.code)
+        require_no_secret(self.state.actual, [*added, *said])
 
     def require_legal(
         self, *hints: str, since: Snapshot | None = None, message: str = ""
