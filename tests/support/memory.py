@@ -123,6 +123,9 @@ class MemoryStore:
     def tree(self, oid):
         return self._trees[oid]
 
+    def trees(self, oids):
+        return map(self.tree, oids)
+
     def blobs(self, oids):
         return ((oid, self.shelf.unwritten[oid]) for oid in oids)
 

@@ -22,6 +22,9 @@ class File(NamedTuple):
 class Store(Protocol):
     def tree(self, oid: str) -> dict[str, File | Folder]: ...
 
+    def trees(self, oids: Iterable[str]) -> Iterator[dict[str, File | Folder]]:
+        """As `tree` for each, with few round trips."""
+
     def blobs(self, oids: Iterable[str]) -> Iterator[tuple[str, bytes | int]]:
         """Each blob's content or, when it is past the limit, only its size."""
 
@@ -76,6 +79,18 @@ class Folder:
     def folder(self, path: str) -> Folder:
         node = self.find(path)
         return node if isinstance(node, Folder) else Folder(self.store)
+
+    def read_folders(self, names: Iterable[str]) -> None:
+        """Read these subfolders with one request to the store, in place of one for each."""
+        nodes = (self.entries.get(name) for name in names)
+        unread = [
+            (node, node.oid)
+            for node in nodes
+            if isinstance(node, Folder) and node.oid and "entries" not in vars(node)
+        ]
+        read = self.store.trees(oid for _, oid in unread) if unread else ()
+        for (folder, _), entries in zip(unread, read, strict=True):
+            folder.entries = entries
 
     def with_entries(self, changes: Mapping[str, File | Folder | None]) -> Folder:
         """A copy with some paths replaced or, for None, removed."""

@@ -30,7 +30,14 @@ class ObjectStore:
 
     def tree(self, oid: str) -> dict[str, File | Folder]:
         """`oid` may name a commit."""
-        (content,) = self._read([f"{oid}^{{tree}}"])
+        return next(self.trees([oid]))
+
+    def trees(self, oids: Iterable[str]) -> Iterator[dict[str, File | Folder]]:
+        remaining = iter(oids)
+        while batch := list(islice(remaining, _REQUESTS_AT_ONCE)):
+            yield from map(self._entries, batch, self._read([f"{oid}^{{tree}}" for oid in batch]))
+
+    def _entries(self, oid: str, content: bytes) -> dict[str, File | Folder]:
         entries = _TREE_ENTRY.findall(content)
         nodes = {
             as_text(name): Folder(self, id.hex()) if mode == TREE else File(mode, id.hex())

@@ -90,10 +90,13 @@ class Noes:
         return list(dict.fromkeys([*self.on_decision(decision.id), *covered]))
 
     def to_show(self, decision: Decision) -> list[No]:
-        """Return those that a signer must see, oldest first: all on any part of the subject."""
+        """Return those that a signer must see, oldest first.
+
+        They are all on any part of the subject, and on each question that this one replaced.
+        """
         subject, mission_id = self.subject_of(decision.gate), resumed(decision.gate)
         found = [
-            *self.on_decision(decision.id),
+            *self._entitled(no for no in self._all if decision.id in self._line_of(no)),
             *(no for no in self.on(subject.scope) if subject.overlaps(no.subject)),
             *(self.blocking(mission_id) if mission_id else ()),
         ]
@@ -125,14 +128,19 @@ class Noes:
         """Return whether an approver has canceled this waitpoint, or any, in sight of the no."""
         return any(
             waitpoint_id in (None, said.subject)
-            for id in successors(self.snapshot, no.decision_id)
+            for id in self._line_of(no)
             for said in self._lifting(no, id, "dismiss")
         )
 
+    def _line_of(self, no: No) -> list[str]:
+        """Return the id of the decision that was refused, and of those that took its place."""
+        return successors(self.snapshot, no.decision_id)
+
     def _later_answers(self, no: No) -> Iterator[Decision]:
+        line = self._line_of(no)
         for one in self.snapshot.all(Decision):
             mission_id = resumed(one.gate)
-            is_related = one.id == no.decision_id or one.gate == no.gate
+            is_related = one.id in line or one.gate == no.gate
             is_related = is_related or bool(mission_id and no.blocks(mission_id))
             if is_related and one.status in ("approved", "superseded"):
                 yield one
@@ -173,7 +181,7 @@ class Noes:
 
     @cached_property
     def _all(self) -> list[No]:
-        votes = [vote for side in self._sides for vote in _signed_noes(side)]
+        votes = [vote for side in self._sides for vote in signed_noes(side)]
         # Anyone can put a bad signature under a statement, so each copy is kept and tried.
         distinct = {(vote.name, vote.signature): vote for vote in votes}.values()
         return [
@@ -204,10 +212,14 @@ def noes_in(snapshot: Snapshot, authority: Authority) -> Noes:
 
 
 @lru_cache(maxsize=8)
-def _signed_noes(snapshot: Snapshot) -> list[Vote]:
-    """A vote's file is named for its verdict, so no approval is read."""
+def signed_noes(snapshot: Snapshot) -> list[Vote]:
+    """Return a commit's noes. A vote's file is named for its verdict, so no approval is read."""
     folder = f"{layout.ROOT}/verdicts"
-    paths = (path for path, _ in snapshot.records.folder(folder).files(f"{folder}/"))
+    verdicts = snapshot.records.folder(folder)
+    verdicts.read_folders(verdicts.entries)
+    paths = (
+        f"{folder}/{id}/{name}" for id in verdicts.entries for name in verdicts.folder(id).entries
+    )
     named = (path for path in paths if path.rpartition("/")[2].startswith(NOES))
     return [vote for vote in snapshot.load_all(Vote, named) if vote.signature]
 

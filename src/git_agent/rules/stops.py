@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from git_agent.records import layout
+from git_agent.records.decision import Decision
 from git_agent.records.mission import Milestone, Mission
 from git_agent.records.model import instant
 from git_agent.records.resumption import resumed, resumption
@@ -78,15 +79,19 @@ def _behind(snapshot: Snapshot, authority: Authority, waitpoint_id: str) -> Iter
         if decision.id in successors(snapshot, no.decision_id):
             yield no
     # A name proves nothing, but a false one can only hold work up. So a person's block binds
-    # once it has landed, even if their key was not at hand.
-    if resumed(decision.gate) and authority.policy.named(decision.requested_by):
+    # once it has landed, even if their key was not at hand, or their question has been replaced.
+    mission = snapshot.mission(waitpoint.mission_id)
+    for one in snapshot.all(Decision) if mission and mission.status == "blocked" else [decision]:
+        is_a_block = resumed(one.gate) and authority.policy.named(one.requested_by)
+        if not is_a_block or decision.id not in successors(snapshot, one.id):
+            continue
         said = Statement(
             question=Question.of(decision, authority.policy.project),
             round=0,
             verdict="stop",
-            rationale=decision.prompt,
-            approver=decision.requested_by,
-            at=decision.created_at,
+            rationale=one.prompt,
+            approver=one.requested_by,
+            at=one.created_at,
             expires_at=waitpoint.expires_at,
         )
         unsigned = Vote(schema_version=1, statement=said, signature=None)
@@ -102,7 +107,10 @@ def _still_waits(change: Change, move: Move[Waitpoint]) -> bool:
     old, new = move.before or move.after, move.after
     if new.is_waiting:
         is_passed_on = new.decision_id in successors(change.after, old.decision_id or "")
-        return is_passed_on and new.mission_id == old.mission_id
+        # The gate is what makes a person's question a stop.
+        asked = change.after.decision(old.decision_id)
+        keeps_gate = not resumed(old.gate) or (asked is not None and asked.gate == old.gate)
+        return is_passed_on and keeps_gate and new.mission_id == old.mission_id
     if move.source == move.target:
         return True
     # Ending a mission that is under way takes an approval of its own.
