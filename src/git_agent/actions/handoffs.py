@@ -36,7 +36,9 @@ class Note:
 def create(session: Session, note: Note) -> Outcome:
     with session.change() as draft:
         mission_id, milestone_id = journal.subject_of(draft.before, note.subject, draft.actor)
-        known = Handover(draft.repo, draft.before, mission_id, milestone_id, draft.actor)
+        known = Handover(
+            draft.repo, draft.before, draft.authority, mission_id, milestone_id, draft.actor
+        )
         prose, id = partial(shorten_paths, draft.repo), draft.new_id(Handoff, note.id)
         next_action = prose(note.next_action).strip() or known.next_step
         if not next_action:

@@ -4,6 +4,7 @@ Only the result of a push is gated, so the default branch's history may hold cod
 approved: a commit that the same push reverted, or the drafts of an approved branch.
 """
 
+from collections.abc import Callable
 from functools import partial
 
 from git_agent.history import merging, origin
@@ -51,11 +52,15 @@ def start_of(auditor: Auditor, default_ref: str, ref: str, tip: str) -> str | No
     return fork if merge_gate.is_wholly_approved(since) else trunk
 
 
-def _never_signed(decision: Decision, snapshot: Snapshot) -> str | None:
+def _never_signed(
+    decision: Decision, is_spent: Callable[[], bool] | None, snapshot: Snapshot
+) -> str | None:
     """Ask whether landed code had a signature then, which is not whether that holds today."""
     votes = (vote for vote in snapshot.votes(decision.id) if vote.statement.verdict == "approve")
     is_signed = decision.status == "approved" and any(map(key_of, votes))
-    return None if is_signed else f"{decision.id} has no signed approval"
+    if not is_signed:
+        return f"{decision.id} has no signed approval"
+    return f"{decision.id} had landed before" if is_spent and is_spent() else None
 
 
 def _policies_before(repo: Repository, commit: str, trunk: str) -> list[Policy]:

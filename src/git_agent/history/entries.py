@@ -11,6 +11,8 @@ from git_agent.records import layout, resolution
 from git_agent.records.lifecycle import Step
 from git_agent.records.mission import Milestone, Mission
 from git_agent.records.model import sha256
+from git_agent.records.snapshot import Snapshot
+from git_agent.records.vote import Statement, Vote
 from git_agent.rules.catalog import Scope
 from git_agent.rules.checker import Report
 from git_agent.rules.move import Move, moves
@@ -21,7 +23,7 @@ from git_agent.text import clip, one_line
 def entries_of(judged: Judged, earlier: Earlier) -> list[Entry]:
     """What really happened, legal or not, oldest first."""
     if judged.report is None:
-        return _with_notes([], judged)
+        return _with_notes(_with_deeds([], judged), judged)
     report, repaired = _of_actual_states(judged, judged.report), repaired_in(judged)
     at_fault = {one.path for one in judged.state.standing if one.rule.scope is not Scope.MESSAGE}
     claims = without_repeats(by_record(report.declared.steps), report, earlier)
@@ -35,7 +37,7 @@ def entries_of(judged: Judged, earlier: Earlier) -> list[Entry]:
         version = _version(move, judged) if is_known else ""
         illegal = move.path in at_fault or move.path in judged.state.held
         entries += (_entry(move, step)._replace(version=version, illegal=illegal) for step in steps)
-    return _with_notes(entries, judged)
+    return _with_notes(_with_deeds(entries, judged), judged)
 
 
 def repaired_in(judged: Judged) -> dict[str, bool]:
@@ -81,6 +83,42 @@ def _round_trips(report: Report, claims: dict[str, list[Step]]) -> Iterator[Move
                 and steps[0].source == record.state == steps[-1].target != steps[0].target
             ):
                 yield Move(id, path, record, record)
+
+
+def _with_deeds(entries: list[Entry], judged: Judged) -> list[Entry]:
+    """Give each revocation and stop a line, which takes the place of the bare edit that it made."""
+    state = judged.state
+    for path in judged.changed:
+        vote = state.actual.load(Vote, path)
+        if not vote or any(parent.actual.file(path) for parent in judged.parents):
+            continue
+        if entry := _deed(vote.statement, state.actual):
+            decision_id = vote.statement.question.decision_id
+            kept = (one for one in entries if one.deed or not one.is_edit or one.id != decision_id)
+            entries = [*kept, entry._replace(illegal=path in state.held)]
+    return entries
+
+
+def _deed(said: Statement, snapshot: Snapshot) -> Entry | None:
+    """The vote tells all, since the decision that is revoked may lie on another branch."""
+    question = said.question
+    if said.verdict == "revoke":
+        kind, id, deed, state = "decision", question.decision_id, "revoked", "approved"
+    elif said.verdict == "stop" and (mission := snapshot.mission(_stopped_by(said))):
+        kind, id, deed, state = "mission", mission.id, "stopped", mission.status
+    else:
+        return None
+    return Entry(
+        *(kind, id, state, state, said.approver),
+        title=clip(one_line(said.rationale or question.prompt), 200),
+        mission=id if kind == "mission" else question.mission_id,
+        version=said.digest[:12],
+        deed=deed,
+    )
+
+
+def _stopped_by(stop: Statement) -> str | None:
+    return next((id for id in stop.blocks if id.startswith("M-")), stop.question.mission_id)
 
 
 def _with_notes(entries: list[Entry], judged: Judged) -> list[Entry]:

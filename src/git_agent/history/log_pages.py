@@ -24,6 +24,8 @@ class Entry(NamedTuple):
     repair: bool = False
     note: str = ""
     """What `resolve` did."""
+    deed: str = ""
+    """`revoked` or `stopped`, for a vote that binds and changes no record."""
 
     @property
     def is_edit(self) -> bool:

@@ -1,5 +1,6 @@
 """The gates that one update of a protected ref must pass."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -58,8 +59,10 @@ class Crossing:
         elif self.new and not passages:
             gated = partial(authority.policy.gated, ref)
 
-            def objection(decision: Decision) -> str | None:
-                return ApprovalStatus(decision, after, authority, now).why_not()
+            def objection(decision: Decision, is_spent: Callable[[], bool] | None) -> str | None:
+                return ApprovalStatus(
+                    decision, after, authority, now, has_landed=is_spent
+                ).why_not()
 
             has_landed = partial(merging.has_landed, repo, base)
             merge = merge_gate.Merge(ref, repo.snapshot(base), after, gated, objection, has_landed)

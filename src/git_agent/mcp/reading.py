@@ -14,9 +14,12 @@ from git_agent.queries import listing, waiting
 from git_agent.queries.ready import candidates
 from git_agent.queries.resume import resume as briefing
 from git_agent.queries.shown import as_shown
+from git_agent.queries.standing import Standing
 from git_agent.queries.status import status as overview
 from git_agent.records import lookup
+from git_agent.records.decision import Decision
 from git_agent.render.page import page
+from git_agent.rules import objection
 
 
 def resume(session: Session, mission: str | None = None) -> dict[str, Any]:
@@ -48,7 +51,11 @@ def show(session: Session, id: str) -> dict[str, Any]:
     tip = project.tip()
     id, record = lookup.find_any(project.state(tip).legal, id)
     text = unstyle("\n".join(page(project, tip, id, session.actor, datetime.now(UTC))))
-    return {"id": id, "record": as_shown(record).as_json(), "page": text}
+    answer: dict[str, Any] = {"id": id, "record": as_shown(record).as_json(), "page": text}
+    if not isinstance(record, Decision):
+        return answer
+    standing = Standing.at(project, tip, record, datetime.now(UTC))
+    return answer | objection.as_json(standing.objections)
 
 
 def list_(
@@ -62,7 +69,14 @@ def list_(
     project, kind = Project(session.repo), listing.kind_named(kind)
     states = listing.states_named([status] if status else [], [kind])
     rows = listing.listing(project, project.tip(), [kind], states, mission).rows
-    records = [{"id": row.id, **row.as_json()} for row in rows[-limit:]]
+    records = [
+        {
+            "id": row.id,
+            **row.as_json(),
+            **(objection.as_json(row.objections) if row.objections else {}),
+        }
+        for row in rows[-limit:]
+    ]
     return {"total": len(rows), "records": records}
 
 

@@ -70,17 +70,18 @@ class Vantage:
         """Why a decision does not stand. An imported verdict opens no gate, and still stands."""
         if successor := self.successor(decision):
             return f"{decision.id} is superseded by {successor.id}, which is {successor.status}"
-        # An expiry limits when a change may land, and undoes none that has.
-        now = None if decision.gate.action == "merge" else datetime.now(UTC)
-        status = ApprovalStatus(decision, self.snapshot, self.authority, now)
         if decision.status == "revision_requested":
             return f"{decision.id} is waiting for a revision"
-        if found := status.why_not_proceed(ignoring=("imported", "used")):
-            return found
-        if self._is_merged(decision):
-            return None
-        stale = staleness(self.auditor, decision, self.tip)
-        return stale.cause if stale else None
+        return self.status(decision).why_not_proceed(ignoring=("imported", "used"))
+
+    def status(self, decision: Decision) -> ApprovalStatus:
+        is_in_play = decision.status == "approved" and not self._is_merged(decision)
+        stale = staleness(self.auditor, decision, self.tip) if is_in_play else None
+        # An expiry limits when a change may land, and undoes none that has.
+        now = None if decision.gate.action == "merge" else datetime.now(UTC)
+        return ApprovalStatus(
+            decision, self.snapshot, self.authority, now, stale.cause if stale else None
+        )
 
     def _is_merged(self, decision: Decision) -> bool:
         """It spares a walk of history for each of the many approvals behind an old file."""
@@ -91,6 +92,3 @@ class Vantage:
         """The end of its chain of supersessions."""
         _, *later = successors(self.snapshot, decision.id)
         return next(filter(None, map(self.snapshot.decision, reversed(later))), None)
-
-    def is_imported(self, decision: Decision) -> bool:
-        return bool(ApprovalStatus(decision, self.snapshot, self.authority).cause_of("imported"))

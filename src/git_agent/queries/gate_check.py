@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 
 from git_agent.errors import CannotRun
-from git_agent.history import digests, merging
+from git_agent.history import digests
 from git_agent.history.auditor import Auditor
 from git_agent.history.project import not_initialized
-from git_agent.queries.staleness import Stale, other_code, staleness
+from git_agent.queries.staleness import Stale, is_merged, other_code, staleness
 from git_agent.records import resources
 from git_agent.records.decision import Decision, Gate
 from git_agent.records.options import own_options
@@ -16,7 +17,8 @@ from git_agent.records.vote import Vote
 from git_agent.repo import default_branch
 from git_agent.repo.repository import Repository
 from git_agent.rules.approval import ApprovalStatus
-from git_agent.rules.tally import Tally, change_set_of
+from git_agent.rules.objection import Objection
+from git_agent.rules.tally import Tally
 from git_agent.text import command, same_name
 
 
@@ -30,6 +32,7 @@ class Reading:
     reasons: list[str] = field(default_factory=list)
     """Why it is shut."""
     fixes: list[str] = field(default_factory=list)
+    objections: list[Objection] = field(default_factory=list)
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -40,6 +43,7 @@ class Reading:
             "once": self.is_for_one_use,
             "reasons": self.reasons,
             "fixes": self.fixes,
+            "objections": [one.as_json() for one in self.objections],
         }
 
 
@@ -69,15 +73,16 @@ class Gatekeeper:
             cause = "the default branch lists no approver, and an unsigned verdict opens no gate"
             enrol = "git agent policy add-approver NAME --key FILE"
             return Reading(gate, reasons=[cause], fixes=[enrol])
-        openings, reasons, fixes = [], [], []
+        openings, reasons, fixes, objections = [], [], [], []
         for decision, snapshot in self._asking_about(gate):
-            why = self._status(decision, snapshot).why_not()
-            stale = None if why else self._stale(decision)
-            if why := why or (stale and stale.cause) or self._misfit(decision, gate, snapshot):
+            stale = self._stale(decision) if decision.status == "approved" else None
+            status = self._status(decision, snapshot, gate, stale)
+            objections += status.objections
+            if why := status.why_not() or self._unpublished(decision):
                 reasons.append(why)
                 approve = command("decision", "approve", decision.id, "--key", "FILE")
                 fixes += [f"an approver runs: {approve}"] * (decision.status == "open")
-                fixes += [stale.fix] if stale else []
+                fixes += [stale.fix] if stale and why == stale.cause else []
             elif why := self._other_choice(decision):
                 reasons.append(why)
                 if self.option is None:
@@ -85,7 +90,8 @@ class Gatekeeper:
             else:
                 openings.append(Tally(decision, snapshot, self.authority.policy))
         if not openings:
-            return Reading(gate, reasons=reasons or ["nobody has asked for it"], fixes=fixes[-1:])
+            reasons = reasons or ["nobody has asked for it"]
+            return Reading(gate, reasons=reasons, fixes=fixes[-1:], objections=objections)
         best = min(openings, key=lambda tally: tally.is_for_one_use)
         backers = sorted(best.backers(best.decision.selected_option))
         return Reading(gate, best.decision, backers, best.is_for_one_use)
@@ -100,14 +106,22 @@ class Gatekeeper:
         fits = wanted == selected if wanted in decision.options else same_name(wanted, selected)
         return None if fits else f'{id} selects "{selected}", not "{wanted}"'
 
-    def _status(self, decision: Decision, snapshot: Snapshot) -> ApprovalStatus:
+    def _status(
+        self, decision: Decision, snapshot: Snapshot, gate: Gate, stale: Stale | None
+    ) -> ApprovalStatus:
         """This branch may hold a no against an approval that only the default branch has."""
         unpublished = {
             path: self.here.file(path)
             for path in snapshot.changed_paths(self.here)
             if not snapshot.file(path) and self.here.load(Vote, path)
         }
-        return ApprovalStatus(decision, snapshot.with_files(unpublished), self.authority, self.now)
+        is_other_version = decision.gate != gate and decision.status == "approved"
+        other_version = f"{decision.id} approves another version" if is_other_version else None
+        return ApprovalStatus(
+            *(decision, snapshot.with_files(unpublished), self.authority, self.now),
+            stale=stale.cause if stale else other_version,
+            has_landed=partial(is_merged, self.repo, decision, snapshot, self.authority, self.tip),
+        )
 
     def _asking_about(self, gate: Gate) -> list[tuple[Decision, Snapshot]]:
         """Each from this branch, unless only the default branch has its verdict.
@@ -134,21 +148,14 @@ class Gatekeeper:
                 return other_code(self.repo, decision.id, digest, self._tagged(tag))
         return staleness(self.auditor, decision)
 
-    def _misfit(self, decision: Decision, gate: Gate, snapshot: Snapshot) -> str | None:
-        id, trunk = decision.id, self.authority.trunk
-        scheme, name, _ = resources.subject_of(gate) or ("", "", "")
-        if decision.gate != gate:
-            return f"{id} approves another version"
-        if scheme == "merge" and (change := change_set_of(gate, snapshot)):
-            target = merging.target_tip(self.repo, name, self.tip)
-            gated = self.authority.policy.gated(f"refs/heads/{name}", list(change.versions))
-            if merging.has_landed(self.repo, target, change, gated):
-                return f"{id} is spent: its change has landed"
-        elif resources.ref_of(gate) and trunk:
-            published = trunk.decision(id)
-            if not published or published.status != "approved":
-                return f"the approval of {id} is not on the default branch, where it is read"
-        return None
+    def _unpublished(self, decision: Decision) -> str | None:
+        """Only the approval of a merge travels with what it allows."""
+        id, gate, trunk = decision.id, decision.gate, self.authority.trunk
+        published = trunk.decision(id) if trunk else None
+        is_published = published is not None and published.status == "approved"
+        if is_published or gate.action == "merge" or not resources.ref_of(gate):
+            return None
+        return f"the approval of {id} is not on the default branch, where it is read"
 
     def _tagged(self, tag: str) -> str:
         """A tag that is not made yet would go on this commit."""

@@ -17,6 +17,7 @@ from git_agent.records.run import COMMAND, Run
 from git_agent.records.snapshot import Snapshot
 from git_agent.repo.default_branch import default_branch
 from git_agent.repo.repository import Repository
+from git_agent.rules.authority import Authority
 from git_agent.text import clip, printable, same_name
 
 _MOST_ITEMS = 100
@@ -26,6 +27,7 @@ _MOST_ITEMS = 100
 class Handover:
     repo: Repository
     snapshot: Snapshot
+    authority: Authority
     mission_id: str | None
     milestone_id: str | None
     actor: str
@@ -104,7 +106,10 @@ class Handover:
     @cached_property
     def _mission(self) -> Progress | None:
         mission = self.snapshot.mission(self.mission_id)
-        return Progress(mission, self.snapshot, datetime.now(UTC), self.actor) if mission else None
+        now = datetime.now(UTC)
+        return (
+            Progress(mission, self.snapshot, self.authority, now, self.actor) if mission else None
+        )
 
     @property
     def _milestone(self) -> Milestone | None:

@@ -1,11 +1,13 @@
 """The records of one commit, as rows. Each version of a record is read once, and then cached."""
 
 from collections.abc import Collection
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from git_agent.errors import BadUsage
 from git_agent.history.project import Project
 from git_agent.names import ROOT
+from git_agent.queries.objections import Objections
 from git_agent.queries.row import Row
 from git_agent.records.lifecycles import LIFECYCLES
 from git_agent.records.tree import TREE, File, Folder
@@ -57,7 +59,10 @@ def listing(
         and mission_id in (None, row.mission)
     ]
     wanted.sort(key=lambda row: (kinds.index(row.kind), row.created))
-    return Listing(wanted, [row for row in rows if row.problem])
+    decisions = (row.id for row in wanted if row.kind == "decision")
+    against = Objections(project, tip, datetime.now(UTC)).to(decisions)
+    marked = [row._replace(objections=against.get(row.id, ())) for row in wanted]
+    return Listing(marked, [row for row in rows if row.problem])
 
 
 def full_mission_id(project: Project, tip: str, typed: str) -> str:

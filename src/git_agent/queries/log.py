@@ -3,17 +3,24 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import islice
 from typing import NamedTuple
 
 from git_agent.errors import Refused
 from git_agent.history.log_pages import Entry, Page
 from git_agent.history.project import Project
+from git_agent.queries.objections import Objections
 from git_agent.repo.commits import commit_ids
+from git_agent.rules.objection import Objection, beside_a_record
+
+_LINES_AT_ONCE = 256
 
 
 class Line(NamedTuple):
     page: Page
     entry: Entry
+    objections: Sequence[Objection] = ()
+    """For an approval, why it does not hold today."""
 
     @property
     def time(self) -> str:
@@ -32,6 +39,8 @@ class Line(NamedTuple):
             "actor": entry.actor,
             "inferred": entry.inferred,
             **marks,
+            **({entry.deed: True} if entry.deed else {}),
+            **beside_a_record(self.objections),
             **({"note": entry.note} if entry.note else {}),
         }
 
@@ -84,6 +93,20 @@ def lines(
             left.discard(page.oid)
             if not left:
                 return
+
+
+def with_objections(lines: Iterator[Line], objections: Objections) -> Iterator[Line]:
+    """Mark the approvals that no longer hold, a batch at a time so that a pager need not wait."""
+    while batch := list(islice(lines, _LINES_AT_ONCE)):
+        against = objections.to(line.entry.id for line in batch if _is_an_approval(line.entry))
+        for line in batch:
+            found = against.get(line.entry.id, ()) if _is_an_approval(line.entry) else ()
+            lapses = [one for one in found if one.kind not in ("unsigned", "imported")]
+            yield line._replace(objections=lapses) if lapses else line
+
+
+def _is_an_approval(entry: Entry) -> bool:
+    return entry.target == "approved" and not entry.is_edit and not entry.illegal
 
 
 def _in_reading_order(page: Page, entries: list[Entry]) -> list[Entry]:

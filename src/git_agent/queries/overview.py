@@ -67,7 +67,7 @@ def overview(project: Project, tip: str, now: datetime) -> Overview:
             question._replace(standing=with_staleness(question.standing))
             for question in questions(legal, authority, now)
         ],
-        missions=[Progress(mission, legal, now) for mission in missions],
+        missions=[Progress(mission, legal, authority, now) for mission in missions],
         decisions=list(map(with_staleness, settled)),
         lineages=lineages(decisions),
         timeline=list(log.lines(project, [tip], [], log.Filter())),

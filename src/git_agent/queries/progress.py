@@ -7,15 +7,18 @@ from functools import cached_property
 from typing import NamedTuple
 
 from git_agent.queries.checks import Check, checks_of
-from git_agent.queries.questions import Held, held, unused_waivers
+from git_agent.queries.questions import Held, held, waivers
 from git_agent.queries.shown import created
 from git_agent.records import resources
 from git_agent.records.mission import Milestone, Mission, qualified
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.waitpoint import Waitpoint
 from git_agent.rules.approval import ApprovalStatus
-from git_agent.rules.authority import Administrator, Authority
+from git_agent.rules.authority import Authority
+from git_agent.rules.change import Change
 from git_agent.rules.mission import lack_of_evidence, owing_evidence
+from git_agent.rules.noes import No, noes_in
+from git_agent.rules.stops import holding_mission
 from git_agent.text import command, same_name
 
 
@@ -31,6 +34,7 @@ class Progress:
 
     mission: Mission
     snapshot: Snapshot
+    authority: Authority
     now: datetime
     actor: str | None = None
     """Whose milestones come first in choosing the next step."""
@@ -60,19 +64,32 @@ class Progress:
     @cached_property
     def waivable(self) -> list[Milestone]:
         """The unfinished ones whose waiver has been approved."""
-        snapshot, authority = self.snapshot, Authority.of(self.snapshot, Administrator())
-        waivers = unused_waivers(snapshot)
-        gates = [
-            one.gate
-            for one in waivers
-            if not ApprovalStatus(one, snapshot, authority, self.now).why_not_proceed()
-        ]
+        snapshot, authority = self.snapshot, self.authority
+        statuses = (ApprovalStatus(one, snapshot, authority, self.now) for one in waivers(snapshot))
+        gates = [status.decision.gate for status in statuses if not status.why_not_proceed()]
         left = (one for one in self.mission.milestones if not one.is_done)
         return [one for one in left if gates and resources.waiver(self.id_of(one)) in gates]
 
     @cached_property
+    def stops(self) -> list[Blocker]:
+        """The noes that hold it up, on this branch or on the default branch."""
+        if self.mission.is_over or not self.authority.policy.needs_signatures:
+            return []
+        unchanged = Change(self.snapshot, self.snapshot, self.authority)
+        found = (
+            Blocker(no.decision_id, "stopped", str(no) if no.vote.signature else f"unsigned: {no}")
+            for no in holding_mission(unchanged, self.mission.id, self.now)
+            if no.vote.signature or not self._is_signed_too(no)
+        )
+        return list(dict.fromkeys(found))
+
+    def _is_signed_too(self, stop: No) -> bool:
+        return bool(noes_in(self.snapshot, self.authority).on_decision(stop.decision_id))
+
+    @cached_property
     def blockers(self) -> list[Blocker]:
         found = [Blocker(one.id, status, self._reason(one)) for one, status in self.waitpoints]
+        found += self.stops
         for milestone in (*self.having("blocked"), *self.having("failed")):
             found.append(Blocker(self.id_of(milestone), milestone.status, milestone.title))
         for milestone in self.having("in_progress"):
@@ -118,6 +135,8 @@ class Progress:
         mission = self.mission
         if mission.status == "draft":
             yield command("mission", "activate", mission.id)
+        if self.stops and not self.waitpoints:
+            yield command("wait", self.stops[0].id)
         yield from map(self.step_in, self.waivable)
         if mission.status == "active":
             workable = [*self.having("in_progress"), *self.ready]

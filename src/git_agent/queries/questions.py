@@ -45,10 +45,9 @@ def open_decisions(snapshot: Snapshot) -> list[Decision]:
     return sorted(found, key=lambda decision: instant(decision.created_at))
 
 
-def unused_waivers(snapshot: Snapshot) -> list[Decision]:
-    approved = (one for one in _in_play(snapshot) if one.status == "approved")
-    waivers = (one for one in approved if one.gate.resource_ref.startswith("waive:"))
-    return [one for one in waivers if not snapshot.is_used(one.id)]
+def waivers(snapshot: Snapshot) -> list[Decision]:
+    """Return the requests to waive a milestone, whatever became of them."""
+    return [one for one in _in_play(snapshot) if one.gate.resource_ref.startswith("waive:")]
 
 
 @lru_cache(maxsize=1)

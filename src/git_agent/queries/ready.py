@@ -33,9 +33,11 @@ def candidates(
     project: Project, tip: str, actor: str | None, mission: str | None, now: datetime
 ) -> list[Candidate]:
     """Every ready milestone, with those assigned to the actor first."""
-    legal = project.state(tip).legal
+    legal, authority = project.state(tip).legal, project.authority(tip)
     missions = [lookup.find(legal, Mission, mission)] if mission else unfinished_missions(legal)
-    ready = [progress for one in missions if (progress := Progress(one, legal, now)).ready]
+    ready = [
+        progress for one in missions if (progress := Progress(one, legal, authority, now)).ready
+    ]
     if not ready:
         return []
     others = list(offshoots(project.repo, tip, tips(project.repo)))

@@ -7,25 +7,27 @@ from git_agent.history.project import Project
 from git_agent.queries import journal
 from git_agent.queries.briefing import Briefing, Item, short
 from git_agent.queries.checks import checks_in_play
+from git_agent.queries.objections import Objections
 from git_agent.queries.progress import Progress, unfinished_missions
 from git_agent.queries.ready import Candidate, candidates
 from git_agent.queries.shown import as_shown, created
-from git_agent.queries.staleness import staleness
-from git_agent.queries.standing import Standing
-from git_agent.records import lookup, resources
+from git_agent.records import lookup
 from git_agent.records.decision import DEFAULT_OPTIONS, Decision
 from git_agent.records.handoff import Handoff
 from git_agent.records.mission import Milestone, Mission
 from git_agent.records.model import instant
 from git_agent.records.snapshot import Snapshot
+from git_agent.rules.objection import STILL_STANDING, Objection
 from git_agent.text import command, same_name
 
 _ORDER = ("in_progress", "failed", "blocked", "planned", "passed", "waived")
-_DECISIONS = {
-    "standing_decisions": ("approved",),
-    "rejected_decisions": ("rejected",),
-    "open_decisions": ("open", "revision_requested"),
+_SECTION_OF = {
+    "approved": "standing_decisions",
+    "rejected": "rejected_decisions",
+    "open": "open_decisions",
+    "revision_requested": "open_decisions",
 }
+_LAPSED = "lapsed_decisions"
 
 
 def resume(project: Project, typed: str | None, actor: str | None, now: datetime) -> Briefing:
@@ -38,7 +40,7 @@ def resume(project: Project, typed: str | None, actor: str | None, now: datetime
     lists = {"last_handoff": list(_handoff(legal, handoff)) if handoff else []}
     progress, next_command = None, command("mission", "create", "-h")
     if mission:
-        progress = Progress(mission, legal, now, actor)
+        progress = Progress(mission, legal, authority, now, actor)
         ready = candidates(project, tip, actor, mission.id, now)
         lists |= _mission_lists(progress, ready)
         next_command = _next_command(progress, ready)
@@ -47,18 +49,13 @@ def resume(project: Project, typed: str | None, actor: str | None, now: datetime
     others = (one for one in unfinished if one.id != mission_id)
     lists["other_missions"] = [Item.of(one.id, one.status, one.title) for one in others]
 
-    def standing_of(decision: Decision) -> Standing:
-        is_proposal = resources.split(decision.gate, "proposal")
-        stale = staleness(project.auditor, decision, tip) if is_proposal else None
-        return Standing(decision, legal, authority, now, stale)
-
     sources: dict[str, Iterable[Item]] = dict(lists)
     totals = {name: len(items) for name, items in lists.items()}
     relevant = _relevant_decisions(legal, mission_id)
-    for name, states in _DECISIONS.items():
-        chosen = [one for one in relevant if one.status in states]
-        # Lazily, since only the few that fit need their signatures checked.
-        sources[name] = (_decision(standing_of(one)) for one in chosen)
+    against = Objections(project, tip, now).to(one.id for one in relevant)
+    for name in dict.fromkeys([*_SECTION_OF.values(), _LAPSED]):
+        chosen = [one for one in relevant if _section_of(one, against[one.id]) == name]
+        sources[name] = (_decision(one, against[one.id]) for one in chosen)
         totals[name] = len(chosen)
     goal = _goal(progress) if progress else None
     return Briefing(goal, next_command, {}, totals).filled_from(sources)
@@ -108,6 +105,7 @@ def _mission_lists(progress: Progress, ready: list[Candidate]) -> dict[str, list
         failing.append(Item.of(f"{subject} {assertion.id}", "failed", text))
     waiting = {one.waitpoint.id for one in progress.waitpoints}
     return {
+        "stops": [Item.of(*one) for one in progress.stops],
         "failing_assertions": failing,
         "waitpoints": [Item.of(*one) for one in progress.blockers if one.id in waiting],
         "milestones": [item(one) for one in sorted(mission.milestones, key=rank)],
@@ -119,7 +117,7 @@ def _next_command(progress: Progress, ready: list[Candidate]) -> str:
     running = progress.having("in_progress") if progress.mission.status == "active" else []
     own = (one for one in running if not one.owner or same_name(one.owner, progress.actor))
     steps = [*map(progress.step_in, own), *(one.command for one in ready if not one.taken)]
-    if running or ready:
+    if (running or ready) and not progress.stops:
         return next(iter(steps), command("next", progress.mission.id, "--fetch"))
     return progress.next_step or command("status")
 
@@ -155,12 +153,18 @@ def _relevant_decisions(snapshot: Snapshot, mission_id: str | None) -> list[Deci
     return sorted(found, key=rank)
 
 
-def _decision(standing: Standing) -> Item:
-    decision = standing.decision
+def _section_of(decision: Decision, objections: list[Objection]) -> str | None:
+    if decision.status == "approved" and any(one.kind not in STILL_STANDING for one in objections):
+        return _LAPSED
+    return _SECTION_OF.get(decision.status)
+
+
+def _decision(decision: Decision, objections: list[Objection]) -> Item:
     is_choice = decision.selected_option and decision.selected_option not in DEFAULT_OPTIONS
     parts = (
         short(decision.prompt, 130),
         f"Selected: {short(decision.selected_option or '', 50)}." if is_choice else "",
         f"Why: {decision.rationale}" if decision.rationale else "",
     )
-    return Item.of(decision.id, ", ".join([decision.status, *standing.marks]), " ".join(parts))
+    status = ", ".join([decision.status, *(one.kind for one in objections)])
+    return Item.of(decision.id, status, " ".join(parts))

@@ -1,7 +1,10 @@
 """What a listing needs to know of one record."""
 
 import json
+from collections.abc import Sequence
 from typing import Any, NamedTuple
+
+from git_agent.rules.objection import Objection, beside_a_record
 
 
 class Row(NamedTuple):
@@ -14,6 +17,8 @@ class Row(NamedTuple):
     json: str = ""
     problem: str = ""
     """For a file that cannot be read, why. Its path is then the id."""
+    objections: Sequence[Objection] = ()
+    """For a decision. They depend on more than its file, so `listing` adds them."""
 
     def as_json(self) -> Any:
-        return json.loads(self.json)
+        return json.loads(self.json) | beside_a_record(self.objections)

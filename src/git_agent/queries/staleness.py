@@ -9,8 +9,10 @@ from git_agent.history.branch_start import base_and_target
 from git_agent.records import layout, resources
 from git_agent.records.change_set import ChangeSet
 from git_agent.records.decision import Decision
+from git_agent.records.snapshot import Snapshot
 from git_agent.repo.repository import Repository
 from git_agent.rules import merge_gate
+from git_agent.rules.authority import Authority
 from git_agent.rules.tally import change_set_of
 from git_agent.text import command
 
@@ -48,6 +50,19 @@ def staleness(auditor: Auditor, decision: Decision, tip: str | None = None) -> S
             tagged = digests.tagged(repo, tag)
             return other_code(repo, decision.id, digest, tagged) if tagged else None
     return _of_a_policy_change(repo, decision, commit)
+
+
+def is_merged(
+    repo: Repository, decision: Decision, snapshot: Snapshot, authority: Authority, tip: str
+) -> bool:
+    """Return whether the change that a merge decision asks about has reached its target."""
+    change, ref = change_set_of(decision.gate, snapshot), resources.ref_of(decision.gate)
+    if not change or not ref:
+        return False
+    target = merging.target_tip(repo, ref.removeprefix("refs/heads/"), tip)
+    return merging.has_landed(
+        repo, target, change, authority.policy.gated(ref, list(change.versions))
+    )
 
 
 def other_code(repo: Repository, id: str, digest: str, commit: str) -> Stale | None:

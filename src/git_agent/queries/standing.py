@@ -1,19 +1,23 @@
 """How far a decision can be relied on: its votes, and all that qualifies its status."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from git_agent.records import resources
 from git_agent.records.decision import Decision
 from git_agent.records.model import instant
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import NOES, Statement, Vote
 from git_agent.rules.approval import ApprovalStatus
 from git_agent.rules.authority import Authority
+from git_agent.rules.objection import Objection
 from git_agent.rules.tally import Tally, defect_of
 
 if TYPE_CHECKING:
+    from git_agent.history.project import Project
     from git_agent.queries.staleness import Stale
 
 
@@ -31,12 +35,32 @@ class Standing:
     now: datetime
     stale: "Stale | None" = None
     """From `staleness`, which needs git, so only a caller that shows it asks."""
+    has_landed: Callable[[], bool] | None = None
+
+    @classmethod
+    def at(cls, project: "Project", tip: str, decision: Decision, now: datetime) -> "Standing":
+        """Return the whole answer for one decision of a commit."""
+        standing = cls(decision, project.state(tip).legal, project.authority(tip), now)
+        return standing.against_code(project, tip)
+
+    def against_code(self, project: "Project", tip: str) -> "Standing":
+        """Return a copy that also knows whether its subject has changed, or has been merged."""
+        decision, gate = self.decision, self.decision.gate
+        has_versions = resources.subject_of(gate) or resources.policy_digests(gate)
+        if decision.status not in ("open", "approved") or not has_versions:
+            return self
+        from git_agent.queries.staleness import is_merged, staleness  # with them, the checker
+
+        merged = partial(is_merged, project.repo, decision, self.snapshot, self.authority, tip)
+        return replace(self, stale=staleness(project.auditor, decision, tip), has_landed=merged)
 
     @cached_property
     def status(self) -> ApprovalStatus:
         stale = self.stale if self.decision.status in ("open", "approved") else None
         why = f"{stale.cause}; {stale.fix}" if stale else None
-        return ApprovalStatus(self.decision, self.snapshot, self.authority, self.now, why)
+        return ApprovalStatus(
+            self.decision, self.snapshot, self.authority, self.now, why, has_landed=self.has_landed
+        )
 
     @property
     def tally(self) -> Tally:
@@ -57,11 +81,15 @@ class Standing:
         votes = sorted(self.tally.votes, key=lambda vote: instant(vote.statement.at))
         return [Cast(vote.statement, self._why_void(vote)) for vote in votes]
 
+    @property
+    def objections(self) -> list[Objection]:
+        """Those that its status does not already tell."""
+        is_approved = self.decision.status == "approved"
+        return [one for one in self.status.objections if is_approved or one.kind != "not-approved"]
+
     @cached_property
     def marks(self) -> dict[str, str]:
-        """Each objection that its status does not already tell, by kind."""
-        is_approved = self.decision.status == "approved"
-        return {k: why for k, why in self.status.objections if is_approved or k != "not-approved"}
+        return {one.kind: one.cause for one in self.objections}
 
     def _why_void(self, vote: Vote) -> str | None:
         statement = vote.statement

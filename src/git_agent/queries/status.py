@@ -43,7 +43,7 @@ class Status(NamedTuple):
 
 
 def status(legal: Snapshot, authority: Authority, now: datetime, actor: str | None) -> Status:
-    missions = [Progress(one, legal, now, actor) for one in unfinished_missions(legal)]
+    missions = [Progress(one, legal, authority, now, actor) for one in unfinished_missions(legal)]
     lapsed = [one for one in held(legal.waiting.values(), now) if one.status == "expired"]
     return Status(missions, list(questions(legal, authority, now)), lapsed)
 

@@ -10,6 +10,7 @@ from git_agent.history.project import not_initialized
 from git_agent.queries import ids
 from git_agent.queries.questions import Held, advancement
 from git_agent.queries.staleness import staleness
+from git_agent.queries.standing import Standing
 from git_agent.records import layout, lookup
 from git_agent.records.decision import Decision
 from git_agent.records.snapshot import Snapshot
@@ -18,7 +19,7 @@ from git_agent.records.waitpoint import Waitpoint
 from git_agent.repo.branches import branch_named
 from git_agent.repo.default_branch import default_branch, remote_of
 from git_agent.repo.repository import Repository
-from git_agent.rules.approval import ApprovalStatus, Objection
+from git_agent.rules.objection import Objection
 
 R = TypeVar("R", Decision, Waitpoint)
 
@@ -83,8 +84,12 @@ class Watch:
         versions = self._follow({place: legal for place, (legal, _) in proven.items()})
         place = max(versions, key=lambda place: advancement(versions[place]))
         latest = versions[place]
-        found = ApprovalStatus(latest, *proven[place], now).objections
-        found = [one for one in found if one.kind != "not-approved"]
+        at = None if "HEAD" in versions else self._tips[place]
+        stale = staleness(auditor, latest, at) if latest.status == "approved" else None
+        standings = {
+            side: Standing(one, *proven[side], now, stale) for side, one in versions.items()
+        }
+        found = standings[place].objections
         told = f"{latest.id} is {latest.status}" + "".join(f", {one.kind}" for one in found)
         if latest.status not in ("open", "approved"):
             return Ending(latest.status, told, latest, place, found)
@@ -94,22 +99,17 @@ class Watch:
             return None
         if expired := self._expiry(datetime.fromisoformat(latest.resolved_at or latest.updated_at)):
             return expired
-        if stale := staleness(auditor, latest, None if "HEAD" in versions else self._tips[place]):
-            why = f"{stale.cause}; {stale.fix}"
-            return Ending("invalid", why, latest, place, [*found, Objection("stale", why)])
-        for other, version in versions.items():
-            if cause := self._objection(version, latest, auditor, other, now):
-                return Ending("invalid", cause, latest, other, found)
+        for other, standing in standings.items():
+            if cause := self._objection(standing, latest, other):
+                objections = list(dict.fromkeys([*found, *standing.objections]))
+                return Ending("invalid", cause, latest, other, objections)
         return Ending("approved", told, latest, place, found)
 
-    def _objection(
-        self, version: Decision, approved: Decision, auditor: Auditor, place: str, now: datetime
-    ) -> str | None:
+    def _objection(self, standing: Standing, approved: Decision, place: str) -> str | None:
         """Whatever any of the branches knows against the approval counts."""
+        version = standing.decision
         if version.status == "approved" and version.selected_option == approved.selected_option:
-            return ApprovalStatus(
-                version, *auditor.proven(self._tips[place]), now
-            ).why_not_proceed()
+            return standing.status.why_not_proceed()
         if version.is_over:
             return f"{version.id} has another outcome on {place}"
         if place == "HEAD" and Question.of(version, "-") != Question.of(approved, "-"):

@@ -21,6 +21,7 @@ from git_agent.repo.commits import Commit, commit_ids, read_commits
 from git_agent.repo.file_history import Edit
 from git_agent.repo.git import as_bytes
 from git_agent.repo.repository import Repository
+from git_agent.rules.objection import Objection
 from git_agent.rules.tally import change_set_of
 
 _CITED = re.compile(r"(?<![\w/-])D-[\w.-]*\w")
@@ -32,7 +33,7 @@ class Reason(NamedTuple):
     link: str
     """`proposal`, `resource`, `merge`, `mention` or `commit`."""
     lapse: str | None
-    is_imported: bool
+    objections: list[Objection]
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -41,7 +42,8 @@ class Reason(NamedTuple):
             "link": self.link,
             "stands": self.lapse is None,
             "lapse": self.lapse,
-            "imported": self.is_imported,
+            "imported": any(one.kind == "imported" for one in self.objections),
+            "objections": [one.as_json() for one in self.objections],
             "record": self.decision.as_json(),
         }
 
@@ -83,7 +85,7 @@ def why(project: Project, path: str, line: int | None, revision: str | None = No
     vantage = Vantage(project.auditor, tip, snapshot, project.auditor.authority_over(tip))
     links = _Links(repo, vantage, path, edits, commits, is_one_line=bool(line))
     reasons = [
-        Reason(decision, link, vantage.lapse(decision), vantage.is_imported(decision))
+        Reason(decision, link, vantage.lapse(decision), vantage.status(decision).objections)
         for decision in sorted(snapshot.all(Decision), key=lambda d: d.created_at, reverse=True)
         if (link := links.of(decision))
     ]

@@ -7,10 +7,12 @@ from git_agent.render import style
 from git_agent.text import command
 
 _SECTIONS = {
+    "stops": ("Stopped; only an approver lets it go on", "status"),
     "milestones": ("Milestones", "list milestones"),
     "waitpoints": ("Waitpoints", "list waitpoints"),
     "failing_assertions": ("Failing assertions", "status"),
     "standing_decisions": ("Standing decisions", "list decisions --status approved"),
+    "lapsed_decisions": ("No longer approved; do not rely on these", "list decisions"),
     "rejected_decisions": ("Rejected; do not do these", "list decisions --status rejected"),
     "open_decisions": ("Not decided yet", "list decisions --status open"),
     "last_handoff": ("Last handoff", "list handoffs"),

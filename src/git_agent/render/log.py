@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from time import localtime, strftime
 
-from git_agent.history.log_pages import Entry
 from git_agent.queries.log import Line
 from git_agent.render import style
 from git_agent.text import clip, one_line
@@ -17,7 +16,7 @@ def step(id: str, source: str, target: str, actor: str) -> str:
 
 
 def one_per_step(lines: Iterable[Line]) -> Iterator[str]:
-    return (f"{style.commit(line.page.oid)} {_step(line.entry)}" for line in lines)
+    return (f"{style.commit(line.page.oid)} {_step(line)}" for line in lines)
 
 
 def by_commit(lines: Iterable[Line]) -> Iterator[str]:
@@ -26,12 +25,16 @@ def by_commit(lines: Iterable[Line]) -> Iterator[str]:
             yield ""
         time = strftime("%Y-%m-%d %H:%M %z", localtime(page.time))
         yield f"{style.commit(page.oid)} {style.faint(time)} {one_line(page.subject)}"
-        for _, entry in group:
-            yield f"    {_step(entry)}"
+        for line in group:
+            yield f"    {_step(line)}"
 
 
-def _step(entry: Entry) -> str:
-    marks = ", ".join(mark for mark in _MARKS if getattr(entry, mark))
-    told = step(entry.id, entry.source, entry.target, entry.actor)
+def _step(line: Line) -> str:
+    entry, lapses = line.entry, (style.state(one.kind) for one in line.objections)
+    marks = ", ".join([*(mark for mark in _MARKS if getattr(entry, mark)), *lapses])
+    if entry.deed:
+        told = f"{style.strong(entry.id)} {style.state(entry.deed)} by {one_line(entry.actor)}"
+    else:
+        told = step(entry.id, entry.source, entry.target, entry.actor)
     title = style.faint(one_line(entry.note) or clip(entry.title, 60))
     return f"{told} ({marks})  {title}" if marks else f"{told}  {title}"

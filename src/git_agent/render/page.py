@@ -8,9 +8,8 @@ from git_agent.queries import journal
 from git_agent.queries.progress import Progress
 from git_agent.queries.questions import Held, held
 from git_agent.queries.standing import Standing
-from git_agent.records import resources
 from git_agent.records.conversation import Conversation
-from git_agent.records.decision import Decision, Gate
+from git_agent.records.decision import Decision
 from git_agent.records.handoff import Handoff
 from git_agent.records.mission import Milestone, Mission
 from git_agent.records.model import Record
@@ -21,6 +20,7 @@ from git_agent.render import style
 from git_agent.render.decision_page import decision_page, waitpoint_page
 from git_agent.render.journal_page import conversation_page, handoff_page, run_page
 from git_agent.render.mission_page import milestone_page, mission_page
+from git_agent.rules.authority import Authority
 
 
 def page(project: Project, tip: str, id: str, actor: str | None, now: datetime) -> Iterator[str]:
@@ -32,36 +32,32 @@ def page(project: Project, tip: str, id: str, actor: str | None, now: datetime) 
     if path in state.held and written and written != record:
         yield f"{style.state('illegal')}: its file says {written.state}, which has no effect"
     if isinstance(record, Decision):
-        stale = None
-        if record.status in ("open", "approved") and _can_go_stale(record.gate):
-            from git_agent.queries.staleness import staleness  # with it, all of the checker
-
-            stale = staleness(project.auditor, record, tip)
-        standing = Standing(record, snapshot, project.authority(tip), now, stale)
+        standing = Standing.at(project, tip, record, now)
         may_hold = record.status != "approved"  # an approval has closed all its waitpoints
         yield from decision_page(standing, held(snapshot.waiting_on(id), now) if may_hold else [])
     else:
-        yield from _body(id, record, snapshot, actor, now)
+        yield from _body(id, record, snapshot, project.authority(tip), actor, now)
     filed = (f"{one.id}  {style.brief(one.topic)}" for one in journal.filed_under(snapshot, id))
     yield from style.section("Conversations", filed)
 
 
-def _can_go_stale(gate: Gate) -> bool:
-    return bool(resources.subject_of(gate) or resources.policy_digests(gate))
-
-
 def _body(
-    id: str, record: Record, snapshot: Snapshot, actor: str | None, now: datetime
+    id: str,
+    record: Record,
+    snapshot: Snapshot,
+    authority: Authority,
+    actor: str | None,
+    now: datetime,
 ) -> Iterator[str]:
     match record:
         case Waitpoint():
             return waitpoint_page(Held.at(record, now))
         case Mission():
-            return mission_page(Progress(record, snapshot, now, actor))
+            return mission_page(Progress(record, snapshot, authority, now, actor))
         case Milestone():
             mission = snapshot.mission(id.partition("/")[0])
             assert mission is not None
-            return milestone_page(Progress(mission, snapshot, now), record)
+            return milestone_page(Progress(mission, snapshot, authority, now), record)
         case Run():
             return run_page(record)
         case Handoff():

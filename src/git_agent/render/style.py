@@ -9,7 +9,16 @@ from git_agent.text import clip, one_line, printable
 
 _COLOURS = {
     "green": ("approved", "completed", "passed", "released", "attested"),
-    "red": ("rejected", "failed", "blocked", "expired", "revoked", "illegal"),
+    "red": (
+        "rejected",
+        "failed",
+        "blocked",
+        "expired",
+        "revoked",
+        "overruled",
+        "stopped",
+        "illegal",
+    ),
     "yellow": ("open", "pending", "revision_requested", "queued", "unsigned", "stale"),
     "cyan": ("active", "in_progress", "running"),
 }

@@ -9,6 +9,7 @@ from git_agent.queries.bearing import path_named_by
 from git_agent.queries.why import Reason, Why
 from git_agent.queries.work_behind import Work
 from git_agent.render import style
+from git_agent.rules.objection import STILL_STANDING
 from git_agent.text import counted, one_line
 
 _LINKS = {
@@ -44,8 +45,8 @@ def _heading(answer: Why) -> str:
 def _reason(reason: Reason, thing: str) -> Iterator[str]:
     decision = reason.decision
     by = f" by {one_line(decision.resolved_by)}" if decision.resolved_by else ""
-    imported = " (imported)" if reason.is_imported else ""
-    yield f"{style.strong(decision.id)} {style.state(decision.status)}{by}{imported}"
+    marks = "".join(f" ({one.kind})" for one in reason.objections if one.kind in STILL_STANDING)
+    yield f"{style.strong(decision.id)} {style.state(decision.status)}{by}{marks}"
     yield f"    {style.brief(decision.prompt, 300)}"
     if decision.status == "approved" and decision.selected_option != "approve":
         yield f"    Selected: {one_line(decision.selected_option or '')}"

@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Literal, NamedTuple
 
 from git_agent.records import layout, resources
 from git_agent.records.decision import VERDICT_OF, Decision, Gate
@@ -16,30 +15,8 @@ from git_agent.rules import catalog
 from git_agent.rules.authority import Authority
 from git_agent.rules.change import Change
 from git_agent.rules.noes import noes_in
+from git_agent.rules.objection import Kind, Objection
 from git_agent.rules.tally import Tally, defect_of
-
-Kind = Literal[
-    "not-approved",
-    "revoked",
-    "imported",
-    "redacted",
-    "unsigned",
-    "not-entitled",
-    "quorum",
-    "expired",
-    "used",
-    "overruled",
-    "copied",
-    "stale",
-]
-
-
-class Objection(NamedTuple):
-    kind: Kind
-    cause: str
-
-    def as_json(self) -> dict[str, str]:
-        return {"kind": self.kind, "message": self.cause}
 
 
 @dataclass(frozen=True)
@@ -59,6 +36,8 @@ class ApprovalStatus:
     A squash may hold the approval, the step, and then a revocation or a supersession.
     """
     is_history: bool = False
+    has_landed: Callable[[], bool] | None = None
+    """Whether a merge has spent it. That takes a walk of history, so it is asked only if needed."""
 
     @cached_property
     def tally(self) -> Tally:
@@ -207,7 +186,13 @@ class ApprovalStatus:
         ref = resources.ref_of(self.decision.gate)
         if (id, ref) in self.authority.administrator.used_by_pushes:
             return f"{id} has been used already, by an earlier push to {ref}"
-        return f"{id} has been used already" if is_used else None
+        if is_used:
+            return f"{id} has been used already"
+        return (
+            f"{id} is spent: its change has landed"
+            if self.has_landed and self.has_landed()
+            else None
+        )
 
     def _overruled(self) -> str | None:
         if not self._has_quorum:

@@ -23,7 +23,8 @@ class Merge:
     before: Snapshot
     after: Snapshot
     gated_paths: Callable[[list[str]], set[str]]
-    objection: Callable[[Decision], str | None]
+    objection: Callable[[Decision, Callable[[], bool] | None], str | None]
+    """Why a decision cannot be relied on, given a way to ask whether its change has landed."""
     has_landed: Callable[[ChangeSet, set[str]], bool]
 
     @property
@@ -49,11 +50,12 @@ class Candidate:
 
     @cached_property
     def objection(self) -> str | None:
-        merge = self.merge
-        if found := merge.objection(self.decision):
-            return found
-        is_spent = merge.has_landed(self.change, merge.gated_paths(list(self.change.versions)))
-        return f"{self.decision.id} is spent: its change has landed" if is_spent else None
+        return self.merge.objection(self.decision, self._has_landed)
+
+    def _has_landed(self) -> bool:
+        return self.merge.has_landed(
+            self.change, self.merge.gated_paths(list(self.change.versions))
+        )
 
     @property
     def is_new(self) -> bool:
@@ -90,7 +92,7 @@ def is_wholly_approved(merge: Merge) -> bool:
     cover = cover_of(merge)
     if cover.unexplained:
         return False
-    signed = [one for one in _candidates(merge) if not merge.objection(one.decision)]
+    signed = [one for one in _candidates(merge) if not merge.objection(one.decision, None)]
     changes = {one.decision.id: merge.gated(one.change.versions) for one in signed}
     held = {path for one in changes.values() if _ends_at(one, {}, merge.before) for path in one}
     return all(changes[id].keys() <= {*paths, *held} for id, paths in cover.approvals.items())

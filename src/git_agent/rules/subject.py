@@ -31,6 +31,11 @@ class Subject(NamedTuple):
         return self.scope == other.scope and not self.parts.isdisjoint(other.parts)
 
 
+def topic_of(gate: Gate) -> str:
+    """Return a name that two gates share if a no on one can bear on the other, under any policy."""
+    return resources.ref_of(gate) or (CONTRACTS if named_by(gate) else gate.resource_ref)
+
+
 def subject_of(gate: Gate, versions: Versions, policy: Policy) -> Subject:
     """Return the subject of a gate. `versions` are the files of a merge, where they are known."""
     ref = resources.ref_of(gate)

@@ -38,7 +38,9 @@ def main(
     console.answer(lambda: [row.as_json() for row in rows], _lines(rows), paged=True)
 
 
+def _state(row: Row) -> str:
+    return ", ".join(map(style.state, [row.state, *(one.kind for one in row.objections)]))
+
+
 def _lines(rows: list[Row]) -> Iterator[str]:
-    yield from style.columns(
-        (row.id, style.state(row.state), style.brief(row.headline, 100)) for row in rows
-    )
+    yield from style.columns((row.id, _state(row), style.brief(row.headline, 100)) for row in rows)

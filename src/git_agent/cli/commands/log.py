@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import islice
 
 import click
@@ -7,6 +7,7 @@ from git_agent.cli.console import Console
 from git_agent.cli.framework import command
 from git_agent.cli.times import PAST, UP_TO
 from git_agent.queries import listing, log
+from git_agent.queries.objections import Objections
 from git_agent.records.lifecycles import LIFECYCLES
 from git_agent.render import log as render
 from git_agent.repo.repository import Repository
@@ -58,7 +59,8 @@ def main(
         since.timestamp() if since else None,
         until.timestamp() if until else None,
     )
-    lines = islice(log.lines(project, tips, excluded, wanted), count)
+    chosen = islice(log.lines(project, tips, excluded, wanted), count)
+    lines = log.with_objections(chosen, Objections(project, tip, datetime.now(UTC)))
     text = (render.one_per_step if oneline else render.by_commit)(lines)
     console.answer(lambda: [line.as_json() for line in lines], text, paged=True)
 

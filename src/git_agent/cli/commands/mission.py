@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import BinaryIO
 
 import click
@@ -8,6 +9,7 @@ from git_agent.actions.draft import Outcome
 from git_agent.actions.session import Session
 from git_agent.actions.waitpoints import Wait
 from git_agent.cli.framework import group
+from git_agent.cli.presenting import present
 from git_agent.cli.times import expires_option
 from git_agent.cli.validating import timeout_option, watched
 from git_agent.cli.writing import (
@@ -79,12 +81,27 @@ def activate(session: Session, id: str) -> Outcome:
 @click.option("-m", "--message", "--reason", metavar="TEXT", help="The question that stops it.")
 @click.option("--decision", metavar="ID", help="An open decision to wait for instead.")
 @expires_option("When the waitpoint lapses")
+@click.option(
+    "--key",
+    "--sign-with",
+    "key_file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="An approver's key, to sign the block. [default: agent.signingKey]",
+)
 @writes
 def block(
-    session: Session, id: str, message: str | None, decision: str | None, expires_at: str | None
+    session: Session,
+    id: str,
+    message: str | None,
+    decision: str | None,
+    expires_at: str | None,
+    key_file: Path | None,
 ) -> Outcome:
-    """Stop until a person answers. This makes the decision and the waitpoint."""
-    return missions.block(session, id, Wait(message, expires_at), decision)
+    """Stop until a person answers. This makes the decision and the waitpoint.
+
+    An approver signs the block. It is then a stop, which only a signature lifts.
+    """
+    return missions.block(session, id, Wait(message, expires_at), decision, key_file, present)
 
 
 @main.command()

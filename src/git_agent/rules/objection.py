@@ -1,0 +1,38 @@
+"""One reason not to rely on a decision. This imports no model, so that cached reads stay quick."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+Kind = Literal[
+    "not-approved",
+    "revoked",
+    "imported",
+    "redacted",
+    "unsigned",
+    "not-entitled",
+    "quorum",
+    "expired",
+    "used",
+    "overruled",
+    "copied",
+    "stale",
+]
+STILL_STANDING: tuple[Kind, ...] = ("imported", "unsigned", "used")
+"""With one of these a decision opens no gate, and yet it is still what was decided."""
+
+
+class Objection(NamedTuple):
+    kind: Kind
+    cause: str
+
+    def as_json(self) -> dict[str, str]:
+        return {"kind": self.kind, "message": self.cause}
+
+
+def as_json(objections: Sequence[Objection]) -> dict[str, object]:
+    return {"objections": [one.as_json() for one in objections]}
+
+
+def beside_a_record(objections: Sequence[Objection]) -> dict[str, object]:
+    """Return the key to add to a plain record. A project with no approver keeps its schemas."""
+    return as_json(objections) if any(one.kind != "unsigned" for one in objections) else {}
