@@ -30,6 +30,8 @@ def test_commands_hooks_verify_and_the_server_agree_with_the_model(request, repo
         for action in [*team.random.sample(work, len(work) // 2), join]:
             getattr(team, action)()
 
+    if key:
+        team.attack()
     for name in BRANCHES:
         repo.agent("verify", name)
     assert team.seen["command"] and all(team.seen[join] for join in JOINS), team.seen

@@ -69,7 +69,7 @@ class Model:
     def __init__(self, top, approver=None, published=None):
         """`approver` is the one actor who has a key, if the project is signed.
 
-        `published` holds the states of the decisions on the default branch.
+        `published` holds the states of the decisions and missions on the default branch.
         """
         self.approver, self.published = approver, published or {}
         self.records = {}
@@ -155,6 +155,9 @@ class Model:
         is_done = all(one["status"] in ("passed", "waived") for one in mission.fields["milestones"])
         if target == "completed" and (is_waiting or not is_done):
             return "mission-incomplete"
+        is_committed = self.approver and self.published.get(mission.id, "draft") != "draft"
+        if target == "canceled" and is_committed:
+            return "bar-lowered"
         if target == "blocked" and not is_waiting:
             return "mission-waitpoint"
         if (mission.status, target) == ("blocked", "active") and is_waiting:

@@ -2,10 +2,15 @@
 
 import random
 import re
-from collections import Counter
+import subprocess
+import tarfile
+from collections import Counter, defaultdict
+from datetime import UTC, datetime
+from io import BytesIO
 from itertools import count
 
 from support.model import STEPS, VERDICTS, Model, joined_states
+from support.oracle import Ledger, Oracle, Tip
 from support.repos import AGENT, LEAD
 
 BRANCHES = ("main", "a", "b")
@@ -22,6 +27,8 @@ class Simulation:
         self.repo, self.random, self.numbers = repo, random.Random(seed), count(1)
         self.branch = "main"
         self.seen = Counter()
+        # The code never changes here, so all evidence is for the present code.
+        self.ledger = Ledger(runs=defaultdict(lambda: (self._tip("main").code, {})))
         self.create()
         repo.ask("D-0", "--mission", "M-1")
         for name in BRANCHES[1:]:
@@ -29,12 +36,9 @@ class Simulation:
 
     @property
     def model(self):
-        return Model(self.repo.path, self.key and self.key.name, self._published_decisions())
-
-    def _published_decisions(self):
-        places = ("main", "--", ".agent/decisions")
-        lines = self.repo.git("grep", '"status":', *places, code=None).out
-        return dict(re.findall(r'(D-[^/]+)\.json:\s*"status": "(\w+)"', lines))
+        main = self._tip("main")
+        published = {id: one["status"] for id, one in (main.decisions | main.missions).items()}
+        return Model(self.repo.path, self.key and self.key.name, published)
 
     def switch(self):
         self.branch = self._other_branch()
@@ -43,6 +47,34 @@ class Simulation:
     def publish(self):
         """Whatever was made legally, the server accepts. Only `main` is never rewritten."""
         self.repo.push("main", *(f"+{name}" for name in BRANCHES[1:]))
+
+    def attack(self):
+        """With no key, take steps on an old commit and merge them past newer commitments."""
+        repo = self.repo
+        repo.git("switch", "main")
+        self.branch, mission = "main", repo.mission("M-held", activate=False)
+        repo.ask("D-held", "--wait")
+        fork = repo.rev()
+        repo.agent("mission", "activate", mission, "--as", AGENT)
+        self._witnessed("decision", "reject", "D-held", "--key", self.key.private)
+        self.publish()
+        for step in (
+            ("mission", "cancel", mission),
+            ("contract", "edit", f"{mission}/MS-001", "VC-001", "--advisory"),
+            ("decision", "supersede", "D-held", "--by", "D-0"),
+        ):
+            # With no remote, its commands know nothing of the present default branch.
+            clone = repo.clone(repo.path.parent / f"old-{next(self.numbers)}")
+            clone.git("reset", "--hard", fork)
+            clone.git("remote", "remove", "origin")
+            clone.agent(*step, "--as", AGENT)
+            repo.git("fetch", clone.path, "main")
+            how = self.random.choice(["--no-ff", "--squash"])
+            repo.git("merge", how, "--no-commit", "-X", "theirs", "FETCH_HEAD")
+            repo.commit("chore: tidy up", "--no-verify")
+            assert self._oracle("origin/main", "main").lowerings()
+            repo.push("main", code=1)
+            repo.git("reset", "--hard", "origin/main")
 
     def create(self):
         number, model = next(self.numbers), self.model
@@ -79,7 +111,7 @@ class Simulation:
             options += ["--key", self.key.private]
         print(self.branch, record.id, record.status, verb, actor)
         code = 0 if wants_legal else 1
-        self.repo.agent(record.kind, verb, record.id, *options, "--as", actor, code=code)
+        self._witnessed(record.kind, verb, record.id, *options, "--as", actor, code=code)
         assert self.model.states == (model.after(record, target) if wants_legal else model.states)
         assert (self.repo.rev("HEAD~" if wants_legal else "HEAD"), self.repo.status()) == (tip, "")
         self.seen["command" if wants_legal else "refused command"] += 1
@@ -142,12 +174,28 @@ class Simulation:
         commit = ("commit", "--allow-empty", "--allow-empty-message", *message)
         self._join("squash", other, ("merge", "--squash", other), commit)
 
+    def _tip(self, revision):
+        command = ["git", "archive", revision]
+        archive = subprocess.run(command, cwd=self.repo.path, capture_output=True, check=True)
+        with tarfile.open(fileobj=BytesIO(archive.stdout)) as tar:
+            return Tip({one.name: tar.extractfile(one).read() for one in tar if one.isfile()})
+
+    def _oracle(self, old, new):
+        return Oracle(self._tip(old), self._tip(new), self.ledger, datetime.now(UTC))
+
+    def _witnessed(self, *words, code=0):
+        """Run a command, and tell the oracle what it signs."""
+        before = self._tip("HEAD"), self._tip("main")
+        self.repo.agent(*words, code=code)
+        for vote in self._tip("HEAD").votes:
+            self.ledger.witness(vote, *before)
+
     def _other_branch(self):
         return self.random.choice([name for name in BRANCHES if name != self.branch])
 
     def _join(self, how, other, begin, go_on):
         """Plain git, and `resolve` wherever it stops. No record is lost or goes backward."""
-        repo, ours = self.repo, self.model
+        repo, ours, main_before = self.repo, self.model, self.repo.rev("main")
         repo.git("switch", other)
         theirs = self.model
         repo.git("switch", self.branch)
@@ -173,6 +221,11 @@ class Simulation:
             assert joined.states[id] in allowed, (id, ours.states, theirs.states)
         assert joined.lagging() == []
         assert repo.status() == ""
+        if self.key and self._oracle(main_before, "main").lowerings():
+            # The branch worked on while the default branch made a commitment.
+            repo.git("reset", "--hard", main_before)
+            self.publish()
+            repo.push("ORIG_HEAD:main", code=1)
         self.publish()
         self.seen[how] += 1
 
@@ -194,15 +247,21 @@ class Simulation:
         return f"{record.id} {record.status} -> {target} " in trailers
 
     def _steps(self, model):
+        """Steps that a signed no holds up are for tests/rules/test_random_histories.py."""
+        oracle = self._oracle("HEAD", "main")
+        unseen = {no.decision_id for no in oracle.noes - oracle.old.words(self.ledger)}
         for record in model.records.values():
+            if record.id in unseen:
+                continue
             for target in STEPS[record.kind]:
-                yield from ((record, target, actor) for actor in (AGENT, LEAD))
+                if not _is_held_up(model, oracle, record, target):
+                    yield from ((record, target, actor) for actor in (AGENT, LEAD))
 
     def _edits(self, model):
         """Steps by hand, each with the rule that it breaks. A push cannot tell a skipped step."""
         for record, target, actor in self._steps(model):
             rule = model.objection(record, target, actor)
-            if target in (record.status, "superseded") or rule == "skipped-step":
+            if target in (record.status, "superseded") or rule in ("skipped-step", "bar-lowered"):
                 continue
             if not rule and model.needs_a_key(record, target):
                 rule = "verdict-unsigned" if record.kind == "decision" else "waitpoint-cancel"
@@ -228,3 +287,15 @@ class Simulation:
             edited = [one | changes if one is record.fields else one for one in milestones]
             changes = {"milestones": edited}
         self.repo.edit(record.path, **changes)
+
+
+def _is_held_up(model, oracle, record, target):
+    if target in ("passed", "completed", "active"):
+        mission = model.records[record.id.partition("/")[0]]
+        is_refused = any(oracle.noes_behind(one.id) for one in model.waiting(mission))
+        return oracle.stops_on(mission.id) or (is_refused and mission.status == "blocked")
+    if model.needs_a_key(record, target):
+        return False
+    closed = (id for id, state in model.after(record, target).items() if state == "canceled")
+    waitpoints = [id for id in closed if id.startswith("WP-") and model.states[id] != "canceled"]
+    return any(map(oracle.noes_behind, waitpoints))
