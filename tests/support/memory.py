@@ -300,6 +300,7 @@ class Branch(Session):
                 text=assertion.text,
                 command=assertion.command,
                 code=self.snapshot.code_digest,
+                change=self.repo.snapshot(self.fork_point).change_digest(self.snapshot),
                 by=person.name if person else self.actor,
                 at=draft.now,
                 **seen,
