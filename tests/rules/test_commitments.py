@@ -96,6 +96,31 @@ def test_a_waitpoint_that_a_no_blocked_stays(verdict, status):
     assert refusals(main, branch, NEXT_WEEK) == {STOPPED}
 
 
+def test_a_waitpoint_does_not_shed_its_no_by_moving_to_another_gate():
+    main = project()
+    main.ask("D-1")
+    main.vote(ANA, "D-1", "revise")
+    waitpoints.create(main, "D-1", waitpoints.Wait(id="WP-1"))
+    decisions.reopen(main, "D-1", None, ())
+    main.ask("D-2", DEPLOY)
+    main.edit(layout.decision("D-1"), status="superseded", superseded_by_decision_id="D-2")
+    main.edit(layout.waitpoint("WP-1"), decision_id="D-2", gate=DEPLOY.as_json())
+    branch = main.fork()
+    branch.edit(layout.waitpoint("WP-1"), status="canceled")
+    assert refusals(main, branch) == {STOPPED}
+
+
+def test_canceling_a_draft_does_not_free_the_waitpoint_that_a_no_blocked_in_it():
+    main = project()
+    main.plan({"id": "M-draft", "title": "Q", "milestones": ["Load"]}, activate=False)
+    main.ask("D-1", mission="M-draft", waitpoint="WP-1")
+    main.vote(ANA, "D-1", "reject")
+    missions.cancel(main, "M-draft", Permission())
+    branch = main.fork()
+    branch.edit(layout.waitpoint("WP-1"), status="canceled")
+    assert refusals(main, branch) == {STOPPED}
+
+
 def test_a_quorum_that_names_a_no_lifts_it_and_its_waitpoint():
     main = project("[quorum]\nexternal_side_effect = 2\n")
     main.ask("D-no", DEPLOY, mission="M-q", waitpoint="WP-1")

@@ -90,7 +90,7 @@ class HonestTeam:
     def ask(self):
         id, waitpoint = self.history.new_id("D"), self.history.new_id("WP")
         mission = self.random.choice([None, *self._missions("draft", "active")])
-        verdict = self.random.choice([None, "approve", "reject", "reject", "revise", "revise"])
+        verdict = self.random.choice([None, "approve", "reject", "revise"])
         waits_later = verdict == "revise" and self.random.random() < 0.5
         wait = {} if waits_later else {"waitpoint": waitpoint, "expires_at": self._deadline()}
         self.branch.ask(id, mission=mission, **wait)
@@ -250,7 +250,7 @@ class HonestTeam:
         self.branch.cast(self._sign(person, id, verdict, **details))
 
     def _deadline(self):
-        return self.random.choice([None, timestamp(self.history.now + timedelta(hours=9))])
+        return self.random.choice([None, timestamp(self.history.now + timedelta(hours=5))])
 
     # What there is to work on
 

@@ -189,11 +189,17 @@ class Oracle:
         """The resources of the approvals that the new tip spends."""
         approvers = {one["name"] for one in self.old.policy["approver"]}
 
+        # An approval that lapsed before it landed may be renewed by another of the same gate.
+        spent = [
+            word.gate for word in self.words if word.decision_id in self.new.uses - self.old.uses
+        ]
+
         def holds(yes):
             against = {no for no in self.noes if no.gate == yes.gate}
             return (
                 yes.approver in approvers
-                and yes.decision_id in self.new.uses - self.old.uses
+                and yes.decision_id not in self.old.uses
+                and yes.gate in spent
                 and not (yes.expires_at and _time(yes.expires_at) <= self.now)
                 and against <= yes.seen
             )
@@ -212,7 +218,11 @@ class Oracle:
 
     def _is_lifted(self, no):
         def lifts(yes):
-            is_about_it = yes.gate == no.gate or yes.gate["resource_ref"][7:] in no.stops
+            is_about_it = (
+                yes.gate == no.gate
+                or yes.gate["resource_ref"].removeprefix("resume:") in no.stops
+                or yes.decision_id in self.new.successors(no.decision_id)
+            )
             return is_about_it and no in yes.seen
 
         return any(self._has_quorum(list(filter(lifts, yeses))) for yeses in self._yeses())

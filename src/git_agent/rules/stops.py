@@ -115,7 +115,7 @@ def _still_waits(change: Change, move: Move[Waitpoint]) -> bool:
         return True
     # Ending a mission that is under way takes an approval of its own.
     earlier, later = (side.mission(old.mission_id) for side in (change.before, change.after))
-    was_under_way = earlier is not None and earlier.status != "draft"
+    was_under_way = earlier is not None and earlier.status in ("active", "blocked")
     if was_under_way and later and later.status in ("canceled", "superseded"):
         return True
     # A release is final, so after opposed verdicts a new waitpoint stands in for it.
