@@ -6,6 +6,7 @@ A contract stores no content of theirs: what is pinned is the version on the old
 import posixpath
 from collections.abc import Iterator
 
+from git_agent.records.codec import TooLarge
 from git_agent.records.contract import Assertion
 from git_agent.records.mission import Mission
 from git_agent.records.scripts import scripts_of
@@ -71,10 +72,14 @@ def _way_to(path: str, snapshot: Snapshot) -> Iterator[str]:
         prefixes = ("/".join(parts[: n + 1]) for n in range(len(parts)))
         first = next(filter(snapshot.tree.file, prefixes), path)
         file = snapshot.tree.file(first)
-        if not file or file.mode != _LINK:
-            yield first
-            return
         yield first
-        target = snapshot.shelf.read(file._replace(mode=REGULAR)).decode(errors="surrogateescape")
+        if not file or file.mode != _LINK:
+            return
+        try:
+            target = snapshot.shelf.read(file._replace(mode=REGULAR)).decode(
+                errors="surrogateescape"
+            )
+        except TooLarge:  # No file system can check such a link out.
+            return
         beside = posixpath.join(posixpath.dirname(first), target)
         path = posixpath.normpath(beside + path.removeprefix(first))
