@@ -11,7 +11,7 @@ from git_agent.history.log_pages import Entry, Page
 from git_agent.history.project import Project
 from git_agent.queries.objections import Objections
 from git_agent.repo.commits import commit_ids
-from git_agent.rules.objection import Objection, beside_a_record
+from git_agent.rules.objection import FROM_THE_START, Objection, beside_a_record
 
 _LINES_AT_ONCE = 256
 
@@ -101,7 +101,7 @@ def with_objections(lines: Iterator[Line], objections: Objections) -> Iterator[L
         against = objections.to(line.entry.id for line in batch if _is_an_approval(line.entry))
         for line in batch:
             found = against.get(line.entry.id, ()) if _is_an_approval(line.entry) else ()
-            lapses = [one for one in found if one.kind not in ("unsigned", "imported")]
+            lapses = [one for one in found if one.kind not in FROM_THE_START]
             yield line._replace(objections=lapses) if lapses else line
 
 

@@ -17,7 +17,9 @@ Kind = Literal[
     "copied",
     "stale",
 ]
-STILL_STANDING: tuple[Kind, ...] = ("imported", "unsigned", "used")
+FROM_THE_START: tuple[Kind, ...] = ("imported", "unsigned")
+"""These say how a verdict was made, and not what became of it."""
+STILL_STANDING: tuple[Kind, ...] = (*FROM_THE_START, "used")
 """With one of these a decision opens no gate, and yet it is still what was decided."""
 
 
@@ -34,5 +36,5 @@ def as_json(objections: Sequence[Objection]) -> dict[str, object]:
 
 
 def beside_a_record(objections: Sequence[Objection]) -> dict[str, object]:
-    """Return the key to add to a plain record. A project with no approver keeps its schemas."""
-    return as_json(objections) if any(one.kind != "unsigned" for one in objections) else {}
+    """Return the key to add to a plain record, which stays plain if nothing has happened to it."""
+    return {} if all(one.kind in FROM_THE_START for one in objections) else as_json(objections)
