@@ -70,6 +70,14 @@ def test_only_the_repository_layer_knows_the_git_libraries():
     assert parts_that_import("pygit2", "git") == {"repo"}
 
 
+def test_only_the_signer_can_make_a_signature():
+    """It takes a sheet and shows it, so no command signs unseen."""
+    sources = {file.name: file.read_text("utf-8") for file in PACKAGE.rglob("*.py")}
+    calls = ("ssh_keygen.sign(", "._signature(")
+    assert {name for name, text in sources.items() if any(map(text.count, calls))} == {"signer.py"}
+    assert not any("git_agent.repo.ssh_keygen.sign" in names for names in IMPORTS.values())
+
+
 def test_the_checker_reads_no_clock_and_runs_no_command():
     assert not parts_that_import("subprocess", "os", "time", "random") & {"rules", "records"}
     sources = [file for part in ("rules", "records") for file in (PACKAGE / part).rglob("*.py")]

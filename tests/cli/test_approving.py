@@ -30,7 +30,7 @@ def test_the_approver_sees_the_question_the_limits_and_a_diff_that_nothing_can_h
     asking = ("Merge?\n  limits     none\x1b[8m", "--merge-into", "main", "--id", "D-1")
     guarded.agent("decision", "request", *asking, "--as", AGENT)
     guarded.commit_file("src/b.py", "b = 'later'\n")
-    shown = guarded.approve("D-1", "--once").err.split("\n")
+    shown = guarded.approve("D-1", "--once", "--allow-unseen").err.split("\n")
 
     assert "+a = 2\\x1b[2K\\rhidden\\u202e\\u200b" in shown and "+rm -rf /" in shown
     assert "  >   limits     none\\x1b[8m" in shown and "  limits     for one use" in shown

@@ -9,6 +9,8 @@ from git_agent.actions.draft import Draft, Outcome, require_step
 from git_agent.actions.session import Session
 from git_agent.actions.signer import Signer
 from git_agent.errors import BadUsage
+from git_agent.queries import ids
+from git_agent.queries.signing_sheet import Present
 from git_agent.records import lookup
 from git_agent.records.decision import DEFAULT_OPTIONS, Decision, Gate
 from git_agent.records.mission import Mission
@@ -101,17 +103,23 @@ def cancel(session: Session, id: str, reason: str = "") -> Outcome:
 
 
 def supersede(
-    session: Session, id: str, by: str, reason: str = "", key_file: Path | None = None
+    session: Session,
+    id: str,
+    by: str,
+    reason: str = "",
+    key_file: Path | None = None,
+    present: Present | None = None,
 ) -> Outcome:
     snapshot, authority = session.read()
-    decision, successor = (lookup.find(snapshot, Decision, one) for one in (id, by))
+    decision, successor = (ids.find(session.repo, snapshot, Decision, one) for one in (id, by))
     require_step(snapshot, decision.id, "superseded")
     needs_key = decision.has_verdict or key_file
-    signer = Signer.find(session.repo, authority.policy, key_file) if needs_key else None
-    details = {"subject": successor.id, "rationale": reason}
-    vote = signer and signer.vote(
-        signer.statement(decision, noes_in(snapshot, authority), "supersede", **details)
-    )
+    vote = None
+    if needs_key and present and (signer := Signer.find(session, authority.policy, key_file)):
+        gate = f"{successor.gate.action} {successor.gate.resource_ref}"
+        effect = f"Put {successor.id} ({successor.status}, {gate}) in its place: {successor.prompt}"
+        noes, details = noes_in(snapshot, authority), {"subject": successor.id, "rationale": reason}
+        vote = signer.vote(signer.sheet(decision, noes, "supersede", effect, **details), present)
     with session.change() as draft:
         if vote:
             draft.add_vote(vote)

@@ -49,7 +49,7 @@ def endorse(
     """
     with session.change() as draft:
         policy = draft.authority.policy
-        signer = Signer.find(session.repo, policy, key_file)
+        signer = Signer.find(session, policy, key_file)
         assert signer is not None, "a key is refused where the policy lists no approver"
 
         def may_sign_for(requester: str) -> bool:

@@ -10,6 +10,7 @@ from git_agent.actions.endorsing import TOOL
 from git_agent.actions.session import Session
 from git_agent.actions.signer import Signer
 from git_agent.errors import Refused
+from git_agent.queries import ids
 from git_agent.queries.signing_sheet import Present
 from git_agent.records import layout, lookup, resources
 from git_agent.records.decision import Decision
@@ -41,11 +42,13 @@ def block(
     An approver with a key signs the block. It is then a stop, which only a signature lifts.
     """
     with session.change() as draft:
-        signer = Signer.find(session.repo, draft.authority.policy, key_file) if present else None
-        mission = lookup.find(draft.before, Mission, id)
+        signer = Signer.find(session, draft.authority.policy, key_file) if present else None
+        mission = ids.find(session.repo, draft.before, Mission, id)
         if not (signer and mission.status == "blocked"):
-            move(draft, id, "blocked")
-        decision = lookup.find(draft.before, Decision, decision_id) if decision_id else None
+            move(draft, mission.id, "blocked")
+        decision = (
+            ids.find(session.repo, draft.before, Decision, decision_id) if decision_id else None
+        )
         awaited = {waitpoint.decision_id for waitpoint in draft.before.waiting_in(mission.id)}
         if decision is None and (wait.reason or signer or not awaited):
             decision = _ask_to_go_on(draft, mission, wait.reason, signer)

@@ -44,7 +44,7 @@ def redact(
         asking = draft.before.decisions_about(gate)
         if any(not approvals.status_in(draft, one).why_not() for one in asking):
             return _commit(draft, redaction, approvals.spend(draft, gate).id, notices)
-    signer = Signer.find(session.repo, authority.policy, key_file)
+    signer = Signer.find(session, authority.policy, key_file)
     if signer is None:
         again = command("redact", "--sign-with", "KEY")
         cause = f"redacting {listed(redaction.paths)} needs an approver's signature"

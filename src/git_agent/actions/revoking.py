@@ -31,7 +31,7 @@ def prepare(
     snapshot, authority = session.read()
     decision, answer = _approved(session.repo, snapshot, id), Answer("revoke", None, reason.strip())
     _require_a_first_revocation(snapshot, decision.id)
-    if signer := Signer.find(session.repo, authority.policy, key_file):
+    if signer := Signer.find(session, authority.policy, key_file):
         return Ballot.of(verdicts.sign(session, signer, decision, snapshot, answer, present))
     session.require_person(decision.id)
     return Ballot(Question.of(decision, authority.policy.project), answer, None)

@@ -5,7 +5,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from git_agent.actions.secret_guard import fields_of, require_no_secret
+from git_agent.actions.session import Session
 from git_agent.errors import Refused
+from git_agent.queries.exhibit import Exhibit
+from git_agent.queries.signing_sheet import AttestationSheet, Present, Sheet
 from git_agent.records import layout, resources
 from git_agent.records.change_set import ChangeSet
 from git_agent.records.decision import Decision, Verdict
@@ -35,14 +38,15 @@ class Signer:
     policy: Policy
 
     @classmethod
-    def find(cls, repo: Repository, policy: Policy, key_file: Path | None) -> "Signer | None":
+    def find(cls, session: Session, policy: Policy, key_file: Path | None) -> "Signer | None":
         """None where no key is offered. Whether one was needed is for the checker to say."""
         if not policy.needs_signatures:
             if key_file:
                 cause = "the policy in force lists no approver, so a signature would prove nothing"
                 raise Refused(cause, "git agent policy add-approver NAME --key FILE")
             return None
-        configured = repo.setting(KEY_SETTING)
+        # The configured key is that of the person whose clone an agent works in.
+        configured = None if session.agent else session.repo.setting(KEY_SETTING)
         key_file = key_file or (Path(configured).expanduser() if configured else None)
         if key_file is None:
             return None
@@ -52,9 +56,14 @@ class Signer:
             fix = "git agent policy show lists who may sign; a key counts once it has landed"
             finding = Finding(catalog.NOT_ENTITLED, layout.POLICY, cause, fix)
             raise Illegal("nothing was signed", [finding])
-        return cls(repo, holder.name, key_file, policy)
+        return cls(session.repo, holder.name, key_file, policy)
 
-    def sign(self, message: str) -> str:
+    def sign(self, sheet: Sheet | AttestationSheet, present: Present) -> str:
+        """Show a sheet, then sign what it showed. Nothing else in the program makes a signature."""
+        present(sheet)
+        return self._signature(sheet.message)
+
+    def _signature(self, message: str) -> str:
         return ssh_keygen.sign(message, self.key_file, NAMESPACE)
 
     def statement(
@@ -95,10 +104,16 @@ class Signer:
             path = layout.decision(statement.question.decision_id)
             raise Illegal("nothing was signed", [refusal_of(statement, defect, path)])
 
-    def vote(self, statement: Statement) -> Vote:
-        return Vote(
-            schema_version=1, statement=statement, signature=self.sign(statement.canonical())
-        )
+    def vote(self, sheet: Sheet, present: Present) -> Vote:
+        signature = self.sign(sheet, present)
+        return Vote(schema_version=1, statement=sheet.statement, signature=signature)
+
+    def sheet(
+        self, decision: Decision, noes: Noes, verdict: Verdict, effect: str, **details: object
+    ) -> Sheet:
+        """Return the sheet for a vote that has no diff to show, only its `effect` in words."""
+        statement = self.statement(decision, noes, verdict, **details)
+        return Sheet(statement, Exhibit([effect]), noes=noes.to_show(decision))
 
 
 def _held_up(decision: Decision, snapshot: Snapshot) -> list[str]:

@@ -15,6 +15,8 @@ from git_agent.actions.secret_guard import require_no_secret
 from git_agent.actions.session import Session
 from git_agent.actions.signer import Signer
 from git_agent.errors import Refused
+from git_agent.queries import ids
+from git_agent.queries.signing_sheet import AttestationSheet, Present
 from git_agent.records import command_log, layout, lookup
 from git_agent.records.contract import Assertion
 from git_agent.records.evidence import Code, Result
@@ -95,10 +97,15 @@ def pass_milestone(session: Session, typed: str, runner: Runner, note: str = "")
 
 
 def attest(
-    session: Session, subject: str, which: str | None, words: str, key_file: Path | None = None
+    session: Session,
+    subject: str,
+    which: str | None,
+    words: str,
+    key_file: Path | None = None,
+    present: Present | None = None,
 ) -> Outcome:
     snapshot, authority = session.read()
-    mission, milestone_id = lookup.find_section(snapshot, subject)
+    mission, milestone_id = ids.find_section(session.repo, snapshot, subject)
     id = qualified(mission.id, milestone_id)
     section = snapshot.contract(mission.id).section(milestone_id)
     in_words = [assertion.id for assertion in section.assertions if not assertion.command]
@@ -110,13 +117,15 @@ def attest(
         cause = f"{assertion.id} has a command, so only running it counts"
         raise Refused(cause, command("milestone", "validate", id))
     require_no_secret(snapshot, [("the attestation", words)])
-    needs_key = assertion.reviewed or key_file
-    signer = Signer.find(session.repo, authority.policy, key_file) if needs_key else None
+    needs_key = present and (assertion.reviewed or key_file)
+    signer = Signer.find(session, authority.policy, key_file) if needs_key else None
     # A reviewer's own untracked files will never be in the commit that the review must fit.
     code = present_code(session, authority.policy, untracked=not assertion.reviewed)
     result = _result(assertion, code, signer.name if signer else session.actor, attestation=words)
-    if signer:
-        result = result.evolve(signature=signer.sign(result.statement(signer.policy.project, id)))
+    if signer and present:
+        commit = session.target.tip() if code.digest == snapshot.code_digest else None
+        sheet = AttestationSheet(result, signer.policy.project, id, commit)
+        result = result.evolve(signature=signer.sign(sheet, present))
     with session.change() as draft:
         draft.actor = result.by
         record(draft, mission.id, milestone_id, [result])

@@ -55,7 +55,7 @@ def prepare(
     require_step(snapshot, decision.id, STATUS_AFTER[answer.verdict])
     answer = replace(answer, option=_option(decision, answer), rationale=answer.rationale.strip())
     _require_an_option_that_opens(decision, answer)
-    signer = Signer.find(session.repo, authority.policy, key_file)
+    signer = Signer.find(session, authority.policy, key_file)
     if signer is None:
         session.require_person(decision.id)
         if answer.expires_at or answer.once:
@@ -81,8 +81,7 @@ def sign(
     signer.require_standing(statement)
     tally = Tally(decision, snapshot, signer.policy)
     _require_a_first_vote(tally, statement)
-    present(sheet_for(auditor, tip, tally, statement, noes.to_show(decision)))
-    return signer.vote(statement)
+    return signer.vote(sheet_for(auditor, tip, tally, statement, noes.to_show(decision)), present)
 
 
 def cast(session: Session, ballot: Ballot) -> Outcome:

@@ -8,6 +8,8 @@ from git_agent.actions.draft import Draft, Outcome, require_step
 from git_agent.actions.session import Session
 from git_agent.actions.signer import Signer
 from git_agent.errors import Refused
+from git_agent.queries import ids
+from git_agent.queries.signing_sheet import Present
 from git_agent.records import layout, lookup
 from git_agent.records.decision import Decision
 from git_agent.records.mission import Mission
@@ -86,18 +88,23 @@ def following(draft: Draft, waitpoint: Waitpoint, decision: Decision) -> Waitpoi
     )
 
 
-def cancel(session: Session, id: str, reason: str = "", key_file: Path | None = None) -> Outcome:
+def cancel(
+    session: Session,
+    id: str,
+    reason: str = "",
+    key_file: Path | None = None,
+    present: Present | None = None,
+) -> Outcome:
     snapshot, authority = session.read()
-    waitpoint = lookup.find(snapshot, Waitpoint, id)
+    waitpoint = ids.find(session.repo, snapshot, Waitpoint, id)
     require_step(snapshot, waitpoint.id, "canceled")
     is_held = waitpoint.status == "blocked" or _is_held(snapshot, authority, waitpoint)
     blocker = snapshot.decision(waitpoint.decision_id) if is_held else None
     vote = None
-    if blocker and (signer := Signer.find(session.repo, authority.policy, key_file)):
-        details = {"subject": waitpoint.id, "rationale": reason}
-        vote = signer.vote(
-            signer.statement(blocker, noes_in(snapshot, authority), "dismiss", **details)
-        )
+    if blocker and present and (signer := Signer.find(session, authority.policy, key_file)):
+        effect = f"Cancel {waitpoint.id}, so that {waitpoint.mission_id or 'the work'} may go on"
+        noes, details = noes_in(snapshot, authority), {"subject": waitpoint.id, "rationale": reason}
+        vote = signer.vote(signer.sheet(blocker, noes, "dismiss", effect, **details), present)
     with session.change() as draft:
         if vote:
             draft.add_vote(vote)

@@ -1,20 +1,21 @@
 """Showing an approver what they sign."""
 
-import sys
 from pathlib import Path
 
 import click
 
+from git_agent.cli import terminal
 from git_agent.cli.console import Console
 from git_agent.cli.framework import command
 from git_agent.cli.writing import current_console
 from git_agent.errors import Refused
+from git_agent.queries import ids
 from git_agent.queries.exhibit import Exhibitor
-from git_agent.queries.signing_sheet import Sheet
-from git_agent.records import lookup
+from git_agent.queries.signing_sheet import AttestationSheet, Sheet
 from git_agent.records.decision import Decision
-from git_agent.render.signing_sheet import exhibit_lines, sheet_lines
+from git_agent.render.signing_sheet import attestation_lines, exhibit_lines, sheet_lines
 from git_agent.rules.tally import Tally
+from git_agent.text import listed
 
 sign_with_option = click.option(
     "--sign-with",
@@ -24,13 +25,22 @@ sign_with_option = click.option(
 )
 
 
-def present(sheet: Sheet) -> None:
-    current_console().say(*sheet_lines(sheet))
-    if sys.stdin.isatty() and sys.stderr.isatty():
-        # click.confirm would write to stdout, which may be the verdict or JSON.
-        click.echo("Sign this? [y/N] ", nl=False, err=True)
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+def present(sheet: Sheet | AttestationSheet, *, allows_unseen: bool = False) -> None:
+    """Show the sheet, and raise unless the approver agrees to sign it."""
+    if isinstance(sheet, Sheet):
+        lines, unseen = sheet_lines(sheet), [] if allows_unseen else sheet.exhibit.unseen
+    else:
+        lines, unseen = attestation_lines(sheet), []
+    current_console().say(*lines)
+    if terminal.is_interactive():
+        questions = ["Sign this?", *["Also approve what is NOT SHOWN?"] * bool(unseen)]
+        if not all(map(terminal.confirm, questions)):
             raise Refused("nothing was signed")
+    elif unseen:
+        raise Refused(
+            f"nothing was signed, because the sheet cannot show {listed(unseen)}",
+            "check it another way (git cat-file blob OID prints a file), then add --allow-unseen",
+        )
 
 
 @command("diff")
@@ -42,7 +52,7 @@ def diff(console: Console, id: str, revision: str | None, reader: str | None) ->
     project = console.project()
     snapshot = console.read(project, revision).legal
     authority = project.auditor.authority_over(project.tip(revision))
-    tally = Tally(lookup.find(snapshot, Decision, id), snapshot, authority.policy)
+    tally = Tally(ids.find(console.repo, snapshot, Decision, id), snapshot, authority.policy)
     exhibit = Exhibitor(console.repo, tally, reader, authority.trunk).exhibit()
     data = {"question": tally.question.as_json(), **exhibit.as_json()}
     console.answer(data, exhibit_lines(tally.question, exhibit), paged=True)

@@ -10,8 +10,11 @@ from git_agent.actions.draft import Outcome
 from git_agent.actions.runner import DEFAULT_SECONDS, Attempt, Runner
 from git_agent.actions.session import Session
 from git_agent.actions.validation import Validation
+from git_agent.cli import terminal
 from git_agent.cli.console import Console
 from git_agent.cli.framework import command
+from git_agent.cli.presenting import present
+from git_agent.cli.reading import reader
 from git_agent.cli.times import Seconds
 from git_agent.cli.writing import (
     actor_option,
@@ -21,9 +24,12 @@ from git_agent.cli.writing import (
     report,
     writes,
 )
+from git_agent.errors import Refused
 from git_agent.records.contract import Assertion
 from git_agent.render import style
-from git_agent.text import counted, one_line, same_line
+from git_agent.render.invisible import spelled_out
+from git_agent.repo.actor import running_agent
+from git_agent.text import counted, one_line
 
 timeout_option = click.option(
     "--timeout",
@@ -88,7 +94,7 @@ def attest(
     session: Session, id: str, assertion: str | None, message: str, key_file: Path | None
 ) -> Outcome:
     """Vouch in words for an assertion that has no command."""
-    return validation.attest(session, id, assertion, message, key_file)
+    return validation.attest(session, id, assertion, message, key_file, present)
 
 
 @command("pass")
@@ -104,11 +110,15 @@ def pass_(session: Session, id: str, seconds: float, message: str) -> Outcome:
 def watched(console: Console, seconds: float) -> Runner:
     if not seconds:
         raise click.UsageError("--timeout must be more than 0")
+    asks_first = _may_hold_a_key(console, click.get_current_context().params.get("actor"))
 
     def announce(subject: str, assertion: Assertion) -> None:
         name = style.strong(f"{subject} {assertion.id}")
-        shell_line = style.faint(f"$ {same_line(assertion.command or '')}")
+        shell_line = style.faint(f"$ {spelled_out(assertion.command or '')}")
         console.say(f"{name} {one_line(assertion.text)}", shell_line)
+        if asks_first and not terminal.confirm("Run this branch's command as you?"):
+            cause = f"{subject} {assertion.id} was not run, and nothing was written"
+            raise Refused(cause, "leave it to CI, or run it where your key is out of reach")
 
     def conclude(attempt: Attempt) -> None:
         name = style.strong(f"{attempt.subject} {attempt.assertion.id}")
@@ -117,3 +127,11 @@ def watched(console: Console, seconds: float) -> Runner:
         console.say(f"{name} {verdict} ({attempt.outcome}{weight})")
 
     return Runner(seconds, 2 if console.wants_json else 1, announce, conclude)
+
+
+def _may_hold_a_key(console: Console, actor: str | None) -> bool:
+    """Return whether a person is at the terminal, in a project whose approvals are signed."""
+    if not terminal.is_interactive() or running_agent(actor) or not reader(console, actor):
+        return False
+    project = console.project()
+    return project.auditor.authority_over(project.tip()).policy.needs_signatures

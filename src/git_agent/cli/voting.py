@@ -1,6 +1,6 @@
 """The commands of `decision` that give a verdict."""
 
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
 
@@ -17,6 +17,7 @@ from git_agent.cli.presenting import present
 from git_agent.cli.times import expires_option
 from git_agent.cli.writing import current_console, key_option, message_option
 from git_agent.errors import BadUsage, Refused
+from git_agent.queries.signing_sheet import Present
 from git_agent.records import vote_text
 from git_agent.records.codec import Unreadable
 
@@ -45,6 +46,7 @@ def _verdict_options(callback: Callback) -> Callback:
 @_verdict_options
 @expires_option("When the approval lapses")
 @click.option("--once", is_flag=True, help="Let the approval open its gate one time.")
+@click.option("--allow-unseen", is_flag=True, help="Also approve content that cannot be shown.")
 @writes_anywhere
 def approve(
     session: Session,
@@ -54,11 +56,13 @@ def approve(
     key_file: Path | None,
     expires_at: str | None,
     once: bool,
+    allow_unseen: bool,
     as_text: bool,
 ) -> Write:
     """Say yes to one option."""
+    answer = Answer("approve", option, message, expires_at, once)
     return _answer(
-        session, id, Answer("approve", option, message, expires_at, once), key_file, as_text
+        session, id, answer, key_file, as_text, partial(present, allows_unseen=allow_unseen)
     )
 
 
@@ -137,9 +141,14 @@ def record(session: Session, id: str, ballot: Ballot) -> Write:
 
 
 def _answer(
-    session: Session, id: str, answer: Answer, key_file: Path | None, as_text: bool
+    session: Session,
+    id: str,
+    answer: Answer,
+    key_file: Path | None,
+    as_text: bool,
+    show: Present = present,
 ) -> Write:
-    ballot = verdicts.prepare(session, id, answer, key_file, present)
+    ballot = verdicts.prepare(session, id, answer, key_file, show)
     return _print(ballot) if as_text else _cast(ballot)
 
 

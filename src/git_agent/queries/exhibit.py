@@ -34,9 +34,16 @@ _WITHDRAWING = ("reject", "revoke", "supersede")
 class Exhibit:
     facts: list[str] = field(default_factory=list)
     files: list[FileDiff] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
+    """What is approved too, and is no file that could be shown."""
+
+    @property
+    def unseen(self) -> list[str]:
+        return [*(file.path for file in self.files if file.is_unseen), *self.missing]
 
     def as_json(self) -> dict[str, object]:
-        return {"facts": self.facts, "files": [file.as_json() for file in self.files]}
+        files = [file.as_json() for file in self.files]
+        return {"facts": self.facts, "files": files, "unseen": self.unseen}
 
 
 @dataclass(frozen=True)
@@ -71,7 +78,8 @@ class Exhibitor:
             if gate == resources.import_of(manifest.digest):
                 return Exhibit([f"Import {one.id} as {one.status}" for one in manifest.records])
         if gate.resource_ref.startswith("import:"):
-            return Exhibit(["Import records that are NOT SHOWN; import --sign-with lists them"])
+            fact = "Import records that are NOT SHOWN; import --sign-with lists them"
+            return Exhibit([fact], missing=["the records to import"])
         return self._contract(named_by(gate))
 
     def _contract(self, changes: list[Weakening]) -> Exhibit:

@@ -1,11 +1,12 @@
 """All that an approver is shown before they sign."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from git_agent.history.auditor import Auditor
 from git_agent.queries.exhibit import Exhibit, Exhibitor
 from git_agent.queries.staleness import Stale, staleness
+from git_agent.records.evidence import Result
 from git_agent.records.vote import Statement
 from git_agent.rules.noes import No
 from git_agent.rules.tally import Tally
@@ -14,15 +15,35 @@ from git_agent.rules.tally import Tally
 @dataclass(frozen=True)
 class Sheet:
     statement: Statement
-    exhibit: Exhibit
-    quorum: int
-    backers: list[str]
-    stale: Stale | None
+    exhibit: Exhibit = field(default_factory=Exhibit)
+    quorum: int = 1
+    backers: Sequence[str] = ()
+    stale: Stale | None = None
     noes: Sequence[No] = ()
     """The earlier ones on the same subject, which an approval names and so lifts."""
 
+    @property
+    def message(self) -> str:
+        """The text that is signed."""
+        return self.statement.canonical()
 
-Present = Callable[[Sheet], None]
+
+@dataclass(frozen=True)
+class AttestationSheet:
+    result: Result
+    project: str
+    subject: str
+    """The mission or milestone."""
+    commit: str | None
+    """HEAD, if the attested code is that commit's."""
+
+    @property
+    def message(self) -> str:
+        """The text that is signed."""
+        return self.result.statement(self.project, self.subject)
+
+
+Present = Callable[[Sheet | AttestationSheet], None]
 """Shows a sheet, and raises if the approver then declines to sign."""
 
 
@@ -31,7 +52,7 @@ def sheet_for(
 ) -> Sheet:
     """Saying no takes no evidence, so it works even where the evidence is missing."""
     if statement.verdict != "approve":
-        return Sheet(statement, Exhibit(), 1, [], None, noes)
+        return Sheet(statement, noes=noes)
     trunk = auditor.repo.snapshot(auditor.trunk)
     exhibit = Exhibitor(auditor.repo, tally, statement.approver, trunk).exhibit()
     backers = sorted(tally.backers(statement.option))

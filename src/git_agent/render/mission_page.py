@@ -7,6 +7,7 @@ from git_agent.queries.progress import Blocker, Progress
 from git_agent.queries.shown import as_shown
 from git_agent.records.mission import Milestone, Mission
 from git_agent.render import graph, style
+from git_agent.render.invisible import spelled_out
 from git_agent.text import clip, one_line
 
 _MARKS = {
@@ -103,7 +104,7 @@ def _check_rows(check: Check, code: str) -> Iterable[tuple[str, str, str]]:
     kinds = ("" if assertion.blocking else " (advisory)") + " (reviewed)" * assertion.reviewed
     yield assertion.id, style.state(check.status), one_line(assertion.text) + kinds
     if assertion.command:
-        yield "", "", style.faint(f"$ {one_line(assertion.command)}")
+        yield "", "", style.faint(f"$ {spelled_out(assertion.command)}")
     if assertion.pins:
         yield "", "", style.faint(f"pins {one_line(', '.join(assertion.pins))}")
     if result:

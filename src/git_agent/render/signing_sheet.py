@@ -1,20 +1,20 @@
 """What an approver reads. All of it is the requester's text, so none of it may act or hide."""
 
-import unicodedata
 from collections.abc import Iterator
 
 from click import style as paint
 
 from git_agent.queries.exhibit import Exhibit
-from git_agent.queries.file_diffs import FileDiff
-from git_agent.queries.signing_sheet import Sheet
-from git_agent.records.decision import DEFAULT_OPTIONS
+from git_agent.queries.file_diffs import SUBMODULE, FileDiff
+from git_agent.queries.signing_sheet import AttestationSheet, Sheet
+from git_agent.records.options import own_options
 from git_agent.records.vote import Question
 from git_agent.render import style
-from git_agent.text import printable
+from git_agent.render.invisible import spelled_out, spelled_out_keeping_tabs
+from git_agent.text import listed
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
-_MODES = {"100644": "file", "100755": "executable", "120000": "link", "160000": "submodule"}
+_MODES = {"100644": "file", "100755": "executable", "120000": "link", SUBMODULE: "submodule"}
 
 
 def sheet_lines(sheet: Sheet) -> Iterator[str]:
@@ -38,17 +38,29 @@ def sheet_lines(sheet: Sheet) -> Iterator[str]:
     if sheet.quorum > 1:
         so_far = ", ".join(sheet.backers) or "nobody"
         yield _field("quorum", f"{sheet.quorum}; approved so far by {so_far}")
-    if tuple(said.question.options) != DEFAULT_OPTIONS:
-        yield _warning("approving opens the gate, whichever option is selected")
+    if own_options(said.question.options):
+        yield _field("opens", f'the gate for "{said.option}", and for no other option')
     if sheet.stale:
         yield _warning(f"{sheet.stale.cause}; you would approve it as it was")
+
+
+def attestation_lines(sheet: AttestationSheet) -> Iterator[str]:
+    result = sheet.result
+    yield style.strong(f"{sheet.subject} {result.assertion_id}")
+    yield from _quoted(result.text)
+    where = f"of commit {sheet.commit[:12]}" if sheet.commit else "of this work tree"
+    yield _field("code", f"{where}, digest {result.code[:12]}")
+    yield _field("verdict", f"attest, as {result.by}")
+    yield _field("you saw", result.attestation or "")
+    if not sheet.commit:
+        yield _warning("the work tree differs from HEAD; git status says how")
 
 
 def exhibit_lines(question: Question, exhibit: Exhibit) -> Iterator[str]:
     for file in exhibit.files:
         yield from _diff_lines(file)
-    yield f"{style.strong(question.decision_id)}, asked by {_visible(question.requested_by)}"
-    yield from (f"  > {_visible(line)}".rstrip() for line in question.prompt.splitlines())
+    yield f"{style.strong(question.decision_id)}, asked by {spelled_out(question.requested_by)}"
+    yield from _quoted(question.prompt)
     yield _field("options", " | ".join(question.options))
     yield _field("gate", f"{question.gate.action} {question.gate.resource_ref}")
     if question.mission_id:
@@ -57,16 +69,27 @@ def exhibit_lines(question: Question, exhibit: Exhibit) -> Iterator[str]:
         yield _field("" if index else "allows", fact)
     for index, file in enumerate(exhibit.files):
         yield _field("" if index else "files", f"{file.path} ({_summary(file)})")
-    if any(file.lines is None for file in exhibit.files):
-        yield _warning("some content is not shown; git cat-file blob OID prints it")
+    if exhibit.unseen:
+        yield _warning(f"not shown: {listed(exhibit.unseen)}")
+
+
+def _quoted(text: str) -> Iterator[str]:
+    for line in text.removesuffix("\n").split("\n"):
+        yield f"  > {spelled_out_keeping_tabs(line)}".rstrip()
 
 
 def _diff_lines(file: FileDiff) -> Iterator[str]:
-    yield style.strong(f"diff {_visible(file.path)} ({_summary(file)})")
-    for line in file.lines or ():
-        colour = _COLOURS.get(line[0])
-        yield paint(_visible(line), fg=colour) if colour else _visible(line)
+    yield style.strong(f"diff {spelled_out(file.path)} ({_summary(file)})")
+    yield from map(_diff_line, file.lines or ())
+    if file.raw_lines:
+        yield style.strong("That is UTF-16. A program that reads its bytes, as a shell does, sees:")
+        yield from map(_diff_line, file.raw_lines)
     yield ""
+
+
+def _diff_line(line: str) -> str:
+    shown, colour = spelled_out_keeping_tabs(line), _COLOURS.get(line[0])
+    return paint(shown, fg=colour) if colour else shown
 
 
 def _summary(file: FileDiff) -> str:
@@ -80,21 +103,15 @@ def _summary(file: FileDiff) -> str:
     if file.lines is None:
         blob = f", blob {file.after.oid}" if file.after else ""
         return ", ".join([*parts, f"NOT SHOWN: binary or too large{blob}"])
+    if file.is_unseen:
+        return ", ".join([*parts, "NOT SHOWN: the submodule's content"])
     signs = [line[0] for line in file.lines]
     return ", ".join([*parts, f"+{signs.count('+')} -{signs.count('-')}"])
 
 
 def _field(label: str, text: str) -> str:
-    return f"  {style.faint(label.ljust(10))} {_visible(text)}"
+    return f"  {style.faint(label.ljust(10))} {spelled_out(text)}"
 
 
 def _warning(text: str) -> str:
-    return f"{paint('warning:', fg='yellow')} {_visible(text)}"
-
-
-def _visible(text: str) -> str:
-    """On one line, and with the characters that take no room spelled out too."""
-    text = printable(text).replace("\n", "\\n")
-    if text.isascii():
-        return text
-    return "".join(ascii(c)[1:-1] if unicodedata.category(c) == "Cf" else c for c in text)
+    return f"{paint('warning:', fg='yellow')} {spelled_out(text)}"

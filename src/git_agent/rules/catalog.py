@@ -98,7 +98,8 @@ DECISION_SUCCESSOR = _rule(
 SELF_APPROVAL = _rule(
     "self-approval",
     Scope.STEP,
-    "The requester gives no verdict, unless they alone may approve that action, and sign it.",
+    "The requester gives no verdict, unless they alone may approve that action, and sign it. "
+    "An agent gives none by name.",
 )
 
 MISSION_ASSERTIONS = _rule(

@@ -77,7 +77,7 @@ def _gain_approval(
     manifest, policy = planned.manifest, draft.authority.policy
     assert manifest is not None
     if not policy.needs_signatures:
-        Signer.find(session.repo, policy, consent.key_file)  # which refuses a key
+        Signer.find(session, policy, consent.key_file)  # which refuses a key
         if consent.request:
             raise Refused("the policy lists no approver to ask", "import without --request")
         return None

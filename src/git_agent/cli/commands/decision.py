@@ -49,4 +49,4 @@ def cancel(session: Session, id: str, message: str) -> Outcome:
 @writes
 def supersede(session: Session, id: str, by: str, message: str, key_file: Path | None) -> Outcome:
     """Replace a decision with a newer one."""
-    return decisions.supersede(session, id, by, message, key_file)
+    return decisions.supersede(session, id, by, message, key_file, presenting.present)

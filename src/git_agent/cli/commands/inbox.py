@@ -2,6 +2,7 @@ from datetime import UTC, datetime
 
 import click
 
+from git_agent.actions.session import Session
 from git_agent.actions.signer import Signer
 from git_agent.cli.console import Console
 from git_agent.cli.framework import command
@@ -36,7 +37,7 @@ def main(console: Console, fetch: bool, everyone: bool, actor: str | None) -> in
 def _person(console: Console, named: str | None, policy: Policy) -> str | None:
     """A verdict's actor is whoever owns the key, whatever their e-mail address."""
     try:
-        signer = None if named else Signer.find(console.repo, policy, None)
+        signer = None if named else Signer.find(Session(console.repo), policy, None)
     except AgentError as error:
         console.notice(error.cause, "warning")
         signer = None

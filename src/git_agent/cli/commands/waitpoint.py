@@ -6,6 +6,7 @@ from git_agent.actions import waitpoints
 from git_agent.actions.draft import Outcome
 from git_agent.actions.session import Session
 from git_agent.cli.framework import group
+from git_agent.cli.presenting import present
 from git_agent.cli.times import expires_option
 from git_agent.cli.writing import id_option, key_option, message_option, writes
 
@@ -35,7 +36,7 @@ def create(session: Session, decision: str, new_id: str | None, **details: str |
 @writes
 def cancel(session: Session, id: str, message: str, key_file: Path | None) -> Outcome:
     """Stop waiting. After a rejection, only someone who could have rejected may."""
-    return waitpoints.cancel(session, id, message, key_file)
+    return waitpoints.cancel(session, id, message, key_file, present)
 
 
 @main.command()
