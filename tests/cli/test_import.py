@@ -251,7 +251,7 @@ def test_with_an_approver_an_import_is_asked_for_and_then_made(signed, server, a
         f"import:{digest}",
     )
 
-    signed.agent("decision", "approve", asked["id"], "--key", ana.private)
+    signed.agent("decision", "approve", asked["id"], "--key", ana.private, "--allow-unseen")
     assert signed.json("import", old)["imported"]
     signed.push()
 

@@ -54,7 +54,7 @@ def test_a_submodule_pointer_is_gated_and_cannot_move_after_approval(guarded):
     (guarded.path / "vendor/lib").mkdir(parents=True)
     point_submodule(guarded, "1")
     guarded.request("D-x", "--merge-into", "main")
-    assert f"+Subproject commit {'1' * 40}" in guarded.approve("D-x").err
+    assert f"+Subproject commit {'1' * 40}" in guarded.approve("D-x", "--allow-unseen").err
     point_submodule(guarded, "2")
 
     assert guarded.refusal().rules == {"merge-gate"}

@@ -38,6 +38,7 @@ from git_agent.records.resumption import resumption
 from git_agent.records.shelf import Shelf
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File, Folder
+from git_agent.records.vote import Vote
 from git_agent.repo.git import Git
 from git_agent.rules import checker
 from git_agent.rules.authority import Administrator, Authority
@@ -80,18 +81,10 @@ class Person:
         return f"-----BEGIN SSH SIGNATURE-----\n{body}-----END SSH SIGNATURE-----\n"
 
     def signer(self, store, policy):
-        return _SignerInProcess(store, self.name, Path(self.name), policy, self)
+        return Signer(store, self.name, Path(self.name), policy)
 
 
 ANA, BO = Person(LEAD), Person("bo@example.com")
-
-
-@dataclass(frozen=True)
-class _SignerInProcess(Signer):
-    person: Person
-
-    def sign(self, message):
-        return self.person.sign(message)
 
 
 def _wire(*strings):
@@ -270,7 +263,8 @@ class Branch(Session):
             details.setdefault("at", timestamp(self.clock))
         signer = person.signer(self.repo, self.authority.policy)
         decision = self.snapshot.decision(id)
-        return signer.vote(signer.statement(decision, noes_in(*self.read()), verdict, **details))
+        said = signer.statement(decision, noes_in(*self.read()), verdict, **details)
+        return Vote(schema_version=1, statement=said, signature=person.sign(said.canonical()))
 
     def vote(self, person, id, verdict="approve", **details):
         """Approve, reject, revise, revoke or stop, and return the vote."""

@@ -9,7 +9,7 @@ _ENFORCED_SCHEMES = {
     "merge": ("merge",),
     "release": ("release",),
     "destructive": ("force-push", "delete", "waive", "contract", "cancel", "supersede"),
-    "credential": ("policy", "import"),
+    "credential": ("policy", "import", "redact"),
     "external_side_effect": ("resume",),
 }
 

@@ -9,6 +9,7 @@ from git_agent.records import layout, resources
 from git_agent.records.decision import VERDICT_OF, Decision, Gate
 from git_agent.records.lifecycles import DECISION
 from git_agent.records.model import instant
+from git_agent.records.options import can_open
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import UNKNOWN_ORIGIN, Statement, Use
 from git_agent.rules import catalog
@@ -76,6 +77,7 @@ class ApprovalStatus:
             "used": self._used,
             "overruled": self._overruled,
             "copied": self._copied,
+            "other-option": self._other_option,
             "stale": lambda: self.stale,
         }
         for kind, check in checks.items():
@@ -206,6 +208,13 @@ class ApprovalStatus:
                 return f"{id} is overruled: {no}, and its approval does not answer that"
         return None
 
+    def _other_option(self) -> str | None:
+        decision = self.decision
+        # A decision that is superseded since has lost its selection, but its votes have not.
+        selections = [decision.selected_option or said.option for said in self._approvals]
+        other = next((one for one in selections if not can_open(decision.gate, one)), None)
+        return other and f'{decision.id} selects "{other}", and only "approve" opens this gate'
+
     def _copied(self) -> str | None:
         if not self._has_quorum:
             return None
@@ -238,7 +247,7 @@ def shortfall(tally: Tally, backing: int) -> str:
 
 
 # Legality judges stored history too, which a no from a later day must not make illegal.
-_AT_THE_DOOR_ONLY: tuple[Kind, ...] = ("overruled", "copied")
+_AT_THE_DOOR_ONLY: tuple[Kind, ...] = ("overruled", "copied", "other-option")
 
 
 def step_objection(change: Change, decision: Decision, now: datetime | None = None) -> str | None:

@@ -15,6 +15,7 @@ Kind = Literal[
     "used",
     "overruled",
     "copied",
+    "other-option",
     "stale",
 ]
 FROM_THE_START: tuple[Kind, ...] = ("imported", "unsigned")
