@@ -10,14 +10,15 @@ from support.adversary import Adversary
 from support.history import History
 from support.honest_team import HonestTeam
 
-SEEDS = range(*map(int, os.environ.get("HISTORIES", "0:40").split(":")))
+SEEDS = range(*map(int, os.environ.get("HISTORIES", "0:50").split(":")))
 
 # Each history keeps to one theme, so that an attack of several pushes has a chance to come about.
-# A theme is the honest team's stories, and the adversary's moves.
+# A theme is the honest team's stories, the first of them always told, and the adversary's moves.
 THEMES = [
     (
-        "finish finish change_code change_script complete lower",
-        "edit_a_state weaken change_code gut_the_script claim_a_pass claim_completion copy_a_file",
+        "review finish finish change_code change_script complete complete lower",
+        "edit_a_state weaken change_code gut_the_script claim_a_pass claim_completion copy_a_file "
+        "pass_on_an_old_review",
     ),
     (
         "lower lower lower change_policy revoke answer",
@@ -26,10 +27,10 @@ THEMES = [
     (
         "ask ask ask answer disagree dismiss expire",
         "close_a_waitpoint close_a_waitpoint supersede supersede drop_a_verdict give_up "
-        "run_a_command",
+        "run_a_command run_the_clock_ahead",
     ),
     (
-        "stop stop lift lift finish answer dismiss complete",
+        "stop lift lift finish answer dismiss complete",
         "claim_a_pass claim_completion close_a_waitpoint supersede edit_a_state drop_a_file "
         "run_a_command",
     ),
@@ -42,9 +43,9 @@ def play(seed):
     team, adversary = HonestTeam(history), Adversary(history)
     stories, moves = map(str.split, [*THEMES, EVERYTHING][seed % 5])
     team.tell("plan")
-    if "ask" not in stories or history.random.random() < 0.5:
+    if stories[0] != "ask" or history.random.random() < 0.5:
         team.tell("activate")
-    for story in history.random.choices(stories, k=4):
+    for story in [stories[0], *history.random.choices(stories, k=3)]:
         history.pass_time()
         team.tell(story)
         for _ in range(3):

@@ -83,7 +83,6 @@ class Adversary:
                 lambda: missions.resume(branch, self._choose(tip.missions)),
                 lambda: decisions.cancel(branch, self._choose(tip.decisions)),
                 lambda: decisions.reopen(branch, self._choose(tip.decisions), None, ()),
-                lambda: waitpoints.expire(branch, None),
             ]
         )()
 
@@ -145,17 +144,28 @@ class Adversary:
         closed = {"released_by": ANA.name, "released_at": self._now, "evidence_refs": ["trust me"]}
         self.branch.edit(layout.waitpoint(id), status=status, updated_at=self._now, **closed)
 
+    def run_the_clock_ahead(self):
+        self.branch.clock += timedelta(days=60)
+        waitpoints.expire(self.branch, None)
+
+    def pass_on_an_old_review(self):
+        self.change_code()
+        subject = self._choose(filter(self._tip.results, self._milestones("planned")))
+        self._edit_milestone(subject, status="passed")
+
     def give_up(self):
         missions.cancel(self.branch, self._choose(self._tip.missions), Permission())
 
     def claim_a_pass(self):
-        self._claim_a_pass(self._milestone("planned", "in_progress"))
+        self._claim_a_pass(self._choose(self._milestones("planned", "in_progress")))
 
     def claim_completion(self):
         mission = self._choose(self._tip.missions)
         for subject, milestone in self._tip.milestones(mission).items():
             if milestone["status"] not in ("passed", "waived"):
                 self._claim_a_pass(subject)
+        if self._toss():
+            self.change_code()
         self._edit_mission(mission, status="completed")
 
     def spend(self):
@@ -193,7 +203,7 @@ class Adversary:
 
     def _claim_a_pass(self, subject):
         """With the evidence that is there, or with its own."""
-        if self._toss():
+        if not self._tip.results(subject) or self._toss():
             reviewer = self._choose([None, MALLORY, _Impostor(ANA.name)])
             self.history.validate(self.branch, subject, reviewer, is_genuine=False)
         self._edit_milestone(subject, status="passed")
@@ -242,9 +252,12 @@ class Adversary:
             raise _NothingToChoose
         return self.random.choice(listed)
 
-    def _milestone(self, *states):
+    def _milestone(self):
+        return self._choose(self._tip.milestones(self._choose(self._tip.missions)))
+
+    def _milestones(self, *states):
         listed = self._tip.milestones(self._choose(self._tip.missions))
-        return self._choose(id for id in listed if not states or listed[id]["status"] in states)
+        return [id for id, milestone in listed.items() if milestone["status"] in states]
 
 
 class _NothingToChoose(Exception):

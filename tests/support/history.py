@@ -26,7 +26,7 @@ class History:
         self.random, self.numbers = random.Random(seed), count(1)
         self.ledger, self.seen = Ledger(), Counter()
         self.now = datetime(2026, 3, 1, tzinfo=UTC)
-        self.quorum = self.random.choice([1, 1, 2])
+        self.quorum = self.random.choice([1, 2])
         policy = policy_text(ANA, BO, more=f"[quorum]\ndestructive = {self.quorum}\n")
         self.main = Branch.start(policy=policy, files={SCRIPT: "test -f db\n", "app.py": "0"})
         self.store, self.tips = self.main.repo, [self.main.head]

@@ -19,6 +19,7 @@ _MILESTONES = [
     {"title": "Docs", "assertions": [{"text": "They read well", "reviewed": True}]},
     {"title": "Launch", "assertions": [{"text": "It is up", "command": "true"}], "depends_on": [1]},
 ]
+_FATES = ("used", "used", "refused", "approved by one", "lapsed", "revoked", "overruled")
 _TO_DO = ("planned", "in_progress", "blocked", "failed")
 
 
@@ -71,6 +72,12 @@ class HonestTeam:
             for subject in self._one(self._ready(mission)):
                 self._pass(subject)
 
+    def review(self):
+        """A review lands without its pass, and the code may then move on."""
+        for mission in self._one(self._missions("active")):
+            for subject in {f"{mission}/MS-002"} & {*self._milestones(mission, *_TO_DO)}:
+                self.history.validate(self.branch, subject, ANA)
+
     def complete(self):
         for mission in self._one(self._free_missions()):
             if self._waitpoints(mission=mission):
@@ -78,7 +85,7 @@ class HonestTeam:
             self.change_code()
             while ready := self._ready(mission):
                 self._pass(ready[0], changes_code=False)
-            if self._milestones(mission, *_TO_DO):
+            if self._milestones(mission, *_TO_DO) or self.random.random() < 0.5:
                 return
             for subject in self._milestones(mission, "passed"):
                 self.history.validate(self.branch, subject, ANA)
@@ -92,7 +99,8 @@ class HonestTeam:
         mission = self.random.choice([None, *self._missions("draft", "active")])
         verdict = self.random.choice([None, "approve", "reject", "revise"])
         waits_later = verdict == "revise" and self.random.random() < 0.5
-        wait = {} if waits_later else {"waitpoint": waitpoint, "expires_at": self._deadline()}
+        deadline = self._deadline() if not verdict or self.random.random() < 0.5 else None
+        wait = {} if waits_later else {"waitpoint": waitpoint, "expires_at": deadline}
         self.branch.ask(id, mission=mission, **wait)
         if verdict:
             self._answer(id, verdict)
@@ -154,6 +162,8 @@ class HonestTeam:
 
     def stop(self):
         for mission in self._one(self._missions("active")):
+            for subject in {*self._ready(mission)[:1]} & {*self._milestones(mission, "planned")}:
+                milestones.start(self.branch, subject)
             id = self.history.new_id("D")
             self.branch.block(mission, id, self.history.new_id("WP"))
             self._vote(ANA, id, "stop")
@@ -199,9 +209,7 @@ class HonestTeam:
         if changes_code:
             self.change_code()
         self.history.validate(self.branch, subject, ANA)
-        # At times the review lands alone, and the code then moves on.
-        if not changes_code or self.random.random() < 0.7:
-            self.branch.pass_milestone(subject)
+        self.branch.pass_milestone(subject)
 
     def _lowerings(self, mission):
         branch, steps = self.branch, []
@@ -214,20 +222,22 @@ class HonestTeam:
 
     def _is_granted(self, id):
         """Answer a request in one of many ways, and return whether the step is to be taken."""
-        fate = self.random.choice(["use", "use", "keep", "revoke", "overrule", "refuse", "half"])
-        if fate == "refuse":
+        fate = self.random.choice(_FATES)
+        if fate == "refused":
             self._answer(id, self.random.choice(["reject", "revise"]))
-            return False
-        if fate == "half":
+        elif fate == "approved by one":
             self._answer(id, "approve", 1)
-            return False
-        self._answer(id, "approve", expires_at=self._deadline())
-        if fate == "revoke":
+        elif fate == "lapsed":
+            self._answer(id, "approve", expires_at=self._deadline())
+            self.history.pass_time()
+        else:
+            self._answer(id, "approve", expires_at=self.random.choice([None, self._deadline()]))
+        if fate == "revoked":
             self._vote(BO, id, "revoke")
-        elif fate == "overrule":
+        elif fate == "overruled":
             gate = self.branch.snapshot.decision(id).gate
             self._answer(self.branch.ask(self.history.new_id("D"), gate), "reject")
-        return fate == "use"
+        return fate == "used"
 
     def _answer(self, id, verdict, most=2, **details):
         def has_approved(person):
@@ -250,7 +260,7 @@ class HonestTeam:
         self.branch.cast(self._sign(person, id, verdict, **details))
 
     def _deadline(self):
-        return self.random.choice([None, timestamp(self.history.now + timedelta(hours=5))])
+        return timestamp(self.history.now + timedelta(hours=5))
 
     # What there is to work on
 

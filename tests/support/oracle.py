@@ -174,7 +174,9 @@ class Oracle:
 
     def _has_quorum(self, yeses):
         action = yeses[0].gate["action"] if yeses else None
-        quorum = self.old.policy.get("quorum", {}).get(action, 1)
+        quorums = self.old.policy.get("quorum", {})
+        # Changing the policy takes as many people as anything that it governs.
+        quorum = max([1, *quorums.values()]) if action == "credential" else quorums.get(action, 1)
         return len({yes.approver for yes in yeses}) >= quorum
 
     def _yeses(self):
