@@ -34,6 +34,7 @@ def test_an_agent_gives_no_verdict_under_any_name(repo):
     ]:
         assert "is an agent" in repo.agent("decision", verb, "D-1", *options, env=env, code=1).err
 
+    assert "will be unsigned" in repo.agent("wait", "D-1", "--timeout", "0", code=3).out
     repo.agent("decision", "approve", "D-1", env={"CLAUDECODE": "1"})
     assert "is an agent" in repo.agent("decision", "revoke", "D-1", env=CODEX, code=1).err
 

@@ -70,7 +70,11 @@ class Watch:
 
     def timeout(self) -> Ending:
         assert self._decision
-        return Ending("timeout", f"{self._decision.id} has no valid verdict yet", self._decision)
+        reason = f"{self._decision.id} has no valid verdict yet"
+        policies = (self._repo.snapshot(tip).policy for tip in self._tips.values())
+        if not any(policy and policy.needs_signatures for policy in policies):
+            reason += "; with no approver in the policy it will be unsigned, and open no gate"
+        return Ending("timeout", reason, self._decision)
 
     def _judge(self, now: datetime) -> Ending | None:
         """History is replayed only once some branch claims that the wait is over."""
