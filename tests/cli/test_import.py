@@ -282,6 +282,18 @@ def test_adrs_point_at_their_files_and_keep_their_ids_when_edited_or_moved(repo)
     assert [row["id"] for row in answer["present"] if row["notes"]] == ["D-0001-a", "D-0002-b"]
 
 
+def test_every_file_that_is_left_out_is_listed_with_its_reason(repo):
+    pictures = {f"img/{number}.png": b"\x89PNG" for number in range(5)}
+    write_to(
+        repo.path / "adr", {"0001-a.rst": ":Status: Accepted", "template.md": adr()} | pictures
+    )
+    out = repo.agent("import", "adr").out
+
+    assert repo.state_of("D-0001-a") == "approved"
+    assert "  template.md\n      a template\n" in out
+    assert "".join(f"  {name}\n" for name in pictures) + "      it is not Markdown" in out
+
+
 def test_adrs_from_outside_are_copied_so_that_the_decision_can_point_at_them(repo, tmp_path):
     folder = write_to(tmp_path / "adr", {"0001-a.md": adr().replace("\n", "\r\n")})
     repo.agent("import", folder)

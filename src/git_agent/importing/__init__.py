@@ -1,1 +1,1 @@
-"""Readers that turn other tools' files into records. They touch no disk, git or clock."""
+"""Convert other tools' files into records, without touching the disk, git or the clock."""

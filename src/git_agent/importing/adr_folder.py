@@ -1,16 +1,22 @@
-"""A folder of ADRs, as architecture decisions that point at their files."""
+"""Convert a folder of ADRs into architecture decisions that point at their files."""
 
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePosixPath
 
-from git_agent.importing.adr import Adr
+from git_agent.importing.adr import PARSERS, Adr
 from git_agent.importing.adr_links import Links
-from git_agent.importing.adr_options import choice_in, option_named
+from git_agent.importing.adr_reasoning import (
+    choice_in,
+    option_named,
+    options_in,
+    outcome_in,
+    rationale_in,
+)
 from git_agent.importing.dates import time_in
 from git_agent.importing.decisions import settle_successions, with_verdict
-from git_agent.importing.source import Conversion, Reading, Source
+from git_agent.importing.source import Conversion, ParsedSource, Source
 from git_agent.records import resources
 from git_agent.records.codec import Unreadable
 from git_agent.records.decision import Decision, Gate
@@ -19,38 +25,37 @@ from git_agent.records.model import sha256
 from git_agent.records.snapshot import Snapshot
 from git_agent.text import clip
 
-_MARKDOWN = (".md", ".markdown", ".mdx")
-_OTHER_MARKUP = (".adoc", ".asciidoc", ".rst", ".org")
 
-
-def read(source: Source, here: Snapshot, gate_of: Callable[[str], Gate], name: str) -> Reading:
-    """`name` is the folder's own."""
-    reading = Reading()
-    adrs = list(_adrs(source, name, reading))
+def read(source: Source, here: Snapshot, gate_of: Callable[[str], Gate], name: str) -> ParsedSource:
+    """Convert every ADR, and give a reason for every other file. `name` is the folder's."""
+    parsed = ParsedSource()
+    adrs = list(_adrs(source, name, parsed))
     gates = {adr.path: gate_of(adr.path) for adr in adrs}
     ids, successors = _ids(adrs, gates, here), Links(adrs).successors()
     for adr in adrs:
         successor = ids[successors[adr.path].path] if adr.path in successors else None
         links = {"decision_id": ids[adr.path], "gate": gates[adr.path]}
-        reading.conversions.append(_convert(adr, source, links, successor))
-    settle_successions(reading.conversions, here)
-    return reading
+        parsed.conversions.append(_convert(adr, source, links, successor))
+    settle_successions(parsed.conversions, here)
+    return parsed
 
 
-def _adrs(source: Source, name: str, reading: Reading) -> Iterator[Adr]:
-    for path in source.paths:
-        if path.lower().endswith(_OTHER_MARKUP):
-            reading.reasons[path] = "only Markdown is read"
-        elif path.lower().endswith(_MARKDOWN):
-            try:
-                adr = Adr.parse(path, source.text(path))
-            except Unreadable as problem:
-                reading.reasons[path] = problem.cause
-                continue
-            if reason := adr.why_not_a_record(name):
-                reading.reasons[path] = reason
-            else:
-                yield adr
+def _adrs(source: Source, name: str, parsed: ParsedSource) -> Iterator[Adr]:
+    # Documents come first, since only the first few reasons are shown when nothing is found.
+    for path in sorted(source.paths, key=lambda path: not _is_document(path)):
+        try:
+            adr = Adr.parse(path, source.text(path) if _is_document(path) else "")
+        except Unreadable as problem:
+            parsed.reasons[path] = problem.cause
+            continue
+        if reason := adr.why_not_a_record(name):
+            parsed.reasons[path] = reason
+        else:
+            yield adr
+
+
+def _is_document(path: str) -> bool:
+    return PurePosixPath(path).suffix.lower() in PARSERS
 
 
 def _convert(
@@ -60,7 +65,8 @@ def _convert(
     if successor and state != "superseded":
         state, note = "superseded", f"{successor} says that it supersedes this one"
     notes = [note] if note else []
-    options, choice = adr.options, choice_in(adr.outcome.partition("\n")[0])
+    outcome = outcome_in(adr.sections)
+    options, choice = options_in(adr.sections), choice_in(outcome.partition("\n")[0])
     chosen = choice and (option_named(choice, options) or choice)
     if chosen and chosen not in options:
         options.append(chosen)
@@ -82,7 +88,7 @@ def _convert(
         "selected_option": chosen if state == "approved" else None,
         "resolved_by": adr.deciders,
         "resolved_at": decided,
-        "rationale": adr.outcome,
+        "rationale": rationale_in(adr.passages, outcome),
         "superseded_by_decision_id": successor,
         "created_at": created,
         "updated_at": decided,
@@ -91,7 +97,7 @@ def _convert(
 
 
 def _ids(adrs: Sequence[Adr], gates: dict[str, Gate], here: Snapshot) -> dict[str, str]:
-    """An ADR keeps the id that it has here, even if its file was edited or moved since."""
+    """Return an id for each path. An ADR imported before keeps its id, even if edited or moved."""
     decisions = here.all(Decision)
     taken = {decision.id.lower() for decision in decisions}
     known: dict[tuple[str, ...], str] = {}
@@ -122,7 +128,7 @@ def _ids(adrs: Sequence[Adr], gates: dict[str, Gate], here: Snapshot) -> dict[st
 
 
 def _marks(path: str, digest: str, title: str) -> list[tuple[str, ...]]:
-    """What an ADR is recognised by, the surest first."""
+    """Return what an ADR is recognised by, the surest first."""
     return [("path", path), ("content", digest), ("name", PurePosixPath(path).name, title)]
 
 

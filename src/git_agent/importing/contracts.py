@@ -1,10 +1,10 @@
-"""Validation contracts in their several shapes. No command is run to find out what it is."""
+"""Read the assertions of a validation contract in any of its shapes, running no command."""
 
 import re
 from collections.abc import Iterator
 from itertools import count
 
-from git_agent.importing.fitting import Fields, id_from, keyed, listed, text_of
+from git_agent.importing.coerce import Fields, id_from, keyed, listed, text_of
 from git_agent.records.contract import Assertion
 
 _PROGRAMS = re.compile(
@@ -24,7 +24,7 @@ _JUDGEMENT = re.compile(r"review|manual|inspect", re.I)
 
 
 def entries_in(fields: Fields) -> Iterator[tuple[str | None, Fields]]:
-    """What the contract says of each milestone, and under None of the mission itself."""
+    """Yield each milestone's id and entry. The mission's own entries have the id None."""
     yield id_from("MS", fields.get("milestone_id")), {"assertions": fields.get("assertions")}
     yield None, {"assertions": fields.get("global_assertions")}
     for name, entry in _named(fields.get("milestones")):
@@ -33,7 +33,7 @@ def entries_in(fields: Fields) -> Iterator[tuple[str | None, Fields]]:
 
 
 def assertions_in(entries: list[Fields], described: list[str]) -> list[Assertion]:
-    """`described` gains the ids of those whose `command` says how to check, in words."""
+    """Return the assertions. Add to `described` the ids of those whose `command` is prose."""
     assertions: dict[str, Assertion] = {}
     spare_ids = (f"VC-{number:03}" for number in count(1))
     for name, item in (pair for entry in entries for pair in _named(entry.get("assertions"))):
@@ -75,5 +75,5 @@ def _assertion(id: str, fields: Fields, described: list[str]) -> Assertion:
 
 
 def _named(items: object) -> list[tuple[str | None, object]]:
-    """An object's entries with their keys, or an array's with none."""
+    """Return an object's entries with their keys, or an array's with none."""
     return list(items.items()) if isinstance(items, dict) else [(None, i) for i in listed(items)]

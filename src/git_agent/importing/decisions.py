@@ -1,13 +1,12 @@
-"""Decisions that another tool wrote, and what every imported verdict must hold."""
+"""Convert another tool's decisions, and make each imported verdict consistent."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from git_agent.importing import states
-from git_agent.importing.dates import time_in
-from git_agent.importing.fitting import (
+from git_agent.importing import vocabulary
+from git_agent.importing.coerce import (
     Fields,
-    fitting,
+    coerce_fields,
     id_from,
     keyed,
     listed,
@@ -15,6 +14,7 @@ from git_agent.importing.fitting import (
     note_lost,
     text_of,
 )
+from git_agent.importing.dates import time_in
 from git_agent.importing.source import Conversion, Source
 from git_agent.records.decision import DEFAULT_OPTIONS, VERDICT_OF, Decision
 from git_agent.records.import_manifest import UNKNOWN
@@ -28,10 +28,10 @@ _YES = ("approved", "accepted")
 
 
 def convert(source: Source, path: str, fields: Fields, ids: Mapping[str, str]) -> Conversion:
-    """`ids` maps the names of files to the ids inside them, since references use either."""
+    """Convert one decision. `ids` maps file names to ids, since a reference may use either."""
     notes: list[str] = []
     said = fields.pop("status", None)
-    state = states.DECISION.clear(said)
+    state = vocabulary.DECISION.clear(said)
     # Of a question, "active" or "done" need not mean that the answer was yes.
     if state is None or (state == "approved" and said.strip().lower() not in _YES):
         state = "open"
@@ -59,7 +59,7 @@ def convert(source: Source, path: str, fields: Fields, ids: Mapping[str, str]) -
     }
     lost: list[str] = []
     own = {key: value for key, value in (fields | known).items() if value is not None}
-    fitted = fitting(Decision, own, fallback, lost)
+    fitted = coerce_fields(Decision, own, fallback, lost)
     note_lost(lost, notes)
     note_assumed("type", fields, fitted["type"], notes)
     note_assumed("action", keyed(fields.get("gate")), fitted["gate"]["action"], notes)
@@ -119,7 +119,7 @@ def _lose_successor(conversion: Conversion, name: str | None, why: str) -> None:
 
 
 def _names(option: object) -> list[str]:
-    """How an option is written here, and then whatever else the source may call it."""
+    """Return the name that an option gets here, then the other names that the source uses."""
     if isinstance(option, str | int):
         return [str(option).strip()] if str(option).strip() else []
     fields = keyed(option)

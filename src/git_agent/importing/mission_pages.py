@@ -1,12 +1,13 @@
-"""What a mission's plan and its milestones' pages say, in the fields of mission.json."""
+"""Read a mission's plan and its milestones' pages into the fields of mission.json."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-from git_agent.importing import front_matter
+from git_agent.importing import markdown
+from git_agent.importing.coerce import Fields
 from git_agent.importing.dates import time_in
-from git_agent.importing.fitting import Fields
-from git_agent.importing.page import Section, as_key, sections_of
+from git_agent.importing.document import Section
+from git_agent.importing.vocabulary import as_key
 from git_agent.text import clip
 
 MILESTONE_ID = re.compile(r"(?<![A-Za-z0-9])MS-\d+[A-Za-z0-9]*", re.I)
@@ -22,7 +23,7 @@ _COLUMNS = {
 
 
 def plan_in(text: str) -> tuple[Fields, dict[str, Fields]]:
-    """The mission, and its milestones by id."""
+    """Return the mission's fields, and those of each milestone by its id."""
     sections, fields = _parse(text)
     updates = filter(None, (time_in(value) for key, value in fields if key == "last updated"))
     mission = _common(sections, fields) | {"updated_at": max(updates, default=None)}
@@ -41,13 +42,12 @@ def milestone_in(text: str) -> Fields:
 
 
 def _parse(text: str) -> tuple[list[Section], list[tuple[str, str]]]:
-    """Fields are believed at the top and under a heading about state, the latter first."""
-    matter, body = front_matter.split(text)
-    sections = sections_of(body)
+    """Return the sections, and the fields under a heading about state or else at the top."""
+    matter, sections = markdown.parse(text)
     about_state = [one for one in sections[2:] if re.search("stat(us|e)$|状态", one.name)]
     fields = [field for one in (*about_state, *sections[:2]) for field in one.fields()] + matter
     fields += [("status", one.lines[0]) for one in about_state if one.lines]
-    return sections, [(key, line.text) for key, line in fields]
+    return sections, [(as_key(key), line.text) for key, line in fields]
 
 
 def _common(sections: Sequence[Section], fields: list[tuple[str, str]]) -> Fields:
@@ -65,9 +65,13 @@ def _common(sections: Sequence[Section], fields: list[tuple[str, str]]) -> Field
 
 
 def _table_rows(sections: Sequence[Section]) -> Iterator[tuple[str, Fields]]:
-    for header, *rows in (table for section in sections for table in section.tables):
-        keys = [as_key(cell.text) for cell in header]
-        for row in rows if "milestone" in keys[0] or keys[0] in ("id", "ms", "里程碑") else ():
+    for header, *rows in (table for section in sections for table in section.tables if table):
+        keys = [as_key(cell.text) for cell in header] or [""]
+        for row in (
+            filter(None, rows)
+            if "milestone" in keys[0] or keys[0] in ("id", "ms", "里程碑")
+            else ()
+        ):
             cells = dict(zip(keys, (cell.text for cell in row), strict=False))
             if found := MILESTONE_ID.match(row[0].text.strip("`")):
                 fields = {
@@ -78,10 +82,10 @@ def _table_rows(sections: Sequence[Section]) -> Iterator[tuple[str, Fields]]:
 
 
 def _outline(sections: Sequence[Section]) -> Iterator[tuple[str, Fields]]:
-    """Milestones that are headings, or the items of a list under `Milestones`."""
+    """Yield the milestones that are headings, or the items of a list under `Milestones`."""
     for section in sections[2:]:
         if found := MILESTONE_ID.match(section.heading):
-            own = {key.replace(" ", "_"): line.text for key, line in section.fields()}
+            own = {as_key(key).replace(" ", "_"): line.text for key, line in section.fields()}
             known = {key: own[key] for key in _COLUMNS if key in own}
             yield (
                 found[0].upper(),

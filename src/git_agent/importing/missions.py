@@ -1,4 +1,4 @@
-"""A mission, pieced together from whichever of its files exist."""
+"""Convert a mission from whichever of its files exist."""
 
 import re
 from collections import defaultdict
@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 
-from git_agent.importing import contracts, mission_pages, states
+from git_agent.importing import contracts, mission_pages, vocabulary
+from git_agent.importing.coerce import Fields, coerce, fields_in, id_from, keyed, listed, text_of
 from git_agent.importing.dates import time_in
-from git_agent.importing.fitting import Fields, fields_in, fit, id_from, keyed, listed, text_of
 from git_agent.importing.mission_pages import MILESTONE_ID
 from git_agent.importing.source import Conversion, Source
 from git_agent.records import layout
@@ -25,7 +25,7 @@ _PLAN, _RECORD, _CONTRACT = "mission-plan.md", "mission.json", "validation-contr
 
 
 @dataclass
-class _Accounts:
+class _MilestoneSources:
     """What each file says of one milestone."""
 
     record: Fields = field(default_factory=dict)
@@ -35,19 +35,19 @@ class _Accounts:
 
 
 def convert(source: Source, id: str, files: Mapping[str, str]) -> Conversion:
-    """`files` gives the source's path for each lower-case name inside the mission's folder."""
+    """Convert one mission. `files` maps each lower-case name in its folder to the source's path."""
     notes: list[str] = []
     record = _read(source, files, _RECORD)
     terms = _read(source, files, _CONTRACT)
     plan, rows = mission_pages.plan_in(_text(source, files, _PLAN))
-    accounts = _accounts(source, files, listed(record.pop("milestones", None)), rows)
+    sources = _sources(source, files, listed(record.pop("milestones", None)), rows)
     own: list[Fields] = []
     for name, entry in sorted(contracts.entries_in(terms), key=lambda pair: pair[0] or ""):
-        (accounts[_spelling(name, accounts)].contract if name else own).append(entry)
-    if not accounts:
+        (sources[_spelling(name, sources)].contract if name else own).append(entry)
+    if not sources:
         raise Unreadable("none of its files names a milestone, and a mission needs one")
 
-    milestones = [_milestone(id, name, accounts, notes) for name in accounts]
+    milestones = [_milestone(id, name, sources, notes) for name in sources]
     main = files.get(_RECORD) or files.get(_PLAN) or next(iter(files.values()))
     said = record.pop("status", None) or plan.get("status")
     fallback = {
@@ -62,8 +62,8 @@ def convert(source: Source, id: str, files: Mapping[str, str]) -> Conversion:
         "validation_contract_ref": layout.contract(id),
         "command_log_ref": layout.command_log(id),
     }
-    mission = fit(Mission, record | refs | {"mission_id": id}, fallback, notes)
-    return Conversion(main, mission, notes, _contract(id, own, accounts, notes))
+    mission = coerce(Mission, record | refs | {"mission_id": id}, fallback, notes)
+    return Conversion(main, mission, notes, _contract(id, own, sources, notes))
 
 
 def _text(source: Source, files: Mapping[str, str], name: str) -> str:
@@ -74,74 +74,74 @@ def _text(source: Source, files: Mapping[str, str], name: str) -> str:
 
 
 def _read(source: Source, files: Mapping[str, str], name: str) -> Fields:
-    """A mission is not taken in without a part of it, least of all without its contract."""
+    """Return a JSON file's fields. If it is unreadable, the whole mission is left out."""
     try:
         return fields_in(source, files[name]) if name in files else {}
     except Unreadable as problem:
         raise Unreadable(f"{name}:{problem.line}: {problem.cause}") from None
 
 
-def _accounts(
+def _sources(
     source: Source, files: Mapping[str, str], recorded: list[object], rows: dict[str, Fields]
-) -> dict[str, _Accounts]:
-    accounts: dict[str, _Accounts] = defaultdict(_Accounts)
+) -> dict[str, _MilestoneSources]:
+    sources: dict[str, _MilestoneSources] = defaultdict(_MilestoneSources)
     for position, item in enumerate(recorded, 1):
         fields = {"title": item} if isinstance(item, str) else keyed(item)
         named = fields.pop("milestone_id", None) or fields.pop("id", None)
         id = id_from("MS", named) or f"MS-{position:03}"
-        if id in accounts:
+        if id in sources:
             raise Unreadable(f"{_RECORD} lists {id} twice")
-        accounts[id].record = fields
+        sources[id].record = fields
     # mission.json is the authority on which milestones there are; pages may be of dropped ones.
     for id, row in rows.items():
-        if _spelling(id, accounts) in accounts or not recorded:
-            accounts[_spelling(id, accounts)].plan = row
+        if _spelling(id, sources) in sources or not recorded:
+            sources[_spelling(id, sources)].plan = row
     for name, path in files.items():
         found = name.endswith(".md") and MILESTONE_ID.match(name.removeprefix("milestones/"))
-        id = _spelling(found[0].upper(), accounts) if found else ""
-        if found and (id in accounts or not recorded) and not accounts[id].page:
+        id = _spelling(found[0].upper(), sources) if found else ""
+        if found and (id in sources or not recorded) and not sources[id].page:
             page = mission_pages.milestone_in(_text(source, files, name))
-            accounts[id].page = page | {"milestone_ref": path.rpartition("/")[2]}
-    return accounts
+            sources[id].page = page | {"milestone_ref": path.rpartition("/")[2]}
+    return sources
 
 
-def _spelling(id: str, accounts: Mapping[str, _Accounts]) -> str:
-    return next((one for one in (id, id.upper(), f"MS-{id[3:].lower()}") if one in accounts), id)
+def _spelling(id: str, sources: Mapping[str, _MilestoneSources]) -> str:
+    return next((one for one in (id, id.upper(), f"MS-{id[3:].lower()}") if one in sources), id)
 
 
 def _milestone(
-    mission: str, id: str, accounts: dict[str, _Accounts], notes: list[str]
+    mission: str, id: str, sources: dict[str, _MilestoneSources], notes: list[str]
 ) -> Milestone:
-    told = accounts[id]
-    titled = (text_of(entry, "title", "goal") for entry in told.contract)
-    fallback = {"title": next(filter(None, titled), UNKNOWN), **told.page, **told.plan}
-    fields = dict(told.record)
+    stated = sources[id]
+    titled = (text_of(entry, "title", "goal") for entry in stated.contract)
+    fallback = {"title": next(filter(None, titled), UNKNOWN), **stated.page, **stated.plan}
+    fields = dict(stated.record)
     needs = listed(fields.pop("depends_on", fallback.get("depends_on")))
     named = (name for need in needs for name in MILESTONE_ID.findall(str(need)) or [need])
-    wanted = dict.fromkeys(_spelling(id_from("MS", name) or "", accounts) for name in named)
-    if unknown := [name for name in wanted if name not in accounts and MILESTONE_ID.match(name)]:
+    wanted = dict.fromkeys(_spelling(id_from("MS", name) or "", sources) for name in named)
+    if unknown := [name for name in wanted if name not in sources and MILESTONE_ID.match(name)]:
         notes.append(f"{id} depended on {', '.join(unknown)}, which no file describes")
-    page = told.page.get("milestone_ref")
+    page = stated.page.get("milestone_ref")
     fields |= {
         "milestone_id": id,
-        "status": _milestone_state(id, told, notes),
-        "depends_on": [name for name in wanted if name in accounts and name != id],
+        "status": _milestone_state(id, stated, notes),
+        "depends_on": [name for name in wanted if name in sources and name != id],
         "validation_contract_ref": layout.contract(mission),
     }
     if page:
         fields["milestone_ref"] = f"{layout.mission_folder(mission)}/milestones/{page}"
     own_notes: list[str] = []
-    milestone = fit(Milestone, fields, fallback, own_notes)
+    milestone = coerce(Milestone, fields, fallback, own_notes)
     notes += (f"{id}: {note}" for note in own_notes)
     return milestone
 
 
-def _milestone_state(id: str, told: _Accounts, notes: list[str]) -> str:
-    """Either page may be stale, so one that still says `planned` yields to the other."""
-    pages = [told.page.get("status"), told.plan.get("status")]
-    texts = [told.record["status"]] if "status" in told.record else pages
+def _milestone_state(id: str, stated: _MilestoneSources, notes: list[str]) -> str:
+    """Return the state. Page or plan may be stale, so `planned` yields to what the other says."""
+    pages = [stated.page.get("status"), stated.plan.get("status")]
+    texts = [stated.record["status"]] if "status" in stated.record else pages
     said = [str(text) for text in texts if text]
-    clear = [state for text in said if (state := states.MILESTONE.clear(text))]
+    clear = [state for text in said if (state := vocabulary.MILESTONE.clear(text))]
     state = next((one for one in clear if one != "planned"), "planned")
     if len(set(clear)) > 1:
         notes.append(f"{id} is {clear[0]} on its page and {clear[1]} in the plan, so it is {state}")
@@ -153,7 +153,7 @@ def _milestone_state(id: str, told: _Accounts, notes: list[str]) -> str:
 
 
 def _state(said: object, milestones: list[Milestone], notes: list[str]) -> str:
-    state = states.MISSION.clear(said)
+    state = vocabulary.MISSION.clear(said)
     has_begun = any(one.status != "planned" for one in milestones)
     if state is None or (state == "draft" and has_begun):
         state = "active" if has_begun else "draft"
@@ -178,16 +178,16 @@ def _without_cycles(milestones: list[Milestone], notes: list[str]) -> list[Miles
 
 
 def _contract(
-    id: str, own: list[Fields], accounts: dict[str, _Accounts], notes: list[str]
+    id: str, own: list[Fields], sources: dict[str, _MilestoneSources], notes: list[str]
 ) -> Contract:
     described: list[str] = []
     sections = [
         Section(
             milestone_id=name,
-            optional=_is_optional(told),
-            assertions=contracts.assertions_in(told.contract, described),
+            optional=_is_optional(stated),
+            assertions=contracts.assertions_in(stated.contract, described),
         )
-        for name, told in accounts.items()
+        for name, stated in sources.items()
     ]
     assertions = contracts.assertions_in(own, described)
     if described:
@@ -197,8 +197,8 @@ def _contract(
     return contract.spelled_out()
 
 
-def _is_optional(told: _Accounts) -> bool:
-    accounts = (told.record, told.page, told.plan, *told.contract)
-    words = (str(one.get(key, "")) for one in accounts for key in ("status", "title"))
-    is_flagged = any(contracts.is_set(one.get("optional")) for one in accounts)
+def _is_optional(stated: _MilestoneSources) -> bool:
+    sources = (stated.record, stated.page, stated.plan, *stated.contract)
+    words = (str(one.get(key, "")) for one in sources for key in ("status", "title"))
+    is_flagged = any(contracts.is_set(one.get("optional")) for one in sources)
     return is_flagged or any(_OPTIONAL.search(text) for text in words)

@@ -1,4 +1,4 @@
-"""What the readers are given, and what they give back."""
+"""The files to import, and the records that they are converted into."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -11,11 +11,13 @@ from git_agent.records.model import Record
 
 @dataclass(frozen=True)
 class Source:
+    """The files of the folder that is being imported."""
+
     paths: Sequence[str]
     """Regular files only, sorted, and spelled from the top of the source."""
     read: Callable[[str], bytes]
     commit_times: Callable[[str], Sequence[str]] = lambda path: ()
-    """Of the commits that changed a file, oldest first."""
+    """The times of the commits that changed a file, oldest first."""
 
     def text(self, path: str) -> str:
         return codec.decode(self.read(path))
@@ -29,6 +31,8 @@ class Source:
 
 @dataclass
 class Conversion:
+    """One record, and the file that it was made from."""
+
     path: str
     record: Record
     notes: list[str] = field(default_factory=list)
@@ -37,7 +41,9 @@ class Conversion:
 
 
 @dataclass
-class Reading:
+class ParsedSource:
+    """What became of each file in a source."""
+
     conversions: list[Conversion] = field(default_factory=list)
     homes: dict[str, str | None] = field(default_factory=dict)
     """The files to commit, each with its place here, or None if it goes among the originals."""

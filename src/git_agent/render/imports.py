@@ -17,10 +17,15 @@ def summary_lines(summary: Summary) -> Iterator[str]:
     if summary.present:
         yield style.strong("Here already") + f": {counted(len(summary.present), 'record')}"
         yield from _records([row for row in summary.present if row.notes])
-    for title, rows in (("Kept as it is", summary.kept), ("Not imported", summary.left)):
-        if rows:
-            yield style.strong(title)
-            yield from _files(rows)
+    if summary.kept:
+        yield style.strong("Kept as it is")
+        for reason, paths in _by_reason(summary.kept).items():
+            yield from (f"  {_some(paths)}", f"      {one_line(reason)}")
+    if summary.left:
+        yield style.strong("Not imported")
+        for reason, paths in _by_reason(summary.left).items():
+            yield from (f"  {one_line(path)}" for path in paths)
+            yield f"      {one_line(reason)}"
     for path, ids in summary.missing.items():
         if ids:
             rows_left = f"{counted(len(ids), 'row')} with no file, and so no record"
@@ -34,16 +39,14 @@ def _records(rows: Sequence[RecordRow]) -> Iterator[str]:
         yield from (f"      {one_line(note)}" for note in row.notes)
 
 
-def _files(rows: Sequence[FileRow]) -> Iterator[str]:
-    """One entry for each reason and place."""
+def _by_reason(rows: Sequence[FileRow]) -> dict[str, list[str]]:
+    """Group the paths by their reason, and by the folder that keeps them."""
     groups: dict[str, list[str]] = defaultdict(list)
     for row in rows:
         path = row.at or ""
         folder = "/".join(path.split("/")[: 3 if "/originals/" in path else 2])
         groups[row.reason + (f" (in {folder})" if folder else "")].append(row.path)
-    for reason, paths in groups.items():
-        yield f"  {_some(paths)}"
-        yield f"      {one_line(reason)}"
+    return groups
 
 
 def _some(names: Sequence[str]) -> str:

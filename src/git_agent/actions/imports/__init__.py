@@ -1,1 +1,1 @@
-"""Taking in records that another tool wrote."""
+"""Import records that another tool wrote."""

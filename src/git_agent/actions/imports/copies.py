@@ -1,4 +1,4 @@
-"""The source's own files in the commit, byte for byte."""
+"""Copy the source's own files into the commit, byte for byte, unless one holds a credential."""
 
 import hashlib
 import re
@@ -22,6 +22,8 @@ _MISSION_FOLDER = re.compile(r"missions/[^/]*/(?!handoffs/)", re.I)
 
 
 class Copies:
+    """Chooses where each copied file goes, and notes why any other is left out."""
+
     def __init__(
         self, here: Snapshot, origin: Origin, records: Triage, refused: Mapping[str, str]
     ) -> None:
@@ -83,7 +85,7 @@ class Copies:
         self.kept.append(FileRow(path, at, self.left.get(path, what)))
 
     def _is_free(self, home: str) -> bool:
-        """Another project's pages do not belong in a mission of ours that has the same id."""
+        """Tell whether a path is unused, and outside any mission of ours with the same id."""
         mission = home.split("/")[2] if home.startswith(f"{layout.ROOT}/missions/") else None
         is_foreign = self._here.mission(mission) and mission not in self._here.imported
         is_taken = self._here.file(home) or self._origin.lies_on_disk(home) or home in self.files
@@ -91,6 +93,6 @@ class Copies:
 
 
 def _unit(path: str) -> str:
-    """What is converted as a whole: a file, or the folder of a mission."""
+    """Return what is converted as a whole: a file, or the folder of a mission."""
     folder = _MISSION_FOLDER.match(path)
     return folder[0] if folder else path

@@ -1,4 +1,4 @@
-"""Committing an import, whose source may lie at the very paths that it writes."""
+"""Commit an import, whose source files may lie at the paths that it writes."""
 
 from collections.abc import Collection
 from contextlib import nullcontext
@@ -47,7 +47,7 @@ class ImportDraft(Draft):
         return commit
 
     def _exempting(self, exemption: Exemption) -> File | None:
-        """The file to commit, unless that would take someone's unfinished edit along."""
+        """Return the ignore file to commit, or None if it has uncommitted edits."""
         committed, path = self.before.tree.file(exemption.path), exemption.path
         status = ("status", "--porcelain", "--untracked-files=all", "--ignored", "--", path)
         if self.repo.git.run(*status):

@@ -1,4 +1,4 @@
-"""Where the files to import lie, and what the readers make of them."""
+"""Locate the folder to import, and choose the converter for it."""
 
 import hashlib
 import os
@@ -8,7 +8,7 @@ from pathlib import Path
 from git_agent.errors import BadUsage, Refused
 from git_agent.history.digests import proposal_digest_of
 from git_agent.importing import adr_folder, agent_folder
-from git_agent.importing.source import Reading, Source
+from git_agent.importing.source import ParsedSource, Source
 from git_agent.records import layout, resources
 from git_agent.records.decision import Gate
 from git_agent.records.snapshot import Snapshot
@@ -22,6 +22,8 @@ MOST_RECORDS = 5_000
 
 
 class Origin:
+    """The folder to import, and where it lies in relation to this repository."""
+
     def __init__(self, repo: Repository, typed: Path, here: Snapshot) -> None:
         self._repo, self._typed, self._here = repo, typed, here
         self._top = repo.require_work_tree()
@@ -30,11 +32,11 @@ class Origin:
         self.inside = root.relative_to(self._top) if root.is_relative_to(self._top) else None
         self.is_in_place = self.inside == Path(layout.ROOT)
         self.name = one_line(self.inside.as_posix() if self.inside else root.name) or "/"
-        """Without any path of this machine, since it is committed."""
+        """The name that is committed, so it holds no absolute path."""
         self.notices: list[str] = []
         self._uncommitted = 0
 
-    def read(self) -> Reading:
+    def read(self) -> ParsedSource:
         reasons = dict(self.folder.passed_over)
         if self.is_in_place and not self._is_nested and not Exemption.needed_in(self._repo):
             ignored = ignored_in_root(self._repo).intersection(self.folder.paths)
@@ -46,14 +48,14 @@ class Origin:
             self.folder.commit_times,
         )
         if self.is_in_place or agent_folder.is_one(source):
-            reading = agent_folder.read(source, self._here)
+            parsed = agent_folder.read(source, self._here)
         else:
-            reading = self._read_adrs(source)
-        reading.reasons |= reasons
-        if len(reading.conversions) > MOST_RECORDS:
+            parsed = self._read_adrs(source)
+        parsed.reasons |= reasons
+        if len(parsed.conversions) > MOST_RECORDS:
             cause = f"it holds more than the {MOST_RECORDS:,} records that one import takes"
             raise Refused(cause, "import a part of them at a time")
-        return reading
+        return parsed
 
     def require_writable(self) -> None:
         root, folder = layout.ROOT, self._top / layout.ROOT
@@ -75,13 +77,13 @@ class Origin:
         )
 
     def has_its_line_ends_converted(self, path: str) -> bool:
-        """Under `text=auto` and core.autocrlf, git leaves a file that was committed with CRLF."""
+        """Tell whether git would rewrite CRLF here. `text=auto` and core.autocrlf leave it be."""
         answer = self._repo.git.run("check-attr", "-z", "text", "eol", "--", path)
         text, eol = answer.split("\0")[2::3]
         return text == "set" or (text == "unspecified" and eol != "unspecified")
 
     def original_of(self, path: str) -> str:
-        """Where a copy of a file is kept. Another version of it gets a name of its own."""
+        """Return where a file's copy is kept. Another version of it gets a name of its own."""
         usual = Path(ORIGINALS, path)
         content, kept = self.folder.read(path), self._here.file(usual.as_posix())
         if kept and kept != self._repo.shelf.add(content):
@@ -99,17 +101,17 @@ class Origin:
         own = ("policy.toml", "imports", "changes", "verdicts", "redactions")
         return self.is_in_place and path.partition("/")[0] in own
 
-    def _read_adrs(self, source: Source) -> Reading:
-        reading = adr_folder.read(source, self._here, self._gate_of, self.folder.root.name)
-        if not reading.conversions:
-            raise self._nothing_found(reading)
+    def _read_adrs(self, source: Source) -> ParsedSource:
+        parsed = adr_folder.read(source, self._here, self._gate_of, self.folder.root.name)
+        if not parsed.conversions:
+            raise self._nothing_found(parsed)
         if self.inside is None:
-            reading.homes = dict.fromkeys(one.path for one in reading.conversions)
+            parsed.homes = dict.fromkeys(one.path for one in parsed.conversions)
         elif self._uncommitted:
             files = counted(self._uncommitted, "ADR")
             add = shlex.join(["git", "add", str(self._typed)])
             self.notices.append(f"decisions point at {files} not committed as read; {add}")
-        return reading
+        return parsed
 
     def _gate_of(self, path: str) -> Gate:
         digest = resources.proposal_digest(self.folder.read(path))
@@ -119,11 +121,11 @@ class Origin:
         self._uncommitted += proposal_digest_of(self._repo, self._here.tree.file(where)) != digest
         return resources.proposal(where, digest)
 
-    def _nothing_found(self, reading: Reading) -> Exception:
+    def _nothing_found(self, parsed: ParsedSource) -> Exception:
         cause = f"{self._typed} is no {layout.ROOT} folder, and holds no ADR"
         nearby = (self._typed / layout.ROOT, self._typed / "..", self._typed / "../..")
         folders = (f for f in nearby if (f / "decisions").is_dir() or (f / "missions").is_dir())
         if folder := next((f for f in folders if f.resolve().name.endswith("agent")), None):
             return BadUsage(cause, command("import", str(folder)))
-        reasons = (f"{path}: {why}" for path, why in list(reading.reasons.items())[:5])
-        return Refused(cause, *reasons, "give a folder of Markdown ADRs, such as docs/adr")
+        reasons = (f"{path}: {why}" for path, why in list(parsed.reasons.items())[:5])
+        return Refused(cause, *reasons, "give a folder of ADRs, such as docs/adr")

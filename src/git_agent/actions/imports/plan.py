@@ -1,4 +1,4 @@
-"""The commit that an import would make."""
+"""Plan the commit that an import would make."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from git_agent.actions.imports.origin import Origin
 from git_agent.actions.imports.summary import FileRow, RecordRow, Summary
 from git_agent.actions.imports.triage import Triage, triage
 from git_agent.history.origin import before_init
-from git_agent.importing.source import Reading
+from git_agent.importing.source import ParsedSource
 from git_agent.records.import_manifest import ImportManifest, Terms
 from git_agent.records.mission import Mission
 from git_agent.records.snapshot import Snapshot
@@ -27,12 +27,12 @@ class Plan(NamedTuple):
 
 
 def plan(draft: Draft, origin: Origin) -> Plan:
-    """A record that the checker would refuse is left out, and the rest go in."""
-    reading = origin.read()
+    """Plan the import, leaving out each record that the checker would refuse."""
+    parsed = origin.read()
     older = _as_init_found_it(draft) if origin.is_in_place else None
     refused: dict[str, str] = {}
     while True:
-        planned = _attempt(draft.after, older, origin, reading, refused)
+        planned = _attempt(draft.after, older, origin, parsed, refused)
         findings = check([draft.before], planned.after, Declaration(), draft.authority).findings
         more = {
             name: finding.cause
@@ -56,12 +56,12 @@ def _attempt(
     here: Snapshot,
     older: Snapshot | None,
     origin: Origin,
-    reading: Reading,
+    parsed: ParsedSource,
     refused: dict[str, str],
 ) -> Plan:
-    records = triage(reading, here, older, refused)
+    records = triage(parsed, here, older, refused)
     copies = Copies(here, origin, records, refused)
-    for path, home in sorted(reading.homes.items()):
+    for path, home in sorted(parsed.homes.items()):
         copies.add(path, home)
     after, manifest = here.with_files(copies.files).with_models(*records.models), None
     if copies.files or records.models or records.listed:
@@ -75,7 +75,7 @@ def _attempt(
         present=sorted(records.present),
         kept=copies.kept,
         left=[FileRow(path, None, why) for path, why in sorted(copies.left.items())],
-        missing=reading.missing,
+        missing=parsed.missing,
     )
     return Plan(after, summary, manifest, copies.in_the_way)
 

@@ -1,4 +1,4 @@
-"""One import from start to finish, with the approval that it needs once there is an approver."""
+"""Run an import, and get the approval that it needs once the policy has an approver."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -45,7 +45,7 @@ def preview(session: Session, path: Path) -> tuple[Summary, Outcome]:
 
 
 def take_in(session: Session, path: Path, consent: Consent) -> tuple[Summary, Outcome]:
-    """Reading and signing take long, so the lock is held only for the commit."""
+    """Import a folder. Reading and signing take long, so only the commit holds the lock."""
     with session.target.locked():
         set_aside.recover(session.repo)
     draft = _open(session)

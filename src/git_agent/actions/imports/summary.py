@@ -32,7 +32,7 @@ class FileRow:
 class Summary:
     source: str
     digest: str | None = None
-    """Of the manifest, which is what an approver signs. None if there is nothing to import."""
+    """The manifest's digest, which an approver signs. None if there is nothing to import."""
     converted: list[RecordRow] = field(default_factory=list)
     present: list[RecordRow] = field(default_factory=list)
     kept: list[FileRow] = field(default_factory=list)

@@ -1,11 +1,11 @@
-"""Which of the converted records are new, which are here already, and which cannot come in."""
+"""Sort the converted records into those that are new, here already, or refused."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from git_agent.actions.imports.summary import RecordRow
 from git_agent.importing.decisions import UNKNOWN_DECISION
-from git_agent.importing.source import Conversion, Reading
+from git_agent.importing.source import Conversion, ParsedSource
 from git_agent.records import layout
 from git_agent.records.contract import Contract
 from git_agent.records.mission import Mission, qualified
@@ -30,16 +30,16 @@ class Triage:
 
 
 def triage(
-    reading: Reading, here: Snapshot, older: Snapshot | None, refused: Mapping[str, str]
+    parsed: ParsedSource, here: Snapshot, older: Snapshot | None, refused: Mapping[str, str]
 ) -> Triage:
-    """`refused` holds the checker's objections, by path and by id.
+    """Sort the records. `refused` holds the checker's objections, by path and by id.
 
     For an import in place, `older` is the project as `init` found it.
     """
-    found, paths = Triage(reasons=dict(reading.reasons)), _record_paths(here)
+    found, paths = Triage(reasons=dict(parsed.reasons)), _record_paths(here)
     claimed: dict[str, str] = {}
     # Of two files with one id, the one that is named after it wins.
-    for one in sorted(reading.conversions, key=lambda c: f"/{c.record.id}." not in c.path):
+    for one in sorted(parsed.conversions, key=lambda c: f"/{c.record.id}." not in c.path):
         record, key = one.record, one.record.id.lower()
         models: list[Model] = [record, *([one.contract] if one.contract else [])]
         names = (record.id, *map(layout.path_of, models))
@@ -76,10 +76,10 @@ def _adopt(
         if (earlier := older.locate(id)[1]) and earlier.state == part.state
         if id not in here.imported and not was_judged_here(id, here)
     }
-    mends = list(_mends(one, existing, here))
+    corrections = list(_corrections(one, existing, here))
     found.listed |= untouched
-    found.models += mends
-    notes = one.notes if mends else []
+    found.models += corrections
+    notes = one.notes if corrections else []
     if untouched:
         found.adopted.append(Conversion(one.path, existing, notes))
     else:
@@ -87,7 +87,7 @@ def _adopt(
 
 
 def _parts(record: Record) -> Iterator[tuple[str, Record]]:
-    """A record and, for a mission, its milestones, each with its full id."""
+    """Yield a record and, for a mission, its milestones, each with its full id."""
     yield record.id, record
     if isinstance(record, Mission):
         yield from ((qualified(record.id, one.id), one) for one in record.milestones)
@@ -98,8 +98,8 @@ def _record_paths(here: Snapshot) -> dict[str, str]:
     return {p.id.lower(): path for path, p in places if p and issubclass(p.model or Model, Record)}
 
 
-def _mends(one: Conversion, existing: Record, here: Snapshot) -> Iterator[Model]:
-    """A record that is here takes only legal changes."""
+def _corrections(one: Conversion, existing: Record, here: Snapshot) -> Iterator[Model]:
+    """Yield the legal changes that make a record which is here already usable."""
     path = layout.contract(existing.id)
     has_terms = one.contract and any(part.assertions for part in one.contract.sections.values())
     if one.contract and (has_terms or here.file(path)) and not here.load(Contract, path):

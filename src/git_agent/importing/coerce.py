@@ -1,4 +1,4 @@
-"""Fitting loose JSON to a closed schema, and saying what did not fit."""
+"""Coerce loose JSON into a record's schema, and note what did not fit."""
 
 import re
 from collections.abc import Mapping
@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from git_agent import limits
 from git_agent.importing.dates import time_in
 from git_agent.importing.source import Source
+from git_agent.importing.vocabulary import StateWords
 from git_agent.records import codec
 from git_agent.records.codec import Unreadable
 from git_agent.records.model import Model
@@ -31,7 +32,7 @@ def fields_in(source: Source, path: str) -> Fields:
 
 
 def keyed(value: object) -> Fields:
-    """An object's fields that have a value, under keys in our spelling."""
+    """Return an object's fields that have a value, under keys in our spelling."""
     items = value.items() if isinstance(value, dict) else ()
     fields = {_snake_case(key): item for key, item in items if item is not None}
     if len(fields) != sum(item is not None for _, item in items):
@@ -44,7 +45,7 @@ def listed(value: object) -> list[Any]:
 
 
 def text_of(fields: Mapping[str, Any], *keys: str) -> str | None:
-    """The first of the keys that holds words."""
+    """Return the value of the first key that holds text."""
     values = (fields.get(key) for key in keys)
     return next((value for value in values if isinstance(value, str) and value.strip()), None)
 
@@ -57,9 +58,18 @@ def id_from(prefix: str, name: object) -> str | None:
     return f"{prefix}-{tail}"[: limits.ID_LENGTH] if tail else None
 
 
-def fit(model: type[M], fields: Fields, fallback: Fields, notes: list[str]) -> M:
+def pop_state(fields: Fields, words: StateWords, default: str, notes: list[str]) -> str:
+    """Remove the status and return its state. An unclear one is noted, and gives the default."""
+    said = fields.pop("status", None)
+    state = words.clear(said)
+    if state is None:
+        notes.append(f'its status "{clip(str(said), 40)}" is unclear, so it is {default}')
+    return state or default
+
+
+def coerce(model: type[M], fields: Fields, fallback: Fields, notes: list[str]) -> M:
     lost: list[str] = []
-    fitted = model.model_validate(fitting(model, fields, fallback, lost))
+    fitted = model.model_validate(coerce_fields(model, fields, fallback, lost))
     note_lost(lost, notes)
     return fitted.spelled_out()
 
@@ -70,20 +80,20 @@ def note_lost(lost: list[str], notes: list[str]) -> None:
 
 
 def note_assumed(key: str, fields: Fields, value: str, notes: list[str]) -> None:
-    """For a field that the schema demands, and in which it allows no word for unknown."""
+    """Note a value that was assumed because the schema has no word for unknown."""
     if not same_name(text_of(fields, key), value):
         notes.append(f"its {key} is unknown, which the schema cannot say, so it is {value}")
 
 
-def fitting(model: type[Model], fields: Fields, fallback: Fields, lost: list[str]) -> Fields:
-    """The fields that the model accepts, over a fallback for those that it demands."""
+def coerce_fields(model: type[Model], fields: Fields, fallback: Fields, lost: list[str]) -> Fields:
+    """Return the fields that the model accepts, over the fallback. Add the others to `lost`."""
     known = {field.alias or name: name for name, field in model.model_fields.items()}
     result = {"schema_version": 1, **fallback} if "schema_version" in known else dict(fallback)
     for key, value in fields.items():
         inner = model.model_fields[known[key]].annotation if key in known else None
         if isinstance(inner, type) and issubclass(inner, Model) and isinstance(value, dict):
             inner_lost: list[str] = []
-            result[key] = fitting(inner, keyed(value), fallback.get(key, {}), inner_lost)
+            result[key] = coerce_fields(inner, keyed(value), fallback.get(key, {}), inner_lost)
             lost += (f"{key}.{name}" for name in inner_lost)
             continue
         if key in known and key.endswith("_at") and not _accepts(model, known[key], value):
