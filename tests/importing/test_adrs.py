@@ -366,6 +366,7 @@ def test_templates_indexes_and_other_pages_are_passed_over_with_a_reason():
         "Vorlage.rst": ":Status: Accepted",
         "0013-new.md": adr(title="[Title]"),
         "0014-deep.rst": "".join(f"{' ' * n}a\n\n" for n in range(400)),
+        "0016-broken.rst": "*a " * 2_001,
         "0015-long.rst": "a" * 500_001,
         "0011-x.md": b"\xff\xfe#\0",
     }

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import count
 
 from docutils import frontend, nodes, utils
 from docutils.parsers.rst import Parser
@@ -13,6 +14,8 @@ from git_agent.text import clip
 
 MOST_CHARACTERS = 500_000
 """docutils is too slow for files as large as the other parsers take."""
+MOST_ERRORS = 2_000
+"""Its time grows with the square of the unclosed markers in a paragraph."""
 _HIDDEN = (nodes.Invisible, nodes.system_message, nodes.literal_block, nodes.doctest_block)
 # Sphinx's roles, such as :doc:`text <target>`, are errors to docutils.
 _SPHINX_ROLE = re.compile(r":([\w:-]+):`([^<]*?)(?:<(.*)>)?`", re.S)
@@ -28,6 +31,13 @@ def parse(text: str) -> Document:
     settings.report_level = settings.halt_level = 5
     settings.syntax_highlight, settings.line_length_limit = "none", MOST_CHARACTERS * 8
     tree, sections = utils.new_document("ADR", settings), [Section("", 0)]
+    errors = count(1)
+
+    def limit_errors(message: nodes.system_message) -> None:
+        if message["level"] > 1 and next(errors) > MOST_ERRORS:
+            raise Unreadable(f"docutils finds over {MOST_ERRORS:,} markup errors in it")
+
+    tree.reporter.attach_observer(limit_errors)
     try:
         Parser().parse(body, tree)
         _add(tree, sections, 0, 0)
