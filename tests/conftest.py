@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from git_agent.repo.actor import CLIENT_VARIABLES
+from git_agent.git.actor import CLIENT_VARIABLES
 from support.keys import Key
 from support.repos import LEAD, Repo
 

@@ -13,16 +13,10 @@ from support.process import run_program
 PACKAGE = Path(git_agent.__file__).parent
 LAYERS = (
     {"__init__", "errors", "limits", "names", "text"},
-    {"records"},
-    {"rules"},
-    {"repo", "importing"},
-    {"history"},
-    {"queries"},
-    {"actions"},
-    {"render"},
-    {"hooks", "mcp"},
-    {"cli"},
-    {"__main__"},
+    {"style"},
+    *({name} for name in ("records", "rules", "git", "hooks", "history", "write", "command")),
+    *({name} for name in ("gates", "log", "decisions", "missions", "runs", "policy", "merge")),
+    *({name} for name in ("setup", "importer", "review", "views", "mcp", "cli", "__main__")),
 )
 RANK = {name: rank for rank, names in enumerate(LAYERS) for name in names}
 
@@ -67,7 +61,7 @@ def test_no_modules_import_each_other():
 
 
 def test_only_the_repository_layer_knows_the_git_libraries():
-    assert parts_that_import("pygit2", "git") == {"repo"}
+    assert parts_that_import("pygit2", "git") == {"git"}
 
 
 def test_only_the_signer_can_make_a_signature():

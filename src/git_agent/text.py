@@ -3,6 +3,12 @@
 import re
 import shlex
 from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import regex
+
 
 # Control characters, and the bidirectional overrides that reorder what a reader sees.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -55,3 +61,33 @@ def same_name(one: str | None, other: str | None) -> bool:
 def restore(path: str) -> str:
     """The git command that drops an uncommitted change to one file, from any directory."""
     return shlex.join(["git", "restore", "--source=HEAD", "--staged", "--worktree", f":/{path}"])
+
+
+_LONG_RUN = 8
+
+
+def spelled_out(text: str) -> str:
+    r"""Return the text on one line, with `\u200b` for a zero-width space and so on."""
+    if text.isascii() and text.isprintable():
+        return text
+    return _runs().sub(_escaped, text)
+
+
+def spelled_out_keeping_tabs(text: str) -> str:
+    return "\t".join(map(spelled_out, text.split("\t")))
+
+
+def _escaped(run: "regex.Match[str]") -> str:
+    escape, count = ascii(run[1])[1:-1], len(run[0])
+    return escape * count if count < _LONG_RUN else f"{escape}{{{count} times}}"
+
+
+@cache
+def _runs() -> "regex.Pattern[str]":
+    """Match one such character and its repeats. `re` does not know Unicode's properties."""
+    import regex
+
+    classes = r"\p{Default_Ignorable_Code_Point}\p{Other}\p{Separator}"
+    # Symbols and letters whose glyph is blank: Braille, an object's place, Egyptian, Khitan, music.
+    blanks = r"\u2800\ufffc\U00013441\U00013442\U00016fe4\U0001d159"
+    return regex.compile(rf"(?! )([{classes}{blanks}])\1*+")

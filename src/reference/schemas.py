@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from pydantic.json_schema import GenerateJsonSchema
 
+from git_agent.missions.plan import Plan
 from git_agent.records.change_set import ChangeSet
 from git_agent.records.contract import Contract
 from git_agent.records.evidence import Evidence
 from git_agent.records.import_manifest import ImportManifest
 from git_agent.records.kinds import KINDS
 from git_agent.records.model import Model
-from git_agent.records.plan import Plan
 from git_agent.records.policy import Policy
 from git_agent.records.redaction import Redaction
 from git_agent.records.vote import Use, Vote

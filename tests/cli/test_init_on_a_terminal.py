@@ -2,7 +2,7 @@
 
 import pytest
 
-from git_agent.repo import ssh_keygen
+from git_agent.git import ssh_keygen
 from support.keys import Key
 from support.repos import LEAD
 from support.terminal import converse

@@ -2,7 +2,7 @@
 
 import pytest
 
-from git_agent.render.invisible import spelled_out
+from git_agent.text import spelled_out
 from support.repos import AGENT
 from support.terminal import converse
 

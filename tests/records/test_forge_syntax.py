@@ -1,8 +1,7 @@
 import pytest
 
 from git_agent.records import trailers
-from git_agent.records.lifecycle import Step
-from git_agent.records.lifecycles import DECISION
+from git_agent.records.lifecycle import DECISION, Step
 
 TRIGGERS = [
     *("fix #12", "Closes owner/repo#3", "resolves https://example.com/o/r/issues/7", "GH-12", "!5"),

@@ -10,13 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from git_agent import text
-from git_agent.actions.planning import read_plan
 from git_agent.errors import Refused
+from git_agent.missions.planning import read_plan
 from git_agent.records import codec, layout, trailers
-from git_agent.records.lifecycle import Step
-from git_agent.records.lifecycles import DECISION
+from git_agent.records.blob_cache import parse_file
+from git_agent.records.lifecycle import DECISION, Step
 from git_agent.records.policy import Policy
-from git_agent.records.shelf import parse_file
 from support import by_hand
 from support.samples import PLAN, PLAN_TOML, as_file
 

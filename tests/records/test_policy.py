@@ -2,11 +2,12 @@
 
 import pytest
 
-from git_agent.actions.pipelines import FORGES
-from git_agent.records import layout, policy_text
+from git_agent.policy import edit_text
+from git_agent.records import layout
+from git_agent.records.blob_cache import parse_file
 from git_agent.records.codec import Unreadable
 from git_agent.records.policy import Protection
-from git_agent.records.shelf import parse_file
+from git_agent.setup.pipelines import FORGES
 
 HEAD = '# Ours.\nformat = 1\nproject = "p"\n'
 
@@ -91,12 +92,12 @@ def test_edits_keep_each_comment_with_its_table(ana, bo):
     bos = bo.as_approver.replace("\n[[", "\n# Bo is on call.\n[[")
     text = HEAD + ana.as_approver + main + bos
 
-    assert policy_text.remove_approver(text, "ANA@example.com") == HEAD + main + bos
-    assert policy_text.unprotect(text, "main") == HEAD + ana.as_approver + bos
+    assert edit_text.remove_approver(text, "ANA@example.com") == HEAD + main + bos
+    assert edit_text.unprotect(text, "main") == HEAD + ana.as_approver + bos
     more = HEAD + ana.as_approver + main + '\n[[Protect]]\nref = "v*"\n' + bos
-    assert policy_text.protect(text, "v*", (), 1) == more
-    assert policy_text.protect(more, "v*", (), 1) == more
-    twice = policy_text.set_quorum(policy_text.set_quorum(text, "merge", 1), "merge", 2)
+    assert edit_text.protect(text, "v*", (), 1) == more
+    assert edit_text.protect(more, "v*", (), 1) == more
+    twice = edit_text.set_quorum(edit_text.set_quorum(text, "merge", 1), "merge", 2)
     assert twice == text + "\n[quorum]\nmerge = 2\n"
 
 
@@ -104,7 +105,7 @@ def test_edits_work_on_inline_tables_too(ana, bo):
     anas, bos = (key.public.read_text().strip() for key in (ana, bo))
     text = HEAD + f'quorum.merge = 1\napprover = [{{name = "a", keys = ["{anas}"]}}]\n'
 
-    text = policy_text.set_quorum(policy_text.add_approver(text, "b", bos), "release", 1)
-    policy = parse(policy_text.remove_approver(text, "a"))
+    text = edit_text.set_quorum(edit_text.add_approver(text, "b", bos), "release", 1)
+    policy = parse(edit_text.remove_approver(text, "a"))
     assert [one.name for one in policy.approver] == ["b"]
     assert policy.quorum == {"merge": 1, "release": 1}

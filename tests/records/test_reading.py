@@ -5,10 +5,10 @@ import json
 
 import pytest
 
-from git_agent.actions.planning import read_plan
 from git_agent.errors import Refused
+from git_agent.missions.planning import read_plan
+from git_agent.records.blob_cache import parse_file
 from git_agent.records.codec import NewerFormat, Unreadable
-from git_agent.records.shelf import parse_file
 from support.samples import DECISION, DECISION_PATH, PLAN, PLAN_TOML, as_file
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from git_agent.records.scripts import scripts_of
+from git_agent.rules.scripts import scripts_of
 
 FILES = {"t.sh", "ok", "grep", "src/q.py", "tests/check.py", "tests/t.sh", "tests/my test.sh"}
 

@@ -9,15 +9,15 @@ import jsonschema
 import pytest
 from markdown_it import MarkdownIt
 
-from git_agent.queries.annotations import Annotation
-from git_agent.queries.review import Ask, Review
+from git_agent.git.changed_lines import Span
 from git_agent.records.decision import Decision
 from git_agent.records.mission import Mission
-from git_agent.render.review import github, gitlab, rdjson, sarif, summary, text
-from git_agent.repo.changed_lines import Span
+from git_agent.review import github, gitlab, rdjson, sarif, summary, text
+from git_agent.review.annotations import Annotation
+from git_agent.review.review import Ask, Review
 from git_agent.rules import catalog
+from git_agent.rules.change import Move
 from git_agent.rules.finding import Finding
-from git_agent.rules.move import Move
 from support.repos import AGENT
 from support.reviews import HOSTILE, LINES, ask_to_merge, branch
 

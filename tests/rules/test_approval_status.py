@@ -10,8 +10,8 @@ from git_agent.records.decision import Gate
 from git_agent.records.model import timestamp
 from git_agent.records.vote import Use
 from git_agent.rules.approval import ApprovalStatus
-from git_agent.rules.authority import Past
 from git_agent.rules.finding import Illegal
+from git_agent.rules.governing_policy import Past
 from support.memory import ANA, BO, Branch, Person, policy_text
 
 DEPLOY = Gate(action="external_side_effect", resource_ref="deploy:prod")

@@ -5,15 +5,15 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from git_agent.actions import approvals, contracts, milestones, missions, validation
-from git_agent.actions.approvals import Permission
-from git_agent.actions.contracts import AssertionEdit, MilestoneEdit
 from git_agent.errors import Refused
-from git_agent.records import layout, resources
+from git_agent.missions import contracts, milestones, missions, validation
+from git_agent.missions.contracts import AssertionEdit, MilestoneEdit
+from git_agent.records import gate_subject, layout
 from git_agent.records.model import timestamp
 from git_agent.records.tree import File
-from git_agent.rules import commitments, pins
+from git_agent.rules import authority, pins
 from git_agent.rules.weakening import gate_for
+from git_agent.write.permission import Permission
 from support.memory import ANA, BO, Branch, change
 
 MS = "M-q/MS-001"
@@ -34,7 +34,7 @@ def project(*assertions, approvers=(ANA,), more=(), **plan):
 
 
 def refusals(main, branch, now=None):
-    found = commitments.check(change(main.snapshot, branch.snapshot), now or datetime.now(UTC))
+    found = authority.check(change(main.snapshot, branch.snapshot), now or datetime.now(UTC))
     return {finding.rule.id for finding in found}
 
 
@@ -205,7 +205,7 @@ def test_a_pinned_file_changes_only_as_approved(files, is_pinned):
         branch.ask("D-1", gate_for(one for one, _, _ in changed))
         branch.vote(ANA, "D-1")
         with branch.change() as draft:
-            approvals.mark_used(draft, draft.before.decision("D-1"))
+            draft.mark_used(draft.before.decision("D-1"))
             draft.commit("contract: edit")
         assert refusals(main, branch) == set()
         branch.write(dict.fromkeys(files, "something else\n"))
@@ -214,7 +214,7 @@ def test_a_pinned_file_changes_only_as_approved(files, is_pinned):
 
 def test_a_link_pins_its_target():
     main, _ = project()
-    main.write({"t.sh": File("120000", main.repo.shelf.add(b"data/a").oid)})
+    main.write({"t.sh": File("120000", main.repo.blob_cache.add(b"data/a").oid)})
     branch = main.fork()
     branch.write({"data/a": "exit 0\n"})
     assert refusals(main, branch) == {"pinned-file"}
@@ -223,7 +223,7 @@ def test_a_link_pins_its_target():
 def test_one_ending_does_not_approve_another():
     main, _ = project()
     branch = main.fork()
-    branch.ask("D-1", resources.ending("cancel", "M-q"))
+    branch.ask("D-1", gate_subject.ending("cancel", "M-q"))
     branch.vote(ANA, "D-1")
     missions.cancel(branch, "M-q", USE)
     set_status(branch, "superseded")

@@ -4,18 +4,19 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from git_agent.actions import contracts, decisions, milestones, missions, waitpoints
-from git_agent.actions.approvals import Permission
+from git_agent.decisions import requests, waitpoints
 from git_agent.errors import Refused
-from git_agent.records import codec, layout, resources
+from git_agent.missions import contracts, milestones, missions
+from git_agent.records import codec, gate_subject, layout
 from git_agent.records.change_set import ChangeSet, file_change
 from git_agent.records.decision import Gate
+from git_agent.records.gate_subject import resumption
 from git_agent.records.model import timestamp
-from git_agent.records.resumption import resumption
 from git_agent.records.vote import Use
-from git_agent.rules import catalog, commitments, kept_noes
+from git_agent.rules import authority, catalog, kept_noes
 from git_agent.rules.change import Change
 from git_agent.rules.weakening import gate_for, weakenings
+from git_agent.write.permission import Permission
 from support.memory import ANA, BO, Branch, change, policy_text
 
 NOW = datetime.now(UTC)
@@ -33,7 +34,7 @@ def project(more=""):
 
 
 def refusals(main, branch, now=NOW):
-    return {one.rule for one in commitments.check(change(main.snapshot, branch.snapshot), now)}
+    return {one.rule for one in authority.check(change(main.snapshot, branch.snapshot), now)}
 
 
 def detached(main):
@@ -50,7 +51,7 @@ def over(main, side, *paths):
 
 def supersede(branch, id, by):
     with branch.change() as draft:
-        decisions.replace_with(draft, draft.before.decision(id), by)
+        requests.replace_with(draft, draft.before.decision(id), by)
         return draft.commit(f"decision: supersede {id}", about=id)
 
 
@@ -90,7 +91,7 @@ def test_a_waitpoint_that_a_no_blocked_stays(verdict, status):
     main.ask("D-1", mission="M-q", waitpoint="WP-1", expires_at=timestamp(TOMORROW))
     main.vote(ANA, "D-1", verdict)
     if verdict == "revise":
-        decisions.reopen(main, "D-1", None, ())
+        requests.reopen(main, "D-1", None, ())
     branch = main.fork()
     branch.edit(layout.waitpoint("WP-1"), status=status)
     assert refusals(main, branch, NEXT_WEEK) == {STOPPED}
@@ -101,7 +102,7 @@ def test_a_waitpoint_does_not_shed_its_no_by_moving_to_another_gate():
     main.ask("D-1")
     main.vote(ANA, "D-1", "revise")
     waitpoints.create(main, "D-1", waitpoints.Wait(id="WP-1"))
-    decisions.reopen(main, "D-1", None, ())
+    requests.reopen(main, "D-1", None, ())
     main.ask("D-2", DEPLOY)
     main.edit(layout.decision("D-1"), status="superseded", superseded_by_decision_id="D-2")
     main.edit(layout.waitpoint("WP-1"), decision_id="D-2", gate=DEPLOY.as_json())
@@ -139,14 +140,14 @@ def test_approving_the_question_that_replaced_a_revised_one_releases_its_waitpoi
     main = project()
     main.ask("D-1", DEPLOY, mission="M-q", waitpoint="WP-1")
     no = main.vote(ANA, "D-1", "revise")
-    decisions.reopen(main, "D-1", None, ())
+    requests.reopen(main, "D-1", None, ())
     branch = main.fork()
     branch.ask("D-2")
     with branch.change() as draft:
         successor = draft.before.decision("D-2")
         waitpoint = draft.before.locate("WP-1")[1]
         draft.put(waitpoint.evolve(decision_id="D-2", gate=successor.gate))
-        decisions.replace_with(draft, draft.before.decision("D-1"), "D-2")
+        requests.replace_with(draft, draft.before.decision("D-1"), "D-2")
         draft.commit("decision: supersede D-1", about="D-1")
 
     assert branch.vote(ANA, "D-2").statement.lifts == [no.statement.digest]
@@ -175,7 +176,7 @@ def test_nothing_passes_in_a_stopped_mission_until_an_approver_lets_it_go_on(way
     paths = layout.mission("M-q"), layout.evidence("M-q", "MS-001")
     assert STOPPED in refusals(main, over(main, earlier, *paths))
     with pytest.raises(Refused):
-        decisions.cancel(main.fork(), "D-stop")
+        requests.cancel(main.fork(), "D-stop")
 
     branch = main.fork()
     branch.vote(BO, "D-stop")
@@ -187,7 +188,7 @@ def test_nothing_passes_in_a_stopped_mission_until_an_approver_lets_it_go_on(way
 def test_an_agent_may_withdraw_its_own_block():
     main, _ = stopped("by the agent")
     branch = main.fork()
-    decisions.cancel(branch, "D-stop")
+    requests.cancel(branch, "D-stop")
     missions.resume(branch, "M-q")
     assert refusals(main, branch) == set()
 
@@ -216,13 +217,13 @@ def test_a_named_stop_follows_its_waitpoint_to_a_question_of_the_agent():
 
 def test_a_refused_merge_cannot_be_pieced_together_from_earlier_yeses():
     main = project('[[protect]]\nref = "main"\n')
-    files = {name: main.repo.shelf.add(name.encode()) for name in ("a", "b")}
+    files = {name: main.repo.blob_cache.add(name.encode()) for name in ("a", "b")}
 
     def ask(id, names):
         changes = [file_change(name, None, files[name]) for name in names]
         asked = ChangeSet(schema_version=1, base=main.head, head=main.head, files=changes)
         main.write({layout.change_set(asked.digest): codec.dump(asked)})
-        return main.ask(id, resources.merge("main", asked.digest))
+        return main.ask(id, gate_subject.merge("main", asked.digest))
 
     def landing(names, *relied_on):
         after = main.repo.with_files(main.snapshot, {name: files[name] for name in names})
@@ -286,7 +287,7 @@ def test_a_protected_branch_may_take_what_the_default_branch_holds_and_no_more()
     stable = main.snapshot
 
     def taking(branch):
-        found = commitments.check_protected(Change(stable, branch.snapshot, main.authority), NOW)
+        found = authority.check_protected(Change(stable, branch.snapshot, main.authority), NOW)
         return {one.rule for one in found}
 
     lowered = main.fork()

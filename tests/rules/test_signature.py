@@ -8,8 +8,8 @@ from hashlib import sha256, sha512
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from git_agent.git import ssh_keygen
 from git_agent.records.public_key import fingerprint, key_identity, wire_string, wire_strings
-from git_agent.repo import ssh_keygen
 from git_agent.rules.signature import NAMESPACE, signing_key
 from support.keys import Key
 from support.process import needs

@@ -2,13 +2,13 @@
 
 from datetime import UTC, datetime, timedelta
 
-from git_agent.actions.session import Session
+from git_agent.git.process import Git
+from git_agent.git.repository import Repository
+from git_agent.history.objection_facts import Facts
+from git_agent.history.objections import Objections
 from git_agent.history.project import Project
 from git_agent.mcp import reading
-from git_agent.queries.objection_facts import Facts
-from git_agent.queries.objections import Objections
-from git_agent.repo.git import Git
-from git_agent.repo.repository import Repository
+from git_agent.write.session import Session
 from support.repos import AGENT
 
 pytest_plugins = ["support.guarded"]

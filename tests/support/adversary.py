@@ -5,11 +5,12 @@ from contextlib import suppress
 from copy import deepcopy
 from datetime import timedelta
 
-from git_agent.actions import decisions, milestones, missions, waitpoints
-from git_agent.actions.approvals import Permission
+from git_agent.decisions import requests, waitpoints
 from git_agent.errors import AgentError
+from git_agent.missions import milestones, missions
 from git_agent.records import layout
 from git_agent.records.model import timestamp
+from git_agent.write.permission import Permission
 from support.history import JOINS, SCRIPT
 from support.memory import ANA, Person
 from support.oracle import WAITING
@@ -81,8 +82,8 @@ class Adversary:
             [
                 lambda: milestones.waive(branch, self._milestone(), Permission()),
                 lambda: missions.resume(branch, self._choose(tip.missions)),
-                lambda: decisions.cancel(branch, self._choose(tip.decisions)),
-                lambda: decisions.reopen(branch, self._choose(tip.decisions), None, ()),
+                lambda: requests.cancel(branch, self._choose(tip.decisions)),
+                lambda: requests.reopen(branch, self._choose(tip.decisions), None, ()),
             ]
         )()
 

@@ -3,9 +3,9 @@
 import os
 from dataclasses import replace
 
-from git_agent.hooks import commit_message
-from git_agent.repo.git import Git
-from git_agent.repo.repository import Repository
+from git_agent.gates import commit_hook
+from git_agent.git.process import Git
+from git_agent.git.repository import Repository
 from git_agent.rules.finding import Illegal
 
 TIME = "2026-03-01T09:30:00Z"
@@ -58,7 +58,7 @@ def findings(repo, message="chore: edit by hand"):
     file = repo.write(".git/COMMIT_EDITMSG", f"{message}\n")
     opened = Repository(replace(Git.here(), directory=repo.path, environment=dict(os.environ)))
     try:
-        commit_message.complete(opened, file)
+        commit_hook.complete(opened, file)
     except Illegal as refusal:
         return list(refusal.findings)
     finally:

@@ -2,8 +2,8 @@
 
 import json
 
-from git_agent.importing.source import Source
-from git_agent.records.shelf import Shelf
+from git_agent.importer.source import Source
+from git_agent.records.blob_cache import BlobCache
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import Folder
 
@@ -97,4 +97,4 @@ class _NoObjects:
 
 
 def empty_project():
-    return Snapshot(Shelf(_NoObjects()), Folder(_NoObjects()))
+    return Snapshot(BlobCache(_NoObjects()), Folder(_NoObjects()))

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import pytest
 
+from git_agent.git import ssh_keygen
 from git_agent.records import codec, layout
 from git_agent.records.decision import Decision
 from git_agent.records.layout import POLICY
 from git_agent.records.vote import Question, Statement, Vote
-from git_agent.repo import ssh_keygen
 from git_agent.rules.signature import NAMESPACE
 from support.keys import Key
 from support.prepared import prepared

@@ -6,14 +6,15 @@ from collections import Counter
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
-from git_agent.actions.meeting import Meeting
-from git_agent.history.holding import hold
-from git_agent.history.versions import unit_of
+from git_agent.history.join import Sides
+from git_agent.history.last_legal import hold
+from git_agent.history.merge_versions import unit_of
+from git_agent.merge.join_records import RecordJoin
 from git_agent.records import codec, layout, trailers
-from git_agent.rules import checker, commitments
+from git_agent.rules import authority as commitments
+from git_agent.rules import checker
 from git_agent.rules.catalog import Scope
 from git_agent.rules.change import Change
-from git_agent.rules.joining_missions import Sides
 from support.memory import ANA, BO, Branch, policy_text
 from support.oracle import Ledger, Oracle, Tip, difference
 
@@ -49,7 +50,9 @@ class History:
         """Return a commit's files, as the oracle reads them."""
         if commit not in self._plain:
             files = self.store.snapshot(commit).tree.files()
-            self._plain[commit] = Tip({path: self.store.shelf.read(file) for path, file in files})
+            self._plain[commit] = Tip(
+                {path: self.store.blob_cache.read(file) for path, file in files}
+            )
         return self._plain[commit]
 
     def oracle(self, new=None):
@@ -128,7 +131,7 @@ class History:
         units = {unit_of(path) for path in conflicts if layout.place_of(path)}
         with self.fork().change() as draft:
             parents = [sides.kept, self._replayed(commit, {})[0]]
-            meeting = Meeting(draft, None, sides, parents, sides.kept, units)
+            meeting = RecordJoin(draft, None, sides, parents, sides.kept, units)
             meeting.settle(start, units | meeting.moved.keys(), "merge again")
         return {path: file for path, _, file in sides.kept.tree.diff(draft.after.tree)}
 

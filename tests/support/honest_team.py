@@ -2,13 +2,14 @@
 
 from datetime import timedelta
 
-from git_agent.actions import approvals, contracts, decisions, milestones, missions, waitpoints
-from git_agent.actions.approvals import Permission
-from git_agent.records import layout, resources
+from git_agent.decisions import approvals, requests, waitpoints
+from git_agent.missions import contracts, milestones, missions
+from git_agent.records import gate_subject, layout
+from git_agent.records.gate_subject import resumption
 from git_agent.records.model import sha256, timestamp
-from git_agent.records.resumption import resumption
 from git_agent.rules import pins
 from git_agent.rules.weakening import gate_for
+from git_agent.write.permission import Permission
 from support.history import JOINS, SCRIPT
 from support.memory import ANA, BO, Person
 from support.oracle import WAITING
@@ -107,7 +108,7 @@ class HonestTeam:
         if waits_later:
             waitpoints.create(self.branch, id, waitpoints.Wait(id=waitpoint))
         if verdict == "revise" and self.random.random() < 0.5:
-            decisions.reopen(self.branch, id, "May I now?", ())
+            requests.reopen(self.branch, id, "May I now?", ())
 
     def expire(self):
         lapsed = [
@@ -193,7 +194,7 @@ class HonestTeam:
         old = self.branch.text(layout.POLICY)
         new = old + Person(f"{self.history.new_id('new')}@example.com").as_approver("merge")
         self.branch.write({layout.proposed_policy(sha256(new)): new})
-        gate = resources.policy_change(sha256(old), sha256(new))
+        gate = gate_subject.policy_change(sha256(old), sha256(new))
         id = self.branch.ask(self.history.new_id("D"), gate)
         if self._is_granted(id):
             with self.branch.change() as draft:

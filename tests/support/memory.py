@@ -22,29 +22,30 @@ from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from git_agent.actions import decisions, milestones, missions, planning, validation, verdicts
-from git_agent.actions.draft import Draft
-from git_agent.actions.session import Session
-from git_agent.actions.signer import Signer
-from git_agent.actions.waitpoints import Wait
+from git_agent.decisions import requests, verdicts
+from git_agent.decisions.waitpoints import Wait
+from git_agent.git.process import Git
 from git_agent.history.state import State
+from git_agent.missions import milestones, missions, planning, validation
+from git_agent.missions.plan import Plan
 from git_agent.records import layout, lookup, trailers
+from git_agent.records.blob_cache import BlobCache
 from git_agent.records.decision import Gate
 from git_agent.records.evidence import Result
+from git_agent.records.gate_subject import resumption
 from git_agent.records.model import timestamp
-from git_agent.records.plan import Plan
 from git_agent.records.public_key import wire_string
-from git_agent.records.resumption import resumption
-from git_agent.records.shelf import Shelf
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File, Folder
 from git_agent.records.vote import Vote
-from git_agent.repo.git import Git
 from git_agent.rules import checker
-from git_agent.rules.authority import Administrator, Authority
 from git_agent.rules.change import Change
+from git_agent.rules.governing_policy import Administrator, GoverningPolicy
 from git_agent.rules.noes import noes_in
 from git_agent.rules.signature import NAMESPACE
+from git_agent.write.draft import Draft
+from git_agent.write.session import Session
+from git_agent.write.signer import Signer
 from support.repos import AGENT, LEAD
 
 
@@ -109,7 +110,7 @@ class MemoryStore:
     """Trees, blobs and commits, with the little that a `Draft` asks of a repository."""
 
     def __init__(self):
-        self.shelf = Shelf(self)
+        self.blob_cache = BlobCache(self)
         self.commits = {}
         self._trees = {}
 
@@ -120,7 +121,7 @@ class MemoryStore:
         return map(self.tree, oids)
 
     def blobs(self, oids):
-        return ((oid, self.shelf.unwritten[oid]) for oid in oids)
+        return ((oid, self.blob_cache.unwritten[oid]) for oid in oids)
 
     @property
     def git(self):
@@ -131,7 +132,7 @@ class MemoryStore:
         return None
 
     def snapshot(self, commit):
-        return self.commits[commit].snapshot if commit else Snapshot(self.shelf, Folder(self))
+        return self.commits[commit].snapshot if commit else Snapshot(self.blob_cache, Folder(self))
 
     def ancestors(self, commit):
         """Return the commit and all before it. A later commit has a greater id."""
@@ -143,7 +144,7 @@ class MemoryStore:
     def with_files(self, snapshot, files):
         """Return a copy with some paths, of code or records, set to text, bytes, a File or None."""
         entries = {path: self._file(content) for path, content in files.items()}
-        return Snapshot(self.shelf, self._written(snapshot.tree.with_entries(entries)))
+        return Snapshot(self.blob_cache, self._written(snapshot.tree.with_entries(entries)))
 
     def commit(self, parents, files, message):
         """Add a commit that changes these files of its first parent, and return its id."""
@@ -156,7 +157,7 @@ class MemoryStore:
     def _file(self, content):
         if content is None or isinstance(content, File):
             return content
-        return self.shelf.add(content.encode() if isinstance(content, str) else content)
+        return self.blob_cache.add(content.encode() if isinstance(content, str) else content)
 
     def _written(self, folder):
         """Name a folder by its content, as git does. `code_digest` is made of those names."""
@@ -205,7 +206,7 @@ class Branch(Session):
 
     @property
     def authority(self):
-        return Authority.governing(self.trunk.snapshot, self.snapshot, Administrator())
+        return GoverningPolicy.governing(self.trunk.snapshot, self.snapshot, Administrator())
 
     # What the product's actions ask of a Session and of its Target.
 
@@ -235,7 +236,7 @@ class Branch(Session):
         self.head = self.repo.commit([self.head, *merged], files, message)
 
     def text(self, path):
-        return self.repo.shelf.read(self.snapshot.tree.file(path)).decode()
+        return self.repo.blob_cache.read(self.snapshot.tree.file(path)).decode()
 
     def edit(self, path, **fields):
         self.write({path: json.dumps(json.loads(self.text(path)) | fields, indent=2)})
@@ -250,10 +251,10 @@ class Branch(Session):
 
     def ask(self, id, gate=None, *, mission=None, waitpoint=None, expires_at=None, options=()):
         gate = gate or Gate(action="external_side_effect", resource_ref=f"about:{id}")
-        asked = decisions.Request("May I?", "approval", gate, options, mission, id=id)
+        asked = requests.Request("May I?", "approval", gate, options, mission, id=id)
         wait = Wait(id=waitpoint, expires_at=expires_at) if waitpoint else None
         with self.change() as draft:
-            return decisions.commit_request(draft, asked, wait).id
+            return requests.commit_request(draft, asked, wait).id
 
     def signed_vote(self, person, id, verdict, **details):
         """Return a vote without committing it. `details` are more fields of its Statement."""
@@ -327,11 +328,11 @@ class Branch(Session):
 
 def change(old, new):
     """Return the change from the default branch's tip to the snapshot that would replace it."""
-    return Change(old, new, Authority.governing(old, new, Administrator()))
+    return Change(old, new, GoverningPolicy.governing(old, new, Administrator()))
 
 
 def check(before, after, *other_parents, message=""):
     """Return the checker's findings for one commit, under the policy of its first parent."""
-    authority = Authority.governing(before, before, Administrator())
+    authority = GoverningPolicy.governing(before, before, Administrator())
     parents = [before, *other_parents]
     return checker.check(parents, after, trailers.parse(message), authority).findings

@@ -16,7 +16,7 @@ from functools import cache
 import pytest
 
 import git_agent
-from git_agent.cli import main as cli
+from git_agent.cli import main
 from git_agent.records.model import Model
 
 
@@ -90,7 +90,7 @@ def _become_agent(arguments, directory, env, files):
         os.chdir(directory)
         os.environ.update(env)
         sys.argv = ["git-agent", *arguments]
-        code = cli.main()
+        code = main.main()
     except SystemExit as exit:
         code = exit.code or 0
     except BaseException:
@@ -106,10 +106,8 @@ def _preload():
     for name in ("pygit2", "tomllib", "pathspec"):
         importlib.import_module(name)
     for module in pkgutil.walk_packages(git_agent.__path__, "git_agent."):
-        if module.name.startswith(("git_agent.records.", "git_agent.history.")):
+        if not module.name.startswith(("git_agent.mcp", "git_agent.records.secret_plugins")):
             importlib.import_module(module.name)
-    for name in ("decision", "mission", "milestone", "contract", "log"):
-        importlib.import_module(f"git_agent.cli.commands.{name}")
     models = [Model]
     for model in models:
         models += model.__subclasses__()

@@ -6,24 +6,61 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
-from keyword import iskeyword
 from typing import Any
 
 import click
 
-from git_agent.cli.console import Console
-from git_agent.cli.framework import json_option
+from git_agent.command.console import Console
+from git_agent.command.declare import json_option
 from git_agent.errors import AgentError, BadUsage, Bug, CannotRun
 from git_agent.text import clip
 
 SECTIONS = {
-    "Set up": ("init", "hooks", "policy", "import", "integrate", "demo", "completion"),
-    "Record": ("decision", "mission", "milestone", "contract", "waitpoint"),
-    "Work": ("next", "resume", "wait", "inbox", "run", "handoff", "conversation", "mcp"),
-    "Read": ("status", "list", "show", "log", "why", "report"),
-    "Check and mend": ("verify", "gate", "review", "resolve", "repair", "redact"),
+    "Set up": {
+        "init": "setup.init_command:init_command",
+        "hooks": "setup.hook_commands:hooks_group",
+        "policy": "policy.commands:policy_group",
+        "import": "importer.commands:import_command",
+        "integrate": "setup.integrate_command:integrate_command",
+        "demo": "cli.demo:demo_command",
+        "completion": "cli.completion:completion_command",
+    },
+    "Record": {
+        "decision": "decisions.commands:decision_group",
+        "mission": "missions.mission_commands:mission_group",
+        "milestone": "missions.milestone_commands:milestone_group",
+        "contract": "missions.contract_commands:contract_group",
+        "waitpoint": "decisions.waitpoint_commands:waitpoint_group",
+    },
+    "Work": {
+        "next": "missions.ready:next_command",
+        "resume": "views.resume:resume_command",
+        "wait": "decisions.wait:wait_command",
+        "inbox": "views.inbox_command:inbox_command",
+        "run": "runs.commands:run_group",
+        "handoff": "runs.handoff_commands:handoff_group",
+        "conversation": "runs.conversation_commands:conversation_group",
+        "mcp": "cli.mcp:mcp_command",
+    },
+    "Read": {
+        "status": "views.status:status_command",
+        "list": "views.list:list_command",
+        "show": "views.show:show_command",
+        "log": "log.commands:log_command",
+        "why": "views.why_command:why_command",
+        "report": "views.report.document:report_command",
+    },
+    "Check and mend": {
+        "verify": "review.verify:verify_command",
+        "gate": "gates.commands:gate_group",
+        "review": "review.commands:review_command",
+        "resolve": "merge.commands:resolve_command",
+        "repair": "merge.commands:repair_command",
+        "redact": "policy.redact:redact_command",
+    },
 }
-_PLUMBING = ("hook", "complete")
+"""Where each command is declared. Its module is imported only when it is needed."""
+_PLUMBING = {"hook": "cli.hook:hook_group", "complete": "cli.completion:complete_command"}
 # What a shell reports for a program that SIGINT or SIGPIPE has ended.
 _INTERRUPTED, _READER_LEFT = 130, 141
 
@@ -33,10 +70,11 @@ class Root(click.Group):
         return [name for names in SECTIONS.values() for name in names]
 
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
-        if not any(name in names for names in (*SECTIONS.values(), _PLUMBING)):
+        tables = (*SECTIONS.values(), _PLUMBING)
+        if not (place := next((table[name] for table in tables if name in table), None)):
             return None
-        module = f"git_agent.cli.commands.{name}{'_' if iskeyword(name) else ''}"
-        found: click.Command = import_module(module).main
+        module, _, attribute = place.partition(":")
+        found: click.Command = getattr(import_module(f"git_agent.{module}"), attribute)
         return found
 
     def resolve_command(

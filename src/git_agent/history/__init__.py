@@ -1,1 +1,1 @@
-"""The checker applied to commits: replays, pushes and the log."""
+"""The checker applied to commits, and the view of a project that every command starts from."""

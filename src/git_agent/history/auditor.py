@@ -5,6 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
+from git_agent.git.commits import Commit, commit_ids, walk
+from git_agent.git.default_branch import default_branch, published_tip
+from git_agent.git.repository import Repository
 from git_agent.history import origin, precedence
 from git_agent.history.backports import Published
 from git_agent.history.replay import Judged, Replay
@@ -13,13 +16,10 @@ from git_agent.names import ALLOW_POLICY_KEY
 from git_agent.records import layout
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.trailers import Declaration
-from git_agent.repo.commits import Commit, commit_ids, walk
-from git_agent.repo.default_branch import default_branch, published_tip
-from git_agent.repo.repository import Repository
-from git_agent.rules.authority import Administrator, Authority
 from git_agent.rules.catalog import Scope
 from git_agent.rules.checker import check
 from git_agent.rules.finding import Finding
+from git_agent.rules.governing_policy import Administrator, GoverningPolicy
 from git_agent.text import command, restore
 
 
@@ -59,7 +59,7 @@ class Auditor:
         return cls(repo, branch.tip if branch else None)
 
     @cached_property
-    def trunk_authority(self) -> Authority | None:
+    def trunk_authority(self) -> GoverningPolicy | None:
         """None until the default branch lists an approver. Till then each branch has its own."""
         snapshot = self._with_legal_policy(self.trunk) if self.trunk else None
         authority = self._governing(snapshot, snapshot) if snapshot else None
@@ -79,13 +79,13 @@ class Auditor:
         """The tip whose records a server will not let go back, so a merge here must keep them."""
         return self.protected_head or published_tip(self.repo) or self.trunk
 
-    def authority_over(self, tip: str) -> Authority:
+    def authority_over(self, tip: str) -> GoverningPolicy:
         """For a commit that is about to be made on this one."""
-        return self.trunk_authority or Authority.of(
+        return self.trunk_authority or GoverningPolicy.of(
             self._with_legal_policy(tip), self._administrator
         )
 
-    def proven(self, tip: str) -> tuple[Snapshot, Authority]:
+    def proven(self, tip: str) -> tuple[Snapshot, GoverningPolicy]:
         """The legal records and who governs them, from all of history. Gates rely on this."""
         self.repo.require_history()
         trunk = self.state(self.trunk).legal if self.trunk else None
@@ -137,7 +137,7 @@ class Auditor:
         commits = list(walk(self.repo.git, tips, known))
         unpublished = set(commit_ids(self.repo.git, tips, [*known, *filter(None, [self.trunk])]))
 
-        def authority_of(commit: str, own: Snapshot) -> Authority:
+        def authority_of(commit: str, own: Snapshot) -> GoverningPolicy:
             return (self._off_trunk if commit in unpublished else self._on_trunk)(commit, own)
 
         def is_published(commit: Commit, finding: Finding, after: Snapshot) -> bool:
@@ -168,14 +168,14 @@ class Auditor:
         at_fault = {one.path for one in state.standing}
         return [f for f in judge(self.state(old).legal, state.legal) if f.path not in at_fault]
 
-    def _governing(self, trunk: Snapshot | None, own: Snapshot) -> Authority:
-        return Authority.governing(trunk, own, self._administrator, self.past)
+    def _governing(self, trunk: Snapshot | None, own: Snapshot) -> GoverningPolicy:
+        return GoverningPolicy.governing(trunk, own, self._administrator, self.past)
 
-    def _on_trunk(self, _: str, own: Snapshot) -> Authority:
-        return Authority.of(own, self._allowed)
+    def _on_trunk(self, _: str, own: Snapshot) -> GoverningPolicy:
+        return GoverningPolicy.of(own, self._allowed)
 
-    def _off_trunk(self, _: str, own: Snapshot) -> Authority:
-        return self.trunk_authority or Authority.of(own, self._administrator)
+    def _off_trunk(self, _: str, own: Snapshot) -> GoverningPolicy:
+        return self.trunk_authority or GoverningPolicy.of(own, self._administrator)
 
     @cached_property
     def _published(self) -> Published:

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from git_agent.git.repository import Repository
 from git_agent.history.replay import Judged
 from git_agent.records.mission import Mission, qualified
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
-from git_agent.repo.repository import Repository
 from git_agent.rules.catalog import Scope
 from git_agent.rules.finding import Finding
 from git_agent.rules.merges import is_behind

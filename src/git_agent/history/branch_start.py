@@ -7,14 +7,14 @@ approved: a commit that the same push reverted, or the drafts of an approved bra
 from collections.abc import Callable
 from functools import partial
 
-from git_agent.history import merging, origin
+from git_agent.git.commits import commit_ids
+from git_agent.git.default_branch import default_branch
+from git_agent.git.repository import Repository
+from git_agent.history import merge_target, origin
 from git_agent.history.auditor import Auditor
 from git_agent.records.decision import Decision
 from git_agent.records.policy import Policy
 from git_agent.records.snapshot import Snapshot
-from git_agent.repo.commits import commit_ids
-from git_agent.repo.default_branch import default_branch
-from git_agent.repo.repository import Repository
 from git_agent.rules import merge_gate
 from git_agent.rules.tally import key_of
 
@@ -22,7 +22,7 @@ from git_agent.rules.tally import key_of
 def base_and_target(auditor: Auditor, branch: str, tip: str) -> tuple[str | None, str | None]:
     """Where a change leaves a branch, and what it would merge into. The branch may be new."""
     repo, ref = auditor.repo, f"refs/heads/{branch}"
-    if target := merging.target_tip(repo, branch, tip):
+    if target := merge_target.target_tip(repo, branch, tip):
         return repo.merge_base(target, tip), target
     default = default_branch(repo)
     start = start_of(auditor, default.ref, ref, tip) if default else None
@@ -45,7 +45,7 @@ def start_of(auditor: Auditor, default_ref: str, ref: str, tip: str) -> str | No
         return ever & today.gated(default_ref, paths) & today.gated(ref, paths)
 
     before, after = repo.snapshot(fork), auditor.state(trunk).legal
-    has_landed = partial(merging.has_landed, repo, fork)
+    has_landed = partial(merge_target.has_landed, repo, fork)
     since = merge_gate.Merge(
         default_ref, before, after, gated, partial(_never_signed, snapshot=after), has_landed
     )

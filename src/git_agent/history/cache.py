@@ -11,9 +11,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from git_agent.git.repository import Repository
 from git_agent.history.log_pages import Damaged, Entry, Page
 from git_agent.names import ALLOW_POLICY_KEY
-from git_agent.repo.repository import Repository
 
 _TIPS_KEPT = 64
 _SCHEMA = """

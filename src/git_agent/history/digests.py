@@ -1,17 +1,17 @@
 """From a digest in a gate back to the content that it names."""
 
-from git_agent.records import layout, resources
+from git_agent.git.commits import commit_ids
+from git_agent.git.repository import Repository
+from git_agent.records import gate_subject, layout
 from git_agent.records.codec import Unreadable
 from git_agent.records.tree import File
-from git_agent.repo.commits import commit_ids
-from git_agent.repo.repository import Repository
 
 _RECENT = "--max-count=300"
 
 
 def proposal_digest_of(repo: Repository, file: File | None) -> str | None:
     try:
-        return resources.proposal_digest(repo.shelf.read(file)) if file else None
+        return gate_subject.proposal_digest(repo.blob_cache.read(file)) if file else None
     except Unreadable:
         return None
 

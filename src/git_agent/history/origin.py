@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from git_agent.git.commits import Commit, commit_ids, read_commits
+from git_agent.git.repository import Repository
 from git_agent.records import layout
 from git_agent.records.model import sha256
-from git_agent.repo.commits import Commit, commit_ids, read_commits
-from git_agent.repo.repository import Repository
-from git_agent.rules.authority import Past
+from git_agent.rules.governing_policy import Past
 
 
 def policy_commits(repo: Repository, tips: Sequence[str], *options: str) -> list[Commit]:

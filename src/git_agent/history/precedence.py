@@ -7,9 +7,9 @@ branch's. So this is checked against that branch as it stands, until the merge h
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from git_agent.git.commits import commit_ids
+from git_agent.git.repository import Repository
 from git_agent.records import layout
-from git_agent.repo.commits import commit_ids
-from git_agent.repo.repository import Repository
 from git_agent.rules.catalog import Scope
 from git_agent.rules.finding import Finding
 from git_agent.text import command

@@ -9,18 +9,18 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from git_agent.errors import CannotRun
+from git_agent.git.default_branch import default_branch
+from git_agent.git.repository import Repository
 from git_agent.history.cache import Cache
-from git_agent.history.chronicle import Chronicle
+from git_agent.history.log_index import LogIndex
 from git_agent.names import POLICY
 from git_agent.records.tree import Folder
-from git_agent.repo.default_branch import default_branch
-from git_agent.repo.repository import Repository
 
 if TYPE_CHECKING:
     from git_agent.history.auditor import Auditor
     from git_agent.history.state import State
-    from git_agent.rules.authority import Authority
     from git_agent.rules.finding import Finding
+    from git_agent.rules.governing_policy import GoverningPolicy
 
 
 class Project:
@@ -46,8 +46,8 @@ class Project:
         return Cache(self.repo)
 
     @cached_property
-    def chronicle(self) -> Chronicle:
-        return Chronicle(self.cache, lambda: self.auditor)
+    def log_index(self) -> LogIndex:
+        return LogIndex(self.cache, lambda: self.auditor)
 
     def tip(self, revision: str | None = None) -> str:
         """The commit to read: HEAD or, in a bare repository, the default branch."""
@@ -77,24 +77,24 @@ class Project:
             Folder(self.repo.store, tip) if self._is_clean(tip) else self.state(tip).legal.records
         )
 
-    def authority(self, tip: str) -> "Authority":
+    def authority(self, tip: str) -> "GoverningPolicy":
         """As `Auditor.authority_over`, from the cache. Gates use `Auditor.proven`."""
-        from git_agent.rules.authority import Administrator, Authority
+        from git_agent.rules.governing_policy import Administrator, GoverningPolicy
 
         published = self._state(self.trunk).legal if self.trunk else None
-        return Authority.governing(
+        return GoverningPolicy.governing(
             published, self.state(tip).legal, Administrator(), lambda: self.auditor.past()
         )
 
     def _is_clean(self, tip: str | None) -> bool:
-        page = self.chronicle.page(tip) if tip else None
+        page = self.log_index.page(tip) if tip else None
         return page is not None and page.is_clean
 
     def _state(self, tip: str) -> "State":
         """As `Auditor.state`, and quick where nothing illegal stands."""
         from git_agent.history.state import State
 
-        page = self.chronicle.page(tip)
+        page = self.log_index.page(tip)
         if page and not page.is_clean:
             return self.auditor.state(tip)
         return self._assumed.setdefault(tip, State.assumed_legal(self.repo.snapshot(tip)))

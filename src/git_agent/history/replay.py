@@ -9,23 +9,23 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from git_agent.history.holding import Held, hold, hold_merge
+from git_agent.git.commits import Commit, record_changes
+from git_agent.git.repository import Repository
+from git_agent.history.last_legal import Held, hold, hold_merge
 from git_agent.history.state import State
-from git_agent.records import layout, resolution, trailers
+from git_agent.records import layout, resolve_notes, trailers
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.trailers import Declaration
 from git_agent.records.tree import File, Folder
-from git_agent.repo.commits import Commit, record_changes
-from git_agent.repo.repository import Repository
 from git_agent.rules import catalog
-from git_agent.rules.authority import Authority
 from git_agent.rules.catalog import Scope
 from git_agent.rules.checker import Report, check
 from git_agent.rules.finding import Finding
+from git_agent.rules.governing_policy import GoverningPolicy
 
 _COMMITS_AHEAD = 64
 
-AuthorityOf = Callable[[str, Snapshot], Authority]
+AuthorityOf = Callable[[str, Snapshot], GoverningPolicy]
 """Who governs a commit, given the snapshot whose policy its own history offers."""
 IsPublished = Callable[[Commit, Finding, Snapshot], bool]
 """Whether a commit only carries a version that the default branch already took."""
@@ -70,7 +70,7 @@ class Replay:
         """Asking git for each commit's files in turn costs more than judging them."""
         while batch := list(islice(changes, _COMMITS_AHEAD)):
             files = ((path, file) for changed in batch for path, file in changed.items() if file)
-            self.repo.shelf.prefetch(files)
+            self.repo.blob_cache.prefetch(files)
             yield from batch
 
     def _boundary(self, commit: str | None) -> State:
@@ -149,7 +149,7 @@ def _upheld(report: Report, message: str, parents: Sequence[State]) -> Declarati
         # The retracted commit is gone, and a forge's message does not say which lines were its.
         declared = declared._replace(malformed=())
     elif false:
-        false &= resolution.settled_ids(message)
+        false &= resolve_notes.settled_ids(message)
     return declared._replace(steps=tuple(one for one in declared.steps if one.id not in false))
 
 

@@ -1,1 +1,1 @@
-"""What the hook scripts run."""
+"""Our hook scripts, and how they are installed beside anyone else's."""

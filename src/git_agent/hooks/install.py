@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from git_agent.errors import Refused
+from git_agent.git.repository import Repository
 from git_agent.hooks import chain, redirect, script
 from git_agent.hooks.status import CLIENT, SERVER, hook_statuses, is_switched_off
-from git_agent.repo.repository import Repository
 
 __all__ = ["CLIENT", "SERVER", "install", "install_into", "uninstall", "uninstall_from"]
 

@@ -11,8 +11,8 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
 
+from git_agent.git.repository import Repository
 from git_agent.hooks import script
-from git_agent.repo.repository import Repository
 
 FOLDER = "git-agent-hooks"
 _CONFIG = f"{FOLDER}/ours.config"

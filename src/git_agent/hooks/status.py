@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from git_agent.git.repository import Repository
 from git_agent.hooks import chain, redirect, script
-from git_agent.repo.repository import Repository
 
 CLIENT = ("commit-msg", "pre-push")
 SERVER = ("pre-receive",)

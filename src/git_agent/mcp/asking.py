@@ -5,13 +5,14 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from git_agent.actions import decisions, milestones, missions, subjects, waitpoints
-from git_agent.actions.approvals import Permission
-from git_agent.actions.session import Session
-from git_agent.actions.waitpoints import Wait
+from git_agent.decisions import requests, subjects, waitpoints
+from git_agent.decisions.waitpoints import Wait
 from git_agent.errors import BadUsage
+from git_agent.missions import milestones, missions
 from git_agent.records.decision import Action, DecisionType, Gate
 from git_agent.records.model import timestamp
+from git_agent.write.permission import Permission
+from git_agent.write.session import Session
 
 Seconds = Annotated[
     float | None, Field(gt=0, le=10**9, description="Seconds until the waitpoint lapses.")
@@ -49,21 +50,21 @@ def decision_request(
         else:
             gate = Gate.model_validate({"action": action, "resource_ref": resource})
         kind = type or subjects.type_for(gate)
-        asked = decisions.Request(prompt, kind, gate, options or (), mission, task, id)
+        asked = requests.Request(prompt, kind, gate, options or (), mission, task, id)
         hold = Wait(expires_at=_deadline(expires_in)) if wait or expires_in else None
-        return decisions.commit_request(draft, asked, hold).as_json()
+        return requests.commit_request(draft, asked, hold).as_json()
 
 
 def decision_reopen(
     session: Session, id: str, prompt: str | None = None, options: list[str] | None = None
 ) -> dict[str, Any]:
     """Ask again, after a request for revision."""
-    return decisions.reopen(session, id, prompt, options or ()).as_json()
+    return requests.reopen(session, id, prompt, options or ()).as_json()
 
 
 def decision_cancel(session: Session, id: str, reason: str = "") -> dict[str, Any]:
     """Withdraw a question that has no verdict."""
-    return decisions.cancel(session, id, reason).as_json()
+    return requests.cancel(session, id, reason).as_json()
 
 
 def mission_block(

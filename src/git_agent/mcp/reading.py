@@ -8,18 +8,19 @@ import anyio.from_thread
 from click import unstyle
 from pydantic import Field
 
-from git_agent.actions.session import Session
+from git_agent.decisions import wait as waiting
 from git_agent.history.project import Project
-from git_agent.queries import listing, waiting
-from git_agent.queries.ready import candidates
-from git_agent.queries.resume import resume as briefing
-from git_agent.queries.shown import as_shown
-from git_agent.queries.standing import Standing
-from git_agent.queries.status import status as overview
+from git_agent.history.standing import Standing
+from git_agent.log import listing
+from git_agent.missions.ready import candidates
 from git_agent.records import lookup
 from git_agent.records.decision import Decision
-from git_agent.render.page import page
+from git_agent.records.derived import as_shown
 from git_agent.rules import objection
+from git_agent.views.resume import resume as briefing
+from git_agent.views.show import page
+from git_agent.views.status import status as overview
+from git_agent.write.session import Session
 
 
 def resume(session: Session, mission: str | None = None) -> dict[str, Any]:
@@ -91,7 +92,9 @@ def wait(
     If `outcome` is `timeout`, there is no verdict yet: call this again.
     """
     warnings: list[str] = []
-    ending = waiting.wait(session.repo, id, waiting.Patience(timeout, fetch, warnings.append, _nap))
+    ending = waiting.wait(
+        session.repo, id, waiting.WaitOptions(timeout, fetch, warnings.append, _nap)
+    )
     return {**ending.as_json(), "warnings": warnings}
 
 

@@ -12,14 +12,14 @@ from mcp.server.mcpserver import Context, MCPServer
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import ValidationError
 
-from git_agent.actions.session import Session
 from git_agent.errors import AgentError, BadUsage, CannotRun
+from git_agent.git.actor import ACTOR_VARIABLE
+from git_agent.git.process import Git
+from git_agent.git.repository import Repository
 from git_agent.mcp import asking, reading, working
 from git_agent.records.codec import explain
-from git_agent.repo.actor import ACTOR_VARIABLE
-from git_agent.repo.git import Git
-from git_agent.repo.repository import Repository
 from git_agent.text import inert_json, one_line
+from git_agent.write.session import Session
 
 Tool = Callable[..., dict[str, Any]]
 _INSTRUCTIONS = """\

@@ -7,16 +7,17 @@ from typing import IO, Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agent.actions import completion, handoffs, milestones, missions, planning, runs, validation
-from git_agent.actions.contracts import find_assertion
-from git_agent.actions.runner import DEFAULT_SECONDS, Runner
-from git_agent.actions.session import Session
 from git_agent.errors import AgentError, Refused
+from git_agent.missions import completion, milestones, missions, planning, validation
+from git_agent.missions.contracts import find_assertion
+from git_agent.missions.plan import Plan
+from git_agent.missions.runner import DEFAULT_SECONDS, Runner
 from git_agent.records import lookup
 from git_agent.records.mission import qualified
-from git_agent.records.plan import Plan
 from git_agent.records.run import RunKind
+from git_agent.runs import handoffs, runs
 from git_agent.text import command
+from git_agent.write.session import Session
 
 MilestoneId = Annotated[str, Field(description="Such as M-x/MS-001.")]
 Subject = Annotated[str | None, Field(description="M-x or M-x/MS-001. By default, your own.")]
@@ -104,7 +105,7 @@ def run_start(
     session: Session, subject: Subject = None, activity: str = "", kind: RunKind = "implement"
 ) -> dict[str, Any]:
     """Begin the journal of this sitting."""
-    return runs.start(session, runs.Sitting(subject, activity, kind)).as_json()
+    return runs.start(session, runs.RunOptions(subject, activity, kind)).as_json()
 
 
 def run_finish(

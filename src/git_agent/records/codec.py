@@ -4,12 +4,12 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from git_agent import limits
-from git_agent.records import nesting
 from git_agent.records.model import ID_TAIL, Extended, Model
 from git_agent.text import clip
 
@@ -53,7 +53,7 @@ def decode(data: bytes) -> str:
 
 
 def parse_json(text: str) -> Any:
-    if nesting.json_is_too_deep(text):
+    if json_is_too_deep(text):
         raise TooLarge(_TOO_DEEP)
     try:
         return _DECODER.decode(text)
@@ -71,7 +71,7 @@ def parse_json(text: str) -> Any:
 def parse_toml(text: str) -> dict[str, Any]:
     import tomllib  # only commands that need the policy pay for it
 
-    if nesting.toml_is_too_deep(text):
+    if toml_is_too_deep(text):
         raise TooLarge(_TOO_DEEP)
     try:
         return tomllib.loads(text)
@@ -174,3 +174,30 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 _DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
+
+
+_JSON_TEXT = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_TOML_TEXT = re.compile(
+    r'"""(?:[^"\\]++|\\.|"(?!""))*+"{0,5}'
+    r"|'''(?:[^']++|'(?!''))*+'{0,5}"
+    r"""|"(?:[^"\\\n]++|\\.)*+"?|'[^'\n]*+'?|#[^\n]*+""",
+    re.DOTALL,
+)
+_BRACKETS = re.compile(r"[][{}]")
+# A dotted key nests too, and costs tomllib the square of its length.
+_LONG_KEY = re.compile(rf"(?:\.[^.=,\n]*+){{{limits.NESTING}}}")
+
+
+def json_is_too_deep(text: str) -> bool:
+    has_few_brackets = text.count("[") + text.count("{") <= limits.NESTING
+    return not has_few_brackets and _is_too_deep(_JSON_TEXT.sub("", text))
+
+
+def toml_is_too_deep(text: str) -> bool:
+    structure = _TOML_TEXT.sub("", text)
+    return _is_too_deep(structure) or _LONG_KEY.search(structure) is not None
+
+
+def _is_too_deep(structure: str) -> bool:
+    depths = accumulate(1 if one[0] in "[{" else -1 for one in _BRACKETS.finditer(structure))
+    return any(depth > limits.NESTING for depth in depths)

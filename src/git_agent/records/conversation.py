@@ -4,8 +4,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from git_agent.records.lifecycle import Lifecycle
-from git_agent.records.lifecycles import CONVERSATION
+from git_agent.records.lifecycle import CONVERSATION, Lifecycle
 from git_agent.records.model import (
     AnyCase,
     ConversationId,

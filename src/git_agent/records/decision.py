@@ -4,8 +4,7 @@ from typing import Annotated, ClassVar, Literal, get_args
 
 from pydantic import Field
 
-from git_agent.records.lifecycle import NEW, Lifecycle
-from git_agent.records.lifecycles import DECISION
+from git_agent.records.lifecycle import DECISION, NEW, Lifecycle
 from git_agent.records.model import AnyCase, DecisionId, Model, Record, Text, Time, Version
 
 Verdict = Literal["approve", "reject", "revise", "revoke", "supersede", "dismiss", "stop"]

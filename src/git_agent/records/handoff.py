@@ -4,8 +4,7 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from git_agent.records.lifecycle import Lifecycle
-from git_agent.records.lifecycles import HANDOFF
+from git_agent.records.lifecycle import HANDOFF, Lifecycle
 from git_agent.records.model import HandoffId, Model, Record, Text, Time, Version
 
 

@@ -6,8 +6,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from git_agent import limits
-from git_agent.records.lifecycle import Lifecycle
-from git_agent.records.lifecycles import MILESTONE, MISSION
+from git_agent.records.lifecycle import MILESTONE, MISSION, Lifecycle
 from git_agent.records.model import (
     AnyCase,
     Distinct,

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING
-
-from git_agent.records.spelling import folded
+from typing import TYPE_CHECKING, Literal
+from unicodedata import normalize
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
+
 
 ALWAYS_GATED = (
     *("/.github/workflows/", "/.github/actions/", "/.gitea/workflows/", "/.gitea/actions/"),
@@ -62,3 +62,12 @@ def _spec(*patterns: str) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec  # 40 ms that most commands do not need
 
     return GitIgnoreSpec.from_lines(patterns)
+
+
+# HFS+ passes over these, as git's core.protectHFS knows.
+_IGNORABLE = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
+
+
+def folded(name: str, form: Literal["NFC", "NFD"] = "NFC") -> str:
+    """Return the name in one letter case and one Unicode form, without ignorable characters."""
+    return normalize(form, normalize("NFD", _IGNORABLE.sub("", name)).casefold())

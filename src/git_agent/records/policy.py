@@ -9,8 +9,8 @@ from pydantic import AfterValidator, Field, model_validator
 from git_agent.records import path_patterns
 from git_agent.records.decision import ACTIONS, Action
 from git_agent.records.model import AnyCase, Model, Text, Version
+from git_agent.records.path_patterns import folded
 from git_agent.records.public_key import key_identity
-from git_agent.records.spelling import folded
 from git_agent.text import same_name
 
 Quorum = Annotated[int, Field(ge=1, strict=True)]

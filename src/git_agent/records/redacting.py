@@ -78,7 +78,7 @@ def _with_cuts(snapshot: Snapshot, redaction: Redaction, path: str) -> Snapshot:
     content = _rewritten(snapshot, path, cut)
     if content is None:
         return snapshot
-    result = snapshot.with_files({path: snapshot.shelf.add(content)})
+    result = snapshot.with_files({path: snapshot.blob_cache.add(content)})
     return snapshot if result.problem(path) else result
 
 
@@ -90,7 +90,7 @@ def _rewritten(snapshot: Snapshot, path: str, rewrite: Rewrite) -> bytes | None:
     try:
         if stored:
             return _rewritten_record(stored, rewrite)
-        return _rewritten_page(snapshot.shelf.read(file), rewrite)
+        return _rewritten_page(snapshot.blob_cache.read(file), rewrite)
     except Unreadable:
         return None
 

@@ -116,8 +116,10 @@ class Renumbering:
         if not file or snapshot.text(path) is None:
             return file
         new_ids = {old.encode(): new.encode() for old, new in self.milestones.items()}
-        page = snapshot.shelf.read(file)
-        return snapshot.shelf.add(_HEADING_ID.sub(lambda h: h[1] + new_ids.get(h[2], h[2]), page))
+        page = snapshot.blob_cache.read(file)
+        return snapshot.blob_cache.add(
+            _HEADING_ID.sub(lambda h: h[1] + new_ids.get(h[2], h[2]), page)
+        )
 
     def _key(self, milestone_id: str | None) -> str | None:
         return milestone_id and self.milestones.get(milestone_id, milestone_id)

@@ -4,8 +4,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import ConfigDict, Field
 
-from git_agent.records.lifecycle import NEW, Lifecycle
-from git_agent.records.lifecycles import RUN
+from git_agent.records.lifecycle import NEW, RUN, Lifecycle
 from git_agent.records.model import AnyCase, Model, Record, RunId, Text, Time, Version
 
 RunKind = Literal[

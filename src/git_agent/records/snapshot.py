@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from git_agent.names import ROOT
 from git_agent.records import codec, layout
+from git_agent.records.blob_cache import BlobCache
 from git_agent.records.codec import Unreadable
 from git_agent.records.contract import Contract
 from git_agent.records.conversation import Conversation
@@ -21,7 +22,6 @@ from git_agent.records.model import Model, Record, sha256
 from git_agent.records.policy import Policy
 from git_agent.records.redaction import Redaction
 from git_agent.records.run import Run
-from git_agent.records.shelf import Shelf
 from git_agent.records.tree import Difference, File, Folder
 from git_agent.records.vote import Vote
 from git_agent.records.waitpoint import Waitpoint
@@ -49,8 +49,8 @@ _PATH_BY_PREFIX = {
 class Snapshot:
     """A file that is missing or unreadable reads as None; `problem` tells them apart."""
 
-    def __init__(self, shelf: Shelf, root: Folder, records: Folder | None = None) -> None:
-        self.shelf = shelf
+    def __init__(self, blob_cache: BlobCache, root: Folder, records: Folder | None = None) -> None:
+        self.blob_cache = blob_cache
         self._root = root
         self._records = records
         self._files: dict[str, File | None] = {}
@@ -61,7 +61,7 @@ class Snapshot:
         """A root that holds .agent alone, so a walk of history never opens the code's trees."""
         if self._records is not None:
             return self._records
-        return Folder(self.shelf.store).with_entries({ROOT: self._root.entries.get(ROOT)})
+        return Folder(self.blob_cache.store).with_entries({ROOT: self._root.entries.get(ROOT)})
 
     @cached_property
     def tree(self) -> Folder:
@@ -72,7 +72,7 @@ class Snapshot:
     def with_files(self, files: Mapping[str, File | None], root: Folder | None = None) -> Snapshot:
         """A copy with files under .agent changed and, if given, the code of another root."""
         records = self.records.with_entries(files) if files else self.records
-        derived = Snapshot(self.shelf, root or self._root, records)
+        derived = Snapshot(self.blob_cache, root or self._root, records)
         keeps_policy = derived.file(layout.POLICY) == self.file(layout.POLICY)
         if keeps_policy and "policy_digest" in vars(self):
             derived.policy_digest = self.policy_digest
@@ -81,7 +81,9 @@ class Snapshot:
         return derived
 
     def with_models(self, *models: Model) -> Snapshot:
-        return self.with_files({layout.path_of(m): self.shelf.add(codec.dump(m)) for m in models})
+        return self.with_files(
+            {layout.path_of(m): self.blob_cache.add(codec.dump(m)) for m in models}
+        )
 
     def changed_paths(self, after: Snapshot) -> list[str]:
         """What differs under .agent."""
@@ -115,7 +117,7 @@ class Snapshot:
     def text(self, path: str) -> str | None:
         file = self.file(path)
         try:
-            return codec.decode(self.shelf.read(file)) if file else None
+            return codec.decode(self.blob_cache.read(file)) if file else None
         except Unreadable:
             return None
 
@@ -124,7 +126,7 @@ class Snapshot:
             file = self.file(path)
             place = layout.place_of(path) if file else None
             is_model = place and place.model
-            self._parsed[path] = self.shelf.parse(path, file) if file and is_model else None
+            self._parsed[path] = self.blob_cache.parse(path, file) if file and is_model else None
         return self._parsed[path]
 
     def load(self, model: type[M], path: str) -> M | None:
@@ -145,7 +147,7 @@ class Snapshot:
 
     def load_all(self, model: type[M], paths: Iterable[str]) -> list[M]:
         files = [(path, file) for path in sorted(paths) if (file := self.file(path))]
-        self.shelf.prefetch(files)
+        self.blob_cache.prefetch(files)
         parsed = (self.parse(path) for path, _ in files)
         return [one for one in parsed if isinstance(one, model)]
 
@@ -229,3 +231,13 @@ class Snapshot:
             return inherited
         candidates = {**inherited, **{path: self.load(Waitpoint, path) for path in paths}}
         return {path: one for path, one in candidates.items() if one and one.is_waiting}
+
+
+def successors(snapshot: Snapshot, id: str) -> list[str]:
+    """Return the id itself, and then that of each decision that superseded the one before."""
+    chain = {id: None}
+    while (decision := snapshot.decision(id)) and (later := decision.superseded_by_decision_id):
+        if later in chain:
+            break
+        chain[id := later] = None
+    return list(chain)

@@ -5,8 +5,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from git_agent.records.decision import Gate
-from git_agent.records.lifecycle import Lifecycle
-from git_agent.records.lifecycles import WAITPOINT
+from git_agent.records.lifecycle import WAITPOINT, Lifecycle
 from git_agent.records.model import (
     AnyCase,
     DecisionId,

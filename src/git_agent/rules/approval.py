@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 
-from git_agent.records import layout, resources
+from git_agent.records import gate_subject, layout
 from git_agent.records.decision import VERDICT_OF, Decision, Gate
-from git_agent.records.lifecycles import DECISION
+from git_agent.records.gate_subject import can_open
+from git_agent.records.lifecycle import DECISION
 from git_agent.records.model import instant
-from git_agent.records.options import can_open
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import UNKNOWN_ORIGIN, Statement, Use
 from git_agent.rules import catalog
-from git_agent.rules.authority import Authority
 from git_agent.rules.change import Change
+from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.noes import noes_in
 from git_agent.rules.objection import Kind, Objection
 from git_agent.rules.tally import Tally, defect_of
@@ -26,7 +26,7 @@ class ApprovalStatus:
 
     decision: Decision
     snapshot: Snapshot
-    authority: Authority
+    authority: GoverningPolicy
     now: datetime | None = None
     """An expiry counts only if a time is given."""
     stale: str | None = None
@@ -185,7 +185,7 @@ class ApprovalStatus:
         is_used = any(
             side and side.is_used(id) for side in ([self.before] if self.before else sides)
         )
-        ref = resources.ref_of(self.decision.gate)
+        ref = gate_subject.ref_of(self.decision.gate)
         if (id, ref) in self.authority.administrator.used_by_pushes:
             return f"{id} has been used already, by an earlier push to {ref}"
         if is_used:

@@ -1,60 +1,66 @@
-"""Whose word counts while a change is judged."""
+"""Authority: what a person said holds until a person unsays it.
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+This compares a branch's present tip with the tip that would replace it. It never looks at parents,
+trailers or the commits between, so no shape of history excuses anything. It is judged only at the
+door, so a stricter rule here never makes stored history illegal.
+"""
 
-from git_agent.records.policy import Policy
-from git_agent.records.snapshot import Snapshot
-from git_agent.records.vote import UNKNOWN_ORIGIN
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
 
-
-@dataclass(frozen=True)
-class Administrator:
-    """What the owner of this copy of the repository has set, outside any commit."""
-
-    allowed_policy_changes: frozenset[str] = frozenset()
-    guards_enrolment: bool = False
-    used_by_pushes: frozenset[tuple[str, str]] = frozenset()
-    """On a server, each one-time approval that has moved a ref, with that ref."""
-
-
-class Past(NamedTuple):
-    """What the default branch's history says of its policy."""
-
-    policies: Sequence[Policy] = ()
-    """All that it ever held. A no outlives its key."""
-    first_commits: Sequence[Snapshot] = ()
-    """Those that brought a policy where there was none. Votes in one came from elsewhere."""
-    origin: str = UNKNOWN_ORIGIN
-    """A digest of those commits' ids."""
+from git_agent.records import layout
+from git_agent.records.mission import Mission
+from git_agent.records.vote import Use
+from git_agent.rules import bar, catalog, deadlines, kept_noes, late_steps, policy, stops
+from git_agent.rules.change import Change
+from git_agent.rules.finding import Finding, located
+from git_agent.rules.redaction import after_redactions
+from git_agent.text import restore
 
 
-@dataclass(frozen=True, eq=False)
-class Authority:
-    policy: Policy
-    policy_digest: str
-    trunk: Snapshot | None = None
-    """The default branch, when it governs. Its revocations and rejections hold everywhere."""
-    administrator: Administrator = Administrator()
-    past: Callable[[], Past] = Past
-    """Asked only when needed, since it takes a walk of history."""
+def check(change: Change, now: datetime) -> list[Finding]:
+    """Return the commitments that `change.after` lowers without an approval."""
+    change = after_redactions(replace(change, other_parents=(), now=now))
+    return check_commit(change, now) + located(dict.fromkeys(bar.check(change, now)), change.after)
 
-    @classmethod
-    def of(cls, snapshot: Snapshot, administrator: Administrator) -> "Authority":
-        """A policy that cannot be read has no approvers, and its commit is refused."""
-        policy = snapshot.policy or Policy(format=1, project="unknown")
-        return cls(policy, snapshot.policy_digest, None, administrator)
 
-    @classmethod
-    def governing(
-        cls,
-        trunk: Snapshot | None,
-        own: Snapshot,
-        administrator: Administrator,
-        past: Callable[[], Past] = Past,
-    ) -> "Authority":
-        """From the legal states of the default branch and of one commit."""
-        if trunk and trunk.policy and trunk.policy.needs_signatures:
-            return cls(trunk.policy, trunk.policy_digest, trunk, administrator, past)
-        return cls.of(own, administrator)
+def check_commit(change: Change, now: datetime) -> list[Finding]:
+    """As `check`, as advice on one new commit, and so without the bar of a mission.
+
+    That bar is the default branch's, not the parent's: a branch may cancel a mission of its own,
+    and must commit a pinned file before it can ask to change it.
+    """
+    change = after_redactions(replace(change, other_parents=(), now=now))
+    findings = list(deadlines.check(change, now))
+    if change.authority.policy.needs_signatures and change.before.is_initialized:
+        findings += [
+            *policy.check(change),
+            *_keeps_uses(change),
+            *kept_noes.check(change),
+            *stops.check(change, now),
+            *late_steps.check(change, now),
+        ]
+    return located(dict.fromkeys(findings), change.after)
+
+
+def check_protected(change: Change, now: datetime) -> list[Finding]:
+    """As `check`, for another branch, which may take whatever the default branch holds."""
+    findings, trunk = check(change, now), change.authority.trunk
+    if not findings or not trunk:
+        return findings
+    against_trunk = {(one.rule, one.record) for one in check(replace(change, before=trunk), now)}
+
+    def is_published(finding: Finding) -> bool:
+        mission = trunk.load(Mission, layout.mission(finding.record.partition("/")[0]))
+        is_known = mission.status != "draft" if mission else trunk.file(finding.path) is not None
+        return is_known and (finding.rule, finding.record) not in against_trunk
+
+    return [finding for finding in findings if not is_published(finding)]
+
+
+def _keeps_uses(change: Change) -> Iterator[Finding]:
+    for path in change.paths:
+        if (use := change.before.load(Use, path)) and not change.after.load(Use, path):
+            cause = f"{use.decision_id} has been used, and this drops the mark of that"
+            yield Finding(catalog.USE_DROPPED, path, cause, restore(path), use.decision_id)

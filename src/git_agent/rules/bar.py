@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
-from git_agent.records import layout, resources
+from git_agent.records import gate_subject, layout
 from git_agent.records.contract import Assertion, Section
 from git_agent.records.decision import Decision, Gate
 from git_agent.records.evidence import Code, Result
@@ -94,7 +94,7 @@ class _Bar:
     def findings(self) -> Iterator[Finding]:
         old, new = self.old, self.new
         if new.status != old.status and (verb := _ENDINGS.get(new.status)):
-            gate = resources.ending(verb, new.id)
+            gate = gate_subject.ending(verb, new.id)
             if not self.approvals.opens(gate):
                 yield self._unapproved(f"{verb} {new.id}", gate, ["mission", verb, new.id], new.id)
         if not new.is_over or (new.status == "completed" and old.status != "completed"):
@@ -138,7 +138,7 @@ class _Bar:
         if new.status == old.status:
             return
         if new.status == "waived":
-            gate = resources.waiver(id)
+            gate = gate_subject.waiver(id)
             is_optional = self._sections(new.id)[0].optional or self.approvals.covers(
                 Weakening("make optional", id)
             )

@@ -1,26 +1,138 @@
-"""What every rule is given: one state before, one after, and who has a say."""
+"""What every rule is given: two states, the records that moved between them, and who has a say."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
-from git_agent.records.mission import Mission
+from git_agent.records import layout
+from git_agent.records.contract import Contract
+from git_agent.records.evidence import Evidence
+from git_agent.records.import_manifest import ImportManifest
+from git_agent.records.lifecycle import NEW, Lifecycle
+from git_agent.records.mission import Mission, qualified
 from git_agent.records.model import Model, Record
 from git_agent.records.snapshot import Snapshot
-from git_agent.rules.authority import Authority
-from git_agent.rules.move import Move, moves
+from git_agent.records.vote import Use, Vote
+from git_agent.rules.catalog import Rule
+from git_agent.rules.finding import Finding
+from git_agent.rules.governing_policy import GoverningPolicy
+
+R = TypeVar("R", bound=Record)
+
+
+@dataclass(frozen=True)
+class Move(Generic[R]):
+    """One record's net change, which any number of steps may have made."""
+
+    id: str
+    path: str
+    before: R | None
+    after: R
+    imported_as: str | None = None
+
+    @property
+    def lifecycle(self) -> Lifecycle:
+        return self.after.lifecycle
+
+    @property
+    def source(self) -> str:
+        """Where the guards start from. An import enters at its own state, past the guards."""
+        return self.before.state if self.before else self.imported_as or NEW
+
+    @property
+    def target(self) -> str:
+        return self.after.state
+
+    def enters(self, state: str) -> bool:
+        """Whether every legal way from source to target takes a step into this state."""
+        return state in (self.lifecycle.route(self.source, self.target) or ())[1:]
+
+    def finding(self, rule: Rule, cause: str, fix: str, key: str = "status") -> Finding:
+        return Finding(rule, self.path, cause, fix, self.id, key)
+
+
+def moves(before: Snapshot, after: Snapshot, paths: list[str]) -> list[Move[Any]]:
+    imported = {
+        record.id: record.status
+        for path in paths
+        if not before.file(path) and (manifest := after.load(ImportManifest, path))
+        for record in manifest.records
+    }
+    # A record also moves when a file that belongs to it does, such as a vote or evidence.
+    owners: dict[str, set[str | None]] = {}
+    for path in paths:
+        place = layout.place_of(path)
+        if not place or before.parse(path) == after.parse(path):
+            continue
+        if place.model in (Vote, Use):
+            owners.setdefault(layout.decision(place.id), set())
+        elif place.model in (Contract, Evidence):
+            touched = owners.setdefault(layout.mission(place.id), set())
+            touched.update([place.milestone] if place.model is Evidence else [])
+        else:
+            owners.setdefault(path, set())
+
+    found: list[Move[Any]] = []
+    for path, new_evidence in owners.items():
+        old, new = before.load(Record, path), after.load(Record, path)
+        if isinstance(new, Mission):
+            found += _mission_moves(before, after, new, new_evidence, imported)
+        elif new:
+            found.append(Move(new.id, path, old, new, None if old else imported.get(new.id)))
+    adopted = {move.id: move for move in _adoptions(before, after, imported, found)}
+    return [*(move for move in found if move.id not in adopted), *adopted.values()]
+
+
+def _adoptions(
+    before: Snapshot, after: Snapshot, imported: dict[str, str], found: list[Move[Any]]
+) -> Iterator[Move[Any]]:
+    """An import also lists the valid records from before `init`, whose files need not change."""
+    brought = {move.id for move in found if not move.before}
+    for id, status in imported.items():
+        if id not in brought and id not in before.imported:
+            (path, old), (_, new) = before.locate(id), after.locate(id)
+            if path and old and new and old.state == status:
+                yield Move(id, path, old, new, status)
+
+
+def _mission_moves(
+    before: Snapshot,
+    after: Snapshot,
+    new: Mission,
+    new_evidence: set[str | None],
+    imported: dict[str, str],
+) -> Iterator[Move[Any]]:
+    path, old = layout.mission(new.id), before.mission(new.id)
+    old_contract, new_contract = before.contract(new.id), after.contract(new.id)
+
+    def has_other_terms(milestone_id: str | None) -> bool:
+        reworded = old_contract.section(milestone_id) != new_contract.section(milestone_id)
+        return reworded or milestone_id in new_evidence
+
+    if old is None:
+        yield Move(new.id, path, None, new, imported.get(new.id))
+    elif (
+        set(old.differences(new)) - {"milestones"}
+        or [id for id in new.by_id if id in old.by_id] != list(old.by_id)
+        or has_other_terms(None)
+    ):
+        yield Move(new.id, path, old, new)
+    for milestone in new.milestones:
+        id, earlier = qualified(new.id, milestone.id), old.by_id.get(milestone.id) if old else None
+        if earlier != milestone or has_other_terms(milestone.id):
+            yield Move(id, path, earlier, milestone, None if old else imported.get(id))
+
 
 M = TypeVar("M", bound=Model)
-R = TypeVar("R", bound=Record)
 
 
 @dataclass(frozen=True)
 class Change:
     before: Snapshot
     after: Snapshot
-    authority: Authority
+    authority: GoverningPolicy
     other_parents: tuple[Snapshot, ...] = ()
     now: datetime | None = None
     """The time at the door, where authority is judged. Legality has no clock."""
@@ -29,7 +141,7 @@ class Change:
     def paths(self) -> list[str]:
         paths = self.before.changed_paths(self.after)
         versions = ((path, side.file(path)) for side in (self.before, self.after) for path in paths)
-        self.after.shelf.prefetch((path, file) for path, file in versions if file)
+        self.after.blob_cache.prefetch((path, file) for path, file in versions if file)
         return paths
 
     @cached_property

@@ -24,13 +24,11 @@ from git_agent.rules import (
     votes,
     waitpoint,
 )
-from git_agent.rules.authority import Authority
-from git_agent.rules.change import Change
-from git_agent.rules.finding import Finding
-from git_agent.rules.lines import located
-from git_agent.rules.move import Move
+from git_agent.rules.change import Change, Move
+from git_agent.rules.finding import Finding, located
+from git_agent.rules.governing_policy import GoverningPolicy
+from git_agent.rules.message import by_record, steps_of
 from git_agent.rules.redaction import after_redactions
-from git_agent.rules.steps import by_record, steps_of
 
 _RULES = (
     files.check,
@@ -88,7 +86,7 @@ class Report:
 
 
 def check(
-    parents: Sequence[Snapshot], after: Snapshot, declared: Declaration, authority: Authority
+    parents: Sequence[Snapshot], after: Snapshot, declared: Declaration, authority: GoverningPolicy
 ) -> Report:
     """Judge one commit, or any run of commits taken as one. A root has one empty parent."""
     if len(parents) > 1:

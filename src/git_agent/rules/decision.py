@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from git_agent.records.decision import VERDICT_OF, Decision
 from git_agent.rules import catalog
-from git_agent.rules.change import Change
+from git_agent.rules.change import Change, Move
 from git_agent.rules.finding import Finding
-from git_agent.rules.move import Move
 from git_agent.text import command
 
 

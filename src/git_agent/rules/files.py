@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from git_agent.records import command_log, layout
+from git_agent.records.blob_cache import Misplaced, NotAFile
 from git_agent.records.change_set import ChangeSet
 from git_agent.records.codec import NewerFormat, TooLarge, Unreadable
 from git_agent.records.contract import Contract
@@ -12,7 +13,6 @@ from git_agent.records.import_manifest import ImportManifest
 from git_agent.records.layout import Place
 from git_agent.records.mission import qualified
 from git_agent.records.redaction import Redaction
-from git_agent.records.shelf import Misplaced, NotAFile
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Use, Vote
 from git_agent.rules import catalog
@@ -58,7 +58,7 @@ def _is_readable(after: Snapshot, path: str, place: Place) -> Iterator[Finding]:
     problem, file = after.problem(path), after.file(path)
     if file and not place.model:
         try:
-            after.shelf.read(file)
+            after.blob_cache.read(file)
         except Unreadable as page_problem:
             problem = page_problem
     if problem:

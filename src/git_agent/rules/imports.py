@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from git_agent.records import layout, resources
+from git_agent.records import gate_subject, layout
 from git_agent.records.import_manifest import ImportedRecord, ImportManifest, Terms
 from git_agent.records.lifecycle import NEW
 from git_agent.records.mission import Milestone, Mission, qualified
@@ -12,9 +12,8 @@ from git_agent.records.model import Record, sha256
 from git_agent.records.snapshot import Snapshot
 from git_agent.rules import catalog, contract, milestone, mission, transitions
 from git_agent.rules.approval import lack_of_approval
-from git_agent.rules.change import Change
+from git_agent.rules.change import Change, Move
 from git_agent.rules.finding import Finding
-from git_agent.rules.move import Move
 
 _AGAIN = "undo this change, and let git agent import PATH make it"
 
@@ -22,7 +21,7 @@ _AGAIN = "undo this change, and let git agent import PATH make it"
 def check(change: Change) -> Iterator[Finding]:
     for path, manifest in change.added(ImportManifest):
         if change.authority.policy.needs_signatures and (
-            why := lack_of_approval(change, resources.import_of(manifest.digest))
+            why := lack_of_approval(change, gate_subject.import_of(manifest.digest))
         ):
             cause = f"an import needs an approved decision, and {why}"
             fix = "an approver runs: git agent import PATH --sign-with KEY"

@@ -8,13 +8,12 @@ from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import NOES, Vote
 from git_agent.rules import catalog
 from git_agent.rules.approval import newly_used
-from git_agent.rules.authority import Authority
-from git_agent.rules.change import Change
+from git_agent.rules.change import Change, Move
 from git_agent.rules.finding import Finding
-from git_agent.rules.move import Move
+from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.noes import No, Noes, noes_in
-from git_agent.rules.subject import CONTRACTS
 from git_agent.rules.tally import Tally
+from git_agent.rules.vote_subject import CONTRACTS
 from git_agent.rules.weakening import named_by
 from git_agent.text import command, restore
 
@@ -30,7 +29,11 @@ def check(change: Change) -> Iterator[Finding]:
 
 
 def check_code(
-    ref: str, before: Snapshot, after: Snapshot, authority: Authority, relied_on: Iterable[str]
+    ref: str,
+    before: Snapshot,
+    after: Snapshot,
+    authority: GoverningPolicy,
+    relied_on: Iterable[str],
 ) -> Iterator[Finding]:
     """Refuse an update that completes a refused change, even out of earlier approvals."""
     noes = noes_in(after, authority)

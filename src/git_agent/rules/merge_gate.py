@@ -4,13 +4,15 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from git_agent.records import layout, resources
+from git_agent.records import gate_subject, layout
 from git_agent.records.change_set import ChangeSet, Versions
 from git_agent.records.decision import Decision
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
+from git_agent.rules import catalog
+from git_agent.rules.finding import Finding
 from git_agent.rules.tally import change_set_of
-from git_agent.text import listed
+from git_agent.text import command, listed
 
 _Approvals = dict[str, list[str]]
 
@@ -37,7 +39,7 @@ class Merge:
 
 
 @dataclass(frozen=True)
-class Candidate:
+class MergeApproval:
     """A request to merge into this branch, whatever its verdict."""
 
     merge: Merge
@@ -72,7 +74,7 @@ class Candidate:
 class Cover:
     """The approvals that account for a merge, or else the gated paths that none accounts for."""
 
-    candidates: list[Candidate]
+    candidates: list[MergeApproval]
     approvals: _Approvals
     unexplained: set[str]
 
@@ -99,13 +101,13 @@ def is_wholly_approved(merge: Merge) -> bool:
 
 
 def _undo_directly(
-    merge: Merge, candidates: list[Candidate], unexplained: set[str]
+    merge: Merge, candidates: list[MergeApproval], unexplained: set[str]
 ) -> tuple[_Approvals, set[str]]:
     """Those first that settle most, since a stacked branch includes the changes below it."""
     undone: dict[str, File | None] = {}
     approvals: _Approvals = {}
 
-    def fits(one: Candidate) -> bool:
+    def fits(one: MergeApproval) -> bool:
         return (
             one.decision.id not in approvals
             and not unexplained.isdisjoint(one.versions)
@@ -120,7 +122,7 @@ def _undo_directly(
     return approvals, unexplained
 
 
-def _undo_in_order(merge: Merge, candidates: list[Candidate], changed: set[str]) -> _Approvals:
+def _undo_in_order(merge: Merge, candidates: list[MergeApproval], changed: set[str]) -> _Approvals:
     """Newest first and whole, for a file that one change edits and a later one puts back."""
     undone = {path: merge.after.tree.file(path) for path in changed}
     approvals: _Approvals = {}
@@ -166,9 +168,41 @@ def stale_cause(id: str, paths: list[str]) -> str:
     return f"{id} is stale: {listed(paths)} changed since it was asked"
 
 
-def _candidates(merge: Merge) -> Iterator[Candidate]:
+def _candidates(merge: Merge) -> Iterator[MergeApproval]:
     for decision in sorted(merge.after.all(Decision), key=lambda one: one.created_at):
         is_withdrawn = decision.status in ("canceled", "superseded")
-        is_for_this_ref = resources.ref_of(decision.gate) == merge.ref and not is_withdrawn
+        is_for_this_ref = gate_subject.ref_of(decision.gate) == merge.ref and not is_withdrawn
         if is_for_this_ref and (change := change_set_of(decision.gate, merge.after)):
-            yield Candidate(merge, decision, change)
+            yield MergeApproval(merge, decision, change)
+
+
+def findings(merge: Merge, cover: Cover) -> Iterator[Finding]:
+    """For each path, why the newest decision that was meant for it does not cover it."""
+    candidates, paths = cover.candidates, cover.unexplained
+    ask = command("decision", "request", "QUESTION", "--merge-into", merge.branch)
+    reasons: dict[str, tuple[str, str, str]] = {}
+    for one in reversed(candidates):
+        if (meant := paths & one.versions.keys() - reasons.keys()) and (why := _why_not(one, ask)):
+            reasons.update(dict.fromkeys(meant, (*why, one.decision.id)))
+    newest = next((one for one in reversed(candidates) if one.is_new), None)
+    if newest and (added := sorted(paths - reasons.keys())):
+        reasons.update(dict.fromkeys(added, (*_stale(newest, added), newest.decision.id)))
+    for path in sorted(paths):
+        cause, fix, id = reasons.get(path, ("no approval covers it", ask, ""))
+        cause = f"{path} is gated on {merge.branch}, and {cause}"
+        yield Finding(catalog.MERGE_GATE, path, cause, fix, id)
+
+
+def _why_not(one: MergeApproval, ask: str) -> tuple[str, str] | None:
+    """The cause and the way out. None for a change that landed long ago, and is not this one."""
+    id = one.decision.id
+    if stale := stale_paths(one.versions, one.merge.before, one.merge.after):
+        return _stale(one, stale) if one.is_new else None
+    if one.decision.status == "open":
+        approve = command("decision", "approve", id, "--key", "FILE")
+        return f"{id} is open", f"an approver runs: {approve}"
+    return one.objection or f"{id} does not fit with the other changes", ask
+
+
+def _stale(one: MergeApproval, paths: list[str]) -> tuple[str, str]:
+    return stale_cause(one.decision.id, paths), command("decision", "refresh", one.decision.id)

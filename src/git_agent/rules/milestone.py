@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
-from git_agent.records import layout, resources
+from git_agent.records import gate_subject, layout
 from git_agent.records.contract import Assertion
 from git_agent.records.evidence import Result
 from git_agent.records.mission import Milestone, Mission, qualified
@@ -11,10 +11,9 @@ from git_agent.records.waitpoint import Waitpoint
 from git_agent.rules import catalog
 from git_agent.rules.approval import lack_of_approval
 from git_agent.rules.attestation import review_of
-from git_agent.rules.change import Change
+from git_agent.rules.change import Change, Move
 from git_agent.rules.finding import Finding
 from git_agent.rules.mission import adding_an_assertion, lack_of_evidence, waitpoints_left
-from git_agent.rules.move import Move
 from git_agent.rules.transitions import next_command
 from git_agent.text import clip, command, listed, restore
 
@@ -136,7 +135,7 @@ def _waiving(change: Change, mission: Mission, move: Move[Milestone]) -> Iterato
     sides = (change.before, change.after)
     if any(side.contract(mission.id).section(move.after.id).optional for side in sides):
         return
-    gate = resources.waiver(move.id)
+    gate = gate_subject.waiver(move.id)
     if why := lack_of_approval(change, gate):
         cause = f"waiving {move.id} needs an approved decision, and {why}"
         fix = command("milestone", "waive", move.id, "--request")

@@ -11,9 +11,8 @@ from git_agent.records.snapshot import Snapshot
 from git_agent.records.waitpoint import Waitpoint
 from git_agent.rules import catalog
 from git_agent.rules.attestation import review_of
-from git_agent.rules.change import Change
+from git_agent.rules.change import Change, Move
 from git_agent.rules.finding import Finding
-from git_agent.rules.move import Move
 from git_agent.rules.transitions import next_command
 from git_agent.text import command, listed
 

@@ -11,14 +11,13 @@ from functools import cached_property, lru_cache
 from git_agent.records import layout
 from git_agent.records.change_set import Versions, versions_of
 from git_agent.records.decision import Decision, Gate
+from git_agent.records.gate_subject import resumed, resumption
 from git_agent.records.model import instant
-from git_agent.records.resumption import resumed, resumption
-from git_agent.records.snapshot import Snapshot
-from git_agent.records.supersession import successors
+from git_agent.records.snapshot import Snapshot, successors
 from git_agent.records.vote import NOES, Statement, Vote
-from git_agent.rules.authority import Authority
-from git_agent.rules.subject import Subject, subject_of
+from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.tally import Tally, change_set_of, defect_of, signer_defect
+from git_agent.rules.vote_subject import Subject, subject_of
 
 _DEEDS = {
     "reject": "rejected",
@@ -71,7 +70,7 @@ class Noes:
     """The noes that one commit and the default branch hold between them."""
 
     snapshot: Snapshot
-    authority: Authority
+    authority: GoverningPolicy
 
     def on(self, scope: str) -> list[No]:
         return self._entitled(self._by_scope.get(scope, ()))
@@ -206,7 +205,7 @@ class Noes:
 
 
 @lru_cache(maxsize=8)
-def noes_in(snapshot: Snapshot, authority: Authority) -> Noes:
+def noes_in(snapshot: Snapshot, authority: GoverningPolicy) -> Noes:
     """Return the noes of a commit, read once however many approvals are judged against them."""
     return Noes(snapshot, authority)
 

@@ -37,5 +37,5 @@ def as_json(objections: Sequence[Objection]) -> dict[str, object]:
 
 
 def beside_a_record(objections: Sequence[Objection]) -> dict[str, object]:
-    """Return the key to add to a plain record, which stays plain if nothing has happened to it."""
-    return {} if all(one.kind in FROM_THE_START for one in objections) else as_json(objections)
+    """Return the key to add to a plain record, which stays plain while the decision stands."""
+    return {} if all(one.kind in STILL_STANDING for one in objections) else as_json(objections)

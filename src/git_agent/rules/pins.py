@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from git_agent.records.codec import TooLarge
 from git_agent.records.contract import Assertion
 from git_agent.records.mission import Mission
-from git_agent.records.scripts import scripts_of
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import REGULAR, File, Folder
+from git_agent.rules.scripts import scripts_of
 from git_agent.rules.weakening import Weakening
 
 _LINK = "120000"
@@ -76,7 +76,7 @@ def _way_to(path: str, snapshot: Snapshot) -> Iterator[str]:
         if not file or file.mode != _LINK:
             return
         try:
-            target = snapshot.shelf.read(file._replace(mode=REGULAR)).decode(
+            target = snapshot.blob_cache.read(file._replace(mode=REGULAR)).decode(
                 errors="surrogateescape"
             )
         except TooLarge:  # No file system can check such a link out.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from git_agent.names import ALLOW_POLICY_KEY
-from git_agent.records import layout, resources
+from git_agent.records import gate_subject, layout
 from git_agent.records.policy import Policy
 from git_agent.records.vote import Use
 from git_agent.rules import catalog
@@ -83,7 +83,7 @@ def _lack_of_approval(change: Change) -> str | None:
     why = "it comes with none"
     for _, use in change.added(Use):
         decision = change.after.decision(use.decision_id)
-        if decision and (digests := resources.policy_digests(decision.gate)):
+        if decision and (digests := gate_subject.policy_digests(decision.gate)):
             objection = spending_objection(change, decision)
             approved |= set() if objection else {digests}
             why = objection or f"{decision.id} approves another one"

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from git_agent.records import layout, resources
+from git_agent.records import gate_subject, layout
 from git_agent.records.decision import Decision
 from git_agent.records.redacting import redacted
 from git_agent.records.redaction import Redaction
@@ -27,7 +27,7 @@ def after_redactions(change: Change) -> Change:
 
 
 def redaction_of(decision: Decision, snapshot: Snapshot) -> Redaction | None:
-    digest = resources.redaction_digest(decision.gate)
+    digest = gate_subject.redaction_digest(decision.gate)
     return snapshot.load(Redaction, layout.redaction(digest)) if digest else None
 
 
@@ -36,6 +36,6 @@ def redactions_made(snapshot: Snapshot) -> list[Redaction]:
     return [
         redaction
         for redaction in snapshot.all(Redaction)
-        for decision in snapshot.decisions_about(resources.redaction(redaction.digest))
+        for decision in snapshot.decisions_about(gate_subject.redaction(redaction.digest))
         if snapshot.is_used(decision.id)
     ]

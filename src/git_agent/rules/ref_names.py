@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from git_agent.records import layout
+from git_agent.records.path_patterns import folded
 from git_agent.records.policy import Policy
-from git_agent.records.spelling import folded
 from git_agent.rules import catalog
 from git_agent.rules.finding import Finding
 

@@ -5,18 +5,16 @@ from datetime import datetime
 
 from git_agent.records import layout
 from git_agent.records.decision import Decision
+from git_agent.records.gate_subject import resumed, resumption
 from git_agent.records.mission import Milestone, Mission
 from git_agent.records.model import instant
-from git_agent.records.resumption import resumed, resumption
-from git_agent.records.snapshot import Snapshot
-from git_agent.records.supersession import successors
+from git_agent.records.snapshot import Snapshot, successors
 from git_agent.records.vote import Question, Statement, Vote
 from git_agent.records.waitpoint import Waitpoint
 from git_agent.rules import catalog
-from git_agent.rules.authority import Authority
-from git_agent.rules.change import Change
+from git_agent.rules.change import Change, Move
 from git_agent.rules.finding import Finding
-from git_agent.rules.move import Move
+from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.noes import No, noes_in
 from git_agent.text import command
 
@@ -68,7 +66,7 @@ def holding_mission(
     return found
 
 
-def _behind(snapshot: Snapshot, authority: Authority, waitpoint_id: str) -> Iterator[No]:
+def _behind(snapshot: Snapshot, authority: GoverningPolicy, waitpoint_id: str) -> Iterator[No]:
     """Yield the noes that the old tip's own records put behind a waitpoint that waits there."""
     waitpoint = snapshot.waiting.get(layout.waitpoint(waitpoint_id))
     decision = snapshot.decision(waitpoint.decision_id) if waitpoint else None

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from git_agent.records import layout, resources
+from git_agent.records import gate_subject, layout
 from git_agent.records.change_set import ChangeSet
 from git_agent.records.decision import Decision, Gate, Verdict
 from git_agent.records.model import instant
@@ -133,11 +133,11 @@ class Tally:
     def quorum(self) -> int:
         gate, policy = self.decision.gate, self.policy
         needs = [policy.quorum.get(gate.action, 1)]
-        if ref := resources.ref_of(gate):
+        if ref := gate_subject.ref_of(gate):
             paths = self._paths_to_merge()
             covers = Protection.lists_any if self.is_history else Protection.gated
             needs += [p.quorum for p in policy.protections(ref) if not paths or covers(p, paths)]
-        if (digests := resources.policy_digests(gate)) and not self._only_protects(digests[1]):
+        if (digests := gate_subject.policy_digests(gate)) and not self._only_protects(digests[1]):
             # A rule for two people that one person can remove is no rule.
             highest = max([*policy.quorum.values(), *(p.quorum for p in policy.protect), 1])
             needs.append(min(highest, len(policy.entitled("credential"))))
@@ -157,5 +157,5 @@ class Tally:
 
 
 def change_set_of(gate: Gate, snapshot: Snapshot) -> ChangeSet | None:
-    parts = resources.split(gate, "merge") if gate.action == "merge" else None
+    parts = gate_subject.split(gate, "merge") if gate.action == "merge" else None
     return snapshot.load(ChangeSet, layout.change_set(parts[1])) if parts else None

@@ -10,9 +10,8 @@ from git_agent.records.mission import Milestone, Mission
 from git_agent.records.model import Record, instant
 from git_agent.records.run import Run
 from git_agent.rules import catalog
-from git_agent.rules.change import Change
+from git_agent.rules.change import Change, Move
 from git_agent.rules.finding import Finding
-from git_agent.rules.move import Move
 from git_agent.text import command, restore
 
 _SET_BY_SUPERSEDING = {

@@ -8,10 +8,9 @@ from git_agent.records.vote import Statement, Use, Vote
 from git_agent.rules import catalog
 from git_agent.rules.approval import shortfall, step_objection
 from git_agent.rules.catalog import Rule
-from git_agent.rules.change import Change
+from git_agent.rules.change import Change, Move
 from git_agent.rules.decision import gives_verdict
 from git_agent.rules.finding import Finding
-from git_agent.rules.move import Move
 from git_agent.rules.tally import Tally, defect_of
 from git_agent.text import command, same_name
 

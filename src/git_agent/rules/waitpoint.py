@@ -7,9 +7,8 @@ from git_agent.records.decision import Decision
 from git_agent.records.waitpoint import Waitpoint
 from git_agent.rules import catalog
 from git_agent.rules.approval import step_objection
-from git_agent.rules.change import Change
+from git_agent.rules.change import Change, Move
 from git_agent.rules.finding import Finding
-from git_agent.rules.move import Move
 from git_agent.rules.noes import noes_in
 from git_agent.rules.tally import Tally
 from git_agent.text import command, restore, same_name

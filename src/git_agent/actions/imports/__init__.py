@@ -1,1 +1,0 @@
-"""Import records that another tool wrote."""

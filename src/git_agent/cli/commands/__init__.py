@@ -1,1 +1,0 @@
-"""One module for each subcommand, which names it `main`. Only the one in use is imported."""

@@ -1,0 +1,151 @@
+"""The story that `git agent demo` tells, and the bare machine on which it runs."""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import textwrap
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+
+from git_agent import style
+from git_agent.command.console import Console
+from git_agent.command.declare import operation
+from git_agent.errors import CannotRun, Refused
+from git_agent.git.actor import CLIENT_VARIABLES
+from git_agent.git.process import as_text
+
+
+class Scene(NamedTuple):
+    narration: str
+    command: str
+    exit_code: int = 0
+    output: str = ""
+
+
+_RECORD = ".agent/decisions/D-queue.json"
+_STORY = (
+    Scene("Ana sets up a new repository.", "git init --quiet --initial-branch=main"),
+    Scene("", "git agent init"),
+    Scene(
+        "Her coding agent needs a yes before a risky step, so it asks.",
+        'git agent decision request "Which store for the job queue?" --id D-queue \\\n'
+        "    --action architecture --resource queue --option postgres --option redis \\\n"
+        "    --as agent:builder",
+    ),
+    Scene(
+        "Ana answers. The answer is a commit, and its trailer says who did what.",
+        'git agent decision approve D-queue --option postgres -m "We already run it."',
+    ),
+    Scene("", "git log -1 --format=%B"),
+    Scene(
+        "The agent prefers Redis, and edits the record. The commit hook refuses.",
+        f"sed '/selected_option/s/postgres/redis/' {_RECORD} >edited\nmv edited {_RECORD}",
+    ),
+    Scene("", 'git commit --all -m "chore: tidy up"', 1),
+    Scene("", "git restore .agent"),
+    Scene(
+        "The work itself is a mission. Its contract says how each milestone is judged.",
+        'git agent mission create "Move the queue" --id M-queue --milestone Schema \\\n'
+        "    --as agent:builder",
+    ),
+    Scene(
+        "",
+        'git agent contract add M-queue/MS-001 "There is a table for jobs" \\\n'
+        "    --command \"grep -s 'TABLE jobs' schema.sql\" --as agent:builder",
+    ),
+    Scene("", "git agent mission activate M-queue"),
+    Scene("", "git agent milestone start M-queue/MS-001 --as agent:builder"),
+    Scene(
+        "The agent says that it is done. The contract's command runs, and disagrees.",
+        "git agent milestone pass M-queue/MS-001 --as agent:builder",
+        1,
+    ),
+    Scene(
+        "So it does the work, in an ordinary commit, and tries again.",
+        "echo 'CREATE TABLE jobs (id bigint);' >schema.sql",
+    ),
+    Scene("", 'git add schema.sql && git commit --quiet -m "feat: add the jobs table"'),
+    Scene("", "git agent milestone pass M-queue/MS-001 --as agent:builder"),
+    Scene("", "git agent mission complete M-queue --as agent:builder"),
+    Scene("All of this is rebuilt from the commits, in any clone.", "git agent log --oneline"),
+    Scene("", "git agent verify"),
+)
+
+
+def perform(home: Path, folder: Path) -> Iterator[Scene]:
+    """Each scene with what it printed. One that ends otherwise than told stops the story."""
+    environment = _environment(home)
+    folder.mkdir(parents=True, exist_ok=True)
+    for scene in _STORY:
+        done = subprocess.run(
+            ["/bin/sh", "-ec", scene.command],
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+        output = as_text(done.stdout).rstrip()
+        if done.returncode != scene.exit_code:
+            cause = f"`{scene.command}` ended with exit code {done.returncode}:\n{output}"
+            raise CannotRun(cause, "the demo needs git 2.36 or later on PATH")
+        yield scene._replace(output=output)
+
+
+def _environment(home: Path) -> dict[str, str]:
+    """An identity of its own, and this very installation as `git agent`."""
+    (home / ".gitconfig").write_text("[user]\nname = Ana\nemail = ana@example.com\n")
+    (launcher := home / "git-agent").write_text(
+        f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m git_agent "$@"\n'
+    )
+    launcher.chmod(0o755)
+    inherited = {
+        key: value
+        for key, value in os.environ.items()
+        if not key.startswith("GIT_") and key not in CLIENT_VARIABLES
+    }
+    # HOME stays, since Python may have found us through it.
+    return {
+        **inherited,
+        "PATH": f"{home}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
+        "GIT_CONFIG_GLOBAL": str(home / ".gitconfig"),
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "XDG_CONFIG_HOME": str(home),
+    }
+
+
+@operation("demo")
+@click.argument("folder", required=False, type=click.Path(file_okay=False, path_type=Path))
+def demo_command(console: Console, folder: Path | None) -> None:
+    """Walk through the main job in a scratch repository.
+
+    Every command really runs, and none reads your git configuration. Name a new FOLDER to keep
+    the repository and look around in it.
+    """
+    if folder and folder.exists() and any(folder.iterdir()):
+        raise Refused(f"{folder} is not empty", "name a new folder, or none")
+    with ExitStack() as stack:
+        home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="git-agent-demo-")))
+        scenes = perform(home, (folder or home / "shop").absolute())
+        if console.wants_json:
+            return console.answer([scene._asdict() for scene in scenes], ())
+        for scene in scenes:
+            console.answer(None, _lines(scene))
+    kept = f"The repository is in {folder}." if folder else "To keep a copy: git agent demo FOLDER"
+    return console.answer(None, ["", f"Start in your own repository with: git agent init. {kept}"])
+
+
+def _lines(scene: Scene) -> Iterator[str]:
+    if scene.narration:
+        yield ""
+        yield from (
+            click.style(f"# {line}", fg="cyan") for line in textwrap.wrap(scene.narration, 78)
+        )
+    yield style.strong(f"$ {scene.command}")
+    yield from scene.output.splitlines()

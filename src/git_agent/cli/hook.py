@@ -1,0 +1,48 @@
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from git_agent.command.console import Console
+from git_agent.command.declare import group
+
+
+@group("hook")
+def hook_group() -> None:
+    """What the installed hook scripts call."""
+
+
+@hook_group.command("commit-msg")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def commit_msg(console: Console, file: Path) -> None:
+    """Judge the staged change, and write its trailers."""
+    from git_agent.gates.commit_hook import complete
+
+    complete(console.repo, file.absolute())
+
+
+@hook_group.command("pre-push")
+@click.argument("remote")
+@click.argument("url", required=False)
+def pre_push(console: Console, remote: str, url: str | None) -> None:
+    """Judge a push before it leaves."""
+    from git_agent.gates.push_hooks import before_push
+
+    before_push(console.repo, remote, sys.stdin.buffer.read())
+
+
+@hook_group.command("pre-commit-push")
+def pre_commit_push(console: Console) -> None:
+    """Judge a push that the pre-commit framework describes."""
+    from git_agent.gates.push_hooks import before_push, push_line
+
+    before_push(console.repo, *push_line(console.repo, os.environ))
+
+
+@hook_group.command("pre-receive")
+def pre_receive(console: Console) -> None:
+    """Judge a push as it arrives."""
+    from git_agent.gates.push_hooks import before_receive
+
+    before_receive(console.repo, sys.stdin.buffer.read())

@@ -1,0 +1,1 @@
+"""What a command is declared with, and where its answer goes."""

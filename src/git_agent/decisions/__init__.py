@@ -1,0 +1,1 @@
+"""Questions, votes, waitpoints, and waiting for a verdict."""

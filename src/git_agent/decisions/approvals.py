@@ -1,0 +1,62 @@
+"""Steps that rest on an approval of exactly themselves."""
+
+from git_agent.decisions import requests
+from git_agent.errors import Refused
+from git_agent.records import lookup
+from git_agent.records.decision import Decision, Gate
+from git_agent.records.snapshot import Snapshot
+from git_agent.rules.approval import ApprovalStatus
+from git_agent.text import command
+from git_agent.write.draft import Draft, Outcome
+from git_agent.write.permission import Permission
+
+
+def request(draft: Draft, prompt: str, gate: Gate, mission: str, permission: Permission) -> Outcome:
+    """Drop what is drafted, and ask for it instead."""
+    draft.after = draft.before
+    if waiting := still_open(draft.before, gate):
+        notice = f"{waiting.id} asks for exactly this, and is still open"
+        return Outcome(None, waiting.id, waiting, notices=[notice])
+    question = f"{prompt}\n{permission.reason}".strip()
+    asked = requests.Request(question, "risk", gate, mission=mission, id=permission.id)
+    return requests.commit_request(draft, asked)
+
+
+def still_open(snapshot: Snapshot, gate: Gate) -> Decision | None:
+    asking = (one for one in snapshot.decisions_about(gate) if one.status == "open")
+    return next(asking, None)
+
+
+def status_in(draft: Draft, decision: Decision) -> ApprovalStatus:
+    return ApprovalStatus(decision, draft.after, draft.authority, draft.moment)
+
+
+def spend(draft: Draft, gate: Gate, decision_id: str | None = None) -> Decision:
+    """Mark an approval of the gate as used."""
+    if decision_id:
+        candidates = [lookup.find(draft.after, Decision, decision_id)]
+    else:
+        candidates = draft.after.decisions_about(gate)
+    objections = []
+    for decision in candidates:
+        if decision.gate != gate:
+            cause = f"{decision.id} is about {decision.gate.resource_ref}"
+            raise Refused(f"{cause}, and this needs {gate.resource_ref}", _way_out(draft, gate))
+        why = status_in(draft, decision).why_not_proceed()
+        if why is None:
+            draft.mark_used(decision)
+            return decision
+        objections.append(why)
+    # The checker names the rule and the line. It has no clock, so an expiry is told from here.
+    if not any(status_in(draft, one).cause_of("expired") for one in candidates):
+        draft.require_legal()
+    raise Refused("; ".join(objections) or "no approval fits", _way_out(draft, gate))
+
+
+def _way_out(draft: Draft, gate: Gate) -> str:
+    asked = draft.after.decisions_about(gate)
+    if usable := next((one for one in asked if not status_in(draft, one).why_not_proceed()), None):
+        return f"run this with --decision {usable.id}"
+    if waiting := still_open(draft.after, gate):
+        return f"an approver runs: {command('decision', 'approve', waiting.id)}"
+    return "to ask for the approval, run this with --request and no --decision"

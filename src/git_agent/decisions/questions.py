@@ -1,0 +1,77 @@
+"""Open decisions, and the work that each one holds up."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+from git_agent.records import layout
+from git_agent.records.decision import Decision
+from git_agent.records.model import instant, timestamp
+from git_agent.records.snapshot import Snapshot
+from git_agent.records.tree import File
+from git_agent.records.waitpoint import Waitpoint
+
+_FOLDER = f"{layout.ROOT}/decisions"
+# However a file spells these words, it holds them or an escape of one of their letters.
+_IN_PLAY = re.compile(rb"open|waive:|\\u00[4-7]", re.I)
+
+
+class Held(NamedTuple):
+    """A waitpoint as the clock finds it, which its file cannot know."""
+
+    waitpoint: Waitpoint
+    status: str
+
+    @classmethod
+    def at(cls, waitpoint: Waitpoint, now: datetime) -> "Held":
+        has_lapsed = waitpoint.is_waiting and waitpoint.has_lapsed(timestamp(now))
+        return cls(waitpoint, "expired" if has_lapsed else waitpoint.status)
+
+    def as_json(self) -> dict[str, object]:
+        named = ("decision_id", "mission_id", "task_id", "expires_at", "reason")
+        fields = {name: getattr(self.waitpoint, name) for name in named}
+        return {"id": self.waitpoint.id, "status": self.status, **fields}
+
+
+def held(waitpoints: Iterable[Waitpoint], now: datetime) -> list[Held]:
+    return [Held.at(one, now) for one in waitpoints]
+
+
+def open_decisions(snapshot: Snapshot) -> list[Decision]:
+    """Oldest first."""
+    found = (decision for decision in _in_play(snapshot) if decision.status == "open")
+    return sorted(found, key=lambda decision: instant(decision.created_at))
+
+
+def waivers(snapshot: Snapshot) -> list[Decision]:
+    """Return the requests to waive a milestone, whatever became of them."""
+    return [one for one in _in_play(snapshot) if one.gate.resource_ref.startswith("waive:")]
+
+
+@lru_cache(maxsize=1)
+def _in_play(snapshot: Snapshot) -> list[Decision]:
+    """Most decisions are long settled, and their files are not parsed."""
+    entries = snapshot.records.folder(_FOLDER).entries.items()
+    files = [(name, file) for name, file in entries if isinstance(file, File) and file.is_regular]
+    blobs = snapshot.blob_cache.store.blobs(file.oid for _, file in files)
+    likely = {oid for oid, data in blobs if isinstance(data, bytes) and _IN_PLAY.search(data)}
+    paths = (f"{_FOLDER}/{name}" for name, file in files if file.oid in likely)
+    return list(snapshot.load_all(Decision, filter(is_a_decision, paths)))
+
+
+def is_a_decision(path: str) -> bool:
+    """Their folder may also hold the user's own files, such as an index."""
+    place = layout.place_of(path)
+    return place is not None and place.model is Decision
+
+
+def advancement(record: Decision | Waitpoint) -> tuple[bool, bool, bool, datetime]:
+    """Orders the versions of one record. Clocks differ, so they only break a tie."""
+    return (
+        record.status == "superseded",
+        record.is_over,
+        record.status not in ("open", "pending") or record.updated_at != record.created_at,
+        instant(record.updated_at),
+    )

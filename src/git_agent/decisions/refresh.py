@@ -1,0 +1,67 @@
+"""Asking again, about a file or the code as it is now."""
+
+from git_agent.decisions import requests, subjects
+from git_agent.decisions.approvals import status_in
+from git_agent.decisions.subjects import Subject
+from git_agent.errors import Refused
+from git_agent.history.auditor import Auditor
+from git_agent.history.staleness import staleness
+from git_agent.records import gate_subject, lookup
+from git_agent.records.decision import Decision, Gate
+from git_agent.records.gate_subject import is_yes_or_no
+from git_agent.rules.tally import change_set_of
+from git_agent.text import listed
+from git_agent.write.draft import Draft, Outcome
+from git_agent.write.session import Session
+
+
+def refresh(session: Session, id: str, commit: str | None, new_id: str | None) -> Outcome:
+    with session.change() as draft:
+        decision = lookup.find(draft.before, Decision, id)
+        stale = staleness(Auditor.of(draft.repo), decision, draft.tip)
+        if stale and gate_subject.policy_digests(decision.gate):
+            raise Refused(stale.cause, stale.fix)
+        gate = _present_gate(draft, decision, commit)
+        is_the_same = gate == decision.gate or (gate.action == "merge" and not stale)
+        if is_the_same and _still_serves(draft, decision):
+            notice = f"{decision.id} is {decision.status}, and what it asks about is unchanged"
+            return Outcome(None, decision.id, decision, notices=[notice])
+        if stale:
+            draft.notices.append(f"asked again, since {listed(stale.paths) or 'the code'} changed")
+        if decision.status in ("open", "revision_requested"):
+            return _in_place(draft, decision, gate)
+        return _anew(draft, decision, gate, new_id)
+
+
+def _present_gate(draft: Draft, decision: Decision, commit: str | None) -> Gate:
+    subject = gate_subject.subject_of(decision.gate)
+    if subject is None:
+        return decision.gate
+    change = change_set_of(decision.gate, draft.before)
+    approved = decision.id if decision.has_verdict or not change else change.refreshes
+    return subjects.gate_for(draft, Subject(*subject[:2], commit), approved)
+
+
+def _still_serves(draft: Draft, decision: Decision) -> bool:
+    return decision.status == "open" or not status_in(draft, decision).why_not_proceed()
+
+
+def _in_place(draft: Draft, decision: Decision, gate: Gate) -> Outcome:
+    """Its waitpoints go on waiting, and the votes so far are void."""
+    for waitpoint in draft.after.waiting_on(decision.id):
+        draft.put(waitpoint.evolve(gate=gate, updated_at=draft.now))
+    if decision.status == "open":
+        draft.put(decision.evolve(gate=gate, updated_at=draft.now))
+    else:
+        requests.move(draft, decision, "open", gate=gate)
+    return draft.commit(f"decision: refresh {decision.id}", decision.prompt, about=decision.id)
+
+
+def _anew(draft: Draft, old: Decision, gate: Gate, new_id: str | None) -> Outcome:
+    """The old verdict stands for what it was given to, since only an approver may supersede it."""
+    options = () if is_yes_or_no(gate) else old.options
+    asked = requests.Request(
+        old.prompt, old.type, gate, options, old.mission_id, old.task_id, new_id
+    )
+    new = requests.ask(draft, asked)
+    return draft.commit(f"decision: refresh {old.id} as {new.id}", new.prompt, about=new.id)

@@ -1,0 +1,133 @@
+"""Asking a question, and what its requester may do with it afterwards."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from git_agent.decisions import waitpoints
+from git_agent.errors import BadUsage
+from git_agent.history import ids
+from git_agent.records import lookup
+from git_agent.records.decision import DEFAULT_OPTIONS, Decision, Gate
+from git_agent.records.gate_subject import is_yes_or_no, own_options
+from git_agent.records.mission import Mission
+from git_agent.rules.noes import noes_in
+from git_agent.write.draft import Draft, Outcome, require_step
+from git_agent.write.session import Session
+from git_agent.write.sheet import Present
+from git_agent.write.signer import Signer
+
+
+@dataclass(frozen=True)
+class Request:
+    prompt: str
+    type: str
+    gate: Gate
+    options: Sequence[str] = ()
+    mission: str | None = None
+    task: str | None = None
+    id: str | None = None
+
+
+def commit_request(draft: Draft, asked: Request, wait: waitpoints.Wait | None = None) -> Outcome:
+    decision = ask(draft, asked)
+    if wait:
+        waitpoints.hold(draft, decision, wait)
+    return commit_question(draft, decision)
+
+
+def commit_question(draft: Draft, decision: Decision) -> Outcome:
+    return draft.commit(f"decision: request {decision.id}", decision.prompt, about=decision.id)
+
+
+def ask(draft: Draft, asked: Request) -> Decision:
+    _require_options_that_fit(asked.gate, asked.options)
+    mission = lookup.find(draft.after, Mission, asked.mission) if asked.mission else None
+    decision = Decision.model_validate(
+        {
+            "schema_version": 1,
+            "decision_id": draft.new_id(Decision, asked.id),
+            "type": asked.type,
+            "status": "open",
+            "requested_by": draft.actor,
+            "prompt": asked.prompt,
+            "options": list(asked.options or DEFAULT_OPTIONS),
+            "gate": asked.gate,
+            "task_id": asked.task,
+            "mission_id": mission.id if mission else None,
+            "created_at": draft.now,
+            "updated_at": draft.now,
+        }
+    ).spelled_out()
+    draft.put(decision)
+    return decision
+
+
+def _require_options_that_fit(gate: Gate, options: Sequence[str]) -> None:
+    if is_yes_or_no(gate) and own_options(options):
+        cause = "this is answered with a yes or a no, since a hook cannot tell what an option means"
+        choice = "to offer a choice, make it a question of its own: --action with --resource"
+        raise BadUsage(cause, "leave out --option", choice)
+
+
+def move(draft: Draft, decision: Decision, status: str, **changes: object) -> Decision:
+    """Take one step, and bring the decision's waitpoints along."""
+    draft.require_step(decision.id, status)
+    resolved = {"selected_option": None, "resolved_by": draft.actor, "resolved_at": draft.now}
+    if status == "open":
+        resolved |= {"resolved_by": None, "resolved_at": None, "rationale": ""}
+    moved = decision.evolve(**resolved | {"status": status, "updated_at": draft.now} | changes)
+    draft.put(moved)
+    waitpoints.follow(draft, moved)
+    return moved
+
+
+def reopen(session: Session, id: str, prompt: str | None, options: Sequence[str]) -> Outcome:
+    with session.change() as draft:
+        decision = lookup.find(draft.before, Decision, id)
+        _require_options_that_fit(decision.gate, options)
+        reworded = {
+            "prompt": prompt or decision.prompt,
+            "options": list(options or decision.options),
+        }
+        decision = move(draft, decision, "open", **reworded)
+        return draft.commit(f"decision: reopen {decision.id}", decision.prompt, about=decision.id)
+
+
+def cancel(session: Session, id: str, reason: str = "") -> Outcome:
+    with session.change() as draft:
+        decision = lookup.find(draft.before, Decision, id)
+        move(draft, decision, "canceled", rationale=reason)
+        subject = f"decision: cancel {decision.id}"
+        return draft.commit(subject, decision.prompt, reason, about=decision.id)
+
+
+def supersede(
+    session: Session,
+    id: str,
+    by: str,
+    reason: str = "",
+    key_file: Path | None = None,
+    present: Present | None = None,
+) -> Outcome:
+    snapshot, authority = session.read()
+    decision, successor = (ids.find(session.repo, snapshot, Decision, one) for one in (id, by))
+    require_step(snapshot, decision.id, "superseded")
+    needs_key = decision.has_verdict or key_file
+    vote = None
+    if needs_key and present and (signer := Signer.find(session, authority.policy, key_file)):
+        gate = f"{successor.gate.action} {successor.gate.resource_ref}"
+        effect = f"Put {successor.id} ({successor.status}, {gate}) in its place: {successor.prompt}"
+        noes, details = noes_in(snapshot, authority), {"subject": successor.id, "rationale": reason}
+        vote = signer.vote(signer.sheet(decision, noes, "supersede", effect, **details), present)
+    with session.change() as draft:
+        if vote:
+            draft.add_vote(vote)
+        replace_with(draft, lookup.find(draft.before, Decision, decision.id), successor.id, reason)
+        subject = f"decision: supersede {decision.id} by {successor.id}"
+        return draft.commit(subject, decision.prompt, reason, about=decision.id)
+
+
+def replace_with(draft: Draft, decision: Decision, successor_id: str, reason: str = "") -> None:
+    rationale = reason or f"Superseded by {successor_id}."
+    move(draft, decision, "superseded", superseded_by_decision_id=successor_id, rationale=rationale)

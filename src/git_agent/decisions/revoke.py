@@ -1,0 +1,92 @@
+"""Taking an approval back.
+
+A revocation stands alone, so the default branch can hold one for a decision that it lacks. That
+is the only way to stop a merge, whose approval lies on a branch that the requester controls.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+
+from git_agent.decisions import verdicts
+from git_agent.decisions.verdicts import Answer, Ballot
+from git_agent.errors import Refused
+from git_agent.git.commits import commit_ids
+from git_agent.git.default_branch import default_branch
+from git_agent.git.repository import Repository
+from git_agent.history import ids
+from git_agent.records import layout, lookup
+from git_agent.records.decision import Decision
+from git_agent.records.snapshot import Snapshot
+from git_agent.records.vote import Question, Statement, Vote
+from git_agent.text import command
+from git_agent.write.draft import Outcome
+from git_agent.write.session import Session
+from git_agent.write.sheet import Present
+from git_agent.write.signer import Signer
+
+
+def prepare(
+    session: Session, id: str, reason: str, key_file: Path | None, present: Present
+) -> Ballot:
+    snapshot, authority = session.read()
+    decision, answer = _approved(session.repo, snapshot, id), Answer("revoke", None, reason.strip())
+    _require_a_first_revocation(snapshot, decision.id)
+    if signer := Signer.find(session, authority.policy, key_file):
+        return Ballot.of(verdicts.sign(session, signer, decision, snapshot, answer, present))
+    session.require_person(decision.id)
+    return Ballot(Question.of(decision, authority.policy.project), answer, None)
+
+
+def cast(session: Session, ballot: Ballot) -> Outcome:
+    question, reason = ballot.question, ballot.answer.rationale
+    id = question.decision_id
+    with session.change() as draft:
+        _require_a_first_revocation(draft.before, id)
+        said = {"verdict": "revoke", "rationale": reason, "approver": draft.actor, "at": draft.now}
+        unsigned = Statement.model_validate({"question": question, "round": 0, **said})
+        vote = ballot.vote or Vote(schema_version=1, statement=unsigned, signature=None)
+        draft.add_vote(vote)
+        if not ballot.vote:
+            draft.require_legal(f"an approver runs: {_again(id)} --key FILE")
+        outcome = draft.commit(f"decision: revoke {id}", question.prompt, reason, about=id)
+    default = default_branch(session.repo)
+    if not default or session.repo.snapshot(default.tip).file(layout.path_of(vote)):
+        return outcome
+    notice = f"it binds only once it is on {default.name}: {_again(id, '--branch', default.name)}"
+    return replace(outcome, notices=[*outcome.notices, notice])
+
+
+def _approved(repo: Repository, snapshot: Snapshot, typed: str) -> Decision:
+    """Return the approved decision from this branch, or else from the history of any other."""
+    if not lookup.is_exact(snapshot, [Decision], typed) and (found := _anywhere(repo, typed)):
+        return found
+    id = ids.full_id(repo, snapshot, [Decision], typed)
+    own = snapshot.decision(id)
+    if found := own if own and own.status == "approved" else _anywhere(repo, id):
+        return found
+    own = ids.find(repo, snapshot, Decision, id)
+    verb = ("decision", "reject") if own.status == "open" else ("show",)
+    cause = f"{own.id} is {own.status}, so there is no approval to revoke"
+    raise Refused(cause, command(*verb, own.id))
+
+
+def _anywhere(repo: Repository, id: str) -> Decision | None:
+    commits = commit_ids(repo.git, [], [], "--all", "--", layout.decision(id.replace("/", "")))
+    versions = (repo.snapshot(commit).decision(id) for commit in commits)
+    approved = [one for one in versions if one and one.status == "approved"]
+    if len({(one.created_at, one.gate.resource_ref) for one in approved}) > 1:
+        sign = _again(id, "--branch", "BRANCH", "--print")
+        cause = f"{id} names different approved decisions on different branches"
+        raise Refused(cause, f"on the default branch: {sign} | {command('decision', 'record')}")
+    return next(iter(approved), None)
+
+
+def _require_a_first_revocation(snapshot: Snapshot, id: str) -> None:
+    for vote in snapshot.votes(id):
+        if vote.statement.verdict == "revoke":
+            cause = f"{vote.statement.approver} has revoked {id} already"
+            raise Refused(cause, "push it, if it is not on the server's default branch yet")
+
+
+def _again(id: str, *options: str) -> str:
+    return command("decision", "revoke", id, *options)

@@ -1,0 +1,117 @@
+"""Blocking until a verdict arrives."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+import click
+
+from git_agent import style
+from git_agent.command.console import Console
+from git_agent.command.declare import operation
+from git_agent.command.times import Seconds
+from git_agent.decisions.watch import Ending, Watch
+from git_agent.errors import CannotRun
+from git_agent.git import transfer
+from git_agent.git.branches import branch_named
+from git_agent.git.default_branch import remote_of
+from git_agent.git.repository import Repository
+from git_agent.text import one_line
+
+# Each is a least and a most.
+_LOOK_SECONDS = (0.2, 2)
+_FETCH_SECONDS = (1, 30)
+_TRANSFER_SECONDS = (10, 600)
+
+
+@dataclass(frozen=True)
+class WaitOptions:
+    seconds: float | None = None
+    fetch: bool = False
+    on_trouble: Callable[[str], None] = lambda cause: None
+    pause: Callable[[float], None] = time.sleep
+
+
+def wait(repo: Repository, typed: str, patience: WaitOptions) -> Ending:
+    """Looks and fetches grow rarer as the wait grows longer."""
+    began = time.monotonic()
+    deadline = math.inf if patience.seconds is None else began + patience.seconds
+    fetcher = _Fetcher(repo, _remotes(repo) if patience.fetch else [], patience.on_trouble)
+    fetcher.fetch(deadline)
+    watch, fetch_due, is_fresh = Watch(repo, typed), time.monotonic() + _FETCH_SECONDS[0], True
+    while True:
+        ending, now = watch.look(), time.monotonic()
+        is_late = ending.outcome == "expired" if ending else now >= deadline
+        # A verdict may have reached the remote in time, but after the last fetch.
+        if (ending and not is_late) or (is_late and is_fresh):
+            return ending or watch.timeout()
+        if not is_late:
+            patience.pause(min(_interval(now - began, *_LOOK_SECONDS), deadline - now))
+        if is_fresh := is_late or time.monotonic() >= fetch_due:
+            fetcher.fetch(deadline)
+            fetch_due = time.monotonic() + _interval(now - began, *_FETCH_SECONDS)
+
+
+@dataclass
+class _Fetcher:
+    repo: Repository
+    remotes: list[str]
+    on_trouble: Callable[[str], None]
+    troubled: set[str] = field(default_factory=set)
+
+    def fetch(self, deadline: float) -> None:
+        """A failure is told once, and the wait goes on: a network may be down for a while."""
+        for remote in self.remotes:
+            left = max(deadline - time.monotonic(), _TRANSFER_SECONDS[0])
+            try:
+                transfer.fetch(self.repo, remote, min(left, _TRANSFER_SECONDS[1]))
+            except transfer.Unreachable as error:
+                if remote not in self.troubled:
+                    self.on_trouble(f"{error.cause}; still trying")
+                self.troubled.add(remote)
+
+
+def _interval(waited: float, shortest: float, longest: float) -> float:
+    return min(longest, max(shortest, waited / 10))
+
+
+def _remotes(repo: Repository) -> list[str]:
+    head = repo.head_ref()
+    wanted = {remote_of(repo), branch_named(repo, head).remote if head else None}
+    if remotes := [remote for remote in repo.remotes() if remote in wanted]:
+        return remotes
+    raise CannotRun("there is no remote to fetch from", "leave out --fetch")
+
+
+@operation("wait")
+@click.argument("id")
+@click.option("--fetch", is_flag=True, help="Keep fetching while it waits.")
+@click.option("--timeout", "seconds", type=Seconds(), help="Give up after so long, as 90 or 2h.")
+def wait_command(console: Console, id: str, fetch: bool, seconds: float | None) -> int:
+    """Block until a decision, or a waitpoint's, has a verdict.
+
+    It watches this branch, its upstream and the default branch. Exits 0 only for a valid approval,
+    1 for any other outcome, and 3 on a timeout.
+    """
+    patience = WaitOptions(seconds, fetch, partial(console.notice, label="warning"))
+    ending = wait(console.repo, id, patience)
+    console.answer(ending.as_json, _lines(ending))
+    if ending.place != "HEAD" and not console.wants_json:
+        console.notice(f"that is on {ending.place}; merge it, or rebase onto it, to go on")
+    return ending.exit_code
+
+
+def _lines(ending: Ending) -> Iterator[str]:
+    decision = ending.decision
+    if ending.outcome != decision.status:
+        yield f"{style.state(ending.outcome)}: {one_line(ending.reason)}"
+        return
+    line = f"{style.strong(decision.id)} {style.state(decision.status)}"
+    line += "".join(f", {style.state(one.kind)}" for one in ending.objections)
+    line += f" by {one_line(decision.resolved_by)}" if decision.resolved_by else ""
+    is_choice = decision.selected_option not in (None, "approve", "reject", "revise")
+    yield f"{line}: {one_line(decision.selected_option or '')}" if is_choice else line
+    if decision.rationale:
+        yield style.indented(decision.rationale)

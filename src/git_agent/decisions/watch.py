@@ -1,0 +1,190 @@
+"""Watching for a verdict on this branch, its upstream and the default branch."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple, TypeVar
+
+from git_agent.decisions.questions import Held, advancement
+from git_agent.errors import CannotRun, Refused
+from git_agent.git.branches import branch_named
+from git_agent.git.default_branch import default_branch, remote_of
+from git_agent.git.repository import Repository
+from git_agent.history import ids
+from git_agent.history.auditor import Auditor
+from git_agent.history.project import not_initialized
+from git_agent.history.staleness import staleness
+from git_agent.history.standing import Standing
+from git_agent.records import layout, lookup
+from git_agent.records.decision import Decision
+from git_agent.records.snapshot import Snapshot
+from git_agent.records.vote import Question
+from git_agent.records.waitpoint import Waitpoint
+from git_agent.rules.objection import Objection
+
+R = TypeVar("R", Decision, Waitpoint)
+
+
+class Ending(NamedTuple):
+    outcome: str
+    """`approved` only for a valid approval; else invalid, expired, timeout or a status."""
+    reason: str
+    decision: Decision
+    place: str = "HEAD"
+    objections: Sequence[Objection] = ()
+
+    @property
+    def exit_code(self) -> int:
+        return {"approved": 0, "timeout": CannotRun.exit_code}.get(self.outcome, Refused.exit_code)
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "id": self.decision.id,
+            "ok": self.outcome == "approved",
+            "outcome": self.outcome,
+            "reason": self.reason,
+            "found_on": None if self.outcome == "timeout" else self.place,
+            "objections": [one.as_json() for one in self.objections],
+            "record": self.decision.as_json(),
+        }
+
+
+class Watch:
+    """While no ref moves, a look costs one git process and reads no object."""
+
+    def __init__(self, repo: Repository, typed: str) -> None:
+        repo.require_history()
+        self._repo, self._refs = repo, _refs_to_watch(repo)
+        self._tips = self._read_tips()
+        self._subject = self._find(typed)
+        self._decision = self._subject if isinstance(self._subject, Decision) else None
+        self._waitpoints: list[Waitpoint] = []
+        self._has_judged = False
+
+    def look(self) -> Ending | None:
+        tips, now = self._read_tips(), datetime.now(UTC)
+        if tips != self._tips or not self._has_judged:
+            self._tips, self._has_judged = tips, True
+            if ending := self._judge(now):
+                return ending
+        return self._expiry(now)
+
+    def timeout(self) -> Ending:
+        assert self._decision
+        reason = f"{self._decision.id} has no valid verdict yet"
+        policies = (self._repo.snapshot(tip).policy for tip in self._tips.values())
+        if not any(policy and policy.needs_signatures for policy in policies):
+            reason += "; with no approver in the policy it will be unsigned, and open no gate"
+        return Ending("timeout", reason, self._decision)
+
+    def _judge(self, now: datetime) -> Ending | None:
+        """History is replayed only once some branch claims that the wait is over."""
+        sides = {place: self._repo.snapshot(tip) for place, tip in self._tips.items()}
+        versions = self._follow(sides)
+        is_unmoved = all(one.status == "pending" for one in self._waitpoints)
+        if is_unmoved and all(one.status == "open" for one in versions.values()):
+            return None
+        auditor = Auditor.of(self._repo)
+        proven = {place: auditor.proven(tip) for place, tip in self._tips.items()}
+        versions = self._follow({place: legal for place, (legal, _) in proven.items()})
+        place = max(versions, key=lambda place: advancement(versions[place]))
+        latest = versions[place]
+        at = None if "HEAD" in versions else self._tips[place]
+        stale = staleness(auditor, latest, at) if latest.status == "approved" else None
+        standings = {
+            side: Standing(one, *proven[side], now, stale) for side, one in versions.items()
+        }
+        found = standings[place].objections
+        told = f"{latest.id} is {latest.status}" + "".join(f", {one.kind}" for one in found)
+        if latest.status not in ("open", "approved"):
+            return Ending(latest.status, told, latest, place, found)
+        if isinstance(self._subject, Waitpoint) and self._waitpoints[0].status == "canceled":
+            return Ending("canceled", f"{self._subject.id} is canceled", latest, place)
+        if latest.status == "open":
+            return None
+        if expired := self._expiry(datetime.fromisoformat(latest.resolved_at or latest.updated_at)):
+            return expired
+        for other, standing in standings.items():
+            if cause := self._objection(standing, latest, other):
+                objections = list(dict.fromkeys([*found, *standing.objections]))
+                return Ending("invalid", cause, latest, other, objections)
+        return Ending("approved", told, latest, place, found)
+
+    def _objection(self, standing: Standing, approved: Decision, place: str) -> str | None:
+        """Whatever any of the branches knows against the approval counts."""
+        version = standing.decision
+        if version.status == "approved" and version.selected_option == approved.selected_option:
+            return standing.status.why_not_proceed()
+        if version.is_over:
+            return f"{version.id} has another outcome on {place}"
+        if place == "HEAD" and Question.of(version, "-") != Question.of(approved, "-"):
+            return f"{version.id} was approved in another wording than the one here"
+        return None
+
+    def _follow(self, sides: dict[str, Snapshot]) -> dict[str, Decision]:
+        """The decision on each side. A waitpoint may have passed to a successor of its own."""
+        subject = self._subject
+        if isinstance(subject, Waitpoint):
+            self._waitpoints = [max(_versions(subject, sides).values(), key=advancement)]
+            named = (side.decision(self._waitpoints[0].decision_id) for side in sides.values())
+            self._decision = next(filter(None, named), None)
+        else:
+            found = (one for side in sides.values() for one in side.all(Waitpoint))
+            own = sorted((one for one in found if one.decision_id == subject.id), key=advancement)
+            self._waitpoints = list({one.id: one for one in own}.values())
+        if self._decision is None:
+            raise Refused(f"{subject.id} names no decision, so no verdict can release it")
+        return _versions(self._decision, sides)
+
+    def _expiry(self, moment: datetime) -> Ending | None:
+        """A wait for a decision is over once every waitpoint on it has lapsed."""
+        held = [Held.at(one, moment) for one in self._waitpoints if one.status != "canceled"]
+        if not held or any(one.status != "expired" for one in held):
+            return None
+        assert self._decision
+        waitpoint = held[0].waitpoint
+        reason = f"{waitpoint.id} expired at {waitpoint.expires_at}, before any approval"
+        return Ending("expired", reason, self._decision)
+
+    def _find(self, typed: str) -> Decision | Waitpoint:
+        snapshots = [self._repo.snapshot(tip) for tip in self._tips.values()]
+        if not any(snapshot.file(layout.POLICY) for snapshot in snapshots):
+            raise not_initialized()
+        id = typed if "/" in typed else ids.full_id(self._repo, snapshots[0], lookup.FILED, typed)
+        holders = (one for one in snapshots if "/" in id or one.locate(id)[0])
+        if (holder := next(holders, None)) is None:
+            raise ids.elsewhere(self._repo, id)
+        id, record = lookup.find_any(holder, id)
+        if isinstance(record, Decision | Waitpoint):
+            return record
+        raise Refused(f"{id} is neither a decision nor a waitpoint", "git agent status")
+
+    def _read_tips(self) -> dict[str, str]:
+        """By the shortest name, HEAD first, and each commit once."""
+        rows = self._repo.git.ask("show-ref", "--head", "--", *self._refs) or ""
+        found = {ref: oid for oid, _, ref in (row.partition(" ") for row in rows.split("\n"))}
+        if "HEAD" not in found:
+            raise not_initialized()
+        places: dict[str, str] = {}
+        for ref in ("HEAD", *self._refs):
+            if ref in found:
+                places.setdefault(found[ref], ref.split("/", 2)[-1])
+        return {place: oid for oid, place in places.items()}
+
+
+def _versions(record: R, sides: dict[str, Snapshot]) -> dict[str, R]:
+    path = layout.path_of(record)
+    loaded = {place: side.load(type(record), path) for place, side in sides.items()}
+    same = {p: one for p, one in loaded.items() if one and one.created_at == record.created_at}
+    if not same:
+        raise Refused(f"{record.id} has no legal version, so it allows nothing", "git agent verify")
+    return same
+
+
+def _refs_to_watch(repo: Repository) -> list[str]:
+    refs, head, trunk = [], repo.head_ref(), default_branch(repo)
+    if head:
+        upstream = repo.git.run("for-each-ref", "--format=%(upstream)", head)
+        refs += [branch_named(repo, head).tracking_ref, upstream]
+    if trunk:
+        refs += [trunk.ref, f"refs/remotes/{remote_of(repo)}/{trunk.name}"]
+    return list(dict.fromkeys(filter(None, refs)))

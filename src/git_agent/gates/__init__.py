@@ -1,0 +1,1 @@
+"""Judging pushes and commits, and answering `gate check`."""

@@ -1,0 +1,180 @@
+"""The two push hooks: from git's lines on stdin to one ruling for each ref."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from git_agent.errors import BadUsage, CannotRun
+from git_agent.gates.ledger import Entry, Ledger
+from git_agent.gates.push import PushChecker, RefUpdate, Ruling
+from git_agent.gates.refusal import enforce
+from git_agent.git import default_branch
+from git_agent.git.commits import walk
+from git_agent.git.process import as_bytes, as_text
+from git_agent.git.repository import Repository
+from git_agent.history.auditor import Auditor
+from git_agent.rules.ref_names import RefNames
+
+
+def before_receive(repo: Repository, stdin: bytes) -> None:
+    updates = [RefUpdate(ref, _oid(old), _oid(new)) for old, new, ref in _rows(stdin)]
+    tips = {ref: oid for ref, oid, _ in repo.ref_rows()}
+    # Git compares the pusher's idea of the old tip with the real one only after this hook.
+    if moved := [one.ref for one in updates if tips.get(one.ref) != one.old]:
+        raise CannotRun(f"{moved[0]} moved during the push", "git fetch, and push again")
+    tips_after = tips | {one.ref: one.new for one in updates}
+    branches = {r: tip for r, tip in tips_after.items() if tip and r.startswith("refs/heads/")}
+    default = default_branch.among(repo, branches)
+    ledger = Ledger(repo)
+    destination = PushChecker.on_server(repo, ledger.settle(tips))
+    if repo.is_shallow:
+        _refuse_records(repo, [destination.auditor.trunk, *(one.new for one in updates)])
+    rulings = _judge(destination, updates, default.ref if default else None, tips)
+    enforce(destination.auditor, rulings)
+    for ruling in rulings:
+        for id in ruling.uses_up:
+            ledger.note(Entry(id, ruling.update.ref, ruling.update.new))
+
+
+def before_push(repo: Repository, remote: str, stdin: bytes) -> None:
+    """The server is known only by what was fetched from it, so its own hook has the last word."""
+    updates = [RefUpdate(ref, _oid(old), _oid(new)) for *_, new, ref, old in _rows(stdin)]
+    remote, project = _remote_named(repo, remote), default_branch.remote_of(repo)
+    known = [*_fetched(repo, remote).values(), *(one.old for one in updates if one.old)]
+    if remote != project and (published := _fetched(repo, project)):
+        # A fork or a mirror: the project's policy counts, and its gates guard the project alone.
+        auditor = Auditor.of(repo)
+        enforce(auditor, _as_side_branches(auditor, [*known, *published.values()], updates))
+        return
+    name, _ = default_branch.name_and_tips(repo, remote)
+    default_refs = [f"refs/heads/{name}"] if name else []
+    tips = _fetched(repo, remote) | {one.ref: one.old for one in updates}
+    trunk = tips.get(default_refs[0]) if name else None
+    if trunk and not repo.find_commit(trunk):
+        if repo.snapshot(repo.head()).is_initialized:
+            cause = f"{name} has commits on the remote that are not here, and may hold records"
+            raise CannotRun(cause, "git pull --rebase, and push again")
+        return
+    destination = PushChecker(Auditor(repo, trunk), default_refs, known, datetime.now(UTC))
+    present = [ref for ref, tip in tips.items() if tip]
+    rulings = _judge(destination, updates, next(iter(default_refs), None), present)
+    enforce(destination.auditor, rulings)
+
+
+def _judge(
+    destination: PushChecker,
+    updates: Sequence[RefUpdate],
+    default_ref: str | None,
+    present: Iterable[str],
+) -> list[Ruling]:
+    """Judge each ref by its name, and then by what it brings."""
+    names = _names_after(destination, updates, default_ref, present)
+    if names is None:
+        return _judge_contents(destination, updates, default_ref)
+    misnamed, others = [], []
+    for one in updates:
+        if one.new and (findings := list(names.check(one.ref, is_new=not one.old))):
+            misnamed.append(Ruling(one, findings))
+        elif one.new or one.ref in destination.aliases or not names.reserved(one.ref):
+            others.append(one)
+    return misnamed + _judge_contents(destination, others, default_ref)
+
+
+def _names_after(
+    destination: PushChecker,
+    updates: Sequence[RefUpdate],
+    default_ref: str | None,
+    present: Iterable[str],
+) -> RefNames | None:
+    """Return None in a project with no approver, where any name will do."""
+    auditor = destination.auditor
+    if not auditor.trunk:
+        auditor = Auditor(
+            auditor.repo, next((u.new for u in updates if u.ref == default_ref), None)
+        )
+    default_ref = next(iter(destination.default_refs), default_ref)
+    if not (default_ref and auditor.trunk_authority):
+        return None
+    # A deleted ref still counts, since a push need not succeed as a whole.
+    refs = {*present, *(one.ref for one in updates if one.new)}
+    return RefNames(auditor.trunk_authority.policy, default_ref, sorted(refs))
+
+
+def _judge_contents(
+    destination: PushChecker, updates: Sequence[RefUpdate], default_ref: str | None
+) -> list[Ruling]:
+    """A push that founds the default branch has its other refs judged under that branch."""
+    founding = next((one for one in updates if one.ref == default_ref), None)
+    if destination.auditor.trunk or not founding or not founding.new:
+        side = [one for one in updates if one.ref != default_ref]
+        known = _with_legal_tips(destination.auditor, destination.known, side)
+        return list(map(replace(destination, known=known).judge, updates))
+    auditor = Auditor(destination.auditor.repo, founding.new)
+    others = _as_side_branches(auditor, [founding.new, *destination.known], updates)
+    return [replace(destination, known=[]).judge(founding), *others]
+
+
+def _as_side_branches(
+    auditor: Auditor, known: Sequence[str], updates: Sequence[RefUpdate]
+) -> list[Ruling]:
+    known = _with_legal_tips(auditor, known, updates)
+    commits = ((one, one.new and auditor.repo.find_commit(one.new)) for one in updates)
+    return [Ruling(one, auditor.brought(commit, known)) for one, commit in commits if commit]
+
+
+def _with_legal_tips(
+    auditor: Auditor, known: Sequence[str], updates: Sequence[RefUpdate]
+) -> Sequence[str]:
+    """One walk for all the refs of a push, where a walk for each of 300 old tags takes 40 s."""
+    if len(updates) < 2:
+        return known
+    repo = auditor.repo
+    tips = list(filter(None, (repo.find_commit(one.new) for one in updates if one.new)))
+    return [*known, *tips] if auditor.looks_legal(list(walk(repo.git, tips, known))) else known
+
+
+def _refuse_records(repo: Repository, tips: Sequence[str | None]) -> None:
+    """Where history is cut off, whatever the oldest commit holds would pass for legal."""
+    commits = (repo.find_commit(tip) for tip in tips if tip)
+    if any(repo.snapshot(commit).is_initialized for commit in commits):
+        raise CannotRun(
+            "the server is shallow or accepts shallow pushes, so it cannot see all of history",
+            "git fetch --unshallow, and push again",
+            "on the server: git config receive.shallowUpdate false",
+        )
+
+
+def _remote_named(repo: Repository, name_or_url: str) -> str:
+    if name_or_url in repo.remotes():
+        return name_or_url
+    rows = (line.partition("\t") for line in repo.git.run("remote", "--verbose").split("\n"))
+    urls = {rest.rpartition(" (")[0].rstrip("/"): name for name, _, rest in rows}
+    return urls.get(name_or_url.rstrip("/"), name_or_url)
+
+
+def _fetched(repo: Repository, remote: str) -> dict[str, str]:
+    """The remote's branches as last seen, under the names that it gives them."""
+    space = f"refs/remotes/{remote}/"
+    return {f"refs/heads/{ref.removeprefix(space)}": tip for ref, tip in repo.refs(space).items()}
+
+
+def _rows(stdin: bytes) -> list[list[str]]:
+    return [line.split(" ") for line in as_text(stdin).split("\n") if line]
+
+
+def _oid(text: str) -> str | None:
+    return text if text.strip("0") else None
+
+
+def push_line(repo: Repository, variables: Mapping[str, str]) -> tuple[str, bytes]:
+    """The remote, and the line that git would have given a pre-push hook."""
+    try:
+        remote = variables["PRE_COMMIT_REMOTE_NAME"]
+        local, ref = variables["PRE_COMMIT_LOCAL_BRANCH"], variables["PRE_COMMIT_REMOTE_BRANCH"]
+    except KeyError:
+        cause = "pre-commit names no push here; it does so only when git push runs it"
+        raise BadUsage(cause, "to check this branch: git agent verify") from None
+    # TO_REF is unset when the push has a root commit, and FROM_REF may be a mere fork point.
+    new = variables.get("PRE_COMMIT_TO_REF") or repo.commit(local)
+    old = repo.find_commit(f"refs/remotes/{remote}/{ref.removeprefix('refs/heads/')}")
+    return remote, as_bytes(f"{local} {new} {ref} {old or '0' * len(new)}\n")

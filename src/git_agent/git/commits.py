@@ -1,0 +1,72 @@
+"""Walking history, with a fixed number of git processes however long it is."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from git_agent import limits
+from git_agent.git import partial_clone
+from git_agent.git.process import Git, as_text
+from git_agent.names import ROOT
+from git_agent.records.tree import File
+
+_FORMAT = "--format=%H%x00%T%x00%P%x00%ae%x00%at%x00%B%x00"
+_NO_FILE = "000000"
+
+
+class Commit(NamedTuple):
+    oid: str
+    tree: str
+    parents: tuple[str, ...]
+    author: str
+    time: int
+    message: str
+
+
+def _revisions(include: Iterable[str], exclude: Iterable[str]) -> str:
+    """On stdin, since a server may have more refs than a command line holds."""
+    return "".join([*(f"{tip}\n" for tip in include), *(f"^{tip}\n" for tip in exclude)])
+
+
+def commit_ids(git: Git, include: Iterable[str], exclude: Iterable[str], *args: str) -> list[str]:
+    """Excluded commits that this repository lacks are passed over."""
+    revisions = _revisions(include, exclude)
+    if "--" in args:
+        partial_clone.fetch_trees(git, revisions)
+    return git.run("rev-list", "--ignore-missing", "--stdin", *args, input=revisions).split()
+
+
+def walk(git: Git, include: Iterable[str], exclude: Iterable[str], *args: str) -> Iterator[Commit]:
+    """Parents before their children, whatever the clocks say."""
+    revisions = _revisions(include, exclude)
+    partial_clone.fetch_records(git, revisions)
+    return _list(git, revisions, "--topo-order", "--reverse", *args)
+
+
+def read_commits(git: Git, oids: Sequence[str]) -> list[Commit]:
+    return list(_list(git, _revisions(oids, []), "--no-walk=unsorted")) if oids else []
+
+
+def _list(git: Git, revisions: str, *args: str) -> Iterator[Commit]:
+    options = ("--no-commit-header", "--encoding=UTF-8", _FORMAT, "--ignore-missing", "--stdin")
+    fields = git.fields("rev-list", *options, *args, input=revisions, longest=limits.MESSAGE_BYTES)
+    texts = (field.decode(errors="replace") for field in fields)
+    for oid, tree, parents, author, time, message in zip(*[texts] * 6, strict=True):
+        yield Commit(oid.strip(), tree, tuple(parents.split()), author, int(time or 0), message)
+
+
+def record_changes(git: Git, commits: Sequence[Commit]) -> Iterator[dict[str, File | None]]:
+    """For each commit in turn, the files under .agent that differ from its first parent."""
+    pairs = "".join(" ".join((commit.oid, *commit.parents[:1])) + "\n" for commit in commits)
+    options = ("-r", "-z", "--root", "--always", "--no-renames", "--ignore-submodules=none")
+    fields = map(as_text, git.fields("diff-tree", "--stdin", *options, "--", ROOT, input=pairs))
+    changes: dict[str, File | None] | None = None
+    for field in fields:
+        if changes is not None and field.startswith(":"):
+            _, mode, _, oid, _ = field.split()
+            changes[next(fields)] = None if mode == _NO_FILE else File(mode, oid)
+            continue
+        if changes is not None:
+            yield changes
+        changes = {}
+    if changes is not None:
+        yield changes

@@ -1,0 +1,127 @@
+"""Cleaning up after a write that stopped between the work tree and the ref."""
+
+import os
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from git_agent.git.process import Git, GitFailed, nul_terminated
+from git_agent.git.repository import Repository
+from git_agent.names import ROOT
+from git_agent.records.tree import File
+
+_WRITE_SECONDS = 10
+_GRACE_SECONDS = 1
+
+
+class _Edit(NamedTuple):
+    old: File | None
+    new: File | None
+
+
+class Journal:
+    """Only the holder of the checkout's lock may use it."""
+
+    def __init__(self, repo: Repository) -> None:
+        self._repo = repo
+        self.file = repo.git_dir / "agent.journal"
+
+    def begin(self, old: str | None, new: str) -> None:
+        with self._repo.shared_permissions():
+            self.file.write_text(f"{old or ''} {new}\n")
+
+    def recover(self) -> None:
+        if self.file.exists():
+            self._break_our_locks()
+            self.roll_back()
+
+    def roll_back(self) -> None:
+        """Take back what the write put in the index and on disk, and nothing that came since."""
+        repo, edits = self._repo, self._unlanded_edits()
+        staged = _staged(repo.git, edits)
+        if ours := [path for path, edit in edits.items() if staged.get(path) == edit.new]:
+            listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
+            repo.git.run("reset", "--quiet", *listed, input=nul_terminated(ours))
+        self._restore({path: edit for path, edit in edits.items() if staged.get(path) in edit})
+        self.file.unlink(missing_ok=True)
+
+    def _unlanded_edits(self) -> dict[str, _Edit]:
+        """Those of the write's files that HEAD still has as they were before it."""
+        repo = self._repo
+        old, _, new = self.file.read_text().removesuffix("\n").partition(" ")
+        if not new or not repo.find_commit(new):
+            return {}
+        before, after, head = map(repo.snapshot, (old or None, new, repo.head()))
+        return {
+            path: _Edit(before.file(path), after.file(path))
+            for path in before.changed_paths(after)
+            if head.file(path) == before.file(path)
+        }
+
+    def _restore(self, edits: dict[str, _Edit]) -> None:
+        repo, top = self._repo, self._repo.require_work_tree()
+        ours = [
+            path
+            for path, edit in edits.items()
+            if _holds_part_of(top / path, repo.blob_cache.read(edit.new) if edit.new else b"")
+        ]
+        for path in ours:
+            if not edits[path].old:
+                _remove(top / path)
+        rows = repo.git.run("ls-files", "-z", "-t", "--", ROOT).split("\0")
+        in_sparse_checkout = {row[2:] for row in rows if row.startswith("H ")}
+        if tracked := in_sparse_checkout.intersection(ours):
+            again = ("checkout-index", "--force", "-z", "--stdin")
+            repo.git.run(*again, input=nul_terminated(tracked))
+
+    def _break_our_locks(self) -> None:
+        """A lock of git's that dates from the dead write, and does not go away, was its own."""
+        repo, began = self._repo, self.file.stat().st_mtime
+        index_lock = repo.git_dir / "index.lock"
+        names = filter(None, ("HEAD", repo.head_ref(), "reftable/tables.list"))
+        locks = {top / f"{name}.lock" for name in names for top in (repo.git_dir, repo.common_dir)}
+        dates = {lock: _date(lock) for lock in (*locks, index_lock)}
+        suspects = [lock for lock, date in dates.items() if 0 <= date - began < _WRITE_SECONDS]
+        if suspects:
+            time.sleep(_GRACE_SECONDS)
+        for lock in suspects:
+            if _date(lock) == dates[lock] and not (lock == index_lock and self._is_a_commits(lock)):
+                lock.unlink(missing_ok=True)
+
+    def _is_a_commits(self, lock: Path) -> bool:
+        """`git commit -a` keeps a whole index in the lock for as long as its editor is open."""
+        git, edits = self._repo.git, self._unlanded_edits()
+        try:
+            proposed = _staged(git.with_variables(GIT_INDEX_FILE=str(lock)), edits)
+        except GitFailed:
+            return False
+        is_our_result = all(proposed.get(path) == edit.new for path, edit in edits.items())
+        return not is_our_result or proposed == _staged(git, edits)
+
+
+def _staged(git: Git, paths: Collection[str]) -> dict[str, File]:
+    rows = (row.partition("\t") for row in git.run("ls-files", "-sz", "--", ROOT).split("\0"))
+    return {path: File(*entry.split()[:2]) for entry, _, path in rows if path in paths}
+
+
+def _holds_part_of(path: Path, content: bytes) -> bool:
+    """Git removes a file and then writes it anew, so it may be missing or cut short."""
+    found = path.read_bytes() if path.is_file() else b""
+    return content.replace(b"\r\n", b"\n").startswith(found.replace(b"\r\n", b"\n"))
+
+
+def _remove(path: Path) -> None:
+    """With the folders that were made for it."""
+    if path.is_file():
+        path.unlink()
+    with suppress(OSError):
+        os.removedirs(path.parent)
+
+
+def _date(path: Path) -> float:
+    try:
+        return path.stat().st_mtime
+    except (FileNotFoundError, NotADirectoryError):
+        return 0

@@ -1,0 +1,89 @@
+"""Finding the branch whose policy governs every other."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from git_agent.errors import CannotRun
+from git_agent.git.repository import Repository
+
+SETTING = "agent.defaultBranch"
+_USUAL_NAMES = ("main", "master")
+
+
+class DefaultBranch(NamedTuple):
+    ref: str
+    """Its name on the server, under refs/heads/."""
+    tip: str
+    usurpers: tuple[str, ...] = ()
+    """Branches that do not exist, and would become the default if a push made them."""
+
+    @property
+    def name(self) -> str:
+        return self.ref.removeprefix("refs/heads/")
+
+
+def default_branch(repo: Repository) -> DefaultBranch | None:
+    return in_clone(repo) if repo.work_tree else on_server(repo)
+
+
+def on_server(repo: Repository) -> DefaultBranch | None:
+    return among(repo, repo.refs("refs/heads/"))
+
+
+def among(repo: Repository, tips: Mapping[str, str]) -> DefaultBranch | None:
+    """On a server with these branches. `git init --bare` names one that may never be pushed."""
+    head, chosen = repo.head_ref(), repo.setting(SETTING)
+    usual = [f"refs/heads/{name}" for name in _USUAL_NAMES]
+    # With a work tree, HEAD is only the branch that someone is working on.
+    guesses = [*usual, head] if repo.setting("core.bare") == "false" else [head, *usual]
+    preferred = list(dict.fromkeys(filter(None, [chosen and f"refs/heads/{chosen}", *guesses])))
+    for rank, ref in enumerate(preferred):
+        if ref in tips:
+            return DefaultBranch(ref, tips[ref], tuple(preferred[:rank]))
+    if len(tips) == 1:
+        return DefaultBranch(*next(iter(tips.items())), tuple(preferred))
+    if any(repo.snapshot(tip).is_initialized for tip in tips.values()):
+        cause = f"HEAD names {head}, which does not exist, so of several branches none is default"
+        raise CannotRun(cause, "on the server: git symbolic-ref HEAD refs/heads/BRANCH")
+    return None
+
+
+def in_clone(repo: Repository) -> DefaultBranch | None:
+    """The local branch while it is ahead of the remote's; else the remote's, as a push finds."""
+    remote = remote_of(repo)
+    name, tips = name_and_tips(repo, remote)
+    local, published = tips.get(f"refs/heads/{name}"), tips.get(f"refs/remotes/{remote}/{name}")
+    if local and published and local != published and repo.is_ancestor(published, local):
+        published = None
+    tip = published or local
+    return DefaultBranch(f"refs/heads/{name}", tip) if tip else None
+
+
+def published_tip(repo: Repository, branch: str | None = None) -> str | None:
+    """The remote's default branch, or the one named, as a clone last saw it."""
+    if not repo.work_tree:
+        return None
+    remote = remote_of(repo)
+    name, tips = name_and_tips(repo, remote)
+    return tips.get(f"refs/remotes/{remote}/{branch or name}")
+
+
+def remote_of(repo: Repository) -> str:
+    """The remote that holds the project. In a clone of a fork, `origin` may not be that one."""
+    remotes = repo.remotes()
+    names = filter(None, (repo.setting(SETTING), *_USUAL_NAMES))
+    guesses = [repo.setting(f"branch.{name}.remote") for name in names]
+    guesses += ["origin", repo.setting("clone.defaultRemoteName"), *remotes[:1]]
+    return next((name for name in guesses if name and name in remotes), "origin")
+
+
+def name_and_tips(repo: Repository, remote: str) -> tuple[str | None, dict[str, str]]:
+    """The default branch's name as a clone knows it, and the local and remote branches."""
+    space = f"refs/remotes/{remote}/"
+    rows = list(repo.ref_rows("refs/heads/", space))
+    tips = {ref: oid for ref, oid, target in rows if not target}
+    declared = [target.removeprefix(space) for ref, _, target in rows if ref == f"{space}HEAD"]
+    names = {ref.removeprefix(space).removeprefix("refs/heads/") for ref in tips}
+    guesses = [repo.setting(SETTING), *declared, *_USUAL_NAMES, repo.setting("init.defaultBranch")]
+    guesses += names if len(names) == 1 else ()
+    return next((name for name in guesses if name in names), None), tips

@@ -1,0 +1,51 @@
+"""Running a command as if we were not there: with our streams, our directory and our signals."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from git_agent.git.work_tree import shell_exit_code
+
+NOT_FOUND, NOT_EXECUTABLE = 127, 126
+_FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
+_PASSED_ON = (*_FROM_KEYBOARD, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
+
+
+class Foreground:
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._early: list[int] = []
+
+    @contextmanager
+    def signals_passed_on(self) -> Iterator[None]:
+        """They never stop us meanwhile, so that the command's end can still be recorded."""
+        handled = [one for one in _PASSED_ON if signal.getsignal(one) is not signal.SIG_IGN]
+        usual = {one: signal.signal(one, lambda number, _: self._relay(number)) for one in handled}
+        try:
+            yield
+        finally:
+            for one, handler in usual.items():
+                signal.signal(one, handler)
+
+    def run(self, words: Sequence[str], output: int) -> int:
+        """The exit code, as a shell would report it. `output` is a file descriptor."""
+        self._process = subprocess.Popen(words, stdout=output, close_fds=False)
+        for number in self._early:
+            self._process.send_signal(number)
+        return shell_exit_code(self._process.wait())
+
+    def _relay(self, number: int) -> None:
+        if self._process is None:
+            self._early.append(number)
+        elif number not in _FROM_KEYBOARD or not _has_the_keyboard():
+            self._process.send_signal(number)
+
+
+def _has_the_keyboard() -> bool:
+    """Then the terminal has told the command itself, and a second Ctrl-C often means `abort`."""
+    for stream in (0, 1, 2):
+        with suppress(OSError):
+            return os.tcgetpgrp(stream) == os.getpgrp()
+    return False

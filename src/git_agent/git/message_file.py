@@ -1,0 +1,59 @@
+"""A commit message that git keeps in a file, with its comments and its `-v` diff."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from git_agent import limits
+from git_agent.git.process import as_text
+from git_agent.git.repository import Repository
+
+_SCISSORS = re.compile(r"^(\S.{0,20}) -{24} >8 -{24}$", re.M)
+_AUTOMATIC_MARKS = "#;@!$%^&|:"
+_NO_MARK = "\x01"
+
+
+class MessageFile:
+    def __init__(self, repo: Repository, path: Path) -> None:
+        self._repo, self._path = repo, path
+        with path.open("rb") as stream:
+            whole = as_text(stream.read(2 * limits.MESSAGE_BYTES))
+        self._git = ("-c", f"core.commentChar={_comment_mark(repo, whole)}")
+        scissors = _SCISSORS.search(whole)
+        self.message = self._cleaned(whole[: scissors.start()] if scissors else whole)
+
+    def aborts_the_commit(self) -> bool:
+        """Git gives up on a message with nothing in it, and a trailer must not change that."""
+        said = [line for line in self.message.split("\n") if not line.startswith("Signed-off-by: ")]
+        return (text := "\n".join(said).strip()) == "" or text == self._template()
+
+    def add_trailers(self, trailers: Sequence[str]) -> None:
+        # Without --no-divider, a `---` line would be taken for the end of the message.
+        command = ("interpret-trailers", "--in-place", "--no-divider", "--where=end")
+        repeats = ("--if-exists=addIfDifferent", "--if-missing=add")
+        if added := [f"--trailer={line}" for line in trailers]:
+            self._repo.git.run(*self._git, *command, *repeats, *added, str(self._path))
+
+    def _cleaned(self, text: str) -> str:
+        return self._repo.git.run(*self._git, "stripspace", "--strip-comments", input=text)
+
+    def _template(self) -> str | None:
+        name = self._repo.git.ask("config", "--type=path", "commit.template")
+        if not name or not (file := self._repo.git.directory / name).is_file():
+            return None
+        return self._cleaned(as_text(file.read_bytes())).strip()
+
+
+def _comment_mark(repo: Repository, text: str) -> str:
+    """What begins the lines that git is going to drop."""
+    if scissors := _SCISSORS.search(text):
+        return scissors[1]
+    mark = repo.setting("core.commentString") or repo.setting("core.commentChar") or "#"
+    lines = [line.rstrip() for line in text.split("\n")]
+    if mark.lower() == "auto":
+        # Git tells no hook which one it chose, but its help text has a line of the mark alone.
+        bare = (line for line in reversed(lines) if len(line) == 1 and line in _AUTOMATIC_MARKS)
+        return next(bare, _NO_MARK)
+    # With -m or -F, git sets GIT_EDITOR to a colon, and `#12 is fixed` stays in the message.
+    was_edited = repo.git.environment.get("GIT_EDITOR") != ":" or mark in lines
+    return mark if was_edited else _NO_MARK

@@ -1,0 +1,184 @@
+"""One git repository: where it is, how it is configured, and what its revisions name."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from git_agent.errors import BadUsage, CannotRun, Refused
+from git_agent.git import revisions
+from git_agent.git.process import Git, GitFailed
+from git_agent.git.store import ObjectStore
+from git_agent.records.tree import Folder
+
+if TYPE_CHECKING:
+    from git_agent.records.blob_cache import BlobCache
+    from git_agent.records.snapshot import Snapshot
+
+Progress = Callable[[str, Iterable[Any], int], Iterable[Any]]
+"""Passes items through, and may show how far they are towards their total."""
+
+_QUESTIONS = (
+    *("--path-format=absolute", "--git-dir", "--git-common-dir", "--git-path", "objects"),
+    *("--show-object-format", "--is-shallow-repository", "--is-inside-work-tree", "--show-cdup"),
+)
+
+
+class Repository:
+    def __init__(self, git: Git, progress: Progress = lambda _, items, total: items) -> None:
+        git.require_recent()
+        try:
+            answers = git.run("rev-parse", *_QUESTIONS).split("\n")
+        except GitFailed as failure:
+            cause = failure.stderr.removeprefix("fatal: ")
+            if "safe.directory" in cause:  # git has given the way out
+                raise CannotRun(cause) from None
+            raise CannotRun(cause, "run this inside a git repository; git init makes one") from None
+        self.git_dir, self.common_dir, self.objects_dir = map(Path, answers[:3])
+        hash_name, shallow, inside, *way_up = answers[3:]
+        if hash_name != "sha1":
+            cause = f"this repository names its objects by {hash_name}, and git agent needs SHA-1"
+            raise CannotRun(cause, "use a repository made with git init --object-format=sha1")
+        self.is_shallow = shallow == "true"
+        # From outside, as with --work-tree, the way up is the work tree's whole path.
+        has_work_tree = inside == "true" or any(way_up)
+        self.work_tree = git.directory.joinpath(*way_up).resolve() if has_work_tree else None
+        self.git = replace(git, directory=self.work_tree or git.directory)
+        self.git = replace(self.git, promisor=next(self._promisors(), None))
+        self.store = ObjectStore(self.git)
+        self.progress = progress
+
+    @cached_property
+    def _config(self) -> dict[str, list[str]]:
+        values: dict[str, list[str]] = {}
+        for item in self.git.run("config", "--list", "-z").split("\0"):
+            key, has_value, value = item.partition("\n")
+            values.setdefault(_canonical(key), []).append(value if has_value else "true")
+        return values
+
+    def settings(self, key: str) -> list[str]:
+        return self._config.get(_canonical(key), [])
+
+    def setting(self, key: str) -> str | None:
+        return next(reversed(self.settings(key)), None)
+
+    def is_enabled(self, key: str) -> bool:
+        return bool(self.settings(key)) and self.git.ask("config", "--bool", key) == "true"
+
+    def remotes(self) -> list[str]:
+        keys = (re.fullmatch(r"remote\.(.+)\.url", key) for key in self._config)
+        return [found[1] for found in keys if found]
+
+    def _promisors(self) -> Iterator[str]:
+        yield from self.settings("extensions.partialClone")
+        yield from (name for name in self.remotes() if self.is_enabled(f"remote.{name}.promisor"))
+
+    @contextmanager
+    def shared_permissions(self) -> Iterator[None]:
+        """Files that we make without git get the access that core.sharedRepository promises."""
+        if self.setting("core.sharedRepository") in (None, "umask", "false", "0"):
+            yield
+            return
+        usual = os.umask(~self.objects_dir.stat().st_mode & 0o777)
+        try:
+            yield
+        finally:
+            os.umask(usual)
+
+    def require_work_tree(self) -> Path:
+        if self.work_tree is None:
+            raise CannotRun("this needs a work tree", "run it in a clone, outside the .git folder")
+        return self.work_tree
+
+    def require_history(self) -> None:
+        if self.is_shallow:
+            cause = "this clone is shallow, and the check needs the history that it lacks"
+            raise CannotRun(cause, "git fetch --unshallow", "in CI, set the fetch depth to 0")
+
+    def shallow_ends(self) -> list[str]:
+        return (self.common_dir / "shallow").read_text().split() if self.is_shallow else []
+
+    def path_from_top(self, typed: str) -> str:
+        """A path as the user typed it, spelled from the top of the work tree."""
+        path, top = Path(typed).absolute(), self.require_work_tree()
+        path = path.parent.resolve() / path.name if path.name != ".." else path.resolve()
+        if not path.is_relative_to(top):
+            raise BadUsage(f"{typed} is outside this repository", f"give a path under {top}")
+        return path.relative_to(top).as_posix()
+
+    def head(self) -> str | None:
+        """None on an unborn branch."""
+        return self.find_commit("HEAD")
+
+    def head_ref(self) -> str | None:
+        """None on a detached HEAD."""
+        return self.git.ask("symbolic-ref", "--quiet", "HEAD")
+
+    def find_commit(self, revision: str) -> str | None:
+        verify = ("rev-parse", "--verify", "--quiet", "--end-of-options")
+        if (exact := self.spelled_out(revision)) is None:
+            return None
+        try:
+            return self.git.ask(*verify, f"{exact}^{{commit}}")
+        except GitFailed:
+            if re.fullmatch("[0-9a-f]{40}", revision):
+                raise  # A hook that took this for "no commit" would let the push through.
+            return None  # A reflog or upstream that is not there is fatal, even with --quiet.
+
+    def spelled_out(self, revision: str) -> str | None:
+        """Return the revision with its ref's full name, so that no look-alike takes its place."""
+        return revisions.spelled_out(self.git, self.remotes(), revision)
+
+    def commit(self, revision: str) -> str:
+        if found := self.find_commit(revision):
+            return found
+        raise Refused(f"{revision} names no commit here", "git branch --all; git fetch")
+
+    def range(self, text: str) -> tuple[list[str], list[str]]:
+        """The tips that a revision range includes, and those that it excludes."""
+        parts = [self.spelled_out(part) for part in re.split(r"(^\^|\.{2,3})", text, maxsplit=1)]
+        parse = ("rev-parse", "--revs-only", "--end-of-options", "".join(filter(None, parts)), "--")
+        try:
+            lines = [] if None in parts else self.git.run(*parse).split()
+        except GitFailed:
+            lines = []
+        if not lines:
+            raise Refused(f"{text} names no commit or range here", "give one such as main..HEAD")
+        excluded = [self.commit(line[1:]) for line in lines if line.startswith("^")]
+        return [self.commit(line) for line in lines if not line.startswith("^")], excluded
+
+    def is_ancestor(self, ancestor: str, descendant: str) -> bool:
+        return self.git.ask("merge-base", "--is-ancestor", ancestor, descendant) is not None
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        return self.git.ask("merge-base", one, other)
+
+    def refs(self, *patterns: str) -> dict[str, str]:
+        """Full names and their objects, without symbolic refs."""
+        return {name: oid for name, oid, target in self.ref_rows(*patterns) if not target}
+
+    def ref_rows(self, *patterns: str) -> Iterator[list[str]]:
+        form = "--format=%(refname) %(objectname) %(symref)"
+        lines = self.git.run("for-each-ref", form, *patterns).split("\n")
+        return (line.split(" ") for line in lines if line)
+
+    @cached_property
+    def blob_cache(self) -> "BlobCache":
+        from git_agent.records.blob_cache import BlobCache
+
+        return BlobCache(self.store)
+
+    def snapshot(self, commit_or_tree: str | None) -> "Snapshot":
+        from git_agent.records.snapshot import Snapshot  # pydantic, which `log` can do without
+
+        return Snapshot(self.blob_cache, Folder(self.store, commit_or_tree))
+
+
+def _canonical(key: str) -> str:
+    """Only the middle of `remote.Origin.url` keeps its letter case."""
+    first, *middle = key.split(".")
+    return ".".join([first.lower(), *middle[:-1], *map(str.lower, middle[-1:])])

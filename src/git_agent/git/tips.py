@@ -1,0 +1,110 @@
+"""Every place where someone may be working: worktrees, branches and fetched pull requests."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from git_agent.errors import CannotRun
+from git_agent.git.commits import Commit, read_commits, record_changes
+from git_agent.git.repository import Repository
+from git_agent.records.tree import File
+
+_REQUESTS = ("refs/pull/", "refs/merge-requests/", "refs/pull-requests/")
+
+
+class Tip(NamedTuple):
+    kind: str
+    """One of local, remote, request and detached."""
+    label: str
+    """As git would name it here; a path for a detached worktree."""
+    oid: str
+    branch: str | None = None
+    """Its name without a remote's, which its local and remote copies share."""
+
+
+class Offshoot(NamedTuple):
+    """One commit, seen as its difference from another."""
+
+    tips: list[Tip]
+    commit: Commit
+    changed: dict[str, File | None]
+
+
+def tips(repo: Repository) -> list[Tip]:
+    names = sorted(repo.remotes(), key=len, reverse=True)
+    requests = [pattern for remote in names for pattern in _request_refs(repo, remote)]
+    found = []
+    for ref, oid in repo.refs("refs/heads/", "refs/remotes/", *_REQUESTS).items():
+        label = ref.removeprefix("refs/heads/").removeprefix("refs/remotes/")
+        remote = next((name for name in names if label.startswith(f"{name}/")), None)
+        if ref.startswith("refs/heads/"):
+            found.append(Tip("local", label, oid, label))
+        elif remote and ref != label and not any(one.fullmatch(ref) for one in requests):
+            found.append(Tip("remote", label, oid, label.removeprefix(f"{remote}/")))
+        elif not (ref.startswith(_REQUESTS) and ref.endswith("/merge")):
+            found.append(Tip("request", label, oid))
+    detached = (one for one in worktrees(repo) if one.ref is None)
+    return [*found, *(Tip("detached", str(one.path), one.head) for one in detached)]
+
+
+def offshoots(repo: Repository, base: str, wanted: list[Tip]) -> Iterator[Offshoot]:
+    """From one git process, which opens only the folders that differ from those of `base`."""
+    by_commit: dict[str, list[Tip]] = {}
+    for tip in wanted:
+        by_commit.setdefault(tip.oid, []).append(tip)
+    commits = [one for one in read_commits(repo.git, list(by_commit)) if one.oid in by_commit]
+    pairs = [commit._replace(parents=(base,)) for commit in commits]
+    for commit, changed in zip(commits, record_changes(repo.git, pairs), strict=True):
+        yield Offshoot(by_commit[commit.oid], commit, changed)
+
+
+def _request_refs(repo: Repository, remote: str) -> Iterator[re.Pattern[str]]:
+    """A refspec may file pull requests among a remote's branches, as origin/pr/12."""
+    for refspec in repo.settings(f"remote.{remote}.fetch"):
+        source, _, destination = refspec.removeprefix("+").partition(":")
+        if source.startswith(_REQUESTS):
+            yield re.compile(re.escape(destination).replace(r"\*", ".+"))
+
+
+# While these are under way HEAD is detached, and git returns to the branch afterwards.
+_BRANCH_IN_USE = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
+
+
+class Worktree(NamedTuple):
+    path: Path
+    head: str
+    ref: str | None
+    """None on a detached HEAD."""
+
+
+def worktrees(repo: Repository) -> list[Worktree]:
+    listing = repo.git.run("worktree", "list", "--porcelain", "-z").split("\0\0")
+    entries = (dict(row.partition(" ")[::2] for row in entry.split("\0")) for entry in listing)
+    return [
+        Worktree(Path(entry["worktree"]), entry["HEAD"], entry.get("branch"))
+        for entry in entries
+        if "HEAD" in entry
+    ]
+
+
+def holder_of(repo: Repository, ref: str) -> Repository | None:
+    """The worktree that would be out of step if the branch moved without it."""
+    if repo.work_tree and repo.head_ref() == ref:
+        return repo
+    for worktree in worktrees(repo):
+        is_there = (worktree.path / ".git").exists()
+        if worktree.ref == ref and not is_there:
+            cause = f"{ref} is checked out in {worktree.path}, which is missing"
+            raise CannotRun(cause, "if it is gone for good: git worktree prune")
+        if is_there and worktree.ref in (ref, None):
+            other = Repository(repo.git.elsewhere(worktree.path))
+            if worktree.ref or _will_return_to(other, ref):
+                return other
+    return None
+
+
+def _will_return_to(repo: Repository, ref: str) -> bool:
+    files = (repo.git_dir / name for name in _BRANCH_IN_USE)
+    names = {file.read_text(errors="surrogateescape").strip() for file in files if file.exists()}
+    return bool(names & {ref, ref.removeprefix("refs/heads/")})

@@ -1,0 +1,128 @@
+"""Fetching and pushing, with the user's own credentials."""
+
+import io
+import os
+import re
+import signal
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import groupby
+from typing import IO
+
+from git_agent.errors import CannotRun, Refused
+from git_agent.git.process import as_text
+from git_agent.git.repository import Repository
+from git_agent.git.target import TipMoved
+
+# FETCH_HEAD is left alone, since a `git pull` of the user's may be about to read it.
+_FETCH = ("fetch", "--no-write-fetch-head", "--no-recurse-submodules")
+_PUSH = ("push", "--no-follow-tags", "--no-recurse-submodules")
+_METER = re.compile(r"(?:remote: )?([A-Z][a-z ]+): +\d+% \((\d+)/(\d+)\)")
+_CHATTER = re.compile(
+    r"(?:remote: )?(?:Enumerating objects: |Delta compression using |Total \d+ \()"
+)
+_NO_PROMPTS = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+}
+
+
+class Unreachable(CannotRun):
+    def __init__(self, verb: str, remote: str, why: str) -> None:
+        hint = f"try git {verb} {remote} in a terminal, where it can ask for credentials"
+        super().__init__(f"git {verb} {remote} failed: {why}", hint)
+
+
+def fetch(repo: Repository, remote: str, seconds: float | None = None) -> None:
+    code, errors = _run(repo, [*_FETCH, "--", remote], seconds)
+    if code:
+        raise Unreachable("fetch", remote, errors)
+
+
+def fetch_branches(repo: Repository, remote: str, names: Collection[str]) -> dict[str, str]:
+    """The tips that these branches have on the remote now. Those that it lacks are left out."""
+    tracking = {name: f"refs/remotes/{remote}/{name}" for name in names}
+    refspecs = [f"+refs/heads/{name}:{ref}" for name, ref in tracking.items()]
+    code, errors = _run(repo, [*_FETCH, "--", remote, *refspecs]) if names else (0, "")
+    if code == 0:
+        return {name: repo.commit(ref) for name, ref in tracking.items()}
+    missing = re.search(r"couldn't find remote ref refs/heads/(\S+)", errors)
+    if not missing or missing[1] not in names:
+        raise Unreachable("fetch", remote, errors)
+    return fetch_branches(repo, remote, [name for name in names if name != missing[1]])
+
+
+def push(repo: Repository, remote: str, name: str, new: str, seen: Mapping[str, str]) -> None:
+    """`new` descends from the tip that was seen, so the lease never forces anything."""
+    ref = f"refs/heads/{name}"
+    lease = f"--force-with-lease={ref}:{seen.get(name, '')}"
+    code, errors = _run(repo, [*_PUSH, lease, "--", remote, f"{new}:{ref}"])
+    if code == 0:
+        return
+    now = fetch_branches(repo, remote, {name, *seen})
+    if now.get(name) == new:  # only the reply was lost
+        return
+    if now.get(name) != seen.get(name) or (now != seen and "[remote rejected]" not in errors):
+        raise TipMoved
+    if "failed to push some refs" in errors:
+        raise Refused(f"the push to {remote} was refused, so nothing was written:\n{errors}")
+    raise Unreachable("push", remote, errors)
+
+
+def _run(repo: Repository, args: list[str], seconds: float | None = None) -> tuple[int, str]:
+    """Without a terminal, git and ssh get none either, so they fail where they would prompt."""
+    import git  # 90 ms that only a transfer needs
+
+    may_prompt = sys.stdin.isatty()
+    environment = {**({} if may_prompt else _NO_PROMPTS), **repo.git.environment, "LC_ALL": "C"}
+    verb, *rest = args
+    running = git.Git(repo.git.directory).execute(
+        ["git", verb, "--progress" if seconds is None else "--quiet", *rest],
+        as_process=True,
+        with_stdout=False,
+        env=environment,
+        start_new_session=not may_prompt,
+    )
+    process = running.proc
+    assert process is not None and process.stderr is not None
+    try:
+        if seconds is None:
+            errors = _follow(repo, process.stderr)
+            return process.wait(), errors
+        output = process.communicate(timeout=seconds)[1]
+        return process.returncode, as_text(output).strip()
+    except subprocess.TimeoutExpired:
+        return 1, "it did not answer in time"
+    finally:
+        if process.poll() is None:
+            with suppress(ProcessLookupError):
+                (os.kill if may_prompt else os.killpg)(process.pid, signal.SIGTERM)
+
+
+def _follow(repo: Repository, stream: IO[bytes]) -> str:
+    """Pass git's meters on to `repo.progress`, and return all else that it says."""
+    said: list[str] = []
+    lines = io.TextIOWrapper(stream, "utf-8", "surrogateescape")  # A meter's lines end in CR.
+    for phase, group in groupby(lines, _phase):
+        if phase is None:
+            said += (line for line in group if not _CHATTER.match(line))
+        else:
+            label, total = phase
+            deque(repo.progress(label, _objects(group), total), maxlen=0)
+    return "".join(said).strip()
+
+
+def _phase(line: str) -> tuple[str, int] | None:
+    meter = _METER.match(line)
+    return (meter[1], int(meter[3])) if meter else None
+
+
+def _objects(lines: Iterable[str]) -> Iterator[int]:
+    """One item for each object that the meter counts."""
+    done = 0
+    for meter in filter(None, map(_METER.match, lines)):
+        yield from range(done, done := int(meter[2]))

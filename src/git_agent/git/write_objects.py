@@ -1,0 +1,84 @@
+"""Making trees and commits that no ref points at yet."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from git_agent.errors import CannotRun
+from git_agent.git.process import GitFailed
+from git_agent.git.repository import Repository
+from git_agent.records.tree import File
+
+if TYPE_CHECKING:
+    import pygit2
+
+
+def open_objects(repo: Repository) -> "pygit2.Repository":
+    """The object database alone, since pygit2 cannot open a reftable repository."""
+    import pygit2  # 90 ms that no read needs
+
+    database = pygit2.Odb(str(repo.objects_dir))
+    borrowed = repo.git.environment.get("GIT_ALTERNATE_OBJECT_DIRECTORIES", "")
+    for folder in filter(None, borrowed.split(os.pathsep)):
+        database.add_disk_alternate(folder)
+    objects = pygit2.Repository()
+    objects.set_odb(database)
+    return objects
+
+
+def write_tree(repo: Repository, base: str | None, files: Mapping[str, File | None]) -> str:
+    """The tree of a commit or tree, with some files replaced or, for None, removed."""
+    import pygit2
+
+    objects = open_objects(repo)
+
+    def rebuild(tree: pygit2.Tree | None, changes: Mapping[str, File | None]) -> pygit2.Oid | None:
+        builder = objects.TreeBuilder(tree) if tree else objects.TreeBuilder()
+        nested: dict[str, dict[str, File | None]] = {}
+        for path, file in changes.items():
+            name, slash, rest = path.partition("/")
+            if slash:
+                nested.setdefault(name, {})[rest] = file
+            elif file:
+                if file.oid in repo.blob_cache.unwritten:
+                    objects.create_blob(repo.blob_cache.unwritten[file.oid])
+                builder.insert(name, file.oid, int(file.mode, 8))
+            elif builder.get(name) is not None:
+                builder.remove(name)
+        for name, inner in nested.items():
+            old = tree[name] if tree and name in tree else None
+            if oid := rebuild(old if isinstance(old, pygit2.Tree) else None, inner):
+                builder.insert(name, oid, pygit2.enums.FileMode.TREE)
+            elif isinstance(builder.get(name), pygit2.Tree):
+                builder.remove(name)
+        return builder.write() if len(builder) else None
+
+    root = objects[base].peel(pygit2.Tree) if base else None
+    with repo.shared_permissions():
+        return str(rebuild(root, files) or objects.TreeBuilder().write())
+
+
+def write_commit(repo: Repository, tree: str, parents: Sequence[str], message: str) -> str:
+    # commit-tree ignores commit.gpgsign.
+    sign = ["-S"] if repo.is_enabled("commit.gpgSign") else []
+    utf_8 = ("-c", "i18n.commitEncoding=UTF-8")
+    try:
+        return repo.git.run(*utf_8, "commit-tree", *sign, *_flags(parents), tree, input=message)
+    except GitFailed as failure:
+        cause = f"git could not make the commit: {failure.stderr}"
+        raise CannotRun(cause, "check user.name, user.email and commit.gpgSign") from None
+
+
+def write_trial_commit(repo: Repository, tree: str, parents: Sequence[str], message: str) -> str:
+    """A commit that exists only to be judged, so it needs no signature and no identity."""
+    identity = {
+        f"GIT_{role}_{part}": "trial"
+        for role in ("AUTHOR", "COMMITTER")
+        for part in ("NAME", "EMAIL")
+    }
+    git = repo.git.with_variables(**identity)
+    return git.run("commit-tree", "--no-gpg-sign", *_flags(parents), tree, input=message)
+
+
+def _flags(parents: Sequence[str]) -> list[str]:
+    return [word for parent in parents for word in ("-p", parent)]

@@ -1,0 +1,164 @@
+"""The lines of the log that one commit makes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from git_agent.history.log_pages import Entry
+from git_agent.history.repeated_steps import Earlier, without_repeats
+from git_agent.history.replay import Judged
+from git_agent.records import layout, resolve_notes
+from git_agent.records.lifecycle import Step
+from git_agent.records.mission import Milestone, Mission
+from git_agent.records.model import sha256
+from git_agent.records.snapshot import Snapshot
+from git_agent.records.vote import Statement, Vote
+from git_agent.rules.catalog import Scope
+from git_agent.rules.change import Move, moves
+from git_agent.rules.checker import Report
+from git_agent.rules.message import by_record, steps_of
+from git_agent.text import clip, one_line
+
+
+def entries_of(judged: Judged, earlier: Earlier) -> list[Entry]:
+    """What really happened, legal or not, oldest first."""
+    if judged.report is None:
+        return _with_notes(_with_deeds([], judged), judged)
+    report, repaired = _of_actual_states(judged, judged.report), repaired_in(judged)
+    at_fault = {one.path for one in judged.state.standing if one.rule.scope is not Scope.MESSAGE}
+    claims = without_repeats(by_record(report.declared.steps), report, earlier)
+    entries: list[Entry] = []
+    for move in [*report.moves, *_round_trips(report, claims)]:
+        if move.id in repaired and move.id not in claims:
+            entries += _repair(move, judged.commit.author)
+            continue
+        steps = steps_of(move, claims.get(move.id, ()), judged.commit.author)
+        is_known = len(steps) == 1 and steps[0].is_edit and not steps[0].inferred
+        version = _version(move, judged) if is_known else ""
+        illegal = move.path in at_fault or move.path in judged.state.held
+        entries += (_entry(move, step)._replace(version=version, illegal=illegal) for step in steps)
+    return _with_notes(_with_deeds(entries, judged), judged)
+
+
+def repaired_in(judged: Judged) -> dict[str, bool]:
+    """The records that this commit repairs, each with whether that changes its state."""
+    parent, state = judged.parents[0], judged.state
+    paths = [path for path in parent.held if path not in state.held and path in judged.changed]
+    if not paths:
+        return {}
+    declared = {step.id for step in judged.report.declared.steps} if judged.report else set()
+    changed = moves(parent.actual, state.actual, paths) + moves(state.actual, parent.actual, paths)
+    # A declared step forward, such as the release that a rebase left due, takes nothing back.
+    return {move.id: move.source != move.target for move in changed if move.id not in declared}
+
+
+def _entry(move: Move[Any], step: Step) -> Entry:
+    return Entry(
+        *(step.lifecycle.kind, step.id, step.source, step.target, step.actor),
+        title=clip(one_line(move.after.headline), 200),
+        mission=_mission_of(move),
+        inferred=step.inferred,
+        imported=step.imported,
+    )
+
+
+def _repair(move: Move[Any], actor: str) -> Iterator[Entry]:
+    """Putting a record back repeats none of its steps, and a deletion was never shown."""
+    if move.before:
+        source = move.target if move.lifecycle.reaches(move.source, move.target) else move.source
+        step = Step(move.lifecycle, move.id, source, move.target, actor)
+        yield _entry(move, step)._replace(repair=True)
+
+
+def _round_trips(report: Report, claims: dict[str, list[Step]]) -> Iterator[Move[Any]]:
+    """A squash of `fail` and `start` leaves the file as it was, and only its trailers tell."""
+    first, *others = report.changes
+    moved = {move.id for move in first.moves}
+    for id, steps in claims.items():
+        if not others and id not in moved and len(steps) > 1:
+            path, record = first.after.locate(id)
+            if (
+                path
+                and record
+                and steps[0].source == record.state == steps[-1].target != steps[0].target
+            ):
+                yield Move(id, path, record, record)
+
+
+def _with_deeds(entries: list[Entry], judged: Judged) -> list[Entry]:
+    """Give each revocation and stop a line, which takes the place of the bare edit that it made."""
+    state = judged.state
+    for path in judged.changed:
+        vote = state.actual.load(Vote, path)
+        if not vote or any(parent.actual.file(path) for parent in judged.parents):
+            continue
+        if entry := _deed(vote.statement, state.actual):
+            decision_id = vote.statement.question.decision_id
+            kept = (one for one in entries if one.deed or not one.is_edit or one.id != decision_id)
+            entries = [*kept, entry._replace(illegal=path in state.held)]
+    return entries
+
+
+def _deed(said: Statement, snapshot: Snapshot) -> Entry | None:
+    """The vote tells all, since the decision that is revoked may lie on another branch."""
+    question = said.question
+    if said.verdict == "revoke":
+        kind, id, deed, state = "decision", question.decision_id, "revoked", "approved"
+    elif said.verdict == "stop" and (mission := snapshot.mission(_stopped_by(said))):
+        kind, id, deed, state = "mission", mission.id, "stopped", mission.status
+    else:
+        return None
+    return Entry(
+        *(kind, id, state, state, said.approver),
+        title=clip(one_line(said.rationale or question.prompt), 200),
+        mission=id if kind == "mission" else question.mission_id,
+        version=said.digest[:12],
+        deed=deed,
+    )
+
+
+def _stopped_by(stop: Statement) -> str | None:
+    return next((id for id in stop.blocks if id.startswith("M-")), stop.question.mission_id)
+
+
+def _with_notes(entries: list[Entry], judged: Judged) -> list[Entry]:
+    """A note goes with its record's last step or, where a side was simply kept, stands alone."""
+    for note, actor in resolve_notes.parse(judged.commit.message):
+        path, record = judged.state.actual.locate(note.id)
+        if not path or not record:
+            continue
+        own = [index for index, entry in enumerate(entries) if entry.id == note.id]
+        if not own:
+            step = Step(record.lifecycle, note.id, record.state, record.state, actor)
+            entry = _entry(Move(note.id, path, record, record), step)
+            own, entries = (
+                [len(entries)],
+                [*entries, entry._replace(version=sha256(note.text)[:12])],
+            )
+        last = entries[own[-1]]
+        entries[own[-1]] = last._replace(note="; ".join(filter(None, [last.note, note.text])))
+    return entries
+
+
+def _version(move: Move[Any], judged: Judged) -> str:
+    """A vote, a result or an assertion is an edit of a record whose own file stays the same."""
+    owner, _, milestone_id = move.id.partition("/")
+    votes = [path for path in judged.changed if path.startswith(f"{layout.verdicts(owner)}/")]
+    parts: Sequence[str] = [move.after.canonical(), *votes]
+    if isinstance(move.after, Mission | Milestone):
+        after, key = judged.state.actual, milestone_id or None
+        parts = [*parts, repr(after.contract(owner).section(key)), repr(after.evidence(owner, key))]
+    return sha256("".join(parts))[:12]
+
+
+def _of_actual_states(judged: Judged, report: Report) -> Report:
+    if not any(parent.held for parent in judged.parents):
+        return report
+    changes = [replace(report.changes[0], before=parent.actual) for parent in judged.parents]
+    return replace(report, changes=changes)
+
+
+def _mission_of(move: Move[Any]) -> str | None:
+    if isinstance(move.after, Mission | Milestone):
+        return move.id.partition("/")[0]
+    return getattr(move.after, "mission_id", None)

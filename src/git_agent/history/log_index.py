@@ -1,0 +1,67 @@
+"""The history of the records, rebuilt from commits alone."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from git_agent.history.cache import Cache
+from git_agent.history.log_pages import LEFT, Damaged, Entry, Page, amended
+
+if TYPE_CHECKING:
+    from git_agent.history.auditor import Auditor
+
+
+class LogIndex:
+    """The checker is imported only once there is a commit to judge."""
+
+    def __init__(self, cache: Cache, auditor: Callable[[], "Auditor"]) -> None:
+        self._cache = cache
+        self._auditor = auditor
+
+    def page(self, commit: str) -> Page | None:
+        """None for a commit from before `init`."""
+        try:
+            return self._cache.page(commit) or self._catch_up(commit)
+        except Damaged:
+            self._cache.abandon()
+            return self._catch_up(commit)
+
+    def pages(self, tips: Sequence[str]) -> Iterator[Page]:
+        """Newest first, and each step once. An entry stays `illegal` only if that had an effect."""
+        given = 0
+        try:
+            for page in self._pages(tips):
+                yield page
+                given += 1
+        except Damaged:
+            self._cache.abandon()
+            yield from islice(self._pages(tips), given, None)
+
+    def _pages(self, tips: Sequence[str]) -> Iterator[Page]:
+        newest = list(filter(None, map(self.page, tips)))
+        doubtful = (self._auditor().state(page.oid) for page in newest if not page.is_clean)
+        standing = {finding.commit for state in doubtful for finding in state.standing}
+        repaired: dict[str, bool] = {}
+        for page, _, entries in amended(self._cache.page, {one.oid: LEFT for one in newest}):
+            repaired.update(page.repaired)
+            told = [
+                _unless_forgiven(entry, page.oid in standing or _was_undone(entry, repaired))
+                for entry in entries.values()
+            ]
+            yield page if told == page.entries else page._replace(entries=told)
+
+    def _catch_up(self, tip: str) -> Page | None:
+        from git_agent.history.log_indexer import LogIndexer
+
+        LogIndexer(self._auditor(), self._cache).catch_up(tip)
+        return self._cache.page(tip)
+
+
+def _was_undone(entry: Entry, repaired: dict[str, bool]) -> bool:
+    """A legal step on top of an illegal edit outlives the repair."""
+    return entry.id in repaired and (repaired[entry.id] or entry.is_edit)
+
+
+def _unless_forgiven(entry: Entry, had_an_effect: bool) -> Entry:
+    """A backport looks illegal alone, as does a step whose evidence came a commit later."""
+    return entry._replace(illegal=False) if entry.illegal and not had_an_effect else entry

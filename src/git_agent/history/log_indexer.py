@@ -1,0 +1,91 @@
+"""Writing the pages of the commits that the cache has not seen."""
+
+from collections.abc import Iterator, Sequence
+
+from git_agent.git.commits import Commit, walk
+from git_agent.history import origin
+from git_agent.history.auditor import Auditor
+from git_agent.history.cache import Cache
+from git_agent.history.log_entries import entries_of, repaired_in
+from git_agent.history.log_pages import BOTH, LEFT, RIGHT, Page, amended
+from git_agent.history.repeated_steps import Copy, Past, spare_copies
+from git_agent.history.replay import Judged
+from git_agent.rules.merges import renumberings
+from git_agent.text import clip
+
+
+class LogIndexer:
+    def __init__(self, auditor: Auditor, cache: Cache) -> None:
+        self._auditor = auditor
+        self._repo = auditor.repo
+        self._cache = cache
+
+    def catch_up(self, tip: str) -> None:
+        known = self._cache.tips()
+        commits = list(walk(self._repo.git, [tip], known)) if known else []
+        if not commits or not self._can_resume(commits):
+            commits = list(walk(self._repo.git, [tip], origin.before_init(self._repo, [tip])))
+        for judged in self._auditor.own_history.run(commits):
+            if judged.state.legal.is_initialized:
+                self._cache.keep(self._page_of(judged))
+        self._cache.save(tip)
+
+    def _can_resume(self, commits: list[Commit]) -> bool:
+        """A page keeps no legal state, so only one with nothing illegal can be built on."""
+        boundary = {p for commit in commits for p in commit.parents} - {c.oid for c in commits}
+        return all(
+            page.is_clean if (page := self._cache.page(oid)) else not self._has_records(oid)
+            for oid in boundary
+        )
+
+    def _has_records(self, oid: str) -> bool:
+        return self._repo.snapshot(oid).is_initialized
+
+    def _page_of(self, judged: Judged) -> Page:
+        commit = judged.commit
+        parents = [page for page in map(self._cache.page, commit.parents) if page]
+        oids = [parent.oid for parent in parents]
+        return Page(
+            commit.oid,
+            oids,
+            1 + max((parent.generation for parent in parents), default=0),
+            commit.time,
+            clip(commit.message.partition("\n")[0], 200),
+            not judged.state.standing,
+            entries_of(judged, lambda id: self._past(id, oids)),
+            self._amendments(judged, oids) if len(oids) > 1 else {},
+            repaired_in(judged),
+        )
+
+    def _past(self, id: str, tips: Sequence[str]) -> Iterator[Past]:
+        for page, _, entries in amended(self._cache.page, dict.fromkeys(tips, LEFT)):
+            for one in reversed(entries.values()):
+                if one.id == id and not one.illegal and not one.repair:
+                    yield Past(
+                        page.oid, one.source, one.target, None if one.inferred else one.actor
+                    )
+
+    def _amendments(self, merge: Judged, parents: list[str]) -> dict[str, str | None]:
+        """Each parent in turn is compared with those before it."""
+        merged, states = merge.state.actual, zip(merge.commit.parents, merge.parents, strict=True)
+        new_ids = {
+            oid: {
+                a: b
+                for one in renumberings(state.actual, merged)
+                for a, b in one.record_ids.items()
+            }
+            for oid, state in states
+        }
+        amendments: dict[str, str | None] = {}
+        for index, right in enumerate(parents[1:], 1):
+            copies: dict[int, list[Copy]] = {LEFT: [], RIGHT: [], BOTH: []}
+            sides = dict.fromkeys(parents[:index], LEFT) | {right: RIGHT}
+            renames = {LEFT: new_ids[parents[0]] if index == 1 else {}, RIGHT: new_ids[right]}
+            for page, side, entries in amended(self._cache.page, sides, BOTH, amendments):
+                for name, entry in reversed(entries.items()):
+                    if new_id := renames.get(side, {}).get(entry.id):
+                        amendments[name], entry = new_id, entry._replace(id=new_id)
+                    copies[side].append(Copy(name, page.time, entry))
+            spare = spare_copies(copies[LEFT][::-1], copies[RIGHT][::-1], merged)
+            amendments |= dict.fromkeys(spare)
+        return amendments

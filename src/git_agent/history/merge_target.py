@@ -1,0 +1,36 @@
+"""What history says about a change that asks to be merged."""
+
+from git_agent.git.commits import commit_ids
+from git_agent.git.default_branch import remote_of
+from git_agent.git.repository import Repository
+from git_agent.records import layout
+from git_agent.records.change_set import ChangeSet
+
+
+def has_landed(repo: Repository, tip: str | None, change: ChangeSet, paths: set[str]) -> bool:
+    """Whether a branch has taken the change to these paths, even if it was reverted since.
+
+    A change lands with its request, and whole, so any one of its paths tells. Its `base` is the
+    requester's own word, and is not relied on.
+    """
+    request = layout.change_set(change.digest)
+    if not tip or not repo.snapshot(tip).file(request):
+        return False
+    path = min(paths or change.versions)
+    unchanged, _ = change.versions[path]
+    touching = commit_ids(repo.git, [tip], [], "--full-history", "--", request, path)
+    snapshots = map(repo.snapshot, touching)
+    return any(one.file(request) and one.tree.file(path) != unchanged for one in snapshots)
+
+
+def target_tip(repo: Repository, branch: str, source: str) -> str | None:
+    """Where `source` would be merged: the remote's branch, unless the local one is ahead of it.
+
+    For commits made on the branch itself it is always the remote's, which is what they will move.
+    """
+    local_ref, remote_ref = f"refs/heads/{branch}", f"refs/remotes/{remote_of(repo)}/{branch}"
+    tips = repo.refs(local_ref, remote_ref)
+    local, published = tips.get(local_ref), tips.get(remote_ref)
+    if local and published and repo.is_ancestor(published, local):
+        return published if repo.is_ancestor(source, local) else local
+    return published or local

@@ -1,0 +1,109 @@
+"""What stands against many decisions at once, from the cache.
+
+The answers are those of `ApprovalStatus`, less what takes a comparison of code: whether a merge or
+a release has gone stale, or has landed. The models are imported only for an answer that is missing.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from git_agent.history.project import Project
+from git_agent.names import ROOT
+from git_agent.records.tree import Folder
+from git_agent.rules.objection import Objection
+
+if TYPE_CHECKING:
+    from git_agent.history.objection_facts import Facts
+
+
+class _Side(NamedTuple):
+    """The legal files of one commit that an answer may depend on."""
+
+    tip: str
+    files: Folder
+
+    def name_of(self, path: str) -> str:
+        """Name the content at a path under .agent. A folder that was mended has no object id."""
+        node = self.files.find(f"{ROOT}/{path}")
+        return "-" if node is None else node.oid or self.tip
+
+
+class Objections:
+    """Each is kept under a key that names what it depends on, so a new vote outdates few."""
+
+    def __init__(self, project: Project, tip: str, now: datetime) -> None:
+        self._project, self._tip, self._now = project, tip, now
+
+    def to(self, ids: Iterable[str]) -> dict[str, list[Objection]]:
+        """Return the objections to each of these decisions that the commit holds."""
+        files = {id: self._own.files.file(f"{ROOT}/decisions/{id}.json") for id in ids}
+        versions = {id: file.oid for id, file in files.items() if file}
+        subjects = self._recall("subject", versions, lambda ids: self._facts.subjects(ids))
+        inputs = {id: self._inputs(id, *subject) for id, subject in subjects.items()}
+        periods = self._recall("objections", inputs, lambda ids: self._facts.periods(ids))
+        return {id: self._at_present(own) for id, own in periods.items()}
+
+    def _at_present(self, periods: list[Any]) -> list[Objection]:
+        begun = [found for start, found in periods if start <= self._now.timestamp()]
+        return [Objection(*one) for one in begun[-1]]
+
+    def _inputs(self, id: str, topic: str, paths: list[str], proposal: str | None) -> object:
+        noes = [by_topic.get(topic) for by_topic in self._noes]
+        stored = [side.name_of(path) for side in self._sides for path in paths]
+        return self._governance, noes, stored, proposal and self._code.file(proposal)
+
+    def _recall(
+        self, kind: str, inputs: dict[str, Any], work_out: Callable[[list[str]], list[Any]]
+    ) -> dict[str, Any]:
+        """Return a fact for each name, which is worked out again when its inputs change."""
+        names = {f"{kind} {_digest(name, its)}": name for name, its in inputs.items()}
+        facts = self._project.cache.recall(
+            list(names), lambda missing: work_out([names[key] for key in missing])
+        )
+        return dict(zip(names.values(), facts, strict=True))
+
+    @cached_property
+    def _own(self) -> _Side:
+        return _Side(self._tip, self._project.legal_files(self._tip))
+
+    @cached_property
+    def _code(self) -> Folder:
+        return Folder(self._project.repo.store, self._tip)
+
+    @cached_property
+    def _sides(self) -> list[_Side]:
+        trunk, (_, trunk_governs) = self._project.trunk, self._governance
+        if not (trunk and trunk_governs):
+            return [self._own]
+        is_own = trunk == self._tip
+        return [self._own, self._own if is_own else _Side(trunk, self._project.legal_files(trunk))]
+
+    @cached_property
+    def _governance(self) -> tuple[str, bool]:
+        inputs = {self._tip: self._project.trunk}
+        found = self._recall("governance", inputs, lambda _: [self._facts.governance()])
+        digest, trunk_governs = found[self._tip]
+        return digest, trunk_governs
+
+    @cached_property
+    def _noes(self) -> list[dict[str, str]]:
+        """For each side, a digest of its noes on each topic."""
+        return [self._noes_of(side) for side in self._sides]
+
+    def _noes_of(self, side: _Side) -> dict[str, str]:
+        inputs = {"verdicts": side.name_of("verdicts")}
+        found = self._recall("noes", inputs, lambda _: [self._facts.noes(side.tip)])
+        return dict(found["verdicts"])
+
+    @cached_property
+    def _facts(self) -> "Facts":
+        from git_agent.history.objection_facts import Facts
+
+        return Facts(self._project, self._tip)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]

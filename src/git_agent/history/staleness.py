@@ -1,0 +1,114 @@
+"""Whether what a decision asks about is still what is here and, if not, what changed."""
+
+from dataclasses import dataclass
+
+from git_agent import limits
+from git_agent.git.repository import Repository
+from git_agent.history import digests, merge_target
+from git_agent.history.auditor import Auditor
+from git_agent.history.branch_start import base_and_target
+from git_agent.records import gate_subject, layout
+from git_agent.records.change_set import ChangeSet
+from git_agent.records.decision import Decision
+from git_agent.records.snapshot import Snapshot
+from git_agent.rules import merge_gate
+from git_agent.rules.governing_policy import GoverningPolicy
+from git_agent.rules.tally import change_set_of
+from git_agent.text import command
+
+
+@dataclass(frozen=True)
+class Stale:
+    paths: list[str]
+    cause: str
+    fix: str
+
+    @classmethod
+    def of(cls, id: str, paths: list[str]) -> "Stale":
+        cause = merge_gate.stale_cause(id, paths or ["the code"])
+        return cls(paths, cause, command("decision", "refresh", id))
+
+    def as_json(self) -> dict[str, object]:
+        return {"paths": self.paths, "message": self.cause, "fix": self.fix}
+
+
+def staleness(auditor: Auditor, decision: Decision, tip: str | None = None) -> Stale | None:
+    """At a commit or, with none, at HEAD with the uncommitted edits of a proposal."""
+    repo, commit = auditor.repo, tip or auditor.repo.head() or auditor.trunk
+    if commit is None:
+        return None
+    match gate_subject.subject_of(decision.gate):
+        case ("proposal", path, digest):
+            seen = {digests.proposal_digest_of(repo, repo.snapshot(commit).tree.file(path))}
+            seen |= set() if tip else _digests_on_disk(repo, path)
+            return None if seen == {digest} else Stale.of(decision.id, [path])
+        case ("merge", branch, _):
+            change = change_set_of(decision.gate, repo.snapshot(commit))
+            paths = _changed_since(auditor, change, branch, commit) if change else []
+            return Stale.of(decision.id, paths) if paths else None
+        case ("release", tag, digest):
+            tagged = digests.tagged(repo, tag)
+            return other_code(repo, decision.id, digest, tagged) if tagged else None
+    return _of_a_policy_change(repo, decision, commit)
+
+
+def is_merged(
+    repo: Repository, decision: Decision, snapshot: Snapshot, authority: GoverningPolicy, tip: str
+) -> bool:
+    """Return whether the change that a merge decision asks about has reached its target."""
+    change, ref = change_set_of(decision.gate, snapshot), gate_subject.ref_of(decision.gate)
+    if not change or not ref:
+        return False
+    target = merge_target.target_tip(repo, ref.removeprefix("refs/heads/"), tip)
+    return merge_target.has_landed(
+        repo, target, change, authority.policy.gated(ref, list(change.versions))
+    )
+
+
+def other_code(repo: Repository, id: str, digest: str, commit: str) -> Stale | None:
+    """For a decision about all of the code, against the code of one commit."""
+    present = repo.snapshot(commit)
+    if present.code_digest == digest:
+        return None
+    asked = digests.commit_with_code(repo, digest, id)
+    changes = repo.snapshot(asked).code_changes(present) if asked else []
+    return Stale.of(id, [change.path for change in changes])
+
+
+def _digests_on_disk(repo: Repository, path: str) -> set[str | None]:
+    """Git says whether there is an edit, since filters and sparse checkouts are its to know."""
+    if not repo.work_tree or {"", ".", ".."} & set(path.split("/")) or "\0" in path:
+        return set()
+    if not repo.git.run("--no-optional-locks", "status", "--porcelain", "--", path):
+        return set()
+    file = repo.work_tree / path
+    if not file.is_file() or file.stat().st_size > limits.RECORD_BYTES:
+        return {None}
+    return {gate_subject.proposal_digest(file.read_bytes())}
+
+
+def _changed_since(auditor: Auditor, change: ChangeSet, branch: str, tip: str) -> list[str]:
+    repo, ref, policy = auditor.repo, f"refs/heads/{branch}", auditor.authority_over(tip).policy
+
+    def counting(paths: list[str]) -> set[str]:
+        return policy.gated(ref, paths) if policy.protections(ref) else set(paths)
+
+    fork, target = base_and_target(auditor, branch, tip)
+    gated = counting(list(change.versions))
+    if not target or merge_target.has_landed(repo, target, change, gated):
+        return []
+    base, before, after = map(repo.snapshot, (fork, target, tip))
+    outstanding = merge_gate.outstanding(change, before, after)
+    differing = gated.intersection(merge_gate.stale_paths(outstanding, before, after))
+    requests = (after.load(ChangeSet, path) for path in base.changed_paths(after))
+    asked_about = {path for one in (change, *requests) if one for path in one.versions}
+    added = [path for path, *_ in base.code_changes(after) if path not in asked_about]
+    return sorted(differing | counting(added))
+
+
+def _of_a_policy_change(repo: Repository, decision: Decision, commit: str) -> Stale | None:
+    snapshot, ends = repo.snapshot(commit), gate_subject.policy_digests(decision.gate)
+    if not ends or snapshot.policy_digest in ends or snapshot.is_used(decision.id):
+        return None
+    cause = merge_gate.stale_cause(decision.id, [layout.POLICY])
+    return Stale([layout.POLICY], cause, "run the git agent policy command again")

@@ -1,0 +1,105 @@
+"""How far a decision can be relied on: its votes, and all that qualifies its status."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from git_agent.records import gate_subject
+from git_agent.records.decision import Decision
+from git_agent.records.model import instant
+from git_agent.records.snapshot import Snapshot
+from git_agent.records.vote import NOES, Statement, Vote
+from git_agent.rules.approval import ApprovalStatus
+from git_agent.rules.governing_policy import GoverningPolicy
+from git_agent.rules.objection import Objection
+from git_agent.rules.tally import Tally, defect_of
+
+if TYPE_CHECKING:
+    from git_agent.history.project import Project
+    from git_agent.history.staleness import Stale
+
+
+class Cast(NamedTuple):
+    statement: Statement
+    void: str | None
+    """Why the vote does not count."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    decision: Decision
+    snapshot: Snapshot
+    authority: GoverningPolicy
+    now: datetime
+    stale: "Stale | None" = None
+    """From `staleness`, which needs git, so only a caller that shows it asks."""
+    has_landed: Callable[[], bool] | None = None
+
+    @classmethod
+    def at(cls, project: "Project", tip: str, decision: Decision, now: datetime) -> "Standing":
+        """Return the whole answer for one decision of a commit."""
+        standing = cls(decision, project.state(tip).legal, project.authority(tip), now)
+        return standing.against_code(project, tip)
+
+    def against_code(self, project: "Project", tip: str) -> "Standing":
+        """Return a copy that also knows whether its subject has changed, or has been merged."""
+        decision, gate = self.decision, self.decision.gate
+        has_versions = gate_subject.subject_of(gate) or gate_subject.policy_digests(gate)
+        if decision.status not in ("open", "approved") or not has_versions:
+            return self
+        from git_agent.history.staleness import (
+            is_merged,
+            staleness,  # with them, the checker
+        )
+
+        merged = partial(is_merged, project.repo, decision, self.snapshot, self.authority, tip)
+        return replace(self, stale=staleness(project.auditor, decision, tip), has_landed=merged)
+
+    @cached_property
+    def status(self) -> ApprovalStatus:
+        stale = self.stale if self.decision.status in ("open", "approved") else None
+        why = f"{stale.cause}; {stale.fix}" if stale else None
+        return ApprovalStatus(
+            self.decision, self.snapshot, self.authority, self.now, why, has_landed=self.has_landed
+        )
+
+    @property
+    def tally(self) -> Tally:
+        return self.status.tally
+
+    @property
+    def quorum(self) -> int | None:
+        """None while the policy lists no approver."""
+        return self.tally.quorum if self.authority.policy.needs_signatures else None
+
+    @property
+    def approvals(self) -> int:
+        """For the option that has most."""
+        return max((len(self.tally.backers(one)) for one in self.decision.options), default=0)
+
+    @property
+    def votes(self) -> list[Cast]:
+        votes = sorted(self.tally.votes, key=lambda vote: instant(vote.statement.at))
+        return [Cast(vote.statement, self._why_void(vote)) for vote in votes]
+
+    @property
+    def objections(self) -> list[Objection]:
+        """Those that its status does not already tell."""
+        is_approved = self.decision.status == "approved"
+        return [one for one in self.status.objections if is_approved or one.kind != "not-approved"]
+
+    @cached_property
+    def marks(self) -> dict[str, str]:
+        return {one.kind: one.cause for one in self.objections}
+
+    def _why_void(self, vote: Vote) -> str | None:
+        statement = vote.statement
+        if statement.verdict in NOES:
+            return None
+        if defect := defect_of(vote, self.authority.policy):
+            return f"it {defect[1]}"
+        if statement.verdict == "approve" and statement not in self.tally.counted("approve"):
+            return "the question has been changed or sent back since"
+        return None

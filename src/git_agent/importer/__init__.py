@@ -1,0 +1,1 @@
+"""Bringing in ADRs and other tools' .agent folders."""

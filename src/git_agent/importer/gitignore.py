@@ -1,0 +1,72 @@
+"""Letting git see the records in a .agent that it ignores, and nothing else there."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from git_agent.git.repository import Repository
+from git_agent.records.layout import POLICY, ROOT
+
+_TRACKED = (
+    *("policy.toml", "changes/*", "imports/**", "verdicts/D-*/*.json", "decisions/D-*.json"),
+    *("waitpoints/WP-*.json", "runs/R-*.json", "**/handoffs/H-*.json"),
+    *("conversations/C-*/conversation.json", "missions/M-*/milestones/MS-*"),
+    *("missions/M-*/mission.json", "missions/M-*/mission-plan.md", "missions/M-*/command-log.md"),
+    *("missions/M-*/validation-contract.json", "missions/M-*/evidence.json"),
+)
+
+
+@dataclass(frozen=True)
+class Exemption:
+    """Lines for the end of a .gitignore, where they outrank whatever rule ignores .agent."""
+
+    top: Path
+    path: str
+
+    @classmethod
+    def needed_in(cls, repo: Repository) -> "Exemption | None":
+        top = repo.require_work_tree()
+        if (top / ROOT).is_symlink() or (top / ROOT / ".git").exists():
+            return None
+        check = ("--no-literal-pathspecs", "check-ignore", "--no-index")
+        if repo.git.ask(*check, POLICY) is None:
+            return None
+        is_inner = (repo.git.ask(*check, "--verbose", POLICY) or "").startswith(f"{ROOT}/")
+        path = f"{ROOT}/.gitignore" if is_inner else ".gitignore"
+        return None if (top / path).is_symlink() else cls(top, path)
+
+    def added_to(self, content: bytes) -> bytes:
+        base = f"/{ROOT}" if self.path == ".gitignore" else ""
+        lines = [
+            f"# git agent's records are tracked. Everything else in {ROOT} stays ignored.",
+            *([f"!{base}/"] if base else []),
+            f"{base}/**",
+            f"!{base}/**/",
+            *(f"!{base}/{pattern}" for pattern in _TRACKED),
+        ]
+        gap = b"\n" * (2 - content.endswith(b"\n")) if content else b""
+        return content + gap + "\n".join([*lines, ""]).encode()
+
+    def write(self) -> None:
+        file = self.top / self.path
+        file.write_bytes(self.added_to(file.read_bytes() if file.exists() else b""))
+
+    @contextmanager
+    def on_trial(self) -> Iterator[None]:
+        file = self.top / self.path
+        earlier = file.read_bytes() if file.exists() else None
+        self.write()
+        try:
+            yield
+        finally:
+            if earlier is None:
+                file.unlink()
+            else:
+                file.write_bytes(earlier)
+
+
+def ignored_in_root(repo: Repository) -> set[str]:
+    """The untracked files under .agent that git ignores, spelled from there."""
+    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", ROOT)
+    return {path.removeprefix(f"{ROOT}/") for path in repo.git.run(*listing).split("\0")}

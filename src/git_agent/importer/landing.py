@@ -1,0 +1,56 @@
+"""Commit an import, whose source files may lie at the paths that it writes."""
+
+from collections.abc import Collection
+from contextlib import nullcontext
+from dataclasses import dataclass
+
+from git_agent.importer.gitignore import Exemption
+from git_agent.importer.set_aside import set_aside
+from git_agent.records import layout
+from git_agent.records.snapshot import Snapshot
+from git_agent.records.tree import File
+from git_agent.write.draft import Draft, require_committed
+
+
+@dataclass
+class ImportDraft(Draft):
+    in_the_way: Collection[str] = ()
+
+    @classmethod
+    def of(cls, draft: Draft, after: Snapshot, in_the_way: Collection[str]) -> "ImportDraft":
+        own = cls(draft.repo, draft.target, draft.tip, draft.state, draft.authority, draft.actor)
+        own.after, own.in_the_way = after, in_the_way
+        return own
+
+    def land(self, paths: list[str], message: str) -> str:
+        # Old files that were committed after `init` are illegal, and importing them mends that.
+        if any(path in self.state.held and path not in self.in_the_way for path in paths):
+            return super().land(paths, message)  # which refuses
+        files = {path: self.after.file(path) for path in (*paths, *self.in_the_way)}
+        exemption = Exemption.needed_in(self.repo)
+        with exemption.on_trial() if exemption else nullcontext():
+            ours = [path for path in paths if layout.place_of(path)]
+            dirty = set(self.target.uncommitted(set(ours))).difference(self.in_the_way)
+            if dirty:
+                require_committed(self.target, sorted(dirty))
+        if exemption and (exempting := self._exempting(exemption)):
+            files[exemption.path] = exempting
+        commit = self.build(files, message)
+        with set_aside(self.repo, self.in_the_way, commit):
+            self.target.advance(self.tip, commit, f"git agent: {message.splitlines()[0]}")
+        if exemption:
+            told = f"{exemption.path} now lets only the records in {layout.ROOT} through"
+            if exemption.path not in files:
+                exemption.write()
+                told += "; it had uncommitted content, so it was not committed"
+            self.notices.append(told)
+        return commit
+
+    def _exempting(self, exemption: Exemption) -> File | None:
+        """Return the ignore file to commit, or None if it has uncommitted edits."""
+        committed, path = self.before.tree.file(exemption.path), exemption.path
+        status = ("status", "--porcelain", "--untracked-files=all", "--ignored", "--", path)
+        if self.repo.git.run(*status):
+            return None
+        blob_cache = self.repo.blob_cache
+        return blob_cache.add(exemption.added_to(blob_cache.read(committed) if committed else b""))

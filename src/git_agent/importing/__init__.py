@@ -1,1 +1,0 @@
-"""Convert other tools' files into records, without touching the disk, git or the clock."""

@@ -1,0 +1,1 @@
+"""The history of the records, and lists of them."""

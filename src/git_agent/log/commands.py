@@ -1,0 +1,80 @@
+from datetime import UTC, datetime
+from itertools import islice
+
+import click
+
+from git_agent.command.console import Console
+from git_agent.command.declare import operation
+from git_agent.command.times import PAST, UP_TO
+from git_agent.git.repository import Repository
+from git_agent.history.objections import Objections
+from git_agent.log import listing, query
+from git_agent.log import text as render
+from git_agent.records.lifecycle import LIFECYCLES
+
+_PREFIXES = tuple(f"{lifecycle.prefix}-" for lifecycle in LIFECYCLES.values())
+
+
+@operation("log")
+@click.argument("words", metavar="[ID] [RANGE]", nargs=-1)
+@click.option("--kind", "kinds", metavar="KIND", multiple=True, help="Only one kind of record.")
+@click.option("--mission", metavar="ID", help="Only a mission, and all that belongs to it.")
+@click.option("--actor", metavar="TEXT", help="Only actors whose name holds this text.")
+@click.option("--status", "states", metavar="STATE", multiple=True, help="Only steps into it.")
+@click.option("--since", type=PAST, help="From a time, or a distance such as 2d.")
+@click.option("--until", type=UP_TO, help="Up to a time, or to the end of a day.")
+@click.option("-n", "--max-count", "count", type=click.IntRange(0), help="At most so many steps.")
+@click.option("--oneline", is_flag=True, help="One line for each step.")
+def log_command(
+    console: Console,
+    words: tuple[str, ...],
+    kinds: tuple[str, ...],
+    mission: str | None,
+    actor: str | None,
+    states: tuple[str, ...],
+    since: datetime | None,
+    until: datetime | None,
+    count: int | None,
+    oneline: bool,
+) -> None:
+    """Show what happened, newest first, from the commits alone.
+
+    A step that no trailer declares, as after a squash, is worked out from the files and marked
+    inferred.
+    """
+    project, repo = console.project(), console.repo
+    id, revisions = _id_and_range(repo, words)
+    tips, excluded = repo.range(revisions) if revisions else ([project.tip()], [])
+    tip = tips[0] if tips else project.tip()
+    console.warn_about(project.standing(tip))
+    if repo.is_shallow:
+        console.notice("this clone is shallow, so older steps are missing; git fetch --unshallow")
+    named_kinds = [listing.kind_named(kind) for text in kinds for kind in text.split(",")]
+    wanted = query.Filter(
+        query.full_id(project, tip, id) if id else None,
+        named_kinds,
+        listing.full_mission_id(project, tip, mission) if mission else None,
+        actor,
+        listing.states_named(states, named_kinds or LIFECYCLES),
+        since.timestamp() if since else None,
+        until.timestamp() if until else None,
+    )
+    chosen = islice(query.lines(project, tips, excluded, wanted), count)
+    lines = query.with_objections(chosen, Objections(project, tip, datetime.now(UTC)))
+    text = (render.one_per_step if oneline else render.by_commit)(lines)
+    console.answer(lambda: [line.as_json() for line in lines], text, paged=True)
+
+
+def _id_and_range(repo: Repository, words: tuple[str, ...]) -> tuple[str | None, str | None]:
+    if len(words) > 2:
+        raise click.UsageError("give at most one id and one range")
+
+    def is_range(word: str) -> bool:
+        return ".." in word or (not word.startswith(_PREFIXES) and bool(repo.find_commit(word)))
+
+    match words:
+        case [first, second]:
+            return (second, first) if is_range(first) and not is_range(second) else (first, second)
+        case [word]:
+            return (None, word) if is_range(word) else (word, None)
+    return None, None

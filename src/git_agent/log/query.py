@@ -1,0 +1,122 @@
+"""Choosing lines of the log."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import islice
+from typing import NamedTuple
+
+from git_agent.errors import Refused
+from git_agent.git.commits import commit_ids
+from git_agent.history.log_pages import Entry, Page
+from git_agent.history.objections import Objections
+from git_agent.history.project import Project
+from git_agent.rules.objection import FROM_THE_START, Objection, beside_a_record
+
+_LINES_AT_ONCE = 256
+
+
+class Line(NamedTuple):
+    page: Page
+    entry: Entry
+    objections: Sequence[Objection] = ()
+    """For an approval, why it does not hold today."""
+
+    @property
+    def time(self) -> str:
+        return datetime.fromtimestamp(self.page.time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+    def as_json(self) -> dict[str, object]:
+        entry = self.entry
+        marks = {name: True for name in ("imported", "illegal", "repair") if getattr(entry, name)}
+        return {
+            "commit": self.page.oid,
+            "time": self.time,
+            "kind": entry.kind,
+            "id": entry.id,
+            "from": entry.source,
+            "to": entry.target,
+            "actor": entry.actor,
+            "inferred": entry.inferred,
+            **marks,
+            **({entry.deed: True} if entry.deed else {}),
+            **beside_a_record(self.objections),
+            **({"note": entry.note} if entry.note else {}),
+        }
+
+
+@dataclass(frozen=True)
+class Filter:
+    id: str | None = None
+    """A mission's id takes in its milestones."""
+    kinds: Collection[str] = ()
+    mission: str | None = None
+    actor: str | None = None
+    states: Collection[str] = ()
+    since: float | None = None
+    until: float | None = None
+
+    def admits(self, page: Page, entry: Entry) -> bool:
+        return (
+            self.id in (None, entry.id, entry.id.partition("/")[0])
+            and (not self.kinds or entry.kind in self.kinds)
+            and self.mission in (None, entry.mission)
+            and (self.actor is None or self.actor.casefold() in entry.actor.casefold())
+            and (not self.states or (entry.target in self.states and entry.source != entry.target))
+            and (self.since is None or page.time >= self.since)
+            and (self.until is None or page.time <= self.until)
+        )
+
+
+def full_id(project: Project, tip: str, typed: str) -> str:
+    """History also knows what the tip does not, such as a milestone that was dropped."""
+    from git_agent.records import lookup
+
+    try:
+        return lookup.find_any(project.state(tip).legal, typed)[0]
+    except Refused:
+        if any(lines(project, [tip], [], Filter(typed))):
+            return typed
+        raise
+
+
+def lines(
+    project: Project, tips: Sequence[str], excluded: Sequence[str], wanted: Filter
+) -> Iterator[Line]:
+    """Newest first, in the order of ancestry."""
+    left = set(commit_ids(project.repo.git, tips, excluded)) if excluded else None
+    for page in project.log_index.pages(tips):
+        if left is None or page.oid in left:
+            admitted = [entry for entry in page.entries if wanted.admits(page, entry)]
+            yield from (Line(page, entry) for entry in _in_reading_order(page, admitted))
+        if left is not None:
+            left.discard(page.oid)
+            if not left:
+                return
+
+
+def with_objections(lines: Iterator[Line], objections: Objections) -> Iterator[Line]:
+    """Mark the approvals that no longer hold, a batch at a time so that a pager need not wait."""
+    while batch := list(islice(lines, _LINES_AT_ONCE)):
+        against = objections.to(line.entry.id for line in batch if _is_an_approval(line.entry))
+        for line in batch:
+            found = against.get(line.entry.id, ()) if _is_an_approval(line.entry) else ()
+            lapses = [one for one in found if one.kind not in FROM_THE_START]
+            yield line._replace(objections=lapses) if lapses else line
+
+
+def _is_an_approval(entry: Entry) -> bool:
+    return entry.target == "approved" and not entry.is_edit and not entry.illegal
+
+
+def _in_reading_order(page: Page, entries: list[Entry]) -> list[Entry]:
+    """The record that the subject names comes first, and each record's newest step."""
+    if len(entries) < 2:
+        return entries
+    named = page.subject.split()
+    ranks = {
+        entry.id: (named.index(entry.id) if entry.id in named else len(named), position)
+        for position, entry in enumerate(entries)
+    }
+    newest_first = entries[::-1]
+    return sorted(newest_first, key=lambda entry: ranks[entry.id])

@@ -1,0 +1,1 @@
+"""Settling merges of records, and repairing illegal commits."""

@@ -1,0 +1,67 @@
+"""`git agent resolve` and `git agent repair`."""
+
+from collections.abc import Iterator
+
+import click
+
+from git_agent import style
+from git_agent.command.console import Console
+from git_agent.command.declare import operation
+from git_agent.command.findings import hint_lines
+from git_agent.command.options import actor_option
+from git_agent.merge.repair import repair
+from git_agent.merge.repair_commit import RepairResult
+from git_agent.merge.resolve import resolve
+from git_agent.text import counted, listed, one_line
+from git_agent.write.session import Session
+
+dry_run_option = click.option(
+    "-n", "--dry-run", "is_dry", is_flag=True, help="Say what would be done, and change nothing."
+)
+
+
+def report(console: Console, mending: RepairResult, verb: str, *, is_dry: bool) -> None:
+    console.answer(mending.as_json, _lines(mending, verb, is_dry=is_dry))
+
+
+def _lines(mending: RepairResult, verb: str, *, is_dry: bool) -> Iterator[str]:
+    for note in mending.notes:
+        yield f"{style.strong(one_line(note.id))}: {one_line(note.text)}"
+    files = counted(len(mending.paths), "file")
+    if not mending.paths and not mending.notes:
+        yield f"Nothing to {verb}."
+    elif is_dry:
+        yield f"This would change {files}. Nothing was written."
+        return
+    elif mending.commit:
+        yield f"Committed {style.commit(mending.commit)}."
+    else:
+        yield f"Staged {files}."
+    if mending.conflicts:
+        yield from hint_lines([f"settle and git add the code: {listed(mending.conflicts)}"])
+    if mending.next_command:
+        yield from hint_lines([f"go on with: {mending.next_command}"])
+
+
+@operation("resolve")
+@dry_run_option
+@actor_option
+def resolve_command(console: Console, is_dry: bool, actor: str | None) -> None:
+    """Settle records that two branches changed.
+
+    While a merge, rebase, cherry-pick or am is stopped, it stages the settled records and leaves
+    the code to you. Afterwards, it commits any step that the merge left due, such as closing a
+    decision whose votes were cast in parallel.
+    """
+    report(console, resolve(Session(console.repo, actor), is_dry=is_dry), "resolve", is_dry=is_dry)
+
+
+@operation("repair")
+@dry_run_option
+@actor_option
+def repair_command(console: Console, is_dry: bool, actor: str | None) -> None:
+    """Return illegally changed files to their last legal content.
+
+    It makes one commit and rewrites no history. The code, valid votes and later legal steps stay.
+    """
+    report(console, repair(Session(console.repo, actor), is_dry=is_dry), "repair", is_dry=is_dry)

@@ -1,0 +1,74 @@
+"""Two sides' records made into one legal state, with the steps that become due."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from git_agent.history import merge_versions
+from git_agent.history.auditor import Auditor
+from git_agent.history.join import Sides
+from git_agent.history.merge_solver import MergeSolver, differing_units
+from git_agent.merge.due_steps import ask_again, catch_up, disarm, misdirected
+from git_agent.records.renumbering import Renumbering
+from git_agent.records.resolve_notes import Note
+from git_agent.records.snapshot import Snapshot
+from git_agent.records.trailers import Declaration
+from git_agent.rules.catalog import Scope
+from git_agent.rules.checker import check
+from git_agent.rules.finding import Finding, Illegal
+from git_agent.write.draft import Draft
+
+
+class RecordJoin:
+    """The result is left in `draft.after`."""
+
+    def __init__(
+        self,
+        draft: Draft,
+        auditor: Auditor,
+        sides: Sides,
+        parents: Sequence[Snapshot],
+        kept: Snapshot,
+        conflicted: Iterable[str] = (),
+    ) -> None:
+        """`parents` and `kept`, the default branch's side, are without their illegal changes."""
+        self._draft, self._sides, self._parents, self._kept = draft, sides, parents, kept
+        self._auditor = auditor
+        self._units = differing_units(sides).union(conflicted)
+        self._steps: list[Note] = []
+        draft.before = sides.kept
+        renumberings = {unit: merge_versions.renumbering_of(unit, sides) for unit in self._units}
+        self.moved = {unit: ids for unit, ids in renumberings.items() if ids}
+
+    def settle(
+        self, start: Snapshot, to_join: Iterable[str], way_out: str
+    ) -> tuple[list[Note], list[Renumbering]]:
+        """Returns what was done, and the numbers that changed."""
+        settlement = MergeSolver(self._draft.repo, self._sides, start, self._parents)
+        settlement.join(sorted(to_join))
+        if findings := settlement.settle(self._judge):
+            raise Illegal("no result is legal, so nothing was changed", findings, way_out)
+        stepped = {note.id for note in self._steps}
+        notes = [note for note in settlement.notes if note.id not in stepped] + self._steps
+        return notes, [ids for unit, ids in self.moved.items() if unit in settlement.chosen]
+
+    def _judge(self, candidate: Snapshot) -> list[Finding]:
+        """Faults in records that the two sides agree on are not this merge's to settle."""
+        draft, (_, kept, other) = self._draft, self._sides
+        draft.after = candidate
+        self._steps = [*ask_again(draft, kept, other, sorted(self._units)), *catch_up(draft)]
+        self._steps += disarm(draft, misdirected(kept, other, list(self.moved.values())))
+        findings = self._findings(self._parents)
+        if len(self._parents) > 1:
+            # The default branch will also judge the result from its own tip, with no excuses.
+            findings += (f for f in self._findings([self._kept]) if f.rule.scope is not Scope.STEP)
+        elif draft.tip:
+            is_backport = self._auditor.is_backport
+            findings = [f for f in findings if not is_backport(f, [draft.tip], draft.after)]
+        return [
+            replace(one, line=0)
+            for one in findings
+            if merge_versions.unit_of(one.path) in self._units
+        ]
+
+    def _findings(self, parents: Sequence[Snapshot]) -> list[Finding]:
+        return check(parents, self._draft.after, Declaration(), self._draft.authority).findings

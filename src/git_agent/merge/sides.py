@@ -1,0 +1,57 @@
+"""The two sides of a clash that git has stopped at, and which one is preferred."""
+
+from collections.abc import Sequence
+
+from git_agent.git.commits import commit_ids, read_commits
+from git_agent.git.stopped_operation import Stopped
+from git_agent.history.join import Sides
+from git_agent.history.merge_solver import sides_of_merge
+from git_agent.history.project import Project
+from git_agent.records import layout
+from git_agent.records.snapshot import Snapshot
+
+
+def sides_of(project: Project, stopped: Stopped, head: str) -> Sides:
+    """Only a merge has a choice. Any other commit must be a step forward from HEAD."""
+    repo, ours = project.repo, project.repo.snapshot(head)
+    if stopped.merged or stopped.squashed:
+        commits = [head, stopped.squashed] if stopped.squashed else [head, *stopped.merged]
+        commits = _default_first(project, commits) if stopped.merged else commits
+        return sides_of_merge(repo, [(commit, repo.snapshot(commit)) for commit in commits])
+    if stopped.picked:
+        (commit,) = read_commits(repo.git, [stopped.picked])
+        return Sides(
+            repo.snapshot(next(iter(commit.parents), None)), ours, repo.snapshot(commit.oid)
+        )
+    if stopped.name == "revert":
+        return Sides(staged(stopped, ours), ours, staged(stopped, ours))  # Records never go back.
+    return _from_the_index(stopped, ours)
+
+
+def staged(stopped: Stopped, head: Snapshot) -> Snapshot:
+    """The records in the index, with HEAD's version wherever there is a conflict."""
+    files = stopped.stages[0] | stopped.stages[2]
+    gone = {path: None for path, _ in head.records.files() if path not in files}
+    return head.with_files(gone | {p: file for p, file in files.items() if head.file(p) != file})
+
+
+def _default_first(project: Project, commits: Sequence[str]) -> list[str]:
+    """The side that lacks least of the default branch. A protected branch keeps its own."""
+    trunk, git = project.auditor.protected_head or project.trunk, project.repo.git
+    return sorted(commits, key=lambda one: len(commit_ids(git, [trunk], [one])) if trunk else 0)
+
+
+def _from_the_index(stopped: Stopped, ours: Snapshot) -> Sides:
+    """A patch has no commit, so its two ends are known only where they conflict."""
+    _, old, _, new = stopped.stages
+    base = ours.with_files({path: old.get(path) for path in stopped.conflicts})
+    other = staged(stopped, ours).with_files({path: new.get(path) for path in stopped.conflicts})
+    # The files of a milestone that only HEAD has must not pass for the patch's own.
+    foreign = {
+        path: None
+        for path, file in ours.records.files()
+        if (place := layout.place_of(path)) and place.milestone
+        if (mission := base.mission(place.id)) and place.milestone not in mission.by_id
+        if other.file(path) == file
+    }
+    return Sides(base.with_files(foreign), ours, other.with_files(foreign))

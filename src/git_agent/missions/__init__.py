@@ -1,0 +1,1 @@
+"""Plans, milestones, contracts and evidence."""

@@ -1,0 +1,82 @@
+"""Completing a mission, on evidence for the code as it is now."""
+
+from git_agent.errors import Refused
+from git_agent.missions import missions, validation
+from git_agent.missions.present_code import fork_point, present_code
+from git_agent.missions.runner import Runner
+from git_agent.records import lookup
+from git_agent.records.evidence import Result
+from git_agent.records.mission import Mission, qualified
+from git_agent.records.snapshot import Snapshot
+from git_agent.rules import bar
+from git_agent.rules.change import Change
+from git_agent.rules.finding import Illegal
+from git_agent.rules.mission import owing_evidence
+from git_agent.write.draft import Draft, Outcome, require_step
+from git_agent.write.session import Session
+
+
+def complete(session: Session, id: str, runner: Runner, note: str = "") -> Outcome:
+    """Run what lacks evidence for the present code. A failure is recorded, and then refused."""
+    snapshot, _ = session.read()
+    mission = lookup.find(snapshot, Mission, id)
+    require_step(snapshot, mission.id, "completed")
+    is_due = all(one.is_done for one in mission.milestones) and not snapshot.waiting_in(mission.id)
+    results = _run_again(session, mission, runner) if is_due else {}
+    base = fork_point(session)
+    with session.change() as draft:
+        for milestone_id, own in results.items():
+            validation.record(draft, mission.id, milestone_id, own)
+        with_evidence = draft.after
+        try:
+            missions.move(draft, mission.id, "completed")
+            draft.require_legal(since=with_evidence)
+            _require_the_bar(draft, base, mission)
+        except Illegal as refusal:
+            if not results:
+                raise
+            draft.after = with_evidence
+            commit = (
+                draft.commit(f"milestone: validate {mission.id}", about=mission.id).commit or ""
+            )
+            cause = f"{mission.id} is not completed; its evidence is recorded in {commit[:7]}"
+            raise Illegal(cause, refusal.findings) from None
+        return missions.commit(draft, mission, "complete", note)
+
+
+def _run_again(
+    session: Session, mission: Mission, runner: Runner
+) -> dict[str | None, list[Result]]:
+    """Return new results by milestone, for the blocking commands with no pass on this code."""
+    snapshot, authority = session.read()
+    # Untracked files are no part of what is completed.
+    code = present_code(session, authority.policy, untracked=False)
+    owed = [
+        (milestone_id, assertion)
+        for milestone_id in owing_evidence(snapshot, mission)
+        for assertion in snapshot.contract(mission.id).section(milestone_id).blocking
+        if assertion.command
+        and not snapshot.evidence(mission.id, milestone_id).has_passed(assertion, code)
+    ]
+    if owed and authority.policy.needs_signatures and code.digest != snapshot.code_digest:
+        cause = f"the code has uncommitted changes, and {mission.id} completes on committed code"
+        raise Refused(cause, "commit or stash them first")
+    for milestone_id in dict.fromkeys(id for id, _ in owed):
+        validation.require_recordable(session, mission, milestone_id)
+    claims = [(qualified(mission.id, id), assertion) for id, assertion in owed]
+    actor = session.actor
+    results: dict[str | None, list[Result]] = {}
+    for (milestone_id, _), attempt in zip(owed, runner.run_all(session.repo, claims), strict=True):
+        results.setdefault(milestone_id, []).append(validation.result_of(attempt, code, actor))
+    return results
+
+
+def _require_the_bar(draft: Draft, base: Snapshot, mission: Mission) -> None:
+    """Refuse what a push would. Once the mission is completed, its evidence cannot be renewed."""
+    findings = [
+        finding
+        for finding in bar.check(Change(base, draft.after, draft.authority), draft.moment)
+        if finding.record.partition("/")[0] == mission.id
+    ]
+    if findings:
+        raise Illegal("nothing was written", findings)

@@ -1,0 +1,155 @@
+"""The steps of a mission."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from git_agent.decisions import approvals, requests, verdicts, waitpoints
+from git_agent.decisions.ask_and_sign import TOOL
+from git_agent.errors import Refused
+from git_agent.git.target import TipMoved
+from git_agent.history import ids
+from git_agent.missions import contracts
+from git_agent.records import gate_subject, layout, lookup
+from git_agent.records.decision import Decision
+from git_agent.records.gate_subject import resumption
+from git_agent.records.mission import Mission, qualified
+from git_agent.rules.transitions import next_command
+from git_agent.text import command
+from git_agent.write.draft import Draft, Outcome
+from git_agent.write.permission import Permission
+from git_agent.write.session import Session
+from git_agent.write.sheet import Present
+from git_agent.write.signer import Signer
+
+
+def activate(session: Session, id: str) -> Outcome:
+    return _become_active(session, id, "activate")
+
+
+def resume(session: Session, id: str) -> Outcome:
+    return _become_active(session, id, "resume")
+
+
+def block(
+    session: Session,
+    id: str,
+    wait: waitpoints.Wait,
+    decision_id: str | None,
+    key_file: Path | None = None,
+    present: Present | None = None,
+) -> Outcome:
+    """Wait for a decision that exists, or make the reason into a question of its own.
+
+    An approver with a key signs the block. It is then a stop, which only a signature lifts.
+    """
+    with session.change() as draft:
+        signer = Signer.find(session, draft.authority.policy, key_file) if present else None
+        mission = ids.find(session.repo, draft.before, Mission, id)
+        if not (signer and mission.status == "blocked"):
+            move(draft, mission.id, "blocked")
+        decision = (
+            ids.find(session.repo, draft.before, Decision, decision_id) if decision_id else None
+        )
+        awaited = {waitpoint.decision_id for waitpoint in draft.before.waiting_in(mission.id)}
+        if decision is None and (wait.reason or signer or not awaited):
+            decision = _ask_to_go_on(draft, mission, wait.reason, signer)
+        if decision and decision.id not in awaited:
+            waitpoints.hold(draft, decision, replace(wait, mission=mission.id))
+        if not (signer and present and decision):
+            return commit(draft, mission, "block", wait.reason or "")
+        blocked = draft
+    answer = verdicts.Answer("stop", None, wait.reason or "", wait.expires_at)
+    vote = verdicts.sign(session, signer, decision, blocked.after, answer, present)
+    with session.change() as draft:
+        if blocked.before.changed_paths(draft.before):
+            raise TipMoved
+        draft.after = draft.before.with_files(
+            {path: blocked.after.file(path) for path in blocked.before.changed_paths(blocked.after)}
+        )
+        draft.add_vote(vote)
+        return commit(draft, mission, "block", wait.reason or "")
+
+
+def _ask_to_go_on(
+    draft: Draft, mission: Mission, reason: str | None, signer: Signer | None
+) -> Decision:
+    """Whoever stops a mission may also let it go on, so the question is not always theirs."""
+    gate = resumption(mission.id)
+    if signer:
+        may_answer = signer.policy.may_answer(signer.name, signer.name, gate.action)
+        draft.actor = signer.name if may_answer else TOOL
+    question = reason or f"May {mission.id} ({mission.title}) go on?"
+    return requests.ask(draft, requests.Request(question, "approval", gate, mission=mission.id))
+
+
+def cancel(session: Session, id: str, permission: Permission) -> Outcome:
+    with session.change() as draft:
+        return _abandon(draft, move(draft, id, "canceled"), "cancel", permission)
+
+
+def supersede(session: Session, id: str, by: str | None, permission: Permission) -> Outcome:
+    with session.change() as draft:
+        mission = move(draft, id, "superseded")
+        successor = lookup.find(draft.before, Mission, by) if by else None
+        if successor and successor.id == mission.id:
+            raise Refused(f"{mission.id} cannot supersede itself", "git agent mission create -h")
+        # The schema has no field for a successor, so the plan and the commit name it.
+        if successor:
+            permission = replace(
+                permission, reason=f"Superseded by {successor.id}. {permission.reason}"
+            )
+        return _abandon(draft, mission, "supersede", permission)
+
+
+def _become_active(session: Session, id: str, verb: str) -> Outcome:
+    with session.change() as draft:
+        earlier = lookup.find(draft.before, Mission, id)
+        mission = move(draft, id, "active")
+        if mission.lifecycle.exits(earlier.status)["active"] != verb:
+            instead = next_command(mission.lifecycle, mission.id, earlier.status, "active")
+            cause = f"{mission.id} is {earlier.status}, so there is nothing to {verb}"
+            raise Refused(cause, instead)
+        for section in draft.before.contract(mission.id).sections.values():
+            for assertion in section.assertions if verb == "activate" else ():
+                contracts.require_tracked(
+                    draft, qualified(mission.id, section.milestone_id), assertion
+                )
+        return commit(draft, mission, verb)
+
+
+def move(draft: Draft, id: str, status: str) -> Mission:
+    mission = lookup.find(draft.before, Mission, id)
+    draft.require_step(mission.id, status)
+    draft.put(mission.evolve(status=status, updated_at=draft.now))
+    return mission
+
+
+def _abandon(draft: Draft, mission: Mission, verb: str, permission: Permission) -> Outcome:
+    gate, trunk = gate_subject.ending(verb, mission.id), draft.authority.trunk
+    published = trunk.mission(mission.id) if trunk else None
+    is_committed = published is not None and published.status != "draft"
+    if permission.request and (is_committed or mission.status != "draft"):
+        prompt = f"{verb.capitalize()} {mission.id} ({mission.title}), and give up its contract?"
+        return approvals.request(draft, prompt, gate, mission.id, permission)
+    if permission.request:
+        return Outcome(
+            None, mission.id, notices=["this needs no approval; run it without --request"]
+        )
+    if is_committed and not (permission.decision or draft.before.decisions_about(gate)):
+        cause = f"{mission.id} is under way, so it takes an approved decision to {verb} it"
+        raise Refused(cause, command("mission", verb, mission.id, "--request"))
+    if is_committed or permission.decision:
+        approvals.spend(draft, gate, permission.decision)
+    ended = f"{mission.id} has ended."
+    for waitpoint in draft.before.waiting_in(mission.id):
+        if waitpoint.status == "pending":
+            waitpoints.close(draft, waitpoint, "canceled", ended)
+        asked = draft.after.decision(waitpoint.decision_id)
+        if asked and asked.status == "open" and asked.gate == resumption(mission.id):
+            requests.move(draft, asked, "canceled", rationale=ended)
+    return commit(draft, mission, verb, permission.reason)
+
+
+def commit(draft: Draft, mission: Mission, verb: str, note: str = "") -> Outcome:
+    draft.add_note(layout.plan_page(mission.id), verb, note)
+    return draft.commit(f"mission: {verb} {mission.id}", mission.title, note, about=mission.id)

@@ -1,0 +1,23 @@
+"""The code that evidence is about to be recorded for."""
+
+from git_agent.git.default_branch import published_tip
+from git_agent.git.work_tree import snapshot_of_work_tree
+from git_agent.history.project import Project
+from git_agent.records.evidence import Code
+from git_agent.records.policy import Policy
+from git_agent.records.snapshot import Snapshot
+from git_agent.write.session import Session
+
+
+def fork_point(session: Session) -> Snapshot:
+    """Return the last commit of this branch that the published default branch holds."""
+    repo, tip = session.repo, session.target.tip()
+    trunk = published_tip(repo) or Project(repo).trunk
+    return repo.snapshot((trunk and tip and repo.merge_base(trunk, tip)) or tip)
+
+
+def present_code(session: Session, policy: Policy, *, untracked: bool) -> Code:
+    """Return the digests of the work tree. Only a project with an approver needs the change's."""
+    on_disk = snapshot_of_work_tree(session.repo, untracked=untracked)
+    change = fork_point(session).change_digest(on_disk) if policy.needs_signatures else None
+    return Code(on_disk.code_digest, change)

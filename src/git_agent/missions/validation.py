@@ -1,0 +1,203 @@
+"""Trying a contract's assertions, and keeping the evidence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from git_agent.errors import Refused
+from git_agent.history import ids
+from git_agent.missions import milestones
+from git_agent.missions.contracts import find_assertion
+from git_agent.missions.planning import log_commands
+from git_agent.missions.present_code import present_code
+from git_agent.missions.runner import Attempt, Runner
+from git_agent.records import command_log, layout, lookup
+from git_agent.records.contract import Assertion
+from git_agent.records.evidence import Code, Result
+from git_agent.records.mission import Mission, qualified
+from git_agent.records.model import timestamp
+from git_agent.rules.finding import Illegal
+from git_agent.rules.mission import adding_an_assertion, lack_of_evidence
+from git_agent.text import command
+from git_agent.write.draft import Draft, Outcome, require_committed, require_step
+from git_agent.write.secret_guard import require_no_secret
+from git_agent.write.session import Session
+from git_agent.write.sheet import AttestationSheet, Present
+from git_agent.write.signer import Signer
+
+
+@dataclass(frozen=True)
+class Validation:
+    outcome: Outcome
+    attempts: Sequence[Attempt]
+
+    @property
+    def is_ok(self) -> bool:
+        return not any(attempt.blocks for attempt in self.attempts)
+
+    def as_json(self) -> dict[str, object]:
+        results = [attempt.as_json() for attempt in self.attempts]
+        return {**self.outcome.as_json(), "ok": self.is_ok, "results": results}
+
+
+def validate(session: Session, subject: str, runner: Runner) -> Validation:
+    snapshot, authority = session.read()
+    mission, milestone_id = lookup.find_section(snapshot, subject)
+    id = qualified(mission.id, milestone_id)
+    section = snapshot.contract(mission.id).section(milestone_id)
+    runnable = [assertion for assertion in section.assertions if assertion.command]
+    if not runnable:
+        cause = f"{id} has no assertion with a command"
+        raise Refused(cause, adding_an_assertion(id), command("show", id))
+    require_recordable(session, mission, milestone_id)
+    code = present_code(session, authority.policy, untracked=True)
+    actor = session.actor
+    attempts = [runner.run(session.repo, id, one) for one in runnable]
+    results = [result_of(attempt, code, actor) for attempt in attempts]
+    with session.change() as draft:
+        outcome = _commit_evidence(draft, mission.id, milestone_id, results)
+    return Validation(outcome, attempts)
+
+
+def pass_milestone(session: Session, typed: str, runner: Runner, note: str = "") -> Outcome:
+    """Run what lacks evidence for the present code. A failure is recorded, and then refused."""
+    snapshot, authority = session.read()
+    mission, milestone = lookup.find_milestone(snapshot, typed)
+    id = qualified(mission.id, milestone.id)
+    require_step(snapshot, id, "passed")
+    require_no_secret(snapshot, [("the note", note)])
+    require_recordable(session, mission, milestone.id)
+    code = present_code(session, authority.policy, untracked=True)
+    _require_current_reviews(session, mission, milestone.id)
+    evidence = snapshot.evidence(mission.id, milestone.id)
+    actor = session.actor
+    results = [
+        result_of(runner.run(session.repo, id, assertion), code, actor)
+        for assertion in snapshot.contract(mission.id).section(milestone.id).assertions
+        if assertion.command and not evidence.has_passed(assertion, code)
+    ]
+    with session.change() as draft:
+        record(draft, mission.id, milestone.id, results)
+        try:
+            # Judged apart from the evidence. Together they read as a squash, in which an older
+            # pass could have come before this failure.
+            with_evidence = draft.after
+            milestones.move(draft, id, "passed", completed_at=draft.now)
+            draft.require_legal(since=with_evidence)
+        except Illegal as refusal:
+            if not results:
+                raise
+            draft.after = draft.before
+            commit = _commit_evidence(draft, mission.id, milestone.id, results).commit or ""
+            cause = f"{id} has not passed; its evidence is recorded in {commit[:7]}"
+            raise Illegal(cause, refusal.findings) from None
+        _mention_uncommitted_code(draft, code.digest)
+        return milestones.commit(draft, id, "pass", note)
+
+
+def attest(
+    session: Session,
+    subject: str,
+    which: str | None,
+    words: str,
+    key_file: Path | None = None,
+    present: Present | None = None,
+) -> Outcome:
+    snapshot, authority = session.read()
+    mission, milestone_id = ids.find_section(session.repo, snapshot, subject)
+    id = qualified(mission.id, milestone_id)
+    section = snapshot.contract(mission.id).section(milestone_id)
+    in_words = [assertion.id for assertion in section.assertions if not assertion.command]
+    if which is None and len(in_words) != 1:
+        cause = f"say which assertion of {id} you attest: {', '.join(in_words) or 'it has none'}"
+        raise Refused(cause, command("show", id))
+    assertion = find_assertion(section, id, which or in_words[0])
+    if assertion.command:
+        cause = f"{assertion.id} has a command, so only running it counts"
+        raise Refused(cause, command("milestone", "validate", id))
+    require_no_secret(snapshot, [("the attestation", words)])
+    needs_key = present and (assertion.reviewed or key_file)
+    signer = Signer.find(session, authority.policy, key_file) if needs_key else None
+    # A reviewer's own untracked files will never be in the commit that the review must fit.
+    code = present_code(session, authority.policy, untracked=not assertion.reviewed)
+    result = _result(assertion, code, signer.name if signer else session.actor, attestation=words)
+    if signer and present:
+        commit = session.target.tip() if code.digest == snapshot.code_digest else None
+        sheet = AttestationSheet(result, signer.policy.project, id, commit)
+        result = result.evolve(signature=signer.sign(sheet, present))
+    with session.change() as draft:
+        draft.actor = result.by
+        record(draft, mission.id, milestone_id, [result])
+        summary = f"milestone: attest {assertion.id} of {id}"
+        return draft.commit(summary, assertion.text, words, about=id)
+
+
+def record(draft: Draft, mission_id: str, milestone_id: str | None, results: list[Result]) -> None:
+    if results:
+        draft.put(draft.after.evidence(mission_id, milestone_id).with_results(results))
+    entries = [command_log.entry(r.at, r.by, r.outcome, r.command) for r in results if r.command]
+    if entries:
+        log_commands(draft, mission_id, milestone_id, entries)
+
+
+def require_recordable(session: Session, mission: Mission, milestone_id: str | None) -> None:
+    """Refuse, before anything runs, what would stop the evidence from being committed."""
+    if mission.is_over:
+        cause = f"{mission.id} is {mission.status}, so its evidence cannot change"
+        raise Refused(cause, command("milestone", "validate", "--check", mission.id))
+    with session.target.locked():
+        paths = layout.evidence(mission.id, milestone_id), layout.command_log(mission.id)
+        terms = layout.contract(mission.id), layout.mission(mission.id)
+        require_committed(session.target, [*paths, *terms])
+
+
+def _require_current_reviews(session: Session, mission: Mission, milestone_id: str) -> None:
+    snapshot, authority = session.read()
+    section = snapshot.contract(mission.id).section(milestone_id)
+    reviewed = [assertion for assertion in section.blocking if assertion.reviewed]
+    if not (reviewed and authority.policy.needs_signatures):
+        return
+    id, code = (
+        qualified(mission.id, milestone_id),
+        present_code(session, authority.policy, untracked=False),
+    )
+    for assertion in reviewed:
+        review = snapshot.evidence(mission.id, milestone_id).latest(assertion)
+        if review and not review.is_for(code):
+            cause = (
+                f"{id} cannot pass: {assertion.id} ({assertion.text}) was reviewed on other code"
+            )
+            _, attest = lack_of_evidence(id, assertion, review)
+            raise Refused(cause, f"on the final code, an approver runs: {attest}")
+
+
+def _commit_evidence(
+    draft: Draft, mission_id: str, milestone_id: str | None, results: list[Result]
+) -> Outcome:
+    record(draft, mission_id, milestone_id, results)
+    _mention_uncommitted_code(draft, results[0].code)
+    id = qualified(mission_id, milestone_id)
+    lines = (f"{result.assertion_id} {result.outcome}: {result.text}" for result in results)
+    return draft.commit(f"milestone: validate {id}", *lines, about=id)
+
+
+def _mention_uncommitted_code(draft: Draft, code: str) -> None:
+    if code != draft.before.code_digest:
+        draft.notices.append("the evidence is for the work tree, which differs from HEAD")
+
+
+def result_of(attempt: Attempt, code: Code, actor: str) -> Result:
+    seen = {"exit_code": attempt.exit_code, "timed_out": attempt.exit_code is None}
+    return _result(attempt.assertion, code, actor, **seen)
+
+
+def _result(assertion: Assertion, code: Code, actor: str, **seen: object) -> Result:
+    tried = {"assertion_id": assertion.id, "text": assertion.text, "command": assertion.command}
+    when = {
+        "code": code.digest,
+        "change": code.change,
+        "by": actor,
+        "at": timestamp(datetime.now(UTC)),
+    }
+    return Result.model_validate(tried | when | seen).spelled_out()

@@ -1,0 +1,136 @@
+"""`milestone validate`, `attest` and `pass`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from git_agent import style
+from git_agent.command import terminal
+from git_agent.command.console import Console
+from git_agent.command.declare import operation
+from git_agent.command.options import (
+    actor_option,
+    current_console,
+    key_option,
+    message_option,
+    reader,
+    report,
+    writes,
+)
+from git_agent.command.signing import present
+from git_agent.command.times import Seconds
+from git_agent.errors import Refused
+from git_agent.git.actor import running_agent
+from git_agent.missions import recheck, validation
+from git_agent.missions.runner import DEFAULT_SECONDS, Attempt, Runner
+from git_agent.missions.validation import Validation
+from git_agent.records.contract import Assertion
+from git_agent.text import counted, one_line, spelled_out
+from git_agent.write.draft import Outcome
+from git_agent.write.session import Session
+
+timeout_option = click.option(
+    "--timeout",
+    "seconds",
+    type=Seconds(),
+    default=DEFAULT_SECONDS,
+    show_default=True,
+    help="The time limit for each command, in seconds or as 10m.",
+)
+
+
+@operation("validate")
+@click.argument("id", metavar="M[/MS]", required=False)
+@click.option("--check", is_flag=True, help="Repeat what has passed, and write nothing. For CI.")
+@click.option(
+    "--since", metavar="REV", help="With --check, only what may have changed after a commit."
+)
+@timeout_option
+@actor_option
+def validate(
+    console: Console,
+    id: str | None,
+    check: bool,
+    since: str | None,
+    seconds: float,
+    actor: str | None,
+) -> int:
+    """Run the contract's commands, and record their exit codes.
+
+    With a mission's id, these are the mission's own; --check adds those of its passed milestones,
+    and with no id covers every mission under way. Exits 1 if a blocking one fails.
+    """
+    runner = watched(console, seconds)
+    if check:
+        done = Validation(Outcome(None), recheck.repeat(console.project(), id, since, runner))
+    elif id and since is None:
+        done = validation.validate(Session(console.repo, actor), id, runner)
+    else:
+        raise click.UsageError("--since needs --check" if id else "give M[/MS], or --check")
+    if done.outcome.commit and not console.wants_json:
+        report(console, done.outcome)
+    console.answer(done.as_json, [_summary(done.attempts)])
+    return 0 if done.is_ok else 1
+
+
+def _summary(attempts: Sequence[Attempt]) -> str:
+    if not attempts:
+        return "No passed work has a command to repeat."
+    failed = [f"{one.subject} {one.assertion.id}" for one in attempts if one.blocks]
+    count = sum(one.passed for one in attempts)
+    passed = f"{count} of {counted(len(attempts), 'assertion')} passed"
+    return f"{passed}. Blocking and failed: {', '.join(failed)}." if failed else f"{passed}."
+
+
+@operation("attest")
+@click.argument("id", metavar="M[/MS]")
+@click.argument("assertion", required=False)
+@message_option("What you saw.", required=True)
+@key_option
+@writes
+def attest(
+    session: Session, id: str, assertion: str | None, message: str, key_file: Path | None
+) -> Outcome:
+    """Vouch in words for an assertion that has no command."""
+    return validation.attest(session, id, assertion, message, key_file, present)
+
+
+@operation("pass")
+@click.argument("id", metavar="M/MS")
+@timeout_option
+@message_option("A closing note.")
+@writes
+def pass_(session: Session, id: str, seconds: float, message: str) -> Outcome:
+    """Run what lacks evidence for the present code, and pass the milestone if all is well."""
+    return validation.pass_milestone(session, id, watched(current_console(), seconds), message)
+
+
+def watched(console: Console, seconds: float) -> Runner:
+    if not seconds:
+        raise click.UsageError("--timeout must be more than 0")
+    asks_first = _may_hold_a_key(console, click.get_current_context().params.get("actor"))
+
+    def announce(subject: str, assertion: Assertion) -> None:
+        name = style.strong(f"{subject} {assertion.id}")
+        shell_line = style.faint(f"$ {spelled_out(assertion.command or '')}")
+        console.say(f"{name} {one_line(assertion.text)}", shell_line)
+        if asks_first and not terminal.confirm("Run this branch's command as you?"):
+            cause = f"{subject} {assertion.id} was not run, and nothing was written"
+            raise Refused(cause, "leave it to CI, or run it where your key is out of reach")
+
+    def conclude(attempt: Attempt) -> None:
+        name = style.strong(f"{attempt.subject} {attempt.assertion.id}")
+        verdict = style.state("passed" if attempt.passed else "failed")
+        weight = "" if attempt.assertion.blocking else ", advisory"
+        console.say(f"{name} {verdict} ({attempt.outcome}{weight})")
+
+    return Runner(seconds, 2 if console.wants_json else 1, announce, conclude)
+
+
+def _may_hold_a_key(console: Console, actor: str | None) -> bool:
+    """Return whether a person is at the terminal, in a project whose approvals are signed."""
+    if not terminal.is_interactive() or running_agent(actor) or not reader(console, actor):
+        return False
+    project = console.project()
+    return project.auditor.authority_over(project.tip()).policy.needs_signatures

@@ -1,0 +1,1 @@
+"""Changing and trying the policy, approvers' keys, and redaction."""

@@ -1,0 +1,203 @@
+"""Changing the policy: at once where that is allowed, and otherwise by asking."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from git_agent.decisions import approvals, requests
+from git_agent.decisions.ask_and_sign import endorse
+from git_agent.errors import Refused
+from git_agent.git.default_branch import default_branch
+from git_agent.git.process import as_bytes
+from git_agent.git.target import TipMoved
+from git_agent.history.auditor import Auditor
+from git_agent.history.staleness import staleness
+from git_agent.policy.trial import reach
+from git_agent.records import codec, gate_subject, layout, lookup
+from git_agent.records.blob_cache import parse_file
+from git_agent.records.codec import Unreadable
+from git_agent.records.decision import Decision, Gate
+from git_agent.records.model import sha256
+from git_agent.records.policy import Policy
+from git_agent.rules.files import unreadable
+from git_agent.rules.finding import Illegal
+from git_agent.rules.policy import allowance, beyond_approval
+from git_agent.text import command, listed
+from git_agent.write.draft import Draft, Outcome
+from git_agent.write.session import Session
+from git_agent.write.sheet import Present
+
+
+@dataclass(frozen=True)
+class Amendment:
+    verb: str
+    question: str
+    edit: Callable[[str], str]
+    """From the policy's text to its new text."""
+    notices: Sequence[str] = ()
+
+
+def amend(
+    session: Session, amendment: Amendment, key_file: Path | None, present: Present, id: str | None
+) -> Outcome:
+    subject = f"policy: {amendment.verb}"
+    with session.change() as draft:
+        _require_the_latest(draft)
+        text = amendment.edit(draft.before.text(layout.POLICY) or "")
+        gate = _gate(draft, text)
+        doubts = _likely_typing_errors(draft, text)
+        draft.notices += doubts
+        if text == draft.before.text(layout.POLICY) or _needs_no_approval(draft, gate):
+            return _enact(draft, text, subject, amendment.question)
+        if approved := next(_approved(draft, lambda other: other == gate), None):
+            draft.mark_used(approved)
+            return _enact(draft, text, subject, amendment.question, approved.id)
+        asked = requests.Request(amendment.question, "approval", gate, id=id)
+        proposed = {layout.proposed_policy(sha256(text)): text}
+        if key_file is None:
+            decision = approvals.still_open(draft.before, gate) or requests.ask(draft, asked)
+            draft.write_all(proposed)
+            return _commit_request(draft, decision)
+    endorsement = endorse(session, asked, key_file, present, proposed)
+    with session.change() as draft:
+        if _gate(draft, text) != gate:
+            raise TipMoved
+        draft.notices += doubts
+        draft.write_all(proposed)
+        if endorsement.enter(draft):
+            return _enact(draft, text, subject, amendment.question, endorsement.decision.id)
+        return _commit_request(draft, endorsement.decision)
+
+
+def apply(session: Session, id: str | None) -> Outcome:
+    with session.change() as draft:
+        _require_the_latest(draft)
+        decision = lookup.find(draft.before, Decision, id) if id else _the_approved_change(draft)
+        ends = gate_subject.policy_digests(decision.gate)
+        text = draft.before.text(layout.proposed_policy(ends[1])) if ends else None
+        if text is None:
+            raise Refused(f"{decision.id} proposes no policy", command("show", decision.id))
+        if stale := staleness(Auditor.of(draft.repo), decision, draft.tip):
+            raise Refused(stale.cause, stale.fix)
+        if why := approvals.status_in(draft, decision).why_not_proceed():
+            raise Refused(f"the change cannot be made: {why}", command("show", decision.id))
+        draft.mark_used(decision)
+        return _enact(draft, text, f"policy: apply {decision.id}", decision.prompt, decision.id)
+
+
+def parsed(content: bytes, name: str = layout.POLICY) -> Policy:
+    try:
+        return _policy_in(content)
+    except Unreadable as problem:
+        raise Illegal("that policy is not valid", [unreadable(name, problem)]) from None
+
+
+def _policy_in(content: bytes) -> Policy:
+    policy = parse_file(layout.POLICY, content)
+    assert isinstance(policy, Policy)
+    return policy
+
+
+def enrolment_notices(draft: Draft) -> list[str]:
+    if not draft.repo.refs("refs/remotes/"):
+        return []
+    allow = allowance(draft.before.policy_digest, draft.after.policy_digest)
+    return [f"a server with the push hook takes a first approver only after, there: {allow}"]
+
+
+def _gate(draft: Draft, text: str) -> Gate:
+    try:
+        old, new = draft.before.policy, _policy_in(as_bytes(text))
+    except Unreadable as problem:
+        add = "to list another approver first: git agent policy add-approver NAME --key FILE"
+        cause = f"that would leave the policy invalid: {problem.cause}"
+        raise Refused(cause, command("policy", "show"), add) from None
+    if old and (findings := list(beyond_approval(old, new))):
+        raise Illegal("nothing was written", findings)
+    return gate_subject.policy_change(draft.before.policy_digest, sha256(text))
+
+
+def _likely_typing_errors(draft: Draft, text: str) -> list[str]:
+    known = draft.before.policy.protect if draft.before.policy else []
+    added = [one for one in parsed(text.encode()).protect if one not in known]
+    doubts = []
+    for one in reach(draft.repo, added, draft.tip) if added and draft.tip else ():
+        ref, paths = one.protection.ref, one.protection.paths
+        doubts += [f"no ref here is called {ref} yet"] * (not one.refs and "*" not in ref)
+        doubts += [f"no file here matches {listed(paths)} yet"] * bool(paths and not one.files)
+    return doubts
+
+
+def _needs_no_approval(draft: Draft, gate: Gate) -> bool:
+    authority, ends = draft.authority, gate.resource_ref.partition(":")[2]
+    is_allowed = ends in authority.administrator.allowed_policy_changes
+    return is_allowed or not authority.policy.needs_signatures
+
+
+def _approved(draft: Draft, wanted: Callable[[Gate], bool]) -> Iterator[Decision]:
+    asking = (one for one in draft.before.all(Decision) if wanted(one.gate))
+    return (
+        decision
+        for decision in asking
+        if not approvals.status_in(draft, decision).why_not_proceed()
+    )
+
+
+def _the_approved_change(draft: Draft) -> Decision:
+    def starts_here(gate: Gate) -> bool:
+        return draft.before.policy_digest in (gate_subject.policy_digests(gate) or ())[:1]
+
+    ready = list(_approved(draft, starts_here))
+    if len(ready) == 1:
+        return ready[0]
+    hints = [command("policy", "apply", one.id) for one in ready] or [command("list", "decisions")]
+    raise Refused(f"{len(ready)} approved changes fit this policy, and one must", *hints)
+
+
+def _require_the_latest(draft: Draft) -> None:
+    """A change to an older policy could be signed, and would never merge."""
+    if draft.before.policy_digest == draft.authority.policy_digest:
+        return
+    default = default_branch(draft.repo)
+    if default and draft.tip and not draft.repo.is_ancestor(default.tip, draft.tip):
+        cause = f"the policy on {default.name} is not the one on this branch"
+        raise Refused(cause, f"merge {default.name} first, or rebase onto it")
+
+
+def _commit_request(draft: Draft, decision: Decision) -> Outcome:
+    approve = command("decision", "approve", decision.id, "--key", "FILE")
+    apply = command("policy", "apply", decision.id)
+    draft.notices.append(f"the policy is unchanged until an approver runs {approve}, then {apply}")
+    return requests.commit_question(draft, decision)
+
+
+def _enact(draft: Draft, text: str, subject: str, quote: str, about: str | None = None) -> Outcome:
+    if text == draft.before.text(layout.POLICY):
+        return Outcome(None)
+    draft.write_all({layout.POLICY: text})
+    if not draft.authority.policy.needs_signatures and parsed(text.encode()).needs_signatures:
+        draft.notices += enrolment_notices(draft)
+    default = default_branch(draft.repo)
+    if default and default.ref != draft.repo.head_ref():
+        draft.notices.append(f"the policy takes effect once it is on {default.name}")
+    with _taking_over_an_edit(draft, text):
+        return draft.commit(subject, quote, about=about)
+
+
+@contextmanager
+def _taking_over_an_edit(draft: Draft, text: str) -> Iterator[None]:
+    """The proposed file may be the policy itself, edited in place. The commit then holds it."""
+    file = draft.repo.require_work_tree() / layout.POLICY
+    is_edited = draft.target.uncommitted([layout.POLICY]) and file.is_file()
+    edit = file.read_bytes() if is_edited else None
+    if edit is None or codec.decode(edit) != text:
+        yield
+        return
+    draft.require_legal()
+    draft.repo.git.run("restore", "--source=HEAD", "--staged", "--worktree", "--", layout.POLICY)
+    try:
+        yield
+    except BaseException:
+        file.write_bytes(edit)
+        raise

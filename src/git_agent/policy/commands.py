@@ -1,0 +1,174 @@
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial, wraps
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import click
+
+from git_agent import limits
+from git_agent.command.console import Console
+from git_agent.command.declare import Callback, group
+from git_agent.command.options import id_option, message_option, writes
+from git_agent.command.signing import present, sign_with_option
+from git_agent.errors import BadUsage, Refused
+from git_agent.git.default_branch import default_branch
+from git_agent.git.ssh_keygen import read_public_key
+from git_agent.policy import changes, edit_text, keys
+from git_agent.policy.changes import Amendment
+from git_agent.policy.text import policy_lines, trial_lines
+from git_agent.policy.trial import trial
+from git_agent.records import codec
+from git_agent.records.decision import ACTIONS
+from git_agent.write.draft import Outcome
+from git_agent.write.session import Session
+
+_ACTION = click.Choice(ACTIONS, case_sensitive=False)
+_KEY_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@group("policy")
+def policy_group() -> None:
+    """Say who may approve what, and which refs need an approval.
+
+    Once the policy lists an approver, a change to it needs a signed approval. With --sign-with,
+    the request, the approval and the change are one commit. Without, a command only asks; run
+    `git agent policy apply` once it is approved.
+    """
+
+
+def _amends(describe: Callable[..., Amendment]) -> Callback:
+    @sign_with_option
+    @message_option("The reason.")
+    @id_option
+    @writes
+    @wraps(describe)
+    def run(
+        session: Session, key_file: Path | None, message: str, new_id: str | None, **options: Any
+    ) -> Outcome:
+        amendment = describe(**options)
+        amendment = replace(amendment, question=f"{amendment.question}\n{message}".strip())
+        outcome = changes.amend(session, amendment, key_file, present, new_id)
+        return replace(outcome, notices=[*outcome.notices, *amendment.notices])
+
+    return run
+
+
+@policy_group.command()
+def show(console: Console) -> None:
+    """Print the policy in force, which is the default branch's."""
+    project = console.project()
+    own = console.read(project).legal
+    authority = project.auditor.authority_over(project.tip())
+    console.answer(authority.policy.spelled_out().as_json, policy_lines(authority.policy))
+    if own.policy_digest != authority.policy_digest:
+        console.notice("this branch holds another policy, which counts for nothing")
+
+
+@policy_group.command("add-approver")
+@click.argument("name")
+@click.option("--key", type=_KEY_FILE, required=True, help="Their public key, a .pub file.")
+@click.option(
+    "--action", "actions", type=_ACTION, multiple=True, help="What they approve. [default: all]"
+)
+@_amends
+def add_approver(name: str, key: Path, actions: tuple[str, ...]) -> Amendment:
+    """List an approver, or give one another key."""
+    line = read_public_key(key)
+    edit = partial(edit_text.add_approver, name=name.strip(), key=line, actions=actions)
+    return Amendment("add an approver", f"Let {name} approve?", edit, keys.warnings(key))
+
+
+@policy_group.command("remove-approver")
+@click.argument("name")
+@click.option("--key", type=_KEY_FILE, help="Remove only this public key of theirs.")
+@_amends
+def remove_approver(name: str, key: Path | None) -> Amendment:
+    """Stop an approver's new verdicts and unused approvals."""
+    line = read_public_key(key) if key else None
+    edit = partial(edit_text.remove_approver, name=name, key=line)
+    if key:
+        return Amendment("remove a key", f"Remove a key of {name}?", edit)
+    return Amendment("remove an approver", f"Remove the approver {name}?", edit)
+
+
+@policy_group.command()
+@click.argument("ref", metavar="REF-GLOB")
+@click.option(
+    "--path",
+    "paths",
+    metavar="GLOB",
+    multiple=True,
+    help="Gate only these paths, as .gitignore spells them. [default: all code]",
+)
+@click.option("--quorum", type=click.IntRange(1), default=1, help="How many must approve.")
+@_amends
+def protect(ref: str, paths: tuple[str, ...], quorum: int) -> Amendment:
+    """Gate the merges, tags and rewrites of some refs."""
+    edit = partial(edit_text.protect, ref=ref, paths=paths, quorum=quorum)
+    return Amendment("protect a ref", f"Protect {ref}?", edit)
+
+
+@policy_group.command()
+@click.argument("ref", metavar="REF-GLOB")
+@_amends
+def unprotect(ref: str) -> Amendment:
+    """Remove the protections that are spelled like this."""
+    edit = partial(edit_text.unprotect, ref=ref)
+    return Amendment("unprotect a ref", f"Stop protecting {ref}?", edit)
+
+
+@policy_group.command()
+@click.argument("action", type=_ACTION, metavar="ACTION")
+@click.argument("number", type=click.IntRange(1))
+@_amends
+def quorum(action: str, number: int) -> Amendment:
+    """Set how many approvers an action needs."""
+    edit = partial(edit_text.set_quorum, action=action, quorum=number)
+    return Amendment("set a quorum", f"Set the quorum for {action} to {number}?", edit)
+
+
+@policy_group.command()
+@click.argument("file", type=click.File("rb"))
+@_amends
+def propose(file: BinaryIO) -> Amendment:
+    """Replace the whole policy with FILE.
+
+    FILE may be .agent/policy.toml itself, edited in place.
+    """
+    content = _content(file)
+    changes.parsed(content, file.name)
+    text = codec.decode(content)
+    return Amendment("replace the policy", "Replace the policy?", lambda _: text)
+
+
+@policy_group.command()
+@click.argument("id", required=False)
+@writes
+def apply(session: Session, id: str | None) -> Outcome:
+    """Make a change that has been approved. This takes no key."""
+    return changes.apply(session, id)
+
+
+@policy_group.command("try")
+@click.argument("file", type=click.File("rb"))
+@click.argument("span", metavar="[RANGE]", required=False)
+@click.option("--into", metavar="BRANCH", help="Where it is pushed. [default: the default branch]")
+def try_(console: Console, file: BinaryIO, span: str | None, into: str | None) -> None:
+    """Judge a range as one push, under the draft policy FILE.
+
+    RANGE is what HEAD adds to the default branch, unless one is given. Nothing is written.
+    """
+    draft, default = changes.parsed(_content(file), file.name), default_branch(console.repo)
+    if default is None and not (span and into):
+        raise BadUsage("no default branch is known here", "give a RANGE, and --into BRANCH")
+    name = into.removeprefix("refs/heads/") if into else default and default.name
+    span = span or f"{default and default.tip}..HEAD"
+    result = trial(console.repo, draft, span, f"refs/heads/{name}")
+    console.answer(result.as_json, trial_lines(result))
+    if result.findings:
+        raise click.exceptions.Exit(Refused.exit_code)
+
+
+def _content(file: BinaryIO) -> bytes:
+    return file.read(limits.RECORD_BYTES + 1)

@@ -1,0 +1,75 @@
+"""What a draft policy would make of some commits."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property
+
+from git_agent.errors import BadUsage
+from git_agent.gates.push import PushChecker, RefUpdate
+from git_agent.git.repository import Repository
+from git_agent.history.auditor import Auditor
+from git_agent.records import layout
+from git_agent.records.policy import Policy, Protection
+from git_agent.records.snapshot import Snapshot
+from git_agent.rules.finding import Finding
+from git_agent.rules.governing_policy import Administrator, GoverningPolicy
+
+
+@dataclass(frozen=True)
+class Reach:
+    """What one protection covers here. Nothing at all is often a typing error."""
+
+    protection: Protection
+    refs: list[str]
+    files: int
+
+
+@dataclass(frozen=True)
+class Trial:
+    ref: str
+    reach: list[Reach]
+    findings: list[Finding]
+
+    def as_json(self) -> dict[str, object]:
+        reach = [r.protection.as_json() | {"refs": r.refs, "files": r.files} for r in self.reach]
+        findings = [finding.as_json() for finding in self.findings]
+        return {"ok": not findings, "ref": self.ref, "protect": reach, "findings": findings}
+
+
+class _UnderDraft(Auditor):
+    def __init__(self, repo: Repository, base: str, draft: Policy) -> None:
+        super().__init__(repo, base)
+        self._draft = draft
+
+    @cached_property
+    def trunk_authority(self) -> GoverningPolicy | None:
+        trunk = self.repo.snapshot(self.trunk)
+        own = GoverningPolicy.of(trunk, Administrator())
+        return replace(own, policy=self._draft, trunk=trunk)
+
+    def proven(self, tip: str) -> tuple[Snapshot, GoverningPolicy]:
+        return self.state(tip).legal, self.authority_over(tip)
+
+
+def trial(repo: Repository, draft: Policy, span: str, ref: str) -> Trial:
+    """As if the range were pushed to the ref in one go, with the draft in force."""
+    repo.require_history()
+    tips, excluded = repo.range(span)
+    base = repo.merge_base(tips[0], excluded[0]) if len(tips) == len(excluded) == 1 else None
+    if base is None:
+        raise BadUsage(
+            f"{span} is not a range from one commit to another", "give one like main..HEAD"
+        )
+    destination = PushChecker(_UnderDraft(repo, base, draft), [ref], [base], datetime.now(UTC))
+    ruling = destination.judge(RefUpdate(ref, base, tips[0]))
+    return Trial(ref, reach(repo, draft.protect, tips[0]), ruling.findings)
+
+
+def reach(repo: Repository, protections: list[Protection], tip: str) -> list[Reach]:
+    refs = {re.sub("^refs/remotes/[^/]+/", "refs/heads/", name) for name in repo.refs()}
+    paths = [path for path, _ in repo.snapshot(tip).tree.files() if layout.is_code(path)]
+    return [
+        Reach(one, sorted(filter(one.covers_ref, refs)), len(one.gated(paths)))
+        for one in protections
+    ]

@@ -1,1 +1,0 @@
-"""Answers turned into text for a terminal, a forge or a browser."""

@@ -1,1 +1,0 @@
-"""A review, in the forms that terminals, forges and review bots read."""

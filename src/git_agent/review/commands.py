@@ -1,0 +1,65 @@
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from git_agent.command import terminal
+from git_agent.command.console import Console
+from git_agent.command.declare import operation
+from git_agent.review.merge_request import merge_request
+from git_agent.review.review import Review, review
+
+_RENDERERS = {
+    "text": "text",
+    "github": "github",
+    "sarif": "sarif",
+    "gitlab": "gitlab",
+    "rdjson": "rdjson",
+    "markdown": "summary",
+}
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@operation("review")
+@click.argument("revisions", metavar="[BASE..HEAD]", default="")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(list(_RENDERERS)),
+    default="text",
+    show_default=True,
+    help="Who reads the result.",
+)
+@click.option("--into", metavar="BRANCH", help="The branch to merge into. [default: from BASE]")
+@click.option("--default-branch", metavar="BRANCH", help="The branch whose policy governs.")
+@click.option("-o", "--output", type=_FILE, help="Write the format to a file, and print text.")
+@click.option("--summary", type=_FILE, help="Also write the Markdown summary to a file.")
+def review_command(
+    console: Console,
+    revisions: str,
+    form: str,
+    into: str | None,
+    default_branch: str | None,
+    output: Path | None,
+    summary: Path | None,
+) -> int:
+    """Judge a change as the push hook would judge its merge.
+
+    BASE is the default branch unless given. Exits 1 on an error, in every format; warnings and
+    notices never fail it.
+    """
+    if console.wants_json and form != "text" and not output:
+        raise click.UsageError(f"--json and --format {form} both print; give -o FILE too")
+    result = review(merge_request(console.repo, revisions, into, default_branch))
+    for file, written in ((output, form), (summary, "markdown")):
+        if file:
+            with file.open("w", encoding="utf-8") as stream:
+                terminal.write(_render(written, result), stream, colour=False)
+    console.answer(result.as_json, _render("text" if output else form, result))
+    return 0 if result.is_ok else 1
+
+
+def _render(form: str, result: Review) -> Iterable[str]:
+    lines: Iterable[str] = import_module(f"git_agent.review.{_RENDERERS[form]}").render(result)
+    return lines

@@ -1,0 +1,93 @@
+"""Which decisions are about a file, and whether they still stand. For `why` and `review`."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from fnmatch import fnmatchcase
+from itertools import accumulate
+from typing import NamedTuple
+
+from git_agent.history.auditor import Auditor
+from git_agent.history.staleness import staleness
+from git_agent.records.decision import Decision
+from git_agent.records.snapshot import Snapshot, successors
+from git_agent.rules.approval import ApprovalStatus
+from git_agent.rules.governing_policy import GoverningPolicy
+from git_agent.rules.tally import change_set_of
+
+# Other tools' records add a digest or an anchor to a path, or leave both out.
+_NAMED_FILE = re.compile(
+    r"(?:(proposal|adr)|file|path):(.+?)(?:@(?:sha256:)?[0-9a-f]{40,64}|#[\w.-]*)?"
+)
+
+
+class NamedPath(NamedTuple):
+    """What a gate names, read as a path."""
+
+    path: str
+    """A file, a folder or a glob."""
+    is_document: bool
+    """Whether the file is the proposal itself."""
+
+    def among(self, paths: "PathIndex") -> list[str]:
+        if self.is_document:
+            return [self.path] if self.path in paths.under.get(self.path, ()) else []
+        if "*" in self.path:
+            return [path for path in paths.all if fnmatchcase(path, self.path)]
+        return paths.under.get(self.path, [])
+
+
+class PathIndex:
+    """Paths by each folder above them, so that many decisions meet many files in linear time."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self.all = list(paths)
+        self.under: dict[str, list[str]] = {}
+        for path in self.all:
+            for place in accumulate(path.split("/"), posixpath.join):
+                self.under.setdefault(place, []).append(path)
+
+
+def path_named_by(decision: Decision) -> NamedPath:
+    name = decision.gate.resource_ref.strip()
+    found = _NAMED_FILE.fullmatch(name)
+    return NamedPath(posixpath.normpath(found[2] if found else name), bool(found and found[1]))
+
+
+@dataclass(frozen=True)
+class DecisionsAtCommit:
+    """The decisions at one commit, under the policy that governs it."""
+
+    auditor: Auditor
+    tip: str
+    snapshot: Snapshot
+    authority: GoverningPolicy
+
+    def lapse(self, decision: Decision) -> str | None:
+        """Why a decision does not stand. An imported verdict opens no gate, and still stands."""
+        if successor := self.successor(decision):
+            return f"{decision.id} is superseded by {successor.id}, which is {successor.status}"
+        if decision.status == "revision_requested":
+            return f"{decision.id} is waiting for a revision"
+        return self.status(decision).why_not_proceed(ignoring=("imported", "used"))
+
+    def status(self, decision: Decision) -> ApprovalStatus:
+        is_in_play = decision.status == "approved" and not self._is_merged(decision)
+        stale = staleness(self.auditor, decision, self.tip) if is_in_play else None
+        # An expiry limits when a change may land, and undoes none that has.
+        now = None if decision.gate.action == "merge" else datetime.now(UTC)
+        return ApprovalStatus(
+            decision, self.snapshot, self.authority, now, stale.cause if stale else None
+        )
+
+    def _is_merged(self, decision: Decision) -> bool:
+        """It spares a walk of history for each of the many approvals behind an old file."""
+        trunk = self.authority.trunk
+        return bool(trunk and change_set_of(decision.gate, trunk))
+
+    def successor(self, decision: Decision) -> Decision | None:
+        """The end of its chain of supersessions."""
+        _, *later = successors(self.snapshot, decision.id)
+        return next(filter(None, map(self.snapshot.decision, reversed(later))), None)

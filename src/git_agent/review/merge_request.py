@@ -1,0 +1,152 @@
+"""What `BASE..HEAD` asks for: which branch would move, from where, and under whose policy."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from git_agent.errors import BadUsage, CannotRun
+from git_agent.gates.push import PushChecker
+from git_agent.git import default_branch
+from git_agent.git.default_branch import DefaultBranch
+from git_agent.git.repository import Repository
+from git_agent.git.revisions import full_name
+from git_agent.history.auditor import Auditor
+
+_HEADS = "refs/heads/"
+
+
+@dataclass(frozen=True)
+class MergeRequest:
+    target: str
+    base: str
+    """The target's tip before the merge."""
+    head: str
+    fork_point: str
+    source: str | None
+    """The branch that holds the change, where one is known."""
+    destination: PushChecker
+
+    @property
+    def ref(self) -> str:
+        return _HEADS + self.target
+
+
+def merge_request(
+    repo: Repository, revisions: str, into: str | None = None, default: str | None = None
+) -> MergeRequest:
+    """A wrong guess here would pass a change that the server refuses, so doubt is an error."""
+    repo.require_history()
+    branches = _Branches(repo)
+    base_name, head_name = [*re.split(r"\.{2,3}", revisions, maxsplit=1), ""][:2]
+    head = repo.commit(head_name or "HEAD")
+    base = repo.commit(base_name) if base_name else into and branches.tip(into)
+    default = (default or branches.default(base)).removeprefix(_HEADS)
+    base = base or branches.tip(default)
+    base_branch = branches.named(base_name) if base_name else into or default
+    target = (into or base_branch or _branch_of(branches, base, default)).removeprefix(_HEADS)
+    if base_name and base_branch != target and target in branches.tips:
+        _require_on(branches, target, base)
+    base = _present_tip(repo, branches.tips.get(target), base, head)
+    fork_point = repo.merge_base(base, head)
+    if fork_point is None:
+        cause = f"{head_name or 'HEAD'} and {target} have no history in common"
+        raise CannotRun(cause, f"start the change from {target}")
+    trunk = base if target == default else branches.tip(default)
+    auditor = Auditor(repo, trunk, guards_enrolment=True)
+    destination = PushChecker(auditor, [_HEADS + default], [base, trunk], datetime.now(UTC))
+    source = branches.named(head_name or "HEAD") or branches.holding_only(head, base)
+    return MergeRequest(target, base, head, fork_point, source, destination)
+
+
+class _Branches:
+    """The project's branches by name. The remote's tip counts, since that is what a push meets."""
+
+    def __init__(self, repo: Repository) -> None:
+        self.repo = repo
+        self._remote = default_branch.remote_of(repo)
+        self._spaces = (_HEADS, f"refs/remotes/{self._remote}/")
+        refs = repo.refs(*self._spaces)
+        self.tips = {self._name(ref): refs[ref] for ref in sorted(refs)}
+
+    def tip(self, name: str) -> str:
+        name = name.removeprefix(_HEADS)
+        if found := self.tips.get(name):
+            return found
+        fetch = f"git fetch {self._remote} {name}:{self._spaces[1]}{name}"
+        raise CannotRun(f"the branch {name} is not in this clone, and review needs it", fetch)
+
+    def default(self, base: str | None) -> str:
+        repo = self.repo
+        declared = repo.git.ask("symbolic-ref", "--quiet", f"{self._spaces[1]}HEAD")
+        if known := repo.setting(default_branch.SETTING) or (declared and self._name(declared)):
+            return known
+        branch = default_branch.default_branch(repo)
+        if branch and not (repo.work_tree and repo.remotes() and self._is_doubtful(branch, base)):
+            return branch.name
+        raise CannotRun(
+            "nothing here says which branch is the default, and its policy governs the review",
+            "give --default-branch NAME",
+            f"or: git remote set-head {self._remote} --auto",
+        )
+
+    def _is_doubtful(self, guess: DefaultBranch, base: str | None) -> bool:
+        """The only branch fetched need not be the default, nor an old `master` with no policy."""
+        guessed, target = map(self.repo.snapshot, (self.tips[guess.name], base))
+        is_left_behind = target.is_initialized and not guessed.is_initialized
+        return is_left_behind or guess.name not in ("main", "master")
+
+    def named(self, revision: str) -> str | None:
+        exact = self.repo.spelled_out(revision)
+        if not (exact and self.repo.find_commit(exact)):
+            return None
+        ref = full_name(self.repo.git, exact) or ""
+        return self._name(ref) if ref.startswith((_HEADS, "refs/remotes/")) else None
+
+    def holding(self, commit: str) -> set[str]:
+        return set(map(self._name, self.repo.refs(f"--contains={commit}", *self._spaces)))
+
+    def holding_only(self, head: str, base: str) -> str | None:
+        """The one branch at `head` or, under a forge's merge commit, at its second parent."""
+        is_merge = self.repo.find_commit(f"{head}^1") == base
+        for commit in (head, self.repo.find_commit(f"{head}^2") if is_merge else None):
+            if len(names := [name for name, tip in self.tips.items() if tip == commit]) == 1:
+                return names[0]
+        return None
+
+    def _name(self, ref: str) -> str:
+        for space in self._spaces:
+            if ref.startswith(space):
+                return ref.removeprefix(space)
+        return ref.split("/", 3)[-1]
+
+
+def _branch_of(branches: _Branches, base: str, default: str) -> str:
+    """For a bare commit id: the one default or protected branch that holds it."""
+    authority = Auditor(branches.repo, branches.tip(default)).trunk_authority
+    holding = branches.holding(base)
+    governed = {
+        name
+        for name in holding
+        if name == default or (authority and authority.policy.protections(_HEADS + name))
+    }
+    candidates = governed or {name for name in holding if branches.tips[name] == base}
+    if len(candidates) != 1:
+        where = f"it is on {', '.join(sorted(candidates))}" if candidates else "it names none"
+        cause = f"{base[:7]} does not say which branch the change would merge into: {where}"
+        raise BadUsage(cause, "give --into BRANCH")
+    return candidates.pop()
+
+
+def _require_on(branches: _Branches, target: str, base: str) -> None:
+    if target not in branches.holding(base):
+        raise CannotRun(f"{base[:7]} is not on {target}", "git fetch", "or give another --into")
+
+
+def _present_tip(repo: Repository, tip: str | None, base: str, head: str) -> str:
+    """A branch that has moved on from BASE may have new rules, or have revoked an approval.
+
+    A change that has landed already is judged as it was then.
+    """
+    if tip and tip != base and repo.is_ancestor(base, tip) and not repo.is_ancestor(head, tip):
+        return tip
+    return base

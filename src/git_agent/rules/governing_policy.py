@@ -1,0 +1,60 @@
+"""Whose word counts while a change is judged."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from git_agent.records.policy import Policy
+from git_agent.records.snapshot import Snapshot
+from git_agent.records.vote import UNKNOWN_ORIGIN
+
+
+@dataclass(frozen=True)
+class Administrator:
+    """What the owner of this copy of the repository has set, outside any commit."""
+
+    allowed_policy_changes: frozenset[str] = frozenset()
+    guards_enrolment: bool = False
+    used_by_pushes: frozenset[tuple[str, str]] = frozenset()
+    """On a server, each one-time approval that has moved a ref, with that ref."""
+
+
+class Past(NamedTuple):
+    """What the default branch's history says of its policy."""
+
+    policies: Sequence[Policy] = ()
+    """All that it ever held. A no outlives its key."""
+    first_commits: Sequence[Snapshot] = ()
+    """Those that brought a policy where there was none. Votes in one came from elsewhere."""
+    origin: str = UNKNOWN_ORIGIN
+    """A digest of those commits' ids."""
+
+
+@dataclass(frozen=True, eq=False)
+class GoverningPolicy:
+    policy: Policy
+    policy_digest: str
+    trunk: Snapshot | None = None
+    """The default branch, when it governs. Its revocations and rejections hold everywhere."""
+    administrator: Administrator = Administrator()
+    past: Callable[[], Past] = Past
+    """Asked only when needed, since it takes a walk of history."""
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, administrator: Administrator) -> "GoverningPolicy":
+        """A policy that cannot be read has no approvers, and its commit is refused."""
+        policy = snapshot.policy or Policy(format=1, project="unknown")
+        return cls(policy, snapshot.policy_digest, None, administrator)
+
+    @classmethod
+    def governing(
+        cls,
+        trunk: Snapshot | None,
+        own: Snapshot,
+        administrator: Administrator,
+        past: Callable[[], Past] = Past,
+    ) -> "GoverningPolicy":
+        """From the legal states of the default branch and of one commit."""
+        if trunk and trunk.policy and trunk.policy.needs_signatures:
+            return cls(trunk.policy, trunk.policy_digest, trunk, administrator, past)
+        return cls.of(own, administrator)

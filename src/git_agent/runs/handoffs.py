@@ -1,0 +1,107 @@
+"""Leaving work to another agent, and taking it up."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from git_agent.errors import BadUsage, Refused
+from git_agent.records import lookup
+from git_agent.records.handoff import Handoff, Recipient, Sender
+from git_agent.records.mission import Mission, qualified
+from git_agent.records.run import HANDOFF_ACCEPTED, HANDOFF_CREATED, Event
+from git_agent.runs import journal, runs
+from git_agent.runs.handover import Handover
+from git_agent.runs.local_paths import shorten_paths
+from git_agent.text import command, same_name
+from git_agent.write.draft import Draft, Outcome
+from git_agent.write.session import Session
+
+
+@dataclass(frozen=True)
+class Note:
+    """What the repository cannot know."""
+
+    subject: str | None = None
+    next_action: str = ""
+    to: str = "any agent"
+    for_human: bool = False
+    constraints: Sequence[str] = ()
+    failures: Sequence[str] = ()
+    model: str = "unknown"
+    task: str | None = None
+    id: str | None = None
+
+
+def create(session: Session, note: Note) -> Outcome:
+    with session.change() as draft:
+        mission_id, milestone_id = journal.subject_of(draft.before, note.subject, draft.actor)
+        known = Handover(
+            draft.repo, draft.before, draft.authority, mission_id, milestone_id, draft.actor
+        )
+        prose, id = partial(shorten_paths, draft.repo), draft.new_id(Handoff, note.id)
+        next_action = prose(note.next_action).strip() or known.next_step
+        if not next_action:
+            raise BadUsage("no mission says what comes next", "say it with --next TEXT")
+        handoff = Handoff.model_validate(
+            {
+                "schema_version": 1,
+                "handoff_id": id,
+                "mode": "HUMAN_RESUME" if note.for_human else "AGENT_RESUME",
+                "from": Sender(agent_id=draft.actor, model=note.model),
+                "to": Recipient(role=note.to, model_pref=[], required_capabilities=[]),
+                "task_id": note.task or known.task or id,
+                "mission_id": mission_id,
+                "task_progress": known.progress,
+                "artifacts": known.artifacts,
+                "next_action": next_action,
+                "constraints": [prose(one) for one in note.constraints],
+                "verification": known.verification([prose(one) for one in note.failures]),
+                "produced_at": draft.now,
+            }
+        )
+        draft.put(handoff)
+        if (run := runs.current(draft)) and run.mission_id == mission_id:
+            runs.amend(draft, run, _event(draft, HANDOFF_CREATED, handoff))
+            draft.notices.append(f"{run.id} is still running; {command('run', 'finish')} ends it")
+        if known.has_uncommitted_code:
+            draft.notices.append("the work tree has uncommitted changes, which no handoff carries")
+        return draft.commit(f"handoff: create {id}", next_action, about=id)
+
+
+def accept(session: Session, id: str, run_id: str | None = None) -> Outcome:
+    """Begin a run that names the handoff, and take over the milestones that it leaves."""
+    with session.change() as draft:
+        handoff = lookup.find(draft.before, Handoff, id)
+        if earlier := journal.acceptance_of(draft.before, handoff.id):
+            cause = f"{handoff.id} was accepted by {earlier.agent_id}, in {earlier.id}"
+            if same_name(earlier.agent_id, draft.actor):
+                return Outcome(None, earlier.id, earlier, notices=[cause])
+            raise Refused(cause, command("next"))
+        if mission := draft.before.mission(handoff.mission_id):
+            _take_over(draft, mission, handoff)
+        task = None if handoff.task_id == handoff.mission_id else handoff.task_id
+        sitting = runs.RunOptions(activity=handoff.next_action, task=task, id=run_id)
+        run = runs.begin(draft, sitting, handoff.mission_id, None)
+        runs.amend(draft, run, _event(draft, HANDOFF_ACCEPTED, handoff))
+        draft.notices.append(f"{command('show', handoff.id)} has all that was left for you")
+        return draft.commit(f"handoff: accept {handoff.id}", handoff.next_action, about=run.id)
+
+
+def _take_over(draft: Draft, mission: Mission, handoff: Handoff) -> None:
+    if mission.is_over:
+        raise Refused(f"{mission.id} is {mission.status}, so nothing is left to take over")
+    sender = handoff.sender.agent_id
+    named = [one for one in mission.milestones if qualified(mission.id, one.id) == handoff.task_id]
+    for milestone in named or journal.under_way(mission, sender):
+        owner = milestone.owner or sender
+        if not milestone.is_done and same_name(owner, sender):
+            mission = mission.with_milestone(milestone.evolve(owner=draft.actor))
+            draft.put(mission)
+        elif not milestone.is_done and not same_name(owner, draft.actor):
+            draft.notices.append(f"{qualified(mission.id, milestone.id)} stays with {owner}")
+
+
+def _event(draft: Draft, type: str, handoff: Handoff) -> Event:
+    message = f"{handoff.id}, from {handoff.sender.agent_id}"
+    fields = {"type": type, "message": message, "handoff_id": handoff.id, "at": draft.now}
+    return Event.model_validate(fields)

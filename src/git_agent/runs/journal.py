@@ -1,0 +1,60 @@
+"""Finding runs, handoffs and conversations by what they belong to."""
+
+from git_agent.errors import BadUsage
+from git_agent.missions.progress import unfinished_missions
+from git_agent.records import lookup
+from git_agent.records.conversation import Conversation
+from git_agent.records.derived import created
+from git_agent.records.handoff import Handoff
+from git_agent.records.mission import Milestone, Mission
+from git_agent.records.run import HANDOFF_ACCEPTED, Run
+from git_agent.records.snapshot import Snapshot
+from git_agent.text import listed, same_name
+
+
+class SeveralMissions(BadUsage):
+    pass
+
+
+def runs_in(snapshot: Snapshot, mission_id: str | None) -> list[Run]:
+    """Oldest first."""
+    return sorted((run for run in snapshot.all(Run) if run.mission_id == mission_id), key=created)
+
+
+def last_handoff(snapshot: Snapshot, mission_id: str | None) -> Handoff | None:
+    handoffs = (one for one in snapshot.all(Handoff) if one.mission_id == mission_id)
+    return max(handoffs, key=created, default=None)
+
+
+def acceptance_of(snapshot: Snapshot, handoff_id: str) -> Run | None:
+    """A handoff never changes, so it is the run that takes it up that says so."""
+    for run in sorted(snapshot.all(Run), key=created):
+        if any(one.detail("handoff_id") == handoff_id for one in run.events_of(HANDOFF_ACCEPTED)):
+            return run
+    return None
+
+
+def filed_under(snapshot: Snapshot, id: str) -> list[Conversation]:
+    conversations = snapshot.all(Conversation)
+    return [one for one in conversations if id in (*one.decisions_refs, *one.relations.mission_ids)]
+
+
+def subject_of(snapshot: Snapshot, typed: str | None, actor: str) -> tuple[str | None, str | None]:
+    """A mission's id and a milestone's: as typed or, where only one fits, the actor's own."""
+    if typed:
+        mission, milestone_id = lookup.find_section(snapshot, typed)
+        missions = [mission]
+        if milestone_id:
+            return mission.id, milestone_id
+    else:
+        missions = [one for one in unfinished_missions(snapshot) if one.status != "draft"]
+    own = [(mission.id, one.id) for mission in missions for one in under_way(mission, actor)]
+    ids = {id for id, _ in own} or {mission.id for mission in missions}
+    if len(ids) > 1:
+        raise SeveralMissions(f"say which mission this is for: {listed(sorted(ids))}")
+    return own[0] if len(own) == 1 else (next(iter(ids), None), None)
+
+
+def under_way(mission: Mission, owner: str | None) -> list[Milestone]:
+    begun = (one for one in mission.milestones if one.status != "planned" and not one.is_done)
+    return [one for one in begun if same_name(one.owner, owner)]

@@ -1,0 +1,139 @@
+"""The journal of a run. Only its own agent's commits change it, so no verdict conflicts with it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from git_agent.decisions.questions import is_a_decision
+from git_agent.errors import Refused
+from git_agent.records import lookup
+from git_agent.records.decision import Decision
+from git_agent.records.mission import qualified
+from git_agent.records.model import instant
+from git_agent.records.run import DECISION_MOVED, Event, Run
+from git_agent.runs import journal
+from git_agent.runs.local_paths import shorten_paths
+from git_agent.text import command, one_line, printable, same_name
+from git_agent.write.draft import Draft, Outcome
+from git_agent.write.session import Session
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    subject: str | None = None
+    """A mission or a milestone. With none, the one that the actor is working on."""
+    activity: str = ""
+    kind: str = "implement"
+    role: str | None = None
+    task: str | None = None
+    status: str = "running"
+    id: str | None = None
+
+
+def start(session: Session, sitting: RunOptions) -> Outcome:
+    """A queued run's id in place of the subject starts that run."""
+    with session.change() as draft:
+        if sitting.subject and sitting.subject.upper().startswith("R-"):
+            run = lookup.find(draft.before, Run, sitting.subject)
+            draft.require_step(run.id, "running")
+            run = amend(draft, run, status="running", **_whereabouts(draft))
+        else:
+            run = begin(draft, sitting, *_subject(draft, sitting.subject))
+        return draft.commit(f"run: start {run.id}", run.headline, about=run.id)
+
+
+def begin(
+    draft: Draft, sitting: RunOptions, mission_id: str | None, milestone_id: str | None
+) -> Run:
+    milestone = qualified(mission_id, milestone_id) if mission_id and milestone_id else None
+    run = Run.model_validate(
+        {
+            "schema_version": 1,
+            "run_id": draft.new_id(Run, sitting.id),
+            "task_id": sitting.task or milestone,
+            "mission_id": mission_id,
+            "role": sitting.role,
+            "kind": sitting.kind,
+            "status": sitting.status,
+            "activity": shorten_paths(draft.repo, sitting.activity) or None,
+            "started_at": draft.now,
+            "updated_at": draft.now,
+            **_whereabouts(draft),
+        }
+    ).spelled_out()
+    draft.put(run)
+    return run
+
+
+def finish(session: Session, id: str | None, status: str, note: str, next_action: str) -> Outcome:
+    with session.change() as draft:
+        run, prose = find(draft, id), partial(shorten_paths, draft.repo)
+        draft.require_step(run.id, status)
+        events = [Event(type="finished", status=status, message=prose(note), at=draft.now)]
+        ended = {"finished_at": draft.now, "head_commit": draft.tip}
+        ended["next_action"] = prose(next_action) or run.next_action
+        amend(draft, run, *(events if note else ()), status=status, **ended)
+        return draft.commit(f"run: finish {run.id}", run.headline, prose(note), about=run.id)
+
+
+def find(draft: Draft, id: str | None) -> Run:
+    """With no id, the actor's own."""
+    run = lookup.find(draft.before, Run, id) if id else current(draft)
+    if run is None:
+        hints = command("run", "start"), command("list", "runs", "--status", "running")
+        raise Refused(f"{draft.actor} has no run under way", *hints)
+    return run
+
+
+def current(draft: Draft) -> Run | None:
+    running = (run for run in draft.before.all(Run) if run.status == "running")
+    own, branch = [run for run in running if same_name(run.agent_id, draft.actor)], _branch(draft)
+    return max(own, key=lambda run: (run.branch == branch, instant(run.started_at)), default=None)
+
+
+def amend(draft: Draft, run: Run, *events: Event, **changes: object) -> Run:
+    """Every change first takes in the decisions that have affected the run since the last."""
+    known = {event.canonical() for event in run.events_of(DECISION_MOVED)}
+    moves = sorted(_decision_events(draft, run), key=lambda event: instant(event.at))
+    news = [event for event in moves if event.canonical() not in known]
+    amended = run.evolve(events=[*run.events, *news, *events], updated_at=draft.now, **changes)
+    draft.put(amended)
+    return amended
+
+
+def _subject(draft: Draft, typed: str | None) -> tuple[str | None, str | None]:
+    try:
+        return journal.subject_of(draft.before, typed, draft.actor)
+    except journal.SeveralMissions:
+        draft.notices.append("several missions are under way, and this run belongs to none")
+        return None, None
+
+
+def _decision_events(draft: Draft, run: Run) -> Iterator[Event]:
+    for decision in _moved_during(draft, run):
+        is_of_mission = run.mission_id is not None and decision.mission_id == run.mission_id
+        is_for_task = run.task_id is not None and decision.task_id == run.task_id
+        is_for_all = is_of_mission and not (decision.task_id and run.task_id)
+        is_own = same_name(decision.requested_by, run.agent_id)
+        if is_for_task or is_for_all or (is_own and decision.mission_id in (None, run.mission_id)):
+            by = decision.resolved_by or decision.requested_by
+            message = f"{decision.id} {decision.status}, by {by}: {one_line(decision.prompt)[:200]}"
+            seen = {"status": decision.status, "message": message, "decision_id": decision.id}
+            yield Event.model_validate({"type": DECISION_MOVED, "at": decision.updated_at, **seen})
+
+
+def _moved_during(draft: Draft, run: Run) -> list[Decision]:
+    """By commits, since a verdict may be older than the merge that brings it. Else by the clock."""
+    if base := run.base_commit and draft.repo.find_commit(run.base_commit):
+        paths = draft.repo.snapshot(base).changed_paths(draft.before)
+        return draft.before.load_all(Decision, filter(is_a_decision, paths))
+    began = instant(run.started_at)
+    return [one for one in draft.before.all(Decision) if instant(one.updated_at) >= began]
+
+
+def _whereabouts(draft: Draft) -> dict[str, object]:
+    return {"agent_id": draft.actor, "branch": _branch(draft), "base_commit": draft.tip}
+
+
+def _branch(draft: Draft) -> str | None:
+    return printable((draft.repo.head_ref() or "").removeprefix("refs/heads/")) or None

@@ -1,0 +1,1 @@
+"""Reads that span features, such as status, inbox, resume and why."""

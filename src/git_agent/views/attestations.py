@@ -1,0 +1,140 @@
+"""Reviewed assertions that are all that their milestone still lacks, on any branch."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from git_agent.git.tips import Offshoot, Tip
+from git_agent.missions.checks import Check, checks_of
+from git_agent.missions.progress import unfinished_missions
+from git_agent.records import layout
+from git_agent.records.contract import Contract
+from git_agent.records.evidence import Code
+from git_agent.records.mission import Mission
+from git_agent.records.policy import Policy
+from git_agent.records.snapshot import Snapshot
+from git_agent.records.tree import File
+from git_agent.rules.attestation import is_reviewed
+from git_agent.rules.mission import lack_of_evidence
+from git_agent.text import same_name
+
+
+class Attestation(NamedTuple):
+    check: Check
+    owner: str | None
+    since: str
+    tips: list[Tip]
+    """Where it is wanted, the latest work first."""
+    excuse: str | None
+    """Why this person may not give it."""
+
+    @property
+    def command(self) -> str:
+        return lack_of_evidence(*self.check)[1]
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "kind": "attestation",
+            "id": self.check.subject,
+            "assertion": self.check.assertion.id,
+            "prompt": self.check.assertion.text,
+            "requested_by": self.owner,
+            "created_at": self.since,
+            "branch": self.tips[0].branch,
+            "refs": [tip.label for tip in self.tips],
+            "commands": {"attest": self.command},
+            "not_for_you": self.excuse,
+        }
+
+
+def attestations(
+    trunk: Snapshot,
+    offshoots: Sequence[Offshoot],
+    policy: Policy,
+    person: str | None,
+    code_at: Callable[[str], Code],
+) -> list[Attestation]:
+    """Return the reviews that are wanted. `code_at` names the code of a commit.
+
+    One is settled by a review of any branch's present code, or by its pass on the default branch.
+    """
+    wanted: dict[tuple[str, str], Attestation] = {}
+    given: set[tuple[str, str]] = set()
+    for mission, snapshot, tips in _versions(trunk, offshoots):
+        for id in (*mission.by_id, None):
+            part, checks = mission.by_id.get(id or "", mission), checks_of(snapshot, mission.id, id)
+            is_due = _is_under_way(mission, id) and not _is_over(trunk, mission.id, id)
+            is_due &= all(one.assertion.reviewed for one in checks if one.is_owed)
+            for check in (one for one in checks if one.assertion.reviewed):
+                key = check.subject, check.assertion.text
+                review = check.result
+                can_age = is_due and policy.needs_signatures
+                if (
+                    review
+                    and is_reviewed(policy, mission, id, review)
+                    and (not can_age or any(review.is_for(code_at(tip.oid)) for tip in tips))
+                ):
+                    given.add(key)
+                elif is_due and check.assertion.blocking:
+                    since = getattr(part, "started_at", None) or mission.created_at
+                    excuse = _excuse(policy, part.owner, person)
+                    first = wanted.setdefault(
+                        key, Attestation(check, part.owner, since, [], excuse)
+                    )
+                    first.tips.extend(tips)
+    return [one for key, one in wanted.items() if key not in given]
+
+
+def _versions(
+    trunk: Snapshot, offshoots: Sequence[Offshoot]
+) -> Iterator[tuple[Mission, Snapshot, list[Tip]]]:
+    """Each distinct version of each mission that has a reviewed assertion."""
+    latest_first = sorted(offshoots, key=lambda one: -one.commit.time)
+    for id in _reviewed_missions(trunk, offshoots):
+        folder = f"{layout.mission_folder(id)}/"
+        holders: dict[frozenset[tuple[str, File | None]], list[Tip]] = defaultdict(list)
+        for one in latest_first:
+            own = frozenset(pair for pair in one.changed.items() if pair[0].startswith(folder))
+            holders[own] += one.tips
+        for files, tips in holders.items():
+            snapshot = trunk.with_files(dict(files))
+            if mission := snapshot.mission(id):
+                yield mission, snapshot, tips
+
+
+def _reviewed_missions(trunk: Snapshot, offshoots: Sequence[Offshoot]) -> list[str]:
+    files = {(path, file) for one in offshoots for path, file in one.changed.items() if file}
+    files = {pair for pair in files if (at := layout.place_of(pair[0])) and at.model is Contract}
+    trunk.blob_cache.prefetch(files)
+    parsed = [trunk.blob_cache.parse(path, file) for path, file in files]
+    parsed += (trunk.contract(one.id) for one in unfinished_missions(trunk))
+    contracts = (one for one in parsed if isinstance(one, Contract))
+    return sorted({one.mission_id for one in contracts if _has_reviewed(one)})
+
+
+def _has_reviewed(contract: Contract) -> bool:
+    return any(one.reviewed for part in contract.sections.values() for one in part.assertions)
+
+
+def _is_under_way(mission: Mission, milestone_id: str | None) -> bool:
+    """The mission's own assertions come last."""
+    if mission.status not in ("active", "blocked"):
+        return False
+    if milestone_id is None:
+        return all(one.is_done for one in mission.milestones)
+    return mission.by_id[milestone_id].status == "in_progress"
+
+
+def _is_over(trunk: Snapshot, mission_id: str, milestone_id: str | None) -> bool:
+    mission = trunk.mission(mission_id)
+    if mission is None:
+        return False
+    milestone = mission.by_id.get(milestone_id or "")
+    return mission.is_over or bool(milestone and milestone.is_done)
+
+
+def _excuse(policy: Policy, owner: str | None, person: str | None) -> str | None:
+    if not policy.needs_signatures:
+        return "it is your own work" if same_name(person, owner) else None
+    is_approver = any(same_name(one.name, person) for one in policy.approver)
+    return None if is_approver else f"{person or 'an unnamed actor'} is no approver"

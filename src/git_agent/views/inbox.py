@@ -1,0 +1,225 @@
+"""The questions that wait for a person, wherever they were asked."""
+
+import shlex
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import NamedTuple
+
+from git_agent.decisions.questions import advancement, held, is_a_decision, open_decisions
+from git_agent.git.default_branch import default_branch
+from git_agent.git.tips import Offshoot, Tip, offshoots, tips
+from git_agent.history.project import Project
+from git_agent.history.staleness import Stale, staleness
+from git_agent.history.standing import Standing
+from git_agent.records import gate_subject, layout
+from git_agent.records.decision import VERDICT_OF, Decision
+from git_agent.records.evidence import Code
+from git_agent.records.model import instant
+from git_agent.records.snapshot import Snapshot
+from git_agent.records.tree import File
+from git_agent.rules.governing_policy import GoverningPolicy
+from git_agent.rules.tally import Tally, change_set_of
+from git_agent.text import command, same_name
+from git_agent.views.attestations import Attestation, attestations
+from git_agent.views.status import Question
+
+
+class Item(NamedTuple):
+    question: Question
+    tips: list[Tip]
+    """Where it is open, with the place to answer it first."""
+    excuse: str | None
+    """Why this person may not, or need not, answer it."""
+
+    @property
+    def since(self) -> str:
+        return self.question.standing.decision.created_at
+
+    @property
+    def commands(self) -> dict[str, str]:
+        decision, tip = self.question.standing.decision, self.tips[0]
+        choice = ["--option", "OPTION"] if len(decision.approvable_options) != 1 else []
+        return {
+            "approve": _command_at(tip, "approve", decision.id, *choice),
+            "reject": _command_at(tip, "reject", decision.id),
+            "revise": _command_at(tip, "revise", decision.id),
+        }
+
+    def as_json(self) -> dict[str, object]:
+        stale = self.question.standing.stale
+        return {
+            "kind": "decision",
+            **self.question.as_json(),
+            "stale": stale.as_json() if stale else None,
+            "branch": self.tips[0].branch,
+            "refs": [tip.label for tip in self.tips],
+            "commands": self.commands,
+            "not_for_you": self.excuse,
+        }
+
+
+def _command_at(tip: Tip, *words: str) -> str:
+    answer = ("decision", *words)
+    if tip.kind == "detached":
+        return shlex.join(["git", "-C", tip.label, "agent", *answer])
+    if tip.kind == "request":  # no forge takes a push to these refs
+        name = "-".join(part for part in tip.label.split("/") if part not in ("refs", "head"))
+        fork = shlex.join(["git", "branch", "--no-track", name, tip.label])
+        return f"{fork} && {command(*answer, '--branch', name)}"
+    return command(*answer, "--branch", tip.label, *(["--push"] if tip.kind == "remote" else []))
+
+
+_KINDS = ("remote", "local", "detached", "request")
+_SHARED_FOLDERS = (f"{layout.ROOT}/waitpoints/", f"{layout.ROOT}/changes/")
+_Identity = tuple[str, str]
+"""An id and a time of creation, since two branches may choose one id for different questions."""
+
+
+@dataclass
+class _Version:
+    decision: Decision
+    holders: list[Offshoot] = field(default_factory=list)
+
+    @property
+    def branches(self) -> set[str]:
+        return {tip.branch for one in self.holders for tip in one.tips if tip.branch}
+
+
+class Inbox:
+    """Each branch is read as its difference from the default one, and each blob only once."""
+
+    def __init__(self, project: Project, now: datetime) -> None:
+        repo, branch = project.repo, default_branch(project.repo)
+        is_set_up = branch and repo.snapshot(branch.tip).is_initialized
+        base = branch.tip if branch and is_set_up else project.tip()
+        self._base, self._state = base, project.state(base)
+        self._auditor, self._now = project.auditor, now
+        self._trunk_name = branch.name if branch and is_set_up else None
+        self._offshoots = list(offshoots(repo, base, tips(repo)))
+        self.authority: GoverningPolicy = project.authority(base)
+        self._state.actual.waiting  # noqa: B018 (each branch's are then worked out from these)
+
+    def items(self, person: str | None) -> list[Item | Attestation]:
+        """Oldest first."""
+        found = (self._item(versions, person) for versions in self._versions().values())
+        waiting: list[Item | Attestation] = [item for item in found if item]
+        waiting += attestations(
+            self._state.legal, self._offshoots, self.authority.policy, person, self._code_at
+        )
+        return sorted(waiting, key=lambda item: instant(item.since))
+
+    def _code_at(self, commit: str) -> Code:
+        repo = self._auditor.repo
+        fork, snapshot = repo.merge_base(self._base, commit), repo.snapshot(commit)
+        return Code(snapshot.code_digest, repo.snapshot(fork or commit).change_digest(snapshot))
+
+    def _versions(self) -> dict[_Identity, list[_Version]]:
+        versions: dict[_Identity, list[_Version]] = defaultdict(list)
+        for decision in open_decisions(self._state.legal):
+            path = layout.decision(decision.id)
+            holders = [one for one in self._offshoots if path not in one.changed]
+            versions[decision.id, decision.created_at].append(_Version(decision, holders))
+        files: dict[tuple[str, File], list[Offshoot]] = defaultdict(list)
+        for offshoot in self._offshoots:
+            for path, file in offshoot.changed.items():
+                if file and is_a_decision(path):
+                    files[path, file].append(offshoot)
+        blob_cache = self._state.actual.blob_cache
+        blob_cache.prefetch(files)
+        self._state.legal.load_all(Decision, {path for path, _ in files})  # in one request
+        for (path, file), holders in files.items():
+            parsed = blob_cache.parse(path, file)
+            if isinstance(parsed, Decision):
+                versions[parsed.id, parsed.created_at].append(_Version(parsed, holders))
+        return versions
+
+    def _item(self, versions: list[_Version], person: str | None) -> Item | None:
+        live = [one for one in versions if self._is_waiting(one, versions)]
+        if not live:
+            return None
+        latest = max(live, key=lambda one: advancement(one.decision))
+        places = [(tip, one) for one in latest.holders for tip in one.tips]
+        first, _ = min(places, key=lambda place: self._preference(*place))
+        places.sort(key=lambda at: (_name(at[0]) != _name(first), _KINDS.index(at[0].kind)))
+        # The local and the remote copy of that branch may each hold votes that the other lacks.
+        standings = [
+            Standing(latest.decision, self._around(latest.decision, one), self.authority, self._now)
+            for tip, one in places
+            if _name(tip) == _name(first)
+        ]
+        standing = max(standings, key=lambda one: one.approvals)
+        standing = replace(standing, stale=self._staleness(standing, places[0][0]))
+        blocks = held(standing.snapshot.waiting_on(latest.decision.id), self._now)
+        excuse = next(filter(None, (_excuse(one.tally, person) for one in standings)), None)
+        return Item(Question(standing, blocks), [tip for tip, _ in places], excuse)
+
+    def _staleness(self, standing: Standing, tip: Tip) -> Stale | None:
+        """As far as it shows without a git process for each question. A verdict checks in full."""
+        decision = standing.decision
+        match gate_subject.subject_of(decision.gate):
+            case ("release", _, _):
+                return None
+            case ("merge", branch, _):
+                change = change_set_of(decision.gate, standing.snapshot)
+                if change is None or tip.branch in (branch, self._trunk_name):
+                    return None
+                code, policy = self._auditor.repo.snapshot(tip.oid).tree, self.authority.policy
+                edited = [p for p, (_, new) in change.versions.items() if code.file(p) != new]
+                if policy.protections(ref := f"refs/heads/{branch}"):
+                    edited = sorted(policy.gated(ref, edited))
+                return Stale.of(decision.id, edited) if edited else None
+        return staleness(self._auditor, decision, tip.oid)
+
+    def _is_waiting(self, version: _Version, versions: list[_Version]) -> bool:
+        decision = version.decision
+        if decision.status != "open" or not version.holders:
+            return False
+        on_trunk = self._state.legal.decision(decision.id)
+        if on_trunk and on_trunk.created_at == decision.created_at:
+            if advancement(on_trunk) > advancement(decision):
+                return False
+            if on_trunk == decision:  # the rest only inherited it, and may never be merged
+                versions = [one for one in versions if self._trunk_name in one.branches]
+        later = (one for one in versions if advancement(one.decision) > advancement(decision))
+        return not any(self._settles(one, version) for one in later)
+
+    def _settles(self, later: _Version, version: _Version) -> bool:
+        """A verdict settles it anywhere, if it is real. Any other step does on its own branch."""
+        decision, policy = later.decision, self.authority.policy
+        if not decision.has_verdict:
+            return bool(later.branches & version.branches) or not version.branches
+        if not policy.needs_signatures:
+            return not same_name(decision.resolved_by, decision.requested_by)
+        tally = Tally(decision, self._around(decision, later.holders[0]), policy)
+        is_revision = VERDICT_OF[decision.status] == "revise"
+        return bool(tally.counted("revise") if is_revision else tally.deciding_vote())
+
+    def _preference(self, tip: Tip, offshoot: Offshoot) -> tuple[bool, bool, int]:
+        """Of several branches, the one that has gone on least is likely the one that waits."""
+        is_trunk = tip.branch is not None and tip.branch == self._trunk_name
+        return not is_trunk, tip.branch is None, offshoot.commit.time
+
+    def _around(self, decision: Decision, offshoot: Offshoot) -> Snapshot:
+        """A branch, as far as one decision's votes, quorum and waitpoints go."""
+        folders = (f"{layout.verdicts(decision.id)}/", *_SHARED_FOLDERS)
+        files = {path: file for path, file in offshoot.changed.items() if path.startswith(folders)}
+        return self._state.actual.with_files(files) if files else self._state.actual
+
+
+def _name(tip: Tip) -> str:
+    return tip.branch or tip.label
+
+
+def _excuse(tally: Tally, person: str | None) -> str | None:
+    decision, policy = tally.decision, tally.policy
+    if tally.deciding_vote():
+        return "its votes settle it, and git agent resolve closes it"
+    if not policy.may_answer(person, decision.requested_by, decision.gate.action):
+        return "you asked it"
+    if not policy.needs_signatures:
+        return None
+    if not any(same_name(one.name, person) for one in policy.entitled(decision.gate.action)):
+        return f"{person or 'an unnamed actor'} may not decide {decision.gate.action}"
+    has_voted = any(same_name(vote.approver, person) for vote in tally.counted("approve"))
+    return "you have voted" if has_voted else None

@@ -1,0 +1,102 @@
+"""`git agent inbox`: print what waits for a person."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+import click
+
+from git_agent import style
+from git_agent.command.console import Console
+from git_agent.command.declare import operation
+from git_agent.command.options import fetch_all, fetch_option, reader, reader_option
+from git_agent.decisions.page import held_line
+from git_agent.errors import AgentError
+from git_agent.git.tips import Tip
+from git_agent.records.decision import DEFAULT_OPTIONS
+from git_agent.records.policy import Policy
+from git_agent.text import clip, counted, one_line
+from git_agent.views.attestations import Attestation
+from git_agent.views.inbox import Inbox, Item
+from git_agent.write.session import Session
+from git_agent.write.signer import Signer
+
+_PLACES_SHOWN = 3
+_Facts = Iterator[tuple[str, str | None]]
+
+
+def inbox_lines(items: list[Item | Attestation], now: datetime) -> Iterator[str]:
+    who: str | None
+    for index, item in enumerate(items):
+        if isinstance(item, Item):
+            decision, facts = item.question.standing.decision, _of_a_question(item)
+            name, who, text = decision.id, decision.requested_by, decision.prompt
+        else:
+            assertion, facts = item.check.assertion, _of_an_attestation(item)
+            name, who, text = f"{item.check.subject} {assertion.id}", item.owner, assertion.text
+        asked = style.age(item.since, now) + (f" by {one_line(who)}" if who else "")
+        yield from [""] if index else []
+        yield f"{style.strong(name)}  {style.faint(asked)}"
+        yield style.indented(clip(text, 600))
+        yield from (f"  {line}" for line in style.fields(facts))
+    if not items:
+        yield "Nothing waits for you."
+
+
+def _of_an_attestation(item: Attestation) -> _Facts:
+    yield "needs", "your review, in a checkout of that work"
+    yield "on", _places(item.tips)
+    yield "blocks", item.check.subject
+    yield "not yours", one_line(item.excuse or "")
+    yield "answer", one_line(item.command)
+
+
+def _of_a_question(item: Item) -> _Facts:
+    standing, blocks = item.question
+    decision = standing.decision
+    yield "gate", f"{decision.gate.action} {style.brief(decision.gate.resource_ref, 200)}"
+    if tuple(decision.options) != DEFAULT_OPTIONS:
+        yield "options", " | ".join(map(style.brief, decision.options))
+    yield "on", _places(item.tips)
+    yield "stale", one_line(standing.marks["stale"]) if standing.stale else None
+    yield "blocks", ", ".join(map(held_line, blocks))
+    yield "mission", None if blocks else one_line(decision.mission_id or "")
+    if (standing.quorum or 1) > 1:
+        yield "votes", f"{standing.approvals} of {standing.quorum}"
+    yield "not yours", one_line(item.excuse or "")
+    yield "answer", one_line(item.commands["approve"])
+
+
+def _places(tips: list[Tip]) -> str:
+    shown = ", ".join(one_line(tip.label) for tip in tips[:_PLACES_SHOWN])
+    others = len(tips) - _PLACES_SHOWN
+    return f"{shown} and {others} more" if others > 0 else shown
+
+
+@operation("inbox")
+@fetch_option
+@click.option("--all", "everyone", is_flag=True, help="Also those that are not for you to answer.")
+@reader_option
+def inbox_command(console: Console, fetch: bool, everyone: bool, actor: str | None) -> int:
+    """List the questions and reviews that wait for you on any branch, oldest first.
+
+    It reads every worktree, local and remote branch, and fetched pull request.
+    """
+    code, now = fetch_all(console) if fetch else 0, datetime.now(UTC)
+    inbox = Inbox(console.project(), now)
+    items = inbox.items(_person(console, actor, inbox.authority.policy))
+    shown = [item for item in items if everyone or not item.excuse]
+    console.answer(lambda: [item.as_json() for item in shown], inbox_lines(shown, now), paged=True)
+    if left_out := len(items) - len(shown):
+        example = next(item.excuse for item in items if item.excuse)
+        console.notice(f"--all shows {counted(left_out, 'question')} not for you ({example})")
+    return code
+
+
+def _person(console: Console, named: str | None, policy: Policy) -> str | None:
+    """A verdict's actor is whoever owns the key, whatever their e-mail address."""
+    try:
+        signer = None if named else Signer.find(Session(console.repo), policy, None)
+    except AgentError as error:
+        console.notice(error.cause, "warning")
+        signer = None
+    return signer.name if signer else reader(console, named)

@@ -1,0 +1,74 @@
+"""Everything that the report shows, as of one commit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from git_agent.decisions.lineage import Lineage, lineages
+from git_agent.history.digests import proposal_digest_of
+from git_agent.history.project import Project
+from git_agent.history.staleness import staleness
+from git_agent.history.standing import Standing
+from git_agent.log import query
+from git_agent.missions.progress import Progress
+from git_agent.records import gate_subject
+from git_agent.records.decision import Decision
+from git_agent.records.derived import created
+from git_agent.records.mission import Mission
+from git_agent.records.policy import Policy
+from git_agent.rules.finding import Finding
+from git_agent.views.status import Question, questions
+
+
+@dataclass(frozen=True)
+class Overview:
+    name: str
+    commit: str
+    now: datetime
+    policy: Policy
+    illegal: Sequence[Finding]
+    waiting: list[Question]
+    """Longest first."""
+    missions: list[Progress]
+    """The unfinished ones, then the rest, each newest first."""
+    decisions: list[Standing]
+    """Those that are not open, newest first."""
+    lineages: dict[str, Lineage]
+    timeline: list[query.Line]
+
+
+def overview(project: Project, tip: str, now: datetime) -> Overview:
+    state, authority = project.state(tip), project.auditor.authority_over(tip)
+    legal = state.legal
+
+    def may_be_stale(decision: Decision) -> bool:
+        """Asking opens the commit's trees anew, and about a merge that has landed says nothing."""
+        found = gate_subject.split(decision.gate, "proposal")
+        if found and decision.status in ("open", "approved"):
+            return proposal_digest_of(project.repo, legal.tree.file(found[0])) != found[1]
+        return decision.status == "open"
+
+    def with_staleness(standing: Standing) -> Standing:
+        if not may_be_stale(standing.decision):
+            return standing
+        return replace(standing, stale=staleness(project.auditor, standing.decision, tip))
+
+    decisions = sorted(legal.all(Decision), key=created, reverse=True)
+    settled = (Standing(one, legal, authority, now) for one in decisions if one.status != "open")
+    missions = sorted(legal.all(Mission), key=created, reverse=True)
+    missions.sort(key=lambda mission: mission.is_over)
+    return Overview(
+        name=(project.repo.work_tree or project.repo.git_dir).name.removesuffix(".git"),
+        commit=tip,
+        now=now,
+        policy=authority.policy,
+        illegal=state.standing,
+        waiting=[
+            question._replace(standing=with_staleness(question.standing))
+            for question in questions(legal, authority, now)
+        ],
+        missions=[Progress(mission, legal, authority, now) for mission in missions],
+        decisions=list(map(with_staleness, settled)),
+        lineages=lineages(decisions),
+        timeline=list(query.lines(project, [tip], [], query.Filter())),
+    )

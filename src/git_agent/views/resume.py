@@ -1,0 +1,189 @@
+"""Choosing what goes into a briefing, and in which order."""
+
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+
+import click
+
+from git_agent.command.console import Console
+from git_agent.command.declare import operation
+from git_agent.command.options import reader, reader_option
+from git_agent.history.objections import Objections
+from git_agent.history.project import Project
+from git_agent.missions.checks import checks_in_play
+from git_agent.missions.progress import Progress, unfinished_missions
+from git_agent.missions.ready import ReadyMilestone, candidates
+from git_agent.records import lookup
+from git_agent.records.decision import DEFAULT_OPTIONS, Decision
+from git_agent.records.derived import as_shown, created
+from git_agent.records.handoff import Handoff
+from git_agent.records.mission import Milestone, Mission
+from git_agent.records.model import instant
+from git_agent.records.snapshot import Snapshot
+from git_agent.rules.objection import STILL_STANDING, Objection
+from git_agent.runs import journal
+from git_agent.text import command, same_name
+from git_agent.views.briefing import Briefing, Item, briefing_lines, short
+
+_ORDER = ("in_progress", "failed", "blocked", "planned", "passed", "waived")
+_SECTION_OF = {
+    "approved": "standing_decisions",
+    "rejected": "rejected_decisions",
+    "open": "open_decisions",
+    "revision_requested": "open_decisions",
+}
+_LAPSED = "lapsed_decisions"
+
+
+def resume(project: Project, typed: str | None, actor: str | None, now: datetime) -> Briefing:
+    tip = project.tip()
+    legal, authority = project.state(tip).legal, project.authority(tip)
+    unfinished = unfinished_missions(legal)
+    mission = lookup.find(legal, Mission, typed) if typed else _likeliest(unfinished, actor)
+    mission_id = mission.id if mission else None
+    handoff = journal.last_handoff(legal, mission_id)
+    lists = {"last_handoff": list(_handoff(legal, handoff)) if handoff else []}
+    progress, next_command = None, command("mission", "create", "-h")
+    if mission:
+        progress = Progress(mission, legal, authority, now, actor)
+        ready = candidates(project, tip, actor, mission.id, now)
+        lists |= _mission_lists(progress, ready)
+        next_command = _next_command(progress, ready)
+    if handoff and _is_on_offer(legal, handoff, actor):
+        next_command = command("handoff", "accept", handoff.id)
+    others = (one for one in unfinished if one.id != mission_id)
+    lists["other_missions"] = [Item.of(one.id, one.status, one.title) for one in others]
+
+    sources: dict[str, Iterable[Item]] = dict(lists)
+    totals = {name: len(items) for name, items in lists.items()}
+    relevant = _relevant_decisions(legal, mission_id)
+    against = Objections(project, tip, now).to(one.id for one in relevant)
+    for name in dict.fromkeys([*_SECTION_OF.values(), _LAPSED]):
+        chosen = [one for one in relevant if _section_of(one, against[one.id]) == name]
+        sources[name] = (_decision(one, against[one.id]) for one in chosen)
+        totals[name] = len(chosen)
+    goal = _goal(progress) if progress else None
+    return Briefing(goal, next_command, {}, totals).filled_from(sources)
+
+
+def _likeliest(missions: list[Mission], actor: str | None) -> Mission | None:
+    def rank(mission: Mission) -> tuple[bool, bool, datetime]:
+        is_own = bool(journal.under_way(mission, actor))
+        return is_own, mission.status != "draft", instant(vars(as_shown(mission))["updated_at"])
+
+    return max(missions, key=rank, default=None)
+
+
+def _goal(progress: Progress) -> dict[str, object]:
+    mission = progress.mission
+    return {
+        "id": mission.id,
+        "status": mission.status,
+        "title": short(mission.title, 200),
+        "goal": short(mission.description, 800),
+        "done": len(progress.done),
+        "total": len(mission.milestones),
+    }
+
+
+def _mission_lists(progress: Progress, ready: list[ReadyMilestone]) -> dict[str, list[Item]]:
+    mission, offers = progress.mission, {one.milestone.id: one.taken or "ready" for one in ready}
+
+    def item(one: Milestone) -> Item:
+        unmet = " ".join(mission.unmet_dependencies(one))
+        notes = (offers.get(one.id), one.owner, unmet and f"after {unmet}")
+        remark = "; ".join(filter(None, notes))
+        return Item.of(one.id, one.status, short(one.title, 120) + (remark and f" ({remark})"))
+
+    def rank(one: Milestone) -> tuple[int, bool, bool]:
+        return (
+            _ORDER.index(one.status),
+            not same_name(one.owner, progress.actor),
+            one.id not in offers,
+        )
+
+    checks = [one for one in checks_in_play(progress.snapshot, mission) if one.status == "failed"]
+    failing = []
+    for subject, assertion, result in checks:
+        how = f"{result.outcome if result else ''}: {assertion.command}"
+        text = f"{short(assertion.text, 120)} ({how})"
+        failing.append(Item.of(f"{subject} {assertion.id}", "failed", text))
+    waiting = {one.waitpoint.id for one in progress.waitpoints}
+    return {
+        "stops": [Item.of(*one) for one in progress.stops],
+        "failing_assertions": failing,
+        "waitpoints": [Item.of(*one) for one in progress.blockers if one.id in waiting],
+        "milestones": [item(one) for one in sorted(mission.milestones, key=rank)],
+    }
+
+
+def _next_command(progress: Progress, ready: list[ReadyMilestone]) -> str:
+    """Never a step in a milestone that someone else has."""
+    running = progress.having("in_progress") if progress.mission.status == "active" else []
+    own = (one for one in running if not one.owner or same_name(one.owner, progress.actor))
+    steps = [*map(progress.step_in, own), *(one.command for one in ready if not one.taken)]
+    if (running or ready) and not progress.stops:
+        return next(iter(steps), command("next", progress.mission.id, "--fetch"))
+    return progress.next_step or command("status")
+
+
+def _is_on_offer(snapshot: Snapshot, handoff: Handoff, actor: str | None) -> bool:
+    task = snapshot.locate(handoff.task_id)[1]
+    mission = snapshot.mission(handoff.mission_id)
+    is_over = mission is not None and mission.is_over
+    if is_over or (isinstance(task, Milestone) and task.is_done):
+        return False
+    is_own = same_name(handoff.sender.agent_id, actor)
+    return not is_own and journal.acceptance_of(snapshot, handoff.id) is None
+
+
+def _handoff(snapshot: Snapshot, handoff: Handoff) -> Iterator[Item]:
+    run = journal.acceptance_of(snapshot, handoff.id)
+    taken = f"accepted by {run.agent_id}" if run else "not accepted yet"
+    sender = handoff.sender.agent_id
+    yield Item.of(handoff.id, "next", handoff.next_action)
+    yield Item.of(handoff.id, "from", f"{sender}, on {handoff.task_id}; {taken}")
+    yield from (Item.of(handoff.id, "constraint", one) for one in handoff.constraints)
+    yield from (Item.of(handoff.id, "failure", one) for one in handoff.verification.known_failures)
+
+
+def _relevant_decisions(snapshot: Snapshot, mission_id: str | None) -> list[Decision]:
+    """The mission's, then the project's lasting ones, then the rest of the project's."""
+    found = (one for one in snapshot.all(Decision) if one.mission_id in (mission_id, None))
+
+    def rank(decision: Decision) -> tuple[bool, bool, float]:
+        lasts = decision.type in ("architecture", "lifestyle")
+        return decision.mission_id is None, not lasts, -created(decision)
+
+    return sorted(found, key=rank)
+
+
+def _section_of(decision: Decision, objections: list[Objection]) -> str | None:
+    if decision.status == "approved" and any(one.kind not in STILL_STANDING for one in objections):
+        return _LAPSED
+    return _SECTION_OF.get(decision.status)
+
+
+def _decision(decision: Decision, objections: list[Objection]) -> Item:
+    is_choice = decision.selected_option and decision.selected_option not in DEFAULT_OPTIONS
+    parts = (
+        short(decision.prompt, 130),
+        f"Selected: {short(decision.selected_option or '', 50)}." if is_choice else "",
+        f"Why: {decision.rationale}" if decision.rationale else "",
+    )
+    status = ", ".join([decision.status, *(one.kind for one in objections)])
+    return Item.of(decision.id, status, " ".join(parts))
+
+
+@operation("resume")
+@click.argument("mission", metavar="[M]", required=False)
+@reader_option
+def resume_command(console: Console, mission: str | None, actor: str | None) -> None:
+    """Print all that a new agent needs, in under 8,000 characters.
+
+    With no M, the mission is the one that you are working on, or else the latest to move.
+    """
+    project = console.project()
+    console.read(project)
+    briefing = resume(project, mission, reader(console, actor), datetime.now(UTC))
+    console.answer(briefing.as_json, briefing_lines(briefing))

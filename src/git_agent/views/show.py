@@ -1,0 +1,99 @@
+"""The page for a record of any kind."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+import click
+
+from git_agent import style
+from git_agent.command.console import Console
+from git_agent.command.declare import operation
+from git_agent.decisions.page import decision_page, waitpoint_page
+from git_agent.decisions.questions import Held, held
+from git_agent.history.project import Project
+from git_agent.history.standing import Standing
+from git_agent.missions.page import milestone_page, mission_page
+from git_agent.missions.progress import Progress
+from git_agent.records import lookup
+from git_agent.records.conversation import Conversation
+from git_agent.records.decision import Decision
+from git_agent.records.derived import as_shown
+from git_agent.records.handoff import Handoff
+from git_agent.records.mission import Milestone, Mission
+from git_agent.records.model import Record
+from git_agent.records.run import Run
+from git_agent.records.snapshot import Snapshot
+from git_agent.records.waitpoint import Waitpoint
+from git_agent.rules.governing_policy import GoverningPolicy
+from git_agent.rules.objection import beside_a_record
+from git_agent.runs import journal
+from git_agent.runs.page import conversation_page, handoff_page, run_page
+
+
+def page(project: Project, tip: str, id: str, actor: str | None, now: datetime) -> Iterator[str]:
+    """Of its last legal version, whatever its file says."""
+    state = project.state(tip)
+    snapshot = state.legal
+    (path, record), (_, written) = snapshot.locate(id), state.actual.locate(id)
+    assert record is not None
+    if path in state.held and written and written != record:
+        yield f"{style.state('illegal')}: its file says {written.state}, which has no effect"
+    if isinstance(record, Decision):
+        standing = Standing.at(project, tip, record, now)
+        may_hold = record.status != "approved"  # an approval has closed all its waitpoints
+        yield from decision_page(standing, held(snapshot.waiting_on(id), now) if may_hold else [])
+    else:
+        yield from _body(id, record, snapshot, project.authority(tip), actor, now)
+    filed = (f"{one.id}  {style.brief(one.topic)}" for one in journal.filed_under(snapshot, id))
+    yield from style.section("Conversations", filed)
+
+
+def _body(
+    id: str,
+    record: Record,
+    snapshot: Snapshot,
+    authority: GoverningPolicy,
+    actor: str | None,
+    now: datetime,
+) -> Iterator[str]:
+    match record:
+        case Waitpoint():
+            return waitpoint_page(Held.at(record, now))
+        case Mission():
+            return mission_page(Progress(record, snapshot, authority, now, actor))
+        case Milestone():
+            mission = snapshot.mission(id.partition("/")[0])
+            assert mission is not None
+            return milestone_page(Progress(mission, snapshot, authority, now), record)
+        case Run():
+            return run_page(record)
+        case Handoff():
+            return handoff_page(record, journal.acceptance_of(snapshot, id))
+    assert isinstance(record, Conversation)
+    return conversation_page(record, snapshot)
+
+
+@operation("show")
+@click.argument("id")
+@click.option("--at", "revision", metavar="REV", help="As it was at a commit.")
+def show_command(console: Console, id: str, revision: str | None) -> None:
+    """Show one record. Any unique beginning of an id will do."""
+    project = console.project()
+    tip = project.tip(revision)
+    state = project.state(tip)
+    console.warn_about(state.standing)
+    id, record = lookup.find_any(state.legal, id)
+
+    def as_json() -> dict[str, object]:
+        if not isinstance(record, Decision):
+            return as_shown(record).as_json()
+        standing = Standing.at(project, tip, record, datetime.now(UTC))
+        return record.as_json() | beside_a_record(standing.objections)
+
+    def lines() -> Iterator[str]:
+        # --json needs none of this.
+        from git_agent.command.options import reader
+
+        yield from page(project, tip, id, reader(console, None), datetime.now(UTC))
+
+    console.answer(as_json, lines(), paged=True)

@@ -1,0 +1,1 @@
+"""The one path by which a command makes a commit, or has something signed."""

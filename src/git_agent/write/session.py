@@ -1,0 +1,69 @@
+"""Who is writing, and where to."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+
+from git_agent.git.actor import ACTOR_VARIABLE, actor_in, running_agent
+from git_agent.git.checkout import Checkout
+from git_agent.git.repository import Repository
+from git_agent.git.target import Target
+from git_agent.history.project import Project
+from git_agent.history.state import State
+from git_agent.records import layout
+from git_agent.records.snapshot import Snapshot
+from git_agent.rules import catalog
+from git_agent.rules.finding import Finding, Illegal
+from git_agent.rules.governing_policy import GoverningPolicy
+from git_agent.text import command
+from git_agent.write.draft import Draft, Outcome
+
+
+class Session:
+    def __init__(
+        self, repo: Repository, actor: str | None = None, target: Target | None = None
+    ) -> None:
+        self.repo = repo
+        self.target = target or Checkout(repo)
+        self._named_actor = actor
+
+    @cached_property
+    def actor(self) -> str:
+        return actor_in(self.repo, self._named_actor)
+
+    @property
+    def agent(self) -> str | None:
+        """The agent that runs this command, whichever name it acts under."""
+        return running_agent(self._named_actor)
+
+    def require_person(self, decision_id: str) -> None:
+        """Refuse an agent's verdict by name."""
+        if self.agent:
+            cause = f"{self.agent} is an agent, and only a person gives a verdict"
+            fix = f"tell a person, and wait for the answer: {command('wait', decision_id)}"
+            path = layout.decision(decision_id)
+            raise Illegal(
+                "nothing was written",
+                [Finding(catalog.SELF_APPROVAL, path, cause, fix, decision_id)],
+                f"a person who types in an agent's terminal sets {ACTOR_VARIABLE} to their address",
+            )
+
+    def read(self) -> tuple[Snapshot, GoverningPolicy]:
+        """For the slow part of a write, such as running commands or signing, outside the lock."""
+        _, state, authority = self._present()
+        return state.legal, authority
+
+    @contextmanager
+    def change(self) -> Iterator[Draft]:
+        with self.target.locked():
+            yield Draft(self.repo, self.target, *self._present(), self.actor)
+
+    def _present(self) -> tuple[str, State, GoverningPolicy]:
+        project, tip = Project(self.repo), self.target.tip()
+        state = project.state(tip)
+        assert tip is not None
+        return tip, state, project.auditor.authority_over(tip)
+
+
+Write = Callable[[Session], Outcome]
+"""A commit that is ready to be made, and can be made again on a newer tip."""

@@ -1,0 +1,170 @@
+"""All that an approver is shown before they sign."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from click import style as paint
+
+from git_agent import style
+from git_agent.history.auditor import Auditor
+from git_agent.history.staleness import Stale, staleness
+from git_agent.records.evidence import Result
+from git_agent.records.gate_subject import own_options
+from git_agent.records.vote import Question, Statement
+from git_agent.rules.noes import No
+from git_agent.rules.tally import Tally
+from git_agent.text import listed, spelled_out, spelled_out_keeping_tabs
+from git_agent.write.exhibit import Exhibit, ExhibitBuilder
+from git_agent.write.file_diffs import SUBMODULE, FileDiff
+
+
+@dataclass(frozen=True)
+class Sheet:
+    statement: Statement
+    exhibit: Exhibit = field(default_factory=Exhibit)
+    quorum: int = 1
+    backers: Sequence[str] = ()
+    stale: Stale | None = None
+    noes: Sequence[No] = ()
+    """The earlier ones on the same subject, which an approval names and so lifts."""
+
+    @property
+    def message(self) -> str:
+        """The text that is signed."""
+        return self.statement.canonical()
+
+
+@dataclass(frozen=True)
+class AttestationSheet:
+    result: Result
+    project: str
+    subject: str
+    """The mission or milestone."""
+    commit: str | None
+    """HEAD, if the attested code is that commit's."""
+
+    @property
+    def message(self) -> str:
+        """The text that is signed."""
+        return self.result.statement(self.project, self.subject)
+
+
+Present = Callable[[Sheet | AttestationSheet], None]
+"""Shows a sheet, and raises if the approver then declines to sign."""
+
+
+def sheet_for(
+    auditor: Auditor, tip: str | None, tally: Tally, statement: Statement, noes: Sequence[No]
+) -> Sheet:
+    """Saying no takes no evidence, so it works even where the evidence is missing."""
+    if statement.verdict != "approve":
+        return Sheet(statement, noes=noes)
+    trunk = auditor.repo.snapshot(auditor.trunk)
+    exhibit = ExhibitBuilder(auditor.repo, tally, statement.approver, trunk).exhibit()
+    backers = sorted(tally.backers(statement.option))
+    stale = staleness(auditor, tally.decision, tip)
+    return Sheet(statement, exhibit, tally.quorum, backers, stale, noes)
+
+
+_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_MODES = {"100644": "file", "100755": "executable", "120000": "link", SUBMODULE: "submodule"}
+
+
+def sheet_lines(sheet: Sheet) -> Iterator[str]:
+    """The diff comes first, so that what is signed is on the screen when the prompt is."""
+    said = sheet.statement
+    yield from exhibit_lines(said.question, sheet.exhibit)
+    for index, no in enumerate(sheet.noes):
+        yield _field("" if index else "earlier no", f"{no}, at {no.statement.at}")
+    if said.blocks:
+        yield _field("holds up", ", ".join(said.blocks))
+    selection = f", selecting {said.option}" if said.option not in (None, said.verdict) else ""
+    yield _field("verdict", f"{said.verdict}{selection}, as {said.approver}")
+    if said.rationale:
+        yield _field("rationale", said.rationale)
+    if said.verdict != "approve":
+        return
+    limits = [f"until {said.expires_at}"] * bool(said.expires_at) + ["for one use"] * said.once
+    yield _field("limits", ", ".join(limits) or "none")
+    if said.lifts:
+        yield _warning("approving lifts each earlier no above")
+    if sheet.quorum > 1:
+        so_far = ", ".join(sheet.backers) or "nobody"
+        yield _field("quorum", f"{sheet.quorum}; approved so far by {so_far}")
+    if own_options(said.question.options):
+        yield _field("opens", f'the gate for "{said.option}", and for no other option')
+    if sheet.stale:
+        yield _warning(f"{sheet.stale.cause}; you would approve it as it was")
+
+
+def attestation_lines(sheet: AttestationSheet) -> Iterator[str]:
+    result = sheet.result
+    yield style.strong(f"{sheet.subject} {result.assertion_id}")
+    yield from _quoted(result.text)
+    where = f"of commit {sheet.commit[:12]}" if sheet.commit else "of this work tree"
+    yield _field("code", f"{where}, digest {result.code[:12]}")
+    yield _field("verdict", f"attest, as {result.by}")
+    yield _field("you saw", result.attestation or "")
+    if not sheet.commit:
+        yield _warning("the work tree differs from HEAD; git status says how")
+
+
+def exhibit_lines(question: Question, exhibit: Exhibit) -> Iterator[str]:
+    for file in exhibit.files:
+        yield from _diff_lines(file)
+    yield f"{style.strong(question.decision_id)}, asked by {spelled_out(question.requested_by)}"
+    yield from _quoted(question.prompt)
+    yield _field("options", " | ".join(question.options))
+    yield _field("gate", f"{question.gate.action} {question.gate.resource_ref}")
+    if question.mission_id:
+        yield _field("mission", question.mission_id)
+    for index, fact in enumerate(exhibit.facts):
+        yield _field("" if index else "allows", fact)
+    for index, file in enumerate(exhibit.files):
+        yield _field("" if index else "files", f"{file.path} ({_summary(file)})")
+    if exhibit.unseen:
+        yield _warning(f"not shown: {listed(exhibit.unseen)}")
+
+
+def _quoted(text: str) -> Iterator[str]:
+    for line in text.removesuffix("\n").split("\n"):
+        yield f"  > {spelled_out_keeping_tabs(line)}".rstrip()
+
+
+def _diff_lines(file: FileDiff) -> Iterator[str]:
+    yield style.strong(f"diff {spelled_out(file.path)} ({_summary(file)})")
+    yield from map(_diff_line, file.lines or ())
+    if file.raw_lines:
+        yield style.strong("That is UTF-16. A program that reads its bytes, as a shell does, sees:")
+        yield from map(_diff_line, file.raw_lines)
+    yield ""
+
+
+def _diff_line(line: str) -> str:
+    shown, colour = spelled_out_keeping_tabs(line), _COLOURS.get(line[0])
+    return paint(shown, fg=colour) if colour else shown
+
+
+def _summary(file: FileDiff) -> str:
+    old, new = (
+        _MODES.get(one.mode, one.mode) if one else None for one in (file.before, file.after)
+    )
+    if old is None or new is None:
+        parts = [f"new {new}" if new else "deleted"]
+    else:
+        parts = [f"{old} becomes {new}"] if old != new else []
+    if file.lines is None:
+        blob = f", blob {file.after.oid}" if file.after else ""
+        return ", ".join([*parts, f"NOT SHOWN: binary or too large{blob}"])
+    if file.is_unseen:
+        return ", ".join([*parts, "NOT SHOWN: the submodule's content"])
+    signs = [line[0] for line in file.lines]
+    return ", ".join([*parts, f"+{signs.count('+')} -{signs.count('-')}"])
+
+
+def _field(label: str, text: str) -> str:
+    return f"  {style.faint(label.ljust(10))} {spelled_out(text)}"
+
+
+def _warning(text: str) -> str:
+    return f"{paint('warning:', fg='yellow')} {spelled_out(text)}"
