@@ -9,6 +9,7 @@ import pytest
 from git_agent.git.actor import CLIENT_VARIABLES
 from support.keys import Key
 from support.repos import LEAD, Repo
+from support.reviews import LINES, protect
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 _CONFIG = f"""\
@@ -30,7 +31,8 @@ fsync = none
 def home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     (home / ".gitconfig").write_text(_CONFIG)
-    unwanted = ("NO_COLOR", "PAGER", "EMAIL", *CLIENT_VARIABLES)
+    # With no bytecode, each hook would compile the whole program again.
+    unwanted = ("PYTHONDONTWRITEBYTECODE", "NO_COLOR", "PAGER", "EMAIL", *CLIENT_VARIABLES)
     for name in list(os.environ):
         if name.startswith(("GIT_", "SSH_", "XDG_")) or name in unwanted:
             monkeypatch.delenv(name)
@@ -103,3 +105,12 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("../shared is absent")
     return SHARED
+
+
+@pytest.fixture
+def gated(signed, ana):
+    """Ana approves every change to src/ on main. Name it before `server`."""
+    signed.commit_file("src/app.py", LINES)
+    signed.git("config", "agent.signingKey", ana.private)
+    protect(signed, ana)
+    return signed
