@@ -1,10 +1,13 @@
 """docs/rules.md"""
 
+import pkgutil
 from collections.abc import Iterator
+from importlib import import_module
 
+import git_agent
 from git_agent.records.kinds import KINDS
 from git_agent.records.lifecycle import NEW, Lifecycle
-from git_agent.rules.catalog import RULES, Scope
+from git_agent.rules.rule import Rule, Scope
 from reference.markdown import table
 
 _INTRODUCTION = """\
@@ -26,10 +29,18 @@ of legal steps leads there. `new` is a record that does not exist yet.
 """
 
 
+def declared_rules() -> list[Rule]:
+    """Return the rules that the modules of git_agent declare, in the order of their ids."""
+    modules = pkgutil.walk_packages(git_agent.__path__, "git_agent.")
+    values = (value for one in modules for value in vars(import_module(one.name)).values())
+    return sorted({one for one in values if isinstance(one, Rule)}, key=lambda rule: rule.id)
+
+
 def lines() -> Iterator[str]:
     yield _INTRODUCTION
+    rules = declared_rules()
     for scope in Scope:
-        rows = [(f"`{rule.id}`", rule.summary) for rule in RULES.values() if rule.scope is scope]
+        rows = [(f"`{rule.id}`", rule.summary) for rule in rules if rule.scope is scope]
         yield from (f"## What {scope.value}", "")
         yield from table(("Rule", "Meaning"), rows)
     yield _STEPS

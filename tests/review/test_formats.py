@@ -13,16 +13,17 @@ from git_agent.git.changed_lines import Span
 from git_agent.records.decision import Decision
 from git_agent.records.mission import Mission
 from git_agent.review import github, gitlab, rdjson, sarif, summary, text
+from git_agent.review.advice import AGED_EVIDENCE, STANDING_DECISION
 from git_agent.review.annotations import Annotation
 from git_agent.review.review import Ask, Review
-from git_agent.rules import catalog
 from git_agent.rules.change import Move
 from git_agent.rules.finding import Finding
+from git_agent.rules.merge_gate import MERGE_GATE
 from support.repos import AGENT
 from support.reviews import HOSTILE, LINES, ask_to_merge, branch
 
 PATH = "::error::src/a,b 100%\n队列.py"
-RULES = (catalog.MERGE_GATE, catalog.AGED_EVIDENCE, catalog.STANDING_DECISION)
+RULES = (MERGE_GATE, AGED_EVIDENCE, STANDING_DECISION)
 TIMES = {"created_at": "2026-03-01T09:30:00Z", "updated_at": "2026-03-01T09:30:00Z"}
 
 

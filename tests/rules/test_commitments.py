@@ -13,8 +13,12 @@ from git_agent.records.decision import Gate
 from git_agent.records.gate_subject import resumption
 from git_agent.records.model import timestamp
 from git_agent.records.vote import Use
-from git_agent.rules import authority, catalog, kept_noes
+from git_agent.rules import authority, kept_noes
+from git_agent.rules.authority import USE_DROPPED
 from git_agent.rules.change import Change
+from git_agent.rules.deadlines import WAITPOINT_CLOCK
+from git_agent.rules.kept_noes import NO_DROPPED, REFUSED
+from git_agent.rules.stops import STOPPED
 from git_agent.rules.weakening import gate_for, weakenings
 from git_agent.write.permission import Permission
 from support.memory import ANA, BO, Branch, change, policy_text
@@ -23,7 +27,7 @@ NOW = datetime.now(UTC)
 TOMORROW, NEXT_WEEK = NOW + timedelta(days=1), NOW + timedelta(days=7)
 DEPLOY = Gate(action="external_side_effect", resource_ref="deploy:prod")
 MS = "M-q/MS-001"
-STOPPED, DROPPED, REFUSED = catalog.STOPPED, catalog.NO_DROPPED, catalog.REFUSED
+STOPPED, DROPPED, REFUSED = STOPPED, NO_DROPPED, REFUSED
 
 
 def project(more=""):
@@ -81,7 +85,7 @@ def test_a_use_cannot_be_dropped():
     use = Use(schema_version=1, decision_id="D-1", by=ANA.name, at=timestamp(NOW))
     earlier = main.fork()
     main.write({layout.use("D-1"): codec.dump(use)})
-    assert refusals(main, earlier) == {catalog.USE_DROPPED}
+    assert refusals(main, earlier) == {USE_DROPPED}
 
 
 @pytest.mark.parametrize("verdict", ["reject", "revise"])
@@ -264,7 +268,7 @@ def test_a_waitpoint_expires_by_the_clock_at_the_door():
     branch = main.fork()
     branch.clock = NEXT_WEEK
     waitpoints.expire(branch, None)
-    assert refusals(main, branch) == {catalog.WAITPOINT_CLOCK}
+    assert refusals(main, branch) == {WAITPOINT_CLOCK}
     assert refusals(main, branch, NEXT_WEEK) == set()
 
 
@@ -279,7 +283,7 @@ def test_a_waitpoint_is_released_only_if_its_whole_quorum_signed_in_time():
     assert refusals(main, in_time, NEXT_WEEK) == set()
 
     passed_off = over(late, in_time, layout.decision("D-1"), layout.waitpoint("WP-1"))
-    assert refusals(main, passed_off, NEXT_WEEK) == {catalog.WAITPOINT_CLOCK}
+    assert refusals(main, passed_off, NEXT_WEEK) == {WAITPOINT_CLOCK}
 
 
 def test_a_protected_branch_may_take_what_the_default_branch_holds_and_no_more():

@@ -13,8 +13,8 @@ from git_agent.merge.join_records import RecordJoin
 from git_agent.records import codec, layout, trailers
 from git_agent.rules import authority as commitments
 from git_agent.rules import checker
-from git_agent.rules.catalog import Scope
 from git_agent.rules.change import Change
+from git_agent.rules.rule import Scope
 from support.memory import ANA, BO, Branch, policy_text
 from support.oracle import Ledger, Oracle, Tip, difference
 

@@ -6,13 +6,13 @@ from click import style as paint
 
 from git_agent import style
 from git_agent.errors import AgentError
-from git_agent.rules import catalog
 from git_agent.rules.finding import Finding
+from git_agent.rules.message import FALSE_TRAILER, MALFORMED_TRAILER, MESSAGE_TOO_LONG
 from git_agent.text import one_line, printable, same_line
 
 _SHOWN = 50
 # These name a file only because a forge's annotation needs one.
-_ABOUT_THE_MESSAGE = (catalog.MESSAGE_TOO_LONG, catalog.MALFORMED_TRAILER, catalog.FALSE_TRAILER)
+_ABOUT_THE_MESSAGE = (MESSAGE_TOO_LONG, MALFORMED_TRAILER, FALSE_TRAILER)
 
 
 def finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
@@ -22,7 +22,7 @@ def finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
         commit = f"{style.commit(finding.commit)} " if finding.commit else ""
         rule = paint(f"[{finding.rule.id}]", fg="red")
         yield f"{commit}{style.strong(where)}: {rule} {style.brief(finding.cause, 2000)}"
-        yield f"  {style.faint('fix:')} {same_line(finding.fix)}"
+        yield f"  {style.faint('fix:')} {same_line(str(finding.fix))}"
     if len(findings) > _SHOWN:
         yield f"and {len(findings) - _SHOWN} more; --json lists them all"
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from git_agent.records import layout
 from git_agent.records.decision import Decision
+from git_agent.records.gate_subject import Scheme
 from git_agent.records.model import instant, timestamp
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
@@ -47,7 +48,7 @@ def open_decisions(snapshot: Snapshot) -> list[Decision]:
 
 def waivers(snapshot: Snapshot) -> list[Decision]:
     """Return the requests to waive a milestone, whatever became of them."""
-    return [one for one in _in_play(snapshot) if one.gate.resource_ref.startswith("waive:")]
+    return [one for one in _in_play(snapshot) if Scheme.of(one.gate) is Scheme.WAIVE]
 
 
 @lru_cache(maxsize=1)

@@ -8,7 +8,7 @@ from git_agent.history.auditor import Auditor
 from git_agent.history.staleness import staleness
 from git_agent.records import gate_subject, lookup
 from git_agent.records.decision import Decision, Gate
-from git_agent.records.gate_subject import is_yes_or_no
+from git_agent.records.gate_subject import GateSubject, is_yes_or_no
 from git_agent.rules.tally import change_set_of
 from git_agent.text import listed
 from git_agent.write.draft import Draft, Outcome
@@ -34,12 +34,14 @@ def refresh(session: Session, id: str, commit: str | None, new_id: str | None) -
 
 
 def _present_gate(draft: Draft, decision: Decision, commit: str | None) -> Gate:
-    subject = gate_subject.subject_of(decision.gate)
-    if subject is None:
+    subject = GateSubject.of(decision.gate)
+    if not subject.is_in_repository:
         return decision.gate
     change = change_set_of(decision.gate, draft.before)
     approved = decision.id if decision.has_verdict or not change else change.refreshes
-    return subjects.gate_for(draft, Subject(*subject[:2], commit), approved)
+    return subjects.gate_for(
+        draft, Subject(subject.scheme.value.prefix, subject.name, commit), approved
+    )
 
 
 def _still_serves(draft: Draft, decision: Decision) -> bool:

@@ -12,7 +12,7 @@ from git_agent.records.decision import STATUS_AFTER, Decision, Verdict
 from git_agent.records.gate_subject import can_open
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Question, Statement, Vote
-from git_agent.rules import catalog
+from git_agent.rules.decision import DECISION_SELECTION
 from git_agent.rules.finding import Finding, Illegal
 from git_agent.rules.noes import noes_in
 from git_agent.rules.tally import Tally
@@ -175,5 +175,5 @@ def _option(decision: Decision, answer: Answer) -> str | None:
         raise BadUsage(f"{decision.id} offers a choice, so say which option you approve", *hints)
     cause = f"{answer.option} is not an option that an approval of {decision.id} can select"
     path, fix = layout.decision(decision.id), next(hints, command("show", decision.id))
-    finding = Finding(catalog.DECISION_SELECTION, path, cause, fix, decision.id)
+    finding = Finding(DECISION_SELECTION, path, cause, fix, decision.id)
     raise Illegal("nothing was written", [finding])

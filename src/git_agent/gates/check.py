@@ -13,7 +13,7 @@ from git_agent.history.project import not_initialized
 from git_agent.history.staleness import Stale, is_merged, other_code, staleness
 from git_agent.records import gate_subject
 from git_agent.records.decision import Decision, Gate
-from git_agent.records.gate_subject import own_options
+from git_agent.records.gate_subject import GateSubject, Scheme, own_options
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Vote
 from git_agent.rules.approval import ApprovalStatus
@@ -84,7 +84,7 @@ class GateChecker:
                 reasons.append(why)
                 approve = command("decision", "approve", decision.id, "--key", "FILE")
                 fixes += [f"an approver runs: {approve}"] * (decision.status == "open")
-                fixes += [stale.fix] if stale and why == stale.cause else []
+                fixes += [stale.fix] if stale and status.objections[0].kind == "stale" else []
             elif why := self._other_choice(decision):
                 reasons.append(why)
                 if self.option is None:
@@ -130,7 +130,7 @@ class GateChecker:
 
         This branch may hold a revocation, a supersession or a use that is not published yet.
         """
-        has_versions = gate_subject.subject_of(gate) is not None
+        has_versions = GateSubject.of(gate).is_in_repository
         found: dict[str, tuple[Decision, Snapshot]] = {}
         for snapshot in filter(None, (self.authority.trunk, self.here)):
             for one in snapshot.all(Decision):
@@ -145,8 +145,8 @@ class GateChecker:
         return sorted(found.values(), key=lambda pair: pair[0].created_at)
 
     def _stale(self, decision: Decision) -> Stale | None:
-        match gate_subject.subject_of(decision.gate):
-            case ("release", tag, digest):
+        match GateSubject.of(decision.gate):
+            case (Scheme.RELEASE, tag, digest):
                 return other_code(self.repo, decision.id, digest, self._tagged(tag))
         return staleness(self.auditor, decision)
 

@@ -17,12 +17,15 @@ from git_agent.records import layout
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.trailers import Declaration
 from git_agent.rules import authority as commitments
-from git_agent.rules import catalog
-from git_agent.rules.catalog import Scope
 from git_agent.rules.change import Change
 from git_agent.rules.checker import check
 from git_agent.rules.finding import Finding
-from git_agent.rules.tally import defect_of
+from git_agent.rules.rule import Rule, Scope
+from git_agent.rules.tally import NOT_ENTITLED, defect_of
+
+EARLY_VOTE = Rule(
+    "early-vote", Scope.GATE, "A key counts only after the push that brings it into the policy."
+)
 
 Judge = Callable[[Change, datetime], list[Finding]]
 
@@ -164,11 +167,11 @@ def advise_policy_first(
     auditor: Auditor, default_refs: Sequence[str], findings: list[Finding]
 ) -> list[Finding]:
     """One finding then stands for all that follow from such a vote."""
-    for one in [finding for finding in findings if finding.rule is catalog.NOT_ENTITLED]:
+    for one in [finding for finding in findings if finding.rule is NOT_ENTITLED]:
         if enrolment := _enrolment(auditor, one):
             fix = f"first push the policy alone: git push origin {enrolment[:12]}:{default_refs[0]}"
             cause = f"{one.record} has a vote that counts only once a change of policy has landed"
-            early = replace(one, rule=catalog.EARLY_VOTE, cause=cause, fix=fix)
+            early = replace(one, rule=EARLY_VOTE, cause=cause, fix=fix)
             findings = [early, *(other for other in findings if other.record != one.record)]
     return findings
 

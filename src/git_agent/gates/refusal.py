@@ -6,11 +6,11 @@ from dataclasses import replace
 from git_agent.gates.push import RefUpdate, Ruling
 from git_agent.history.auditor import Auditor
 from git_agent.records import layout
-from git_agent.rules import catalog
-from git_agent.rules.catalog import Scope
-from git_agent.rules.finding import Finding, Illegal
+from git_agent.rules.finding import Finding, Fix, Illegal, Resolve
+from git_agent.rules.policy import FIRST_APPROVER
+from git_agent.rules.rule import Scope
 
-_RESOLVE = "git agent resolve"
+_RESOLVE = f"git fetch && {Resolve()}"
 _REPAIR = "amend the commit, or undo what is illegal with git fetch && git agent repair; push again"
 
 
@@ -28,16 +28,16 @@ def enforce(auditor: Auditor, rulings: Sequence[Ruling]) -> None:
     raise Illegal(f"git agent refuses the push to {refs}", list(findings.values()), *hints)
 
 
-def _way_out(auditor: Auditor, update: RefUpdate, finding: Finding) -> str | None:
+def _way_out(auditor: Auditor, update: RefUpdate, finding: Finding) -> Fix | None:
     """None where a repair will do. It will not for commits that are legal, but drop something."""
-    if finding.rule.scope is Scope.GATE or finding.rule is catalog.FIRST_APPROVER:
+    if finding.rule.scope is Scope.GATE or finding.rule is FIRST_APPROVER:
         return finding.fix
     repo = auditor.repo
     old, new = (oid and repo.find_commit(oid) for oid in (update.old, update.new))
     if not new:
         return "keep the branch, or make another one the default on the server first"
-    if finding.fix == _RESOLVE:
-        return f"git fetch && {_RESOLVE}"
+    if isinstance(finding.fix, Resolve):
+        return _RESOLVE
     base = old or auditor.trunk
     if not base or finding in auditor.state(new).standing:
         return None
@@ -45,4 +45,4 @@ def _way_out(auditor: Auditor, update: RefUpdate, finding: Finding) -> str | Non
         return "git pull --rebase, and add commits: the records of this branch never go back"
     if finding.path == layout.POLICY:
         return finding.fix
-    return f"git fetch && {_RESOLVE}"  # Each commit is legal, so a merge kept the wrong side.
+    return _RESOLVE  # Each commit is legal, so a merge kept the wrong side.

@@ -16,11 +16,11 @@ from git_agent.names import ALLOW_POLICY_KEY
 from git_agent.records import layout
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.trailers import Declaration
-from git_agent.rules.catalog import Scope
 from git_agent.rules.checker import check
-from git_agent.rules.finding import Finding
+from git_agent.rules.finding import Finding, Restore
 from git_agent.rules.governing_policy import Administrator, GoverningPolicy
-from git_agent.text import command, restore
+from git_agent.rules.rule import Scope
+from git_agent.text import command
 
 
 class Auditor:
@@ -207,7 +207,9 @@ class Auditor:
 
 def _as_committed(finding: Finding) -> Finding:
     """`git restore` drops an edit, and does nothing once that edit is in a commit."""
-    return replace(finding, fix=finding.fix.replace(restore(finding.path), command("repair")))
+    if not isinstance(finding.fix, Restore):
+        return finding
+    return replace(finding, fix=command("repair") + finding.fix.then)
 
 
 def _breaks_the_policy(judged: Judged) -> bool:

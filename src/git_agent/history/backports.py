@@ -8,9 +8,9 @@ from git_agent.history.replay import Judged
 from git_agent.records.mission import Mission, qualified
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
-from git_agent.rules.catalog import Scope
 from git_agent.rules.finding import Finding
 from git_agent.rules.merges import is_behind
+from git_agent.rules.rule import Scope
 
 
 class _Version(NamedTuple):

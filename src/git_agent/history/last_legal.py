@@ -9,8 +9,8 @@ from git_agent.records import layout
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
 from git_agent.records.vote import Vote
-from git_agent.rules import catalog
 from git_agent.rules.finding import Finding
+from git_agent.rules.waitpoint import WAITPOINT_DECISION
 
 Held = dict[str, File | None]
 
@@ -41,7 +41,7 @@ def hold_merge(
         """A waitpoint that merely lags behind its decision has to move on, not back."""
         found = judge(candidate)
         joined = settlement.chosen
-        lags = catalog.WAITPOINT_DECISION
+        lags = WAITPOINT_DECISION
         return [one for one in found if one.rule is not lags or one.path not in joined]
 
     settlement = MergeSolver(repo, sides_of_merge(repo, parents), actual)

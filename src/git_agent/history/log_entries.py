@@ -13,10 +13,10 @@ from git_agent.records.mission import Milestone, Mission
 from git_agent.records.model import sha256
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Statement, Vote
-from git_agent.rules.catalog import Scope
 from git_agent.rules.change import Move, moves
 from git_agent.rules.checker import Report
 from git_agent.rules.message import by_record, steps_of
+from git_agent.rules.rule import Scope
 from git_agent.text import clip, one_line
 
 

@@ -12,9 +12,9 @@ from git_agent.records import layout
 from git_agent.records.redacting import redacted
 from git_agent.records.resolve_notes import Note
 from git_agent.records.snapshot import Snapshot
-from git_agent.rules.catalog import Scope
 from git_agent.rules.finding import Finding
 from git_agent.rules.redaction import redactions_made
+from git_agent.rules.rule import Scope
 
 Judge = Callable[[Snapshot], list[Finding]]
 

@@ -8,6 +8,7 @@ from git_agent.history.project import Project
 from git_agent.history.standing import Standing
 from git_agent.records import gate_subject, layout
 from git_agent.records.decision import Decision, Gate
+from git_agent.records.gate_subject import Scheme
 from git_agent.records.model import instant, sha256
 from git_agent.records.vote import Vote
 from git_agent.rules.noes import signed_noes
@@ -75,13 +76,12 @@ class Facts:
 
 
 def _proposal(gate: Gate) -> str | None:
-    scheme, path, _ = gate_subject.subject_of(gate) or ("", "", "")
-    return path if scheme == "proposal" else None
+    return gate_subject.name_in(gate, Scheme.PROPOSAL)
 
 
 def _paths(decision: Decision) -> list[str]:
     paths = [layout.decision(decision.id), layout.verdicts(decision.id), f"{layout.ROOT}/imports"]
-    if merge := gate_subject.split(decision.gate, "merge"):
+    if merge := gate_subject.name_and_version(decision.gate, Scheme.MERGE):
         paths.append(layout.change_set(merge[1]))
     if digests := gate_subject.policy_digests(decision.gate):
         paths.append(layout.proposed_policy(digests[1]))

@@ -10,9 +10,8 @@ from dataclasses import replace
 from git_agent.git.commits import commit_ids
 from git_agent.git.repository import Repository
 from git_agent.records import layout
-from git_agent.rules.catalog import Scope
-from git_agent.rules.finding import Finding
-from git_agent.text import command
+from git_agent.rules.finding import Finding, Resolve
+from git_agent.rules.rule import Scope
 
 OneStep = Callable[[str, str], list[Finding]]
 """Judges two commits as if the second came right after the first."""
@@ -38,4 +37,4 @@ def overruled(repo: Repository, published: str, tip: str, judge: OneStep) -> Ite
 
 def _blamed(finding: Finding, merge: str) -> Finding:
     cause = f"this merge overrules what is already published: {finding.cause}"
-    return replace(finding, cause=cause, fix=command("resolve"), commit=merge)
+    return replace(finding, cause=cause, fix=Resolve(), commit=merge)

@@ -17,11 +17,11 @@ from git_agent.records import layout, resolve_notes, trailers
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.trailers import Declaration
 from git_agent.records.tree import File, Folder
-from git_agent.rules import catalog
-from git_agent.rules.catalog import Scope
 from git_agent.rules.checker import Report, check
 from git_agent.rules.finding import Finding
 from git_agent.rules.governing_policy import GoverningPolicy
+from git_agent.rules.message import FALSE_TRAILER
+from git_agent.rules.rule import Scope
 
 _COMMITS_AHEAD = 64
 
@@ -143,7 +143,7 @@ def _upheld(report: Report, message: str, parents: Sequence[State]) -> Declarati
     that `repair` retracted. Their records' steps are inferred, as if the forge had dropped them.
     """
     declared = report.declared
-    false = {one.record for one in report.findings if one.rule is catalog.FALSE_TRAILER}
+    false = {one.record for one in report.findings if one.rule is FALSE_TRAILER}
     at_fault = {one.commit for parent in parents for one in parent.standing}
     if set(declared.retracted) - at_fault:
         # The retracted commit is gone, and a forge's message does not say which lines were its.

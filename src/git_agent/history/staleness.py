@@ -10,6 +10,7 @@ from git_agent.history.branch_start import base_and_target
 from git_agent.records import gate_subject, layout
 from git_agent.records.change_set import ChangeSet
 from git_agent.records.decision import Decision
+from git_agent.records.gate_subject import GateSubject, Scheme
 from git_agent.records.snapshot import Snapshot
 from git_agent.rules import merge_gate
 from git_agent.rules.governing_policy import GoverningPolicy
@@ -37,16 +38,16 @@ def staleness(auditor: Auditor, decision: Decision, tip: str | None = None) -> S
     repo, commit = auditor.repo, tip or auditor.repo.head() or auditor.trunk
     if commit is None:
         return None
-    match gate_subject.subject_of(decision.gate):
-        case ("proposal", path, digest):
+    match GateSubject.of(decision.gate):
+        case (Scheme.PROPOSAL, path, digest):
             seen = {digests.proposal_digest_of(repo, repo.snapshot(commit).tree.file(path))}
             seen |= set() if tip else _digests_on_disk(repo, path)
             return None if seen == {digest} else Stale.of(decision.id, [path])
-        case ("merge", branch, _):
+        case (Scheme.MERGE, branch, _):
             change = change_set_of(decision.gate, repo.snapshot(commit))
             paths = _changed_since(auditor, change, branch, commit) if change else []
             return Stale.of(decision.id, paths) if paths else None
-        case ("release", tag, digest):
+        case (Scheme.RELEASE, tag, digest):
             tagged = digests.tagged(repo, tag)
             return other_code(repo, decision.id, digest, tagged) if tagged else None
     return _of_a_policy_change(repo, decision, commit)

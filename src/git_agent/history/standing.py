@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from git_agent.records import gate_subject
 from git_agent.records.decision import Decision
+from git_agent.records.gate_subject import GateSubject
 from git_agent.records.model import instant
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import NOES, Statement, Vote
@@ -46,7 +47,7 @@ class Standing:
     def against_code(self, project: "Project", tip: str) -> "Standing":
         """Return a copy that also knows whether its subject has changed, or has been merged."""
         decision, gate = self.decision, self.decision.gate
-        has_versions = gate_subject.subject_of(gate) or gate_subject.policy_digests(gate)
+        has_versions = GateSubject.of(gate).is_in_repository or gate_subject.policy_digests(gate)
         if decision.status not in ("open", "approved") or not has_versions:
             return self
         from git_agent.history.staleness import (

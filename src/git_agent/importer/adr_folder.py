@@ -20,6 +20,7 @@ from git_agent.importer.source import Conversion, ParsedSource, Source
 from git_agent.records import gate_subject
 from git_agent.records.codec import Unreadable
 from git_agent.records.decision import Decision, Gate
+from git_agent.records.gate_subject import Scheme
 from git_agent.records.import_manifest import UNKNOWN, UNKNOWN_TIME
 from git_agent.records.model import sha256
 from git_agent.records.snapshot import Snapshot
@@ -103,13 +104,15 @@ def _ids(adrs: Sequence[Adr], gates: dict[str, Gate], here: Snapshot) -> dict[st
     known: dict[tuple[str, ...], str] = {}
     for decision in decisions:
         if decision.id in here.imported and (
-            found := gate_subject.split(decision.gate, "proposal")
+            found := gate_subject.name_and_version(decision.gate, Scheme.PROPOSAL)
         ):
             marks = _marks(*found, decision.prompt)
             is_in_place = here.tree.file(found[0]) and not here.file(found[0])
             known |= dict.fromkeys(marks[:1] if is_in_place else marks, decision.id)
     wanted = {
-        adr.path: _marks(*gate_subject.split(gates[adr.path], "proposal") or ("", ""), adr.title)
+        adr.path: _marks(
+            *gate_subject.name_and_version(gates[adr.path], Scheme.PROPOSAL) or ("", ""), adr.title
+        )
         for adr in adrs
     }
     ids: dict[str, str] = {}

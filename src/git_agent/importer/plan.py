@@ -13,9 +13,8 @@ from git_agent.records.import_manifest import ImportManifest, Terms
 from git_agent.records.mission import Mission
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.trailers import Declaration
-from git_agent.rules import catalog
 from git_agent.rules.checker import check
-from git_agent.rules.imports import entry_for
+from git_agent.rules.imports import IMPORT_UNAPPROVED, entry_for
 from git_agent.write.draft import Draft
 
 
@@ -37,7 +36,7 @@ def plan(draft: Draft, origin: Origin) -> Plan:
         more = {
             name: finding.cause
             for finding in findings
-            if finding.rule is not catalog.IMPORT_UNAPPROVED
+            if finding.rule is not IMPORT_UNAPPROVED
             for name in (finding.path, finding.record)
             if name not in refused
         }

@@ -12,9 +12,9 @@ from git_agent.records.renumbering import Renumbering
 from git_agent.records.resolve_notes import Note
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.trailers import Declaration
-from git_agent.rules.catalog import Scope
 from git_agent.rules.checker import check
 from git_agent.rules.finding import Finding, Illegal
+from git_agent.rules.rule import Scope
 from git_agent.write.draft import Draft
 
 

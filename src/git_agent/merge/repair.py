@@ -15,7 +15,7 @@ from git_agent.records.mission import Mission
 from git_agent.records.model import Record
 from git_agent.records.resolve_notes import Note
 from git_agent.records.snapshot import Snapshot
-from git_agent.rules.catalog import Scope
+from git_agent.rules.rule import Scope
 from git_agent.text import command
 from git_agent.write.draft import Draft
 from git_agent.write.session import Session

@@ -10,8 +10,8 @@ from git_agent.records import trailers
 from git_agent.records.renumbering import MILESTONE_ID, Renumbering
 from git_agent.records.resolve_notes import Note
 from git_agent.records.snapshot import Snapshot
-from git_agent.rules import catalog
 from git_agent.rules.checker import Report, check
+from git_agent.rules.message import FALSE_TRAILER
 
 _ROOTS = re.compile(r"\Atree \w+\n(parent \w+\n)*")
 _SIGNATURE = re.compile(r"^gpgsig.*\n( .*\n)*", re.M)
@@ -34,13 +34,9 @@ def reword(
 
     def made_true(message: str) -> str:
         message = _renamed(message, new_ids)
-        false = [one.cause for one in judged(message).findings if one.rule is catalog.FALSE_TRAILER]
-
-        def is_true(line: str) -> bool:
-            claims = map(trailers.trailer, trailers.parse(line).steps)
-            return not any(claim[:150] in cause for claim in claims for cause in false)
-
-        return "\n".join(filter(is_true, message.split("\n")))
+        false = {one.detail for one in judged(message).findings if one.rule is FALSE_TRAILER}
+        lines = message.split("\n")
+        return "\n".join(line for line in lines if false.isdisjoint(trailers.parse(line).steps))
 
     steps = judged(made_true(stopped.message())).steps(actor)
     lines = [trailers.trailer(step) for step in steps if step.inferred and not step.is_edit]

@@ -12,7 +12,8 @@ from git_agent.records.contract import Assertion, Section
 from git_agent.records.mission import qualified
 from git_agent.records.renumbering import next_number
 from git_agent.records.snapshot import Snapshot
-from git_agent.rules import catalog, pins
+from git_agent.rules import pins
+from git_agent.rules.contract import CONTRACT_WEAKENED
 from git_agent.rules.weakening import Weakening, gate_for, weakenings
 from git_agent.text import command
 from git_agent.write.draft import Draft, Outcome
@@ -176,7 +177,7 @@ def _commit(
     lowered = [*weakenings(draft.before, draft.after, mission), *changed_pins]
     spelled = [str(one) for one in lowered]
     if lowered and permission.request:
-        draft.require_legal_but_for(catalog.CONTRACT_WEAKENED)
+        draft.require_legal_but_for(CONTRACT_WEAKENED)
         prompt = "\n".join([f"Change the contract of {mission.id}?", *spelled])
         return approvals.request(draft, prompt, gate_for(lowered), mission.id, permission)
     if permission.request:

@@ -3,7 +3,7 @@
 from git_agent.decisions import approvals
 from git_agent.records import gate_subject, layout, lookup
 from git_agent.records.mission import Milestone, qualified
-from git_agent.rules import catalog
+from git_agent.rules.milestone import MILESTONE_WAIVER
 from git_agent.write.draft import Draft, Outcome
 from git_agent.write.permission import Permission
 from git_agent.write.session import Session
@@ -40,7 +40,7 @@ def waive(session: Session, id: str, permission: Permission) -> Outcome:
         mission, milestone = lookup.find_milestone(draft.before, id)
         id = move(draft, id, "waived", completed_at=draft.now)
         if permission.request:
-            draft.require_legal_but_for(catalog.MILESTONE_WAIVER)
+            draft.require_legal_but_for(MILESTONE_WAIVER)
             prompt = f"Waive {id} ({milestone.title})?"
             return approvals.request(draft, prompt, gate_subject.waiver(id), mission.id, permission)
         is_optional = draft.before.contract(mission.id).section(milestone.id).optional

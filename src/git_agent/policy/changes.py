@@ -130,7 +130,7 @@ def _likely_typing_errors(draft: Draft, text: str) -> list[str]:
 
 
 def _needs_no_approval(draft: Draft, gate: Gate) -> bool:
-    authority, ends = draft.authority, gate.resource_ref.partition(":")[2]
+    authority, ends = draft.authority, "..".join(gate_subject.policy_digests(gate) or ())
     is_allowed = ends in authority.administrator.allowed_policy_changes
     return is_allowed or not authority.policy.needs_signatures
 

@@ -1,137 +1,204 @@
-"""The gates that the product itself gives a meaning to."""
+"""What a gate is about: the one place where a `resource_ref` is parsed and spelled.
+
+To give a new kind of gate a meaning, add a line to `Scheme`.
+"""
 
 import codecs
 import hashlib
 from collections.abc import Iterable
+from enum import Enum
+from typing import NamedTuple
 
-from git_agent.records.decision import DEFAULT_OPTIONS, Gate
+from git_agent.records.decision import DEFAULT_OPTIONS, Action, Gate
 from git_agent.text import same_name
 
-_ACTION_OF = {
-    "proposal": "architecture",
-    "merge": "merge",
-    "release": "release",
-    "force-push": "destructive",
-    "delete": "destructive",
-}
-_REF_SPACES = {"merge": "refs/heads/", "release": "refs/tags/", "force-push": "", "delete": ""}
+
+class _Form(NamedTuple):
+    prefix: str
+    action: Action | None
+    """With any other action, the prefix means nothing."""
+    separator: str = ""
+    """What stands between the name and the version, if the scheme has both."""
+    ref_prefix: str | None = None
+    """If an approval lets a ref move, what makes the name into that ref."""
+    is_yes_or_no: bool = True
+    """Whether our hooks enforce the gate. They cannot act on an option of the asker's own."""
+    is_spent_by_a_step: bool = False
+    """Whether the commit that takes the approved step also marks the approval as used."""
+
+
+class Scheme(Enum):
+    """The kinds of gate, each written `prefix:name` or `prefix:name<separator>version`."""
+
+    PROPOSAL = _Form("proposal", "architecture", "@", is_yes_or_no=False)
+    MERGE = _Form("merge", "merge", "@", ref_prefix="refs/heads/")
+    RELEASE = _Form("release", "release", "@", ref_prefix="refs/tags/")
+    FORCE_PUSH = _Form("force-push", "destructive", "@", ref_prefix="")
+    DELETE = _Form("delete", "destructive", "@", ref_prefix="")
+    WAIVE = _Form("waive", "destructive", is_spent_by_a_step=True)
+    CANCEL = _Form("cancel", "destructive", is_spent_by_a_step=True)
+    SUPERSEDE = _Form("supersede", "destructive", is_spent_by_a_step=True)
+    CONTRACT = _Form("contract", "destructive", is_spent_by_a_step=True)
+    POLICY = _Form("policy", "credential", "..", is_spent_by_a_step=True)
+    IMPORT = _Form("import", "credential", is_spent_by_a_step=True)
+    REDACT = _Form("redact", "credential", is_spent_by_a_step=True)
+    RESUME = _Form("resume", "external_side_effect")
+    NAMED = _Form("", None, is_yes_or_no=False)
+    """Any other resource. Only its asker knows what it means."""
+
+    @classmethod
+    def of(cls, gate: Gate) -> "Scheme":
+        """Return the scheme that a gate's action and prefix name, however its text goes on."""
+        prefix, colon, _ = gate.resource_ref.partition(":")
+        return _SCHEMES.get((prefix, gate.action), cls.NAMED) if colon else cls.NAMED
+
+    def gate(self, name: str, version: str = "") -> Gate:
+        form = self.value
+        assert form.action, "a named resource takes its action from the asker"
+        return Gate(
+            action=form.action, resource_ref=f"{form.prefix}:{name}{form.separator}{version}"
+        )
+
+
+_SCHEMES = {(scheme.value.prefix, scheme.value.action): scheme for scheme in Scheme}
+
+
+class GateSubject(NamedTuple):
+    """A gate's `resource_ref`, parsed."""
+
+    scheme: Scheme
+    name: str
+    """A path, ref, record id or digest. For a policy change, the digest of the old policy."""
+    version: str = ""
+    """The digest or tip that was asked about. For a policy change, the digest of the new policy."""
+
+    @classmethod
+    def of(cls, gate: Gate) -> "GateSubject":
+        """Parse a gate. One that lacks the version that its scheme needs is a named resource."""
+        scheme, rest = Scheme.of(gate), gate.resource_ref.partition(":")[2]
+        if separator := scheme.value.separator:
+            name, found, version = rest.rpartition(separator)
+            if found:
+                return cls(scheme, name, version)
+        elif scheme is not Scheme.NAMED:
+            return cls(scheme, rest)
+        return cls(Scheme.NAMED, gate.resource_ref)
+
+    @property
+    def is_in_repository(self) -> bool:
+        """Whether it is one version of a file, a branch or a tag."""
+        return self.scheme.value.separator == "@"
+
+    @property
+    def is_spent_by_a_step(self) -> bool:
+        return self.scheme.value.is_spent_by_a_step
+
+    @property
+    def tip_and_code(self) -> tuple[str, str]:
+        """For a force-push, the tip that it replaces and the digest of the new code."""
+        tip, _, code = self.version.partition("..")
+        return tip, code
+
+
+def name_in(gate: Gate, scheme: Scheme) -> str | None:
+    """Return the name of the gate's subject, if the gate has this scheme."""
+    subject = GateSubject.of(gate)
+    return subject.name if subject.scheme is scheme else None
+
+
+def name_and_version(gate: Gate, scheme: Scheme) -> tuple[str, str] | None:
+    """Return both parts of the gate's subject, if the gate has this scheme."""
+    subject = GateSubject.of(gate)
+    return (subject.name, subject.version) if subject.scheme is scheme else None
+
+
+def policy_digests(gate: Gate) -> tuple[str, str] | None:
+    """Return the digests of the old and the new policy, if the gate is about a policy change."""
+    return name_and_version(gate, Scheme.POLICY)
+
+
+def resumed(gate: Gate) -> str | None:
+    """Return the mission that an approval of this gate lets go on."""
+    return name_in(gate, Scheme.RESUME)
+
+
+def ref_of(gate: Gate) -> str | None:
+    """Return the ref that an approval of this gate lets someone move."""
+    subject = GateSubject.of(gate)
+    prefix = subject.scheme.value.ref_prefix
+    return None if prefix is None else prefix + subject.name
+
+
+def are_akin(one: Gate, other: Gate) -> bool:
+    """Return whether two gates differ at most in what follows their last `@`."""
+    (subject, at, _), (others, _, _) = (g.resource_ref.rpartition("@") for g in (one, other))
+    return bool(at) and (one.action, subject) == (other.action, others)
+
+
+def is_yes_or_no(gate: Gate) -> bool:
+    return Scheme.of(gate).value.is_yes_or_no
+
+
+def can_open(gate: Gate, option: str | None) -> bool:
+    """Return whether an approval that selects this option could open the gate.
+
+    An option of the asker's own may mean "do not", and no program can tell.
+    """
+    return option is None or same_name(option, "approve") or not is_yes_or_no(gate)
+
+
+def own_options(options: Iterable[str]) -> list[str]:
+    """Return the options other than approve, reject and revise."""
+    return [one for one in options if one.strip().casefold() not in DEFAULT_OPTIONS]
 
 
 def waiver(milestone: str) -> Gate:
-    return Gate(action="destructive", resource_ref=f"waive:{milestone}")
+    return Scheme.WAIVE.gate(milestone)
 
 
 def ending(verb: str, mission: str) -> Gate:
     """Return the gate for giving a mission up. `verb` is cancel or supersede."""
-    return Gate(action="destructive", resource_ref=f"{verb}:{mission}")
+    return _SCHEMES[verb, "destructive"].gate(mission)
+
+
+def resumption(mission_id: str) -> Gate:
+    return Scheme.RESUME.gate(mission_id)
 
 
 def proposal(path: str, digest: str) -> Gate:
-    return Gate(action="architecture", resource_ref=f"proposal:{path}@{digest}")
+    return Scheme.PROPOSAL.gate(path, digest)
 
 
 def proposal_digest(content: bytes) -> str:
-    """A byte order mark or CRLF, as an editor or a checkout adds them, changes no proposal."""
+    """Hash a proposal, less any byte order mark or CRLF that an editor or a checkout added."""
     if b"\0" not in content:
         content = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
     return hashlib.sha256(content).hexdigest()
 
 
 def merge(branch: str, change_digest: str) -> Gate:
-    return Gate(action="merge", resource_ref=f"merge:{branch}@{change_digest}")
+    return Scheme.MERGE.gate(branch, change_digest)
 
 
 def release(tag: str, code_digest: str) -> Gate:
-    return Gate(action="release", resource_ref=f"release:{tag}@{code_digest}")
+    return Scheme.RELEASE.gate(tag, code_digest)
 
 
 def force_push(ref: str, tip: str, code_digest: str) -> Gate:
-    return Gate(action="destructive", resource_ref=f"force-push:{ref}@{tip}..{code_digest}")
+    return Scheme.FORCE_PUSH.gate(ref, f"{tip}..{code_digest}")
 
 
 def deletion(ref: str, tip: str) -> Gate:
-    return Gate(action="destructive", resource_ref=f"delete:{ref}@{tip}")
+    return Scheme.DELETE.gate(ref, tip)
 
 
 def policy_change(old_digest: str, new_digest: str) -> Gate:
-    return Gate(action="credential", resource_ref=f"policy:{old_digest}..{new_digest}")
+    return Scheme.POLICY.gate(old_digest, new_digest)
 
 
 def import_of(manifest_digest: str) -> Gate:
-    return Gate(action="credential", resource_ref=f"import:{manifest_digest}")
+    return Scheme.IMPORT.gate(manifest_digest)
 
 
 def redaction(digest: str) -> Gate:
-    return Gate(action="credential", resource_ref=f"redact:{digest}")
-
-
-def redaction_digest(gate: Gate) -> str | None:
-    scheme, _, digest = gate.resource_ref.partition(":")
-    return digest if gate.action == "credential" and scheme == "redact" else None
-
-
-def split(gate: Gate, scheme: str) -> tuple[str, str] | None:
-    """The name and version in `scheme:name@version`, if the gate has that form."""
-    found, _, rest = gate.resource_ref.partition(":")
-    name, at, version = rest.rpartition("@")
-    return (name, version) if found == scheme and at else None
-
-
-def policy_digests(gate: Gate) -> tuple[str, str] | None:
-    scheme, _, rest = gate.resource_ref.partition(":")
-    old, dots, new = rest.partition("..")
-    return (old, new) if gate.action == "credential" and scheme == "policy" and dots else None
-
-
-def subject_of(gate: Gate) -> tuple[str, str, str] | None:
-    """The scheme, name and version, if the gate is about something in the repository."""
-    scheme = gate.resource_ref.partition(":")[0]
-    parts = split(gate, scheme) if _ACTION_OF.get(scheme) == gate.action else None
-    return (scheme, *parts) if parts else None
-
-
-def ref_of(gate: Gate) -> str | None:
-    """The ref that an approval of this gate lets someone move."""
-    scheme, name, _ = subject_of(gate) or ("", "", "")
-    return _REF_SPACES[scheme] + name if scheme in _REF_SPACES else None
-
-
-def are_akin(one: Gate, other: Gate) -> bool:
-    """Whether two gates are about one file, branch or tag, at whichever version."""
-    (subject, at, _), (others, _, _) = (g.resource_ref.rpartition("@") for g in (one, other))
-    return bool(at) and (one.action, subject) == (other.action, others)
-
-
-def resumption(mission_id: str) -> Gate:
-    return Gate(action="external_side_effect", resource_ref=f"resume:{mission_id}")
-
-
-def resumed(gate: Gate) -> str | None:
-    """Return the mission that an approval of this gate lets go on."""
-    scheme, _, id = gate.resource_ref.partition(":")
-    return id if scheme == "resume" and gate.action == "external_side_effect" else None
-
-
-_ENFORCED_SCHEMES = {
-    "merge": ("merge",),
-    "release": ("release",),
-    "destructive": ("force-push", "delete", "waive", "contract", "cancel", "supersede"),
-    "credential": ("policy", "import", "redact"),
-    "external_side_effect": ("resume",),
-}
-
-
-def own_options(options: Iterable[str]) -> list[str]:
-    """Return those that are not approve, reject or revise."""
-    return [one for one in options if one.strip().casefold() not in DEFAULT_OPTIONS]
-
-
-def is_yes_or_no(gate: Gate) -> bool:
-    """Return whether our hooks enforce the gate. They act on it with no option to ask for."""
-    scheme, colon, _ = gate.resource_ref.partition(":")
-    return bool(colon) and scheme in _ENFORCED_SCHEMES.get(gate.action, ())
-
-
-def can_open(gate: Gate, option: str | None) -> bool:
-    """Return whether an approval that selects this option could open the gate."""
-    return option is None or same_name(option, "approve") or not is_yes_or_no(gate)
+    return Scheme.REDACT.gate(digest)

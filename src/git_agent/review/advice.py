@@ -13,12 +13,29 @@ from git_agent.records.mission import Mission, qualified
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Use
 from git_agent.review.file_decisions import DecisionsAtCommit, PathIndex, path_named_by
-from git_agent.rules import catalog
 from git_agent.rules.change import Move
 from git_agent.rules.finding import Finding
 from git_agent.rules.mission import owing_evidence
+from git_agent.rules.rule import Rule, Scope
 from git_agent.rules.weakening import named_by
 from git_agent.text import clip, command, counted
+
+MERGE_CONFLICT = Rule(
+    "merge-conflict", Scope.GATE, "A change under review merges into its base without a conflict."
+)
+AGED_EVIDENCE = Rule(
+    "aged-evidence", Scope.ADVICE, "The code has changed since a passed milestone was tried on it."
+)
+PROPOSAL_EDITED = Rule(
+    "proposal-edited", Scope.ADVICE, "A proposal is no longer the file that was approved."
+)
+PROPOSAL_DISMISSED = Rule(
+    "proposal-dismissed", Scope.ADVICE, "A file changes whose proposal was rejected or superseded."
+)
+AUTHORISED_CHANGE = Rule("authorised-change", Scope.ADVICE, "A decision authorises this change.")
+STANDING_DECISION = Rule(
+    "standing-decision", Scope.ADVICE, "An approved decision is about a file that changes."
+)
 
 
 @dataclass(frozen=True)
@@ -71,7 +88,7 @@ class Advisor:
                     cause = f"the code has changed since {id} passed {', '.join(aged)}"
                     # Not `validate`: the reader may hold a key, and the commands are the branch's.
                     fix = command("show", id)
-                    yield Finding(catalog.AGED_EVIDENCE, layout.mission(mission.id), cause, fix, id)
+                    yield Finding(AGED_EVIDENCE, layout.mission(mission.id), cause, fix, id)
 
     def _proposals(self) -> Iterator[Finding]:
         by_path = defaultdict(list)
@@ -92,7 +109,7 @@ class Advisor:
             if decision.status == "approved":
                 if stale := staleness(self.merged.auditor, decision, self.merged.tip):
                     cause = f"{path} is not as {id} approved it: {question}"
-                    yield Finding(catalog.PROPOSAL_EDITED, path, cause, stale.fix, id)
+                    yield Finding(PROPOSAL_EDITED, path, cause, stale.fix, id)
             elif decision.status in ("rejected", "superseded") and path in self._touched:
                 successor = self.merged.successor(decision)
                 if successor in decisions and is_asked_again:
@@ -100,7 +117,7 @@ class Advisor:
                 fate = f"superseded by {successor.id}" if successor else decision.status
                 cause = f"{path} changes, and its proposal {id} was {fate}: {question}"
                 fix = command("show", successor.id if successor else id)
-                yield Finding(catalog.PROPOSAL_DISMISSED, path, cause, fix, id)
+                yield Finding(PROPOSAL_DISMISSED, path, cause, fix, id)
 
     def _authorisations(self, approvals: Mapping[str, Sequence[str]]) -> Iterator[Finding]:
         for id, paths in approvals.items():
@@ -125,12 +142,12 @@ class Advisor:
             paths = path_named_by(decision).among(touched)
             if paths and self.merged.lapse(decision) is None:
                 cause = f"{decision.id} stands for {_listed(paths)}: {_answered(decision)}"
-                yield Finding(catalog.STANDING_DECISION, paths[0], cause, "", decision.id)
+                yield Finding(STANDING_DECISION, paths[0], cause, "", decision.id)
 
 
 def _authorised(decision: Decision, path: str, what: str) -> Finding:
     cause = f"{decision.id} authorises {what}: {_answered(decision)}"
-    return Finding(catalog.AUTHORISED_CHANGE, path, cause, "", decision.id)
+    return Finding(AUTHORISED_CHANGE, path, cause, "", decision.id)
 
 
 def _quoted(decision: Decision) -> str:

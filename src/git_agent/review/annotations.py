@@ -10,13 +10,14 @@ from git_agent.git.changed_lines import ChangedFile, Span, changed_files
 from git_agent.git.repository import Repository
 from git_agent.records import layout
 from git_agent.records.model import sha256
-from git_agent.rules import catalog
-from git_agent.rules.catalog import Rule, Scope
+from git_agent.review.advice import AUTHORISED_CHANGE, MERGE_CONFLICT, STANDING_DECISION
 from git_agent.rules.finding import Finding, Lines
+from git_agent.rules.merge_gate import MERGE_GATE
+from git_agent.rules.rule import Rule, Scope
 
 Level = Literal["error", "warning", "notice"]
 LEVELS: tuple[Level, ...] = get_args(Level)
-_NOTICES = (catalog.AUTHORISED_CHANGE, catalog.STANDING_DECISION)
+_NOTICES = (AUTHORISED_CHANGE, STANDING_DECISION)
 _TOP = Span(1, 1)
 
 
@@ -76,14 +77,14 @@ class Annotator:
 
     def _place(self, finding: Finding) -> tuple[str, list[Span]]:
         path, is_present = finding.path, self._head.tree.file(finding.path)
-        if is_present and not layout.is_code(path) and finding.rule is not catalog.MERGE_CONFLICT:
+        if is_present and not layout.is_code(path) and finding.rule is not MERGE_CONFLICT:
             return path, [self._in_record(finding)]
         if changed := self._changed.get(path):
             return changed.path, changed.spans or [_TOP]
         if is_present:
             return path, [_TOP]
         if self._head.is_initialized:
-            is_gated = finding.rule in (catalog.MERGE_GATE, catalog.AUTHORISED_CHANGE)
+            is_gated = finding.rule in (MERGE_GATE, AUTHORISED_CHANGE)
             line = self._lines.of_key(layout.POLICY, "", "protect") if is_gated else 1
             return layout.POLICY, [Span(line, line)]
         return self._any_file or path, [_TOP]

@@ -13,13 +13,13 @@ from git_agent.records.decision import Decision
 from git_agent.records.mission import Mission
 from git_agent.records.policy import Policy, Protection
 from git_agent.records.snapshot import Snapshot
-from git_agent.review.advice import Advisor
+from git_agent.review.advice import MERGE_CONFLICT, Advisor
 from git_agent.review.annotations import Annotation, Annotator
 from git_agent.review.file_decisions import DecisionsAtCommit
 from git_agent.review.merge_request import MergeRequest
-from git_agent.rules import catalog
 from git_agent.rules.change import Move, moves
-from git_agent.rules.finding import Finding
+from git_agent.rules.finding import Finding, Fix
+from git_agent.rules.rule import Scope
 from git_agent.text import command
 
 
@@ -107,21 +107,21 @@ def _ruling(request: MergeRequest) -> tuple[str | None, Ruling]:
 
 def _told(finding: Finding, request: MergeRequest, merged: str) -> Finding:
     """A gate is about no one commit, and nobody can look up or mend the trial merge."""
-    if finding.rule.scope is catalog.Scope.GATE:
+    if finding.rule.scope is Scope.GATE:
         return replace(finding, commit=None)
     if finding.commit == merged != request.head:
         return replace(finding, commit=None, fix=_after_merging(request, finding.fix))
     return finding
 
 
-def _after_merging(request: MergeRequest, then: str) -> str:
+def _after_merging(request: MergeRequest, then: Fix) -> str:
     return f"merge {request.target} into this branch, then: {then}"
 
 
 def _conflict(request: MergeRequest, path: str) -> Finding:
     cause = f"{path} conflicts with {request.target}, so there is no merge to judge"
     settle = "settle the conflict" if layout.is_code(path) else command("resolve")
-    return Finding(catalog.MERGE_CONFLICT, path, cause, _after_merging(request, settle))
+    return Finding(MERGE_CONFLICT, path, cause, _after_merging(request, settle))
 
 
 def _asks(request: MergeRequest, after: Snapshot, ids: Sequence[str]) -> Iterator[Ask]:

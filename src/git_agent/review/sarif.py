@@ -7,7 +7,7 @@ from git_agent.git.changed_lines import Span
 from git_agent.review import wording
 from git_agent.review.annotations import Annotation, level_of
 from git_agent.review.review import Review
-from git_agent.rules.catalog import Rule
+from git_agent.rules.rule import Rule
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

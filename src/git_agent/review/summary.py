@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from git_agent.missions.graph import MilestoneGraph
-from git_agent.records import gate_subject
 from git_agent.records.decision import Decision
+from git_agent.records.gate_subject import GateSubject, Scheme
 from git_agent.records.lifecycle import NEW
 from git_agent.records.markdown import code_span
 from git_agent.records.mission import Milestone, Mission
@@ -23,7 +23,11 @@ T = TypeVar("T")
 _FINDINGS = 30
 _ITEMS = 20
 _MISSIONS = 5
-_SUBJECTS = {"merge": "merging into", "proposal": "the proposal", "release": "releasing"}
+_SUBJECTS = {
+    Scheme.MERGE: "merging into",
+    Scheme.PROPOSAL: "the proposal",
+    Scheme.RELEASE: "releasing",
+}
 
 
 def render(review: Review) -> Iterator[str]:
@@ -124,7 +128,7 @@ def _step(move: Move[Any]) -> str:
 
 
 def _gate(decision: Decision) -> str:
-    scheme, name, _ = gate_subject.subject_of(decision.gate) or ("", "", "")
+    scheme, name, _ = GateSubject.of(decision.gate)
     if scheme in _SUBJECTS:
         return f"{_SUBJECTS[scheme]} {code_span(clip(name, 200))}"
     return f"{code_span(clip(decision.gate.resource_ref, 200))} ({decision.gate.action})"

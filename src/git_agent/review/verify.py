@@ -10,7 +10,7 @@ from git_agent.command.declare import operation
 from git_agent.command.findings import finding_lines, hint_lines
 from git_agent.git.commits import commit_ids
 from git_agent.history.project import Project, not_initialized
-from git_agent.rules.finding import Finding
+from git_agent.rules.finding import Finding, Resolve
 from git_agent.text import counted
 
 
@@ -56,5 +56,5 @@ def _lines(result: Verification) -> Iterator[str]:
     yield from finding_lines(result.findings)
     found = counted(len(result.findings), "illegal change") if result.findings else "all legal"
     yield f"Checked {counted(result.commits, 'commit')}: {found}."
-    if any(one.fix != "git agent resolve" for one in result.findings):
+    if any(not isinstance(one.fix, Resolve) for one in result.findings):
         yield from hint_lines(["git agent repair returns those files to their last legal content"])

@@ -40,7 +40,7 @@ def cause(annotation: Annotation) -> str:
 
 
 def fix(annotation: Annotation) -> str:
-    return clip(same_line(annotation.finding.fix), _FIX_LENGTH)
+    return clip(same_line(str(annotation.finding.fix)), _FIX_LENGTH)
 
 
 def message(annotation: Annotation) -> str:

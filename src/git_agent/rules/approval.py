@@ -12,12 +12,11 @@ from git_agent.records.lifecycle import DECISION
 from git_agent.records.model import instant
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import UNKNOWN_ORIGIN, Statement, Use
-from git_agent.rules import catalog
 from git_agent.rules.change import Change
 from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.noes import noes_in
 from git_agent.rules.objection import Kind, Objection
-from git_agent.rules.tally import Tally, defect_of
+from git_agent.rules.tally import NOT_ENTITLED, Tally, defect_of
 
 
 @dataclass(frozen=True)
@@ -149,7 +148,7 @@ class ApprovalStatus:
             return None
         cause = shortfall(self.tally, self._backing(self._approvals))
         defects = (defect_of(vote, self.authority.policy) for vote in self.tally.votes)
-        lacks_a_key = any(defect and defect[0] is catalog.NOT_ENTITLED for defect in defects)
+        lacks_a_key = any(defect and defect[0] is NOT_ENTITLED for defect in defects)
         return Objection("not-entitled" if lacks_a_key else "quorum", cause)
 
     def _not_entitled(self) -> str | None:

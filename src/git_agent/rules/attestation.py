@@ -6,13 +6,23 @@ from git_agent.records import layout
 from git_agent.records.evidence import Evidence, Result
 from git_agent.records.mission import Mission, qualified
 from git_agent.records.policy import Policy
-from git_agent.rules import catalog
 from git_agent.rules.change import Change
+from git_agent.rules.checks import LEGALITY
 from git_agent.rules.finding import Finding
+from git_agent.rules.rule import Rule, Scope
 from git_agent.rules.signature import signing_key
 from git_agent.text import command, same_name
 
+UNREVIEWED = Rule(
+    "unreviewed",
+    Scope.STEP,
+    "A reviewed assertion is attested by an approver's signature or, while the policy lists none, "
+    "by someone other than the owner of the work.",
+    needs_signature=True,
+)
 
+
+@LEGALITY.add(order=9)
 def check(change: Change) -> Iterator[Finding]:
     for path in change.paths:
         evidence = change.after.load(Evidence, path)
@@ -38,7 +48,7 @@ def review_of(
     cause = f"{result.assertion_id} of {subject} is reviewed, so it needs {needs}"
     attest = command("milestone", "attest", subject, result.assertion_id, "-m", "TEXT")
     at = path or layout.mission(mission.id)
-    yield Finding(catalog.UNREVIEWED, at, cause, f"a reviewer runs: {attest}", subject)
+    yield Finding(UNREVIEWED, at, cause, f"a reviewer runs: {attest}", subject)
 
 
 def is_reviewed(policy: Policy, mission: Mission, milestone_id: str | None, result: Result) -> bool:

@@ -12,11 +12,14 @@ from datetime import datetime
 from git_agent.records import layout
 from git_agent.records.mission import Mission
 from git_agent.records.vote import Use
-from git_agent.rules import bar, catalog, deadlines, kept_noes, late_steps, policy, stops
+from git_agent.rules import bar, deadlines
 from git_agent.rules.change import Change
-from git_agent.rules.finding import Finding, located
+from git_agent.rules.checks import AUTHORITY
+from git_agent.rules.finding import Finding, Restore, located
 from git_agent.rules.redaction import after_redactions
-from git_agent.text import restore
+from git_agent.rules.rule import Rule, Scope
+
+USE_DROPPED = Rule("use-dropped", Scope.GATE, "The mark that an approval was used is kept.")
 
 
 def check(change: Change, now: datetime) -> list[Finding]:
@@ -34,13 +37,7 @@ def check_commit(change: Change, now: datetime) -> list[Finding]:
     change = after_redactions(replace(change, other_parents=(), now=now))
     findings = list(deadlines.check(change, now))
     if change.authority.policy.needs_signatures and change.before.is_initialized:
-        findings += [
-            *policy.check(change),
-            *_keeps_uses(change),
-            *kept_noes.check(change),
-            *stops.check(change, now),
-            *late_steps.check(change, now),
-        ]
+        findings += AUTHORITY.run(change)
     return located(dict.fromkeys(findings), change.after)
 
 
@@ -59,8 +56,9 @@ def check_protected(change: Change, now: datetime) -> list[Finding]:
     return [finding for finding in findings if not is_published(finding)]
 
 
+@AUTHORITY.add(order=2)
 def _keeps_uses(change: Change) -> Iterator[Finding]:
     for path in change.paths:
         if (use := change.before.load(Use, path)) and not change.after.load(Use, path):
             cause = f"{use.decision_id} has been used, and this drops the mark of that"
-            yield Finding(catalog.USE_DROPPED, path, cause, restore(path), use.decision_id)
+            yield Finding(USE_DROPPED, path, cause, Restore(path), use.decision_id)

@@ -13,17 +13,35 @@ from git_agent.records.contract import Assertion, Section
 from git_agent.records.decision import Decision, Gate
 from git_agent.records.evidence import Code, Result
 from git_agent.records.mission import Milestone, Mission, qualified
-from git_agent.rules import catalog, pins
+from git_agent.rules import pins
 from git_agent.rules.approval import newly_used, spending_objection, step_objection
 from git_agent.rules.attestation import is_reviewed
-from git_agent.rules.catalog import Rule
 from git_agent.rules.change import Change
 from git_agent.rules.contract import command_for
 from git_agent.rules.finding import Finding
 from git_agent.rules.milestone import proof
 from git_agent.rules.mission import lack_of_evidence
+from git_agent.rules.rule import Rule, Scope
 from git_agent.rules.weakening import Weakening, by_subject, is_covered, named_by, weakenings
 from git_agent.text import command, listed
+
+BAR_LOWERED = Rule(
+    "bar-lowered",
+    Scope.GATE,
+    "A mission that is past draft is weakened, waived, canceled or superseded only with a valid "
+    "approval, whose use lands with it.",
+)
+BAR_UNMET = Rule(
+    "bar-unmet",
+    Scope.GATE,
+    "A pass or a completion meets the bar as approved. A pass has reviews of the code that lands, "
+    "and a completion has command results for that code.",
+)
+PINNED_FILE = Rule(
+    "pinned-file",
+    Scope.GATE,
+    "A file that a blocking assertion is judged by changes only with an approval of that change.",
+)
 
 _UNDO = "if the completion is committed, drop that commit"
 _ENDINGS = {"canceled": "cancel", "superseded": "supersede"}
@@ -41,7 +59,7 @@ def check(change: Change, now: datetime) -> Iterator[Finding]:
         if new is None or new.status == "draft":
             cause = f"{old.id} is {old.status}, so it cannot be removed or made a draft again"
             fix = f"take {layout.mission_folder(old.id)} from the default branch"
-            yield Finding(catalog.BAR_LOWERED, layout.mission(old.id), cause, fix, old.id)
+            yield Finding(BAR_LOWERED, layout.mission(old.id), cause, fix, old.id)
         else:
             yield from _Bar(change, approvals, old, new).findings()
 
@@ -127,14 +145,14 @@ class _Bar:
                     f"{assertion.id} of {id} is judged by {one.path}, "
                     f"so changing that file needs an approved decision, and {why}"
                 )
-                yield Finding(catalog.PINNED_FILE, one.path, cause, fix, id, line=1)
+                yield Finding(PINNED_FILE, one.path, cause, fix, id, line=1)
 
     def _milestone(self, old: Milestone, new: Milestone) -> Iterator[Finding]:
         id = qualified(self.new.id, new.id)
         before, after = self.change.before, self.change.after
         if id in after.imported and after.imported[id] != before.imported.get(id):
             cause = f"{id} is recorded here already, so no import speaks for it"
-            yield self._finding(catalog.BAR_LOWERED, id, cause, "drop the commit that imports it")
+            yield self._finding(BAR_LOWERED, id, cause, "drop the commit that imports it")
         if new.status == old.status:
             return
         if new.status == "waived":
@@ -149,7 +167,7 @@ class _Bar:
         if unmet and old.status == "planned":
             cause = f"{id} is {new.status}, though it waits for {listed(unmet)}"
             fix = f"finish {qualified(self.new.id, unmet[0])} first"
-            yield self._finding(catalog.BAR_UNMET, id, cause, fix)
+            yield self._finding(BAR_UNMET, id, cause, fix)
         if new.status == "passed":
             for versions in self._owed(new.id):
                 result = proof(self.change, self.new.id, new.id, *reversed(versions))
@@ -163,7 +181,7 @@ class _Bar:
             imported = self.change.before.imported.get(id)
             if not one.is_done:
                 cause = f"{mission.id} cannot complete: {one.id} is {one.status}"
-                yield self._finding(catalog.BAR_UNMET, mission.id, cause, self._complete_again)
+                yield self._finding(BAR_UNMET, mission.id, cause, self._complete_again)
             elif one.status == "passed" and not (imported and imported.status == "passed"):
                 owing.append(one.id)
         for milestone_id in owing:
@@ -201,10 +219,10 @@ class _Bar:
         if self.new.status == "completed":
             fix = f"{_UNDO}; then {fix}" if needs_review else self._complete_again
         if verb == "pass":
-            yield self._finding(catalog.BAR_UNMET, id, f"{id} cannot pass: {cause}", fix)
+            yield self._finding(BAR_UNMET, id, f"{id} cannot pass: {cause}", fix)
         else:
             cause = f"{self.new.id} cannot complete: in {id}, {cause}"
-            yield self._finding(catalog.BAR_UNMET, self.new.id, cause, fix)
+            yield self._finding(BAR_UNMET, self.new.id, cause, fix)
 
     @cached_property
     def _code(self) -> Code:
@@ -235,7 +253,7 @@ class _Bar:
         why, fix = self.approvals.lack(wanted, words)
         state = f"{self.old.id} is {self.old.status}"
         cause = f"{state}, so this needs an approved decision: {what} ({why})"
-        return self._finding(catalog.BAR_LOWERED, id, cause, fix)
+        return self._finding(BAR_LOWERED, id, cause, fix)
 
     def _finding(self, rule: Rule, id: str, cause: str, fix: str) -> Finding:
         return Finding(rule, layout.mission(self.new.id), cause, fix, id)

@@ -15,9 +15,9 @@ from git_agent.records.mission import Mission, qualified
 from git_agent.records.model import Model, Record
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Use, Vote
-from git_agent.rules.catalog import Rule
-from git_agent.rules.finding import Finding
+from git_agent.rules.finding import Finding, Fix
 from git_agent.rules.governing_policy import GoverningPolicy
+from git_agent.rules.rule import Rule
 
 R = TypeVar("R", bound=Record)
 
@@ -49,7 +49,7 @@ class Move(Generic[R]):
         """Whether every legal way from source to target takes a step into this state."""
         return state in (self.lifecycle.route(self.source, self.target) or ())[1:]
 
-    def finding(self, rule: Rule, cause: str, fix: str, key: str = "status") -> Finding:
+    def finding(self, rule: Rule, cause: str, fix: Fix, key: str = "status") -> Finding:
         return Finding(rule, self.path, cause, fix, self.id, key)
 
 
@@ -135,7 +135,13 @@ class Change:
     authority: GoverningPolicy
     other_parents: tuple[Snapshot, ...] = ()
     now: datetime | None = None
-    """The time at the door, where authority is judged. Legality has no clock."""
+    """The time at which a ref moves, when authority is judged. Legality has no clock."""
+
+    @property
+    def time(self) -> datetime:
+        """`now`, for a check of authority, which is always given one."""
+        assert self.now is not None
+        return self.now
 
     @cached_property
     def paths(self) -> list[str]:

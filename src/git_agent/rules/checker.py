@@ -9,49 +9,22 @@ from git_agent.records.lifecycle import Step
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.trailers import Declaration
 from git_agent.rules import (
-    attestation,
-    catalog,
-    contract,
-    decision,
-    files,
-    imports,
     merges,
     message,
-    milestone,
-    mission,
-    policy,
-    transitions,
-    votes,
-    waitpoint,
 )
 from git_agent.rules.change import Change, Move
+from git_agent.rules.checks import LEGALITY
+from git_agent.rules.files import RECORD_DELETED
 from git_agent.rules.finding import Finding, located
 from git_agent.rules.governing_policy import GoverningPolicy
-from git_agent.rules.message import by_record, steps_of
+from git_agent.rules.message import FALSE_TRAILER, by_record, steps_of
 from git_agent.rules.redaction import after_redactions
+from git_agent.rules.rule import Scope
+from git_agent.rules.tally import NOT_ENTITLED
+from git_agent.rules.transitions import ILLEGAL_STEP, RECORD_FROZEN
+from git_agent.rules.votes import APPROVAL_USE
 
-_RULES = (
-    files.check,
-    transitions.check,
-    policy.check,
-    decision.check,
-    votes.check,
-    waitpoint.check,
-    mission.check,
-    milestone.check,
-    attestation.check,
-    contract.check,
-    imports.check,
-)
-_GOING_BACK = (catalog.ILLEGAL_STEP, catalog.RECORD_FROZEN, catalog.RECORD_DELETED)
-_NEED_SIGNATURES = (
-    catalog.VERDICT_UNSIGNED,
-    catalog.MILESTONE_WAIVER,
-    catalog.WAITPOINT_RELEASE,
-    catalog.WAITPOINT_CANCEL,
-    catalog.UNREVIEWED,
-    catalog.IMPORT_UNAPPROVED,
-)
+_GOING_BACK = (ILLEGAL_STEP, RECORD_FROZEN, RECORD_DELETED)
 
 
 @dataclass(frozen=True)
@@ -106,7 +79,7 @@ def check(
     findings += (
         finding
         for finding in message.check(changes[0], declared)
-        if finding.rule is not catalog.FALSE_TRAILER or not _is_broken(after, finding, at_fault)
+        if finding.rule is not FALSE_TRAILER or not _is_broken(after, finding, at_fault)
     )
     return Report(located(dict.fromkeys(findings), after), changes, declared)
 
@@ -114,22 +87,22 @@ def check(
 def _against_one_parent(change: Change) -> Iterator[Finding]:
     if not change.paths:
         return
-    found = [finding for rule in _RULES for finding in rule(change)]
+    found = list(LEGALITY.run(change))
     found = [one for one in found if _is_owed(one, change) or not merges.is_excused(one, change)]
     if any(one.rule in _GOING_BACK for one in found):
         void = set(_void_steps(change))
         found = [f for f in found if f.rule not in _GOING_BACK or (f.path, f.record) not in void]
     # Once a step is illegal, what its target state lacks is beside the point.
-    backward = {finding.record for finding in found if finding.rule is catalog.ILLEGAL_STEP}
+    backward = {finding.record for finding in found if finding.rule is ILLEGAL_STEP}
     for finding in found:
-        is_moot = finding.record in backward and finding.rule.scope is catalog.Scope.STATE
+        is_moot = finding.record in backward and finding.rule.scope is Scope.STATE
         if not is_moot:
             yield finding
 
 
 def _is_owed(finding: Finding, change: Change) -> bool:
     """A side that left before the first approver must show signatures for what it brings."""
-    if finding.rule not in _NEED_SIGNATURES or not _has_approvers(change.before):
+    if not finding.rule.needs_signature or not _has_approvers(change.before):
         return False
     return not all(map(_has_approvers, change.other_parents))
 
@@ -142,7 +115,7 @@ def _void_steps(change: Change) -> Iterator[tuple[str, str]]:
     for other in filter(_has_approvers, change.other_parents):
         brought = Change(other, change.before, replace(change.authority, trunk=other))
         for finding in _against_one_parent(brought):
-            if finding.rule in (*_NEED_SIGNATURES, catalog.NOT_ENTITLED, catalog.APPROVAL_USE):
+            if finding.rule.needs_signature or finding.rule in (NOT_ENTITLED, APPROVAL_USE):
                 yield finding.path, finding.record
 
 

@@ -6,14 +6,28 @@ from git_agent.records import layout
 from git_agent.records.contract import Assertion
 from git_agent.records.decision import Decision
 from git_agent.records.mission import Milestone, Mission, qualified
-from git_agent.rules import catalog
 from git_agent.rules.approval import decisions_to_try, spending_objection
 from git_agent.rules.change import Change
-from git_agent.rules.finding import Finding
+from git_agent.rules.checks import LEGALITY
+from git_agent.rules.files import RECORD_DELETED
+from git_agent.rules.finding import Finding, Restore
+from git_agent.rules.rule import Rule, Scope
 from git_agent.rules.weakening import Weakening, by_subject, is_covered, named_by, weakenings
-from git_agent.text import command, restore
+from git_agent.text import command
+
+CONTRACT_LOCATION = Rule(
+    "contract-location",
+    Scope.STATE,
+    "A mission and its milestones point at the mission's own `validation-contract.json`.",
+)
+CONTRACT_WEAKENED = Rule(
+    "contract-weakened",
+    Scope.FORWARD,
+    "After activation, whatever could lower the bar needs an approved decision for that change.",
+)
 
 
+@LEGALITY.add(order=10)
 def check(change: Change) -> Iterator[Finding]:
     for mission in change.missions:
         yield from _points_at_its_own(mission)
@@ -32,9 +46,7 @@ def _points_at_its_own(mission: Mission) -> Iterator[Finding]:
             cause = f"{id} points at {holder.validation_contract_ref}, not at its own contract"
             fix = f"set validation_contract_ref to {own}, and change that file instead"
             path = layout.mission(mission.id)
-            yield Finding(
-                catalog.CONTRACT_LOCATION, path, cause, fix, id, "validation_contract_ref"
-            )
+            yield Finding(CONTRACT_LOCATION, path, cause, fix, id, "validation_contract_ref")
 
 
 def _keeps_finished_milestones(change: Change, mission: Mission) -> Iterator[Finding]:
@@ -43,7 +55,7 @@ def _keeps_finished_milestones(change: Change, mission: Mission) -> Iterator[Fin
         if milestone.is_done and milestone.id not in mission.by_id:
             id = qualified(mission.id, milestone.id)
             cause = f"{id} is {milestone.status}, so it cannot be dropped"
-            yield Finding(catalog.RECORD_DELETED, path, cause, restore(path), id, "milestones")
+            yield Finding(RECORD_DELETED, path, cause, Restore(path), id, "milestones")
 
 
 def _weakens_only_as_approved(change: Change, mission: Mission) -> Iterator[Finding]:
@@ -68,7 +80,7 @@ def _weakens_only_as_approved(change: Change, mission: Mission) -> Iterator[Find
             fix = command(*command_for(change, mission, one), "--request")
         path, key = _site(mission, one)
         cause += f" ({why})" if why else ""
-        yield Finding(catalog.CONTRACT_WEAKENED, path, cause, fix, one.of.split()[0], key)
+        yield Finding(CONTRACT_WEAKENED, path, cause, fix, one.of.split()[0], key, detail=one)
 
 
 def command_for(change: Change, mission: Mission, weakening: Weakening) -> list[str]:

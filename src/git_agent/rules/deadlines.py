@@ -5,10 +5,16 @@ from datetime import datetime
 
 from git_agent.records.model import timestamp
 from git_agent.records.waitpoint import Waitpoint
-from git_agent.rules import catalog
 from git_agent.rules.change import Change
 from git_agent.rules.finding import Finding
+from git_agent.rules.rule import Rule, Scope
 from git_agent.rules.tally import Tally
+
+WAITPOINT_CLOCK = Rule(
+    "waitpoint-clock",
+    Scope.GATE,
+    "A waitpoint expires by the server's clock, and is released only by votes signed in time.",
+)
 
 _REDO = "set your clock right, drop the commit that does this, and take the step again"
 
@@ -18,10 +24,10 @@ def check(change: Change, now: datetime) -> Iterator[Finding]:
         waitpoint = move.after
         if move.enters("expired") and not waitpoint.has_lapsed(timestamp(now)):
             cause = f"{move.id} has until {waitpoint.expires_at}, and it is {timestamp(now)} here"
-            yield move.finding(catalog.WAITPOINT_CLOCK, cause, _REDO)
+            yield move.finding(WAITPOINT_CLOCK, cause, _REDO)
         elif move.enters("released") and _was_approved_late(change, waitpoint):
             cause = f"{move.id} expired at {waitpoint.expires_at}, before its quorum had signed"
-            yield move.finding(catalog.WAITPOINT_CLOCK, cause, _REDO)
+            yield move.finding(WAITPOINT_CLOCK, cause, _REDO)
 
 
 def _was_approved_late(change: Change, waitpoint: Waitpoint) -> bool:

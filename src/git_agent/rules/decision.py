@@ -3,12 +3,40 @@
 from collections.abc import Iterator
 
 from git_agent.records.decision import VERDICT_OF, Decision
-from git_agent.rules import catalog
 from git_agent.rules.change import Change, Move
+from git_agent.rules.checks import LEGALITY
 from git_agent.rules.finding import Finding
+from git_agent.rules.rule import Rule, Scope
 from git_agent.text import command
 
+DECISION_OPTIONS = Rule(
+    "decision-options", Scope.STATE, "A decision has at least two options, all distinct."
+)
+DECISION_SELECTION = Rule(
+    "decision-selection",
+    Scope.STATE,
+    "An approval selects a listed option other than `reject` or `revise`. Any other verdict "
+    "selects something, and a decision with no verdict selects nothing.",
+)
+DECISION_RESOLVER = Rule(
+    "decision-resolver",
+    Scope.STATE,
+    "A verdict and a supersession have a resolver and a time. An open decision has neither.",
+)
+DECISION_SUCCESSOR = Rule(
+    "decision-successor",
+    Scope.STATE,
+    "A superseded decision, and no other, names an existing successor, with no cycle.",
+)
+SELF_APPROVAL = Rule(
+    "self-approval",
+    Scope.STEP,
+    "The requester gives no verdict, unless they alone may approve that action, and sign it. "
+    "An agent gives none by name.",
+)
 
+
+@LEGALITY.add(order=4)
 def check(change: Change) -> Iterator[Finding]:
     loops: dict[str, bool] = {}
     for move in change.moves_of(Decision):
@@ -34,7 +62,7 @@ def _options(move: Move[Decision]) -> Iterator[Finding]:
     if len(options) < 2 or len(set(options)) != len(options):
         cause = f"{move.id} needs at least two options, all distinct"
         fix = "give --option at least twice, or not at all for approve, reject and revise"
-        yield move.finding(catalog.DECISION_OPTIONS, cause, fix, "options")
+        yield move.finding(DECISION_OPTIONS, cause, fix, "options")
 
 
 def _selection(move: Move[Decision]) -> Iterator[Finding]:
@@ -51,7 +79,7 @@ def _selection(move: Move[Decision]) -> Iterator[Finding]:
         fix = "set selected_option to null"
     else:
         return
-    yield move.finding(catalog.DECISION_SELECTION, cause, fix, "selected_option")
+    yield move.finding(DECISION_SELECTION, cause, fix, "selected_option")
 
 
 def _resolver(move: Move[Decision]) -> Iterator[Finding]:
@@ -60,13 +88,13 @@ def _resolver(move: Move[Decision]) -> Iterator[Finding]:
         if decision.resolved_by is not None or decision.resolved_at is not None:
             cause = f"{move.id} is open, so nobody has resolved it"
             fix = "set resolved_by and resolved_at to null"
-            yield move.finding(catalog.DECISION_RESOLVER, cause, fix, "resolved_by")
+            yield move.finding(DECISION_RESOLVER, cause, fix, "resolved_by")
     elif decision.status != "canceled" and not (
         (decision.resolved_by or "").strip() and decision.resolved_at
     ):
         cause = f"{move.id} is {decision.status}, but does not say by whom and when"
         fix = "set resolved_by and resolved_at"
-        yield move.finding(catalog.DECISION_RESOLVER, cause, fix, "resolved_by")
+        yield move.finding(DECISION_RESOLVER, cause, fix, "resolved_by")
 
 
 def _successor(change: Change, move: Move[Decision], loops: dict[str, bool]) -> Iterator[Finding]:
@@ -82,7 +110,7 @@ def _successor(change: Change, move: Move[Decision], loops: dict[str, bool]) -> 
         cause = f"superseding {move.id} by {successor_id} makes a cycle"
     else:
         return
-    yield move.finding(catalog.DECISION_SUCCESSOR, cause, fix, "superseded_by_decision_id")
+    yield move.finding(DECISION_SUCCESSOR, cause, fix, "superseded_by_decision_id")
 
 
 def _leads_to_a_loop(change: Change, decision: Decision, known: dict[str, bool]) -> bool:
@@ -106,7 +134,7 @@ def _not_by_the_requester(change: Change, move: Move[Decision]) -> Iterator[Find
         cause = f"{decision.requested_by} asked for {move.id}, so cannot give its verdict"
         is_signed = change.authority.policy.needs_signatures
         fix = "another approver answers it" if is_signed else _another_name(decision)
-        yield move.finding(catalog.SELF_APPROVAL, cause, fix, "resolved_by")
+        yield move.finding(SELF_APPROVAL, cause, fix, "resolved_by")
 
 
 def _another_name(decision: Decision) -> str:

@@ -15,27 +15,47 @@ from git_agent.records.mission import qualified
 from git_agent.records.redaction import Redaction
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Use, Vote
-from git_agent.rules import catalog
 from git_agent.rules.change import Change
-from git_agent.rules.finding import Finding
-from git_agent.text import listed, restore
+from git_agent.rules.checks import LEGALITY
+from git_agent.rules.finding import Finding, Restore
+from git_agent.rules.rule import Rule, Scope
+from git_agent.text import listed
+
+UNREADABLE = Rule("unreadable", Scope.STATE, "A record is UTF-8 and matches its schema.")
+NEWER_FORMAT = Rule("newer-format", Scope.STATE, "A record is in a format that this release reads.")
+TOO_LARGE = Rule("too-large", Scope.STATE, "A record stays within the limits of size and nesting.")
+NOT_A_FILE = Rule(
+    "not-a-file", Scope.STATE, "No record, and no folder of records, is a link or a submodule."
+)
+MISPLACED = Rule(
+    "misplaced", Scope.STATE, "A record is kept under its own id, and beside its own mission."
+)
+ID_COLLISION = Rule("id-collision", Scope.STATE, "No two ids differ only in letter case.")
+RECORD_DELETED = Rule("record-deleted", Scope.FORWARD, "No record is deleted or renamed.")
+APPEND_ONLY = Rule(
+    "append-only",
+    Scope.FORWARD,
+    "Verdict files, a run's events, command-log entries and the evidence that a milestone passed "
+    "on are never taken back.",
+)
 
 _WRITTEN_ONCE = (Vote, Use, ChangeSet, ImportManifest, Redaction)
 _PROBLEMS = {
-    NewerFormat: (catalog.NEWER_FORMAT, "upgrade git-agent"),
-    TooLarge: (catalog.TOO_LARGE, "move the bulk to a file of its own, and name that file here"),
-    NotAFile: (catalog.NOT_A_FILE, "replace it with a regular file"),
-    Misplaced: (catalog.MISPLACED, "make the file's name and the id inside it agree"),
-    Unreadable: (catalog.UNREADABLE, "correct that line"),
+    NewerFormat: (NEWER_FORMAT, "upgrade git-agent"),
+    TooLarge: (TOO_LARGE, "move the bulk to a file of its own, and name that file here"),
+    NotAFile: (NOT_A_FILE, "replace it with a regular file"),
+    Misplaced: (MISPLACED, "make the file's name and the id inside it agree"),
+    Unreadable: (UNREADABLE, "correct that line"),
 }
 
 
+@LEGALITY.add(order=1)
 def check(change: Change) -> Iterator[Finding]:
     for path in change.paths:
         place, file = layout.place_of(path), change.after.file(path)
         if file and layout.must_be_folder(path):
             cause = f"{path} is where records go, so it must be a folder"
-            yield Finding(catalog.NOT_A_FILE, path, cause, "remove it, or rename it")
+            yield Finding(NOT_A_FILE, path, cause, "remove it, or rename it")
         elif place and file:
             yield from _is_readable(change.after, path, place)
             yield from _has_no_case_twin(change, path, place)
@@ -43,8 +63,8 @@ def check(change: Change) -> Iterator[Finding]:
             yield from _only_grows(change, path, place)
         elif place and _must_be_kept(change, path, place):
             cause = f"{path} is deleted or renamed, and records are kept for good"
-            fix = f"{restore(path)}, then cancel or supersede the record instead"
-            yield Finding(catalog.RECORD_DELETED, path, cause, fix, place.id)
+            fix = Restore(path, ", then cancel or supersede the record instead")
+            yield Finding(RECORD_DELETED, path, cause, fix, place.id)
 
 
 def unreadable(path: str, problem: Unreadable) -> Finding:
@@ -72,7 +92,7 @@ def _has_no_case_twin(change: Change, path: str, place: Place) -> Iterator[Findi
     for name in PurePosixPath(path).parts:
         if twin := folder.case_twin(name):
             cause = f"{name} and {twin} differ only in letter case, so they collide on some systems"
-            yield Finding(catalog.ID_COLLISION, path, cause, "choose another id", place.id)
+            yield Finding(ID_COLLISION, path, cause, "choose another id", place.id)
         folder = folder.folder(name)
 
 
@@ -81,7 +101,7 @@ def _belongs_to_a_mission(change: Change, path: str, place: Place) -> Iterator[F
         return
     if not change.after.file(layout.mission(place.id)):
         cause = f"there is no mission.json beside {path}"
-        yield Finding(catalog.MISPLACED, path, cause, "git agent mission create -h", place.id)
+        yield Finding(MISPLACED, path, cause, "git agent mission create -h", place.id)
     elif place.model is Contract and (mission := change.after.mission(place.id)):
         # Under a mistyped id, assertions would look binding and bind nothing.
         known = {*mission.by_id, *change.before.contract(mission.id).sections}
@@ -90,7 +110,7 @@ def _belongs_to_a_mission(change: Change, path: str, place: Place) -> Iterator[F
                 id = qualified(mission.id, section.milestone_id)
                 cause = f"the contract has assertions for {id}, which does not exist"
                 fix = f"set milestone_id to one of: {listed(list(mission.by_id))}"
-                yield Finding(catalog.MISPLACED, path, cause, fix, id, "milestone_id")
+                yield Finding(MISPLACED, path, cause, fix, id, "milestone_id")
 
 
 def _only_grows(change: Change, path: str, place: Place) -> Iterator[Finding]:
@@ -98,14 +118,14 @@ def _only_grows(change: Change, path: str, place: Place) -> Iterator[Finding]:
         old = change.before.parse(path)
         if isinstance(old, place.model) and old != change.after.parse(path):
             cause = f"{path} is changed, and it is written only once"
-            yield Finding(catalog.APPEND_ONLY, path, cause, restore(path), place.id)
+            yield Finding(APPEND_ONLY, path, cause, Restore(path), place.id)
     elif path == layout.command_log(place.id):
         old_times, new_times = (
             command_log.entry_times(side.text(path) or "") for side in (change.before, change.after)
         )
         if lost := old_times - new_times:
             cause = f"the entry of {min(lost)} is gone from the command log of {place.id}"
-            yield Finding(catalog.APPEND_ONLY, path, cause, restore(path), place.id)
+            yield Finding(APPEND_ONLY, path, cause, Restore(path), place.id)
 
 
 def _must_be_kept(change: Change, path: str, place: Place) -> bool:

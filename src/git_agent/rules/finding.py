@@ -7,16 +7,45 @@ from itertools import pairwise
 
 from git_agent.errors import Refused
 from git_agent.records import codec
+from git_agent.records.lifecycle import Step
 from git_agent.records.snapshot import Snapshot
-from git_agent.rules.catalog import Rule
+from git_agent.rules.rule import Rule
+from git_agent.rules.weakening import Weakening
+from git_agent.text import command, restore
+
+
+@dataclass(frozen=True)
+class Restore:
+    """The fix of dropping an uncommitted edit to a file."""
+
+    path: str
+    then: str = ""
+    """What to do next, as the rest of the same line."""
+
+    def __str__(self) -> str:
+        return restore(self.path) + self.then
+
+
+@dataclass(frozen=True)
+class Resolve:
+    """The fix of settling a merge again."""
+
+    def __str__(self) -> str:
+        return command("resolve")
+
+
+Fix = Restore | Resolve | str
+"""A way out. Those that a caller must adapt to its situation have a type of their own."""
 
 
 @dataclass(frozen=True)
 class Finding:
+    """One breach of a rule: where it is, its cause, and the way out."""
+
     rule: Rule
     path: str
     cause: str
-    fix: str = field(compare=False)
+    fix: Fix = field(compare=False)
     """The way out: a command where one exists."""
     record: str = ""
     key: str = field(default="status", compare=False)
@@ -25,6 +54,8 @@ class Finding:
     commit: str | None = field(default=None, compare=False)
     parent: int = field(default=0, compare=False)
     """For a merge, the parent that the result was compared with."""
+    detail: Step | Weakening | None = None
+    """The false trailer or the unapproved weakening, so that nobody has to parse `cause`."""
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -34,7 +65,7 @@ class Finding:
             "path": self.path,
             "line": self.line or 1,
             "message": self.cause,
-            "fix": self.fix,
+            "fix": str(self.fix),
         }
 
 

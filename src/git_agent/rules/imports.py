@@ -10,14 +10,24 @@ from git_agent.records.lifecycle import NEW
 from git_agent.records.mission import Milestone, Mission, qualified
 from git_agent.records.model import Record, sha256
 from git_agent.records.snapshot import Snapshot
-from git_agent.rules import catalog, contract, milestone, mission, transitions
+from git_agent.rules import contract, milestone, mission, transitions
 from git_agent.rules.approval import lack_of_approval
 from git_agent.rules.change import Change, Move
+from git_agent.rules.checks import LEGALITY
 from git_agent.rules.finding import Finding
+from git_agent.rules.rule import Rule, Scope
+
+IMPORT_UNAPPROVED = Rule(
+    "import-unapproved",
+    Scope.STEP,
+    "An import holds what its manifest lists and, once the policy lists an approver, is approved.",
+    needs_signature=True,
+)
 
 _AGAIN = "undo this change, and let git agent import PATH make it"
 
 
+@LEGALITY.add(order=11)
 def check(change: Change) -> Iterator[Finding]:
     for path, manifest in change.added(ImportManifest):
         if change.authority.policy.needs_signatures and (
@@ -25,9 +35,9 @@ def check(change: Change) -> Iterator[Finding]:
         ):
             cause = f"an import needs an approved decision, and {why}"
             fix = "an approver runs: git agent import PATH --sign-with KEY"
-            yield Finding(catalog.IMPORT_UNAPPROVED, path, cause, fix, key="source")
+            yield Finding(IMPORT_UNAPPROVED, path, cause, fix, key="source")
         for cause in _untruths(change, manifest):
-            yield Finding(catalog.IMPORT_UNAPPROVED, path, cause, _AGAIN, key="records")
+            yield Finding(IMPORT_UNAPPROVED, path, cause, _AGAIN, key="records")
         yield from _carried_on_legally(change, manifest.unfinished)
 
 

@@ -6,18 +6,29 @@ from git_agent.records import layout
 from git_agent.records.decision import Decision
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import NOES, Vote
-from git_agent.rules import catalog
 from git_agent.rules.approval import newly_used
 from git_agent.rules.change import Change, Move
-from git_agent.rules.finding import Finding
+from git_agent.rules.checks import AUTHORITY
+from git_agent.rules.finding import Finding, Restore
 from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.noes import No, Noes, noes_in
+from git_agent.rules.rule import Rule, Scope
 from git_agent.rules.tally import Tally
 from git_agent.rules.vote_subject import CONTRACTS
 from git_agent.rules.weakening import named_by
-from git_agent.text import command, restore
+from git_agent.text import command
+
+NO_DROPPED = Rule(
+    "no-dropped", Scope.GATE, "A signed no is never dropped, nor superseded without a signature."
+)
+REFUSED = Rule(
+    "refused",
+    Scope.GATE,
+    "No update completes a change that was refused, unless each approval of it names that no.",
+)
 
 
+@AUTHORITY.add(order=3)
 def check(change: Change) -> Iterator[Finding]:
     yield from _none_is_dropped(change)
     for move in change.moves_of(Decision):
@@ -47,9 +58,7 @@ def check_code(
         if paths and is_whole and not _is_answered(noes, no, approvals):
             cause = f"this brings all of a change that was refused: {no}"
             ask = ("request", "QUESTION", "--merge-into", ref.removeprefix("refs/heads/"))
-            yield Finding(
-                catalog.REFUSED, paths[0], cause, command("decision", *ask), no.decision_id
-            )
+            yield Finding(REFUSED, paths[0], cause, command("decision", *ask), no.decision_id)
 
 
 def _none_is_dropped(change: Change) -> Iterator[Finding]:
@@ -60,9 +69,7 @@ def _none_is_dropped(change: Change) -> Iterator[Finding]:
         id = vote.statement.question.decision_id
         for no in noes_in(change.before, change.authority).on_decision(id):
             if no.vote == vote:
-                yield Finding(
-                    catalog.NO_DROPPED, path, f"{no}, and this drops that", restore(path), id
-                )
+                yield Finding(NO_DROPPED, path, f"{no}, and this drops that", Restore(path), id)
 
 
 def _is_not_set_aside(change: Change, move: Move[Decision]) -> Iterator[Finding]:
@@ -81,7 +88,7 @@ def _is_not_set_aside(change: Change, move: Move[Decision]) -> Iterator[Finding]
         by = successor.id if successor else "NEW-ID"
         fix = f"an approver runs: {command('decision', 'supersede', move.id, '--by', by)}"
         cause = f"{standing[-1]}, so it cannot become {move.target} without a signature"
-        yield move.finding(catalog.NO_DROPPED, cause, fix)
+        yield move.finding(NO_DROPPED, cause, fix)
 
 
 def _no_refused_weakening(change: Change) -> Iterator[Finding]:
@@ -97,7 +104,7 @@ def _no_refused_weakening(change: Change) -> Iterator[Finding]:
         if is_completed_now and not _is_answered(noes, no, approvals):
             cause = f"this makes all of a contract change that was refused: {no}"
             fix = "drop the commit, and run its command again with --request"
-            yield Finding(catalog.REFUSED, layout.use(approvals[0].id), cause, fix, no.decision_id)
+            yield Finding(REFUSED, layout.use(approvals[0].id), cause, fix, no.decision_id)
 
 
 def _is_answered(noes: Noes, no: No, approvals: Iterable[Decision]) -> bool:

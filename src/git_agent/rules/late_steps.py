@@ -8,32 +8,35 @@ from datetime import datetime
 
 from git_agent.records import gate_subject
 from git_agent.records.decision import Decision
+from git_agent.records.gate_subject import GateSubject
 from git_agent.records.vote import Use
-from git_agent.rules import catalog
 from git_agent.rules.approval import ApprovalStatus
 from git_agent.rules.change import Change
+from git_agent.rules.checks import AUTHORITY
 from git_agent.rules.finding import Finding
-from git_agent.rules.weakening import named_by
+from git_agent.rules.rule import Rule, Scope
 from git_agent.text import command
 
+LATE_STEP = Rule(
+    "late-step",
+    Scope.GATE,
+    "A step that rests on an approval reaches the default branch before that approval expires.",
+)
 
-def check(change: Change, now: datetime) -> Iterator[Finding]:
+
+@AUTHORITY.add(order=5)
+def check(change: Change) -> Iterator[Finding]:
+    now = change.time
     for path, use in change.added(Use):
         decision = change.after.decision(use.decision_id)
-        if not decision or not _allows_a_step(decision):
+        # The use that `gate check --consume` records is over and done, so it may arrive late.
+        if not decision or not GateSubject.of(decision.gate).is_spent_by_a_step:
             continue
         status = ApprovalStatus(decision, change.after, change.authority, now, before=change.before)
         why = status.cause_of("expired")
         if why and not _is_renewed(change, decision, now):
             cause = f"{why}, and what it allows had not reached the default branch by then"
-            yield Finding(catalog.LATE_STEP, path, cause, _fix(decision), decision.id, "at")
-
-
-def _allows_a_step(decision: Decision) -> bool:
-    """The use that `gate check --consume` records is over and done, so it may arrive late."""
-    gate = decision.gate
-    steps = ("waive:", "cancel:", "supersede:", "policy:", "import:")
-    return gate.resource_ref.startswith(steps) or bool(named_by(gate))
+            yield Finding(LATE_STEP, path, cause, _fix(decision), decision.id, "at")
 
 
 def _is_renewed(change: Change, lapsed: Decision, now: datetime) -> bool:

@@ -9,10 +9,16 @@ from git_agent.records.change_set import ChangeSet, Versions
 from git_agent.records.decision import Decision
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
-from git_agent.rules import catalog
 from git_agent.rules.finding import Finding
+from git_agent.rules.rule import Rule, Scope
 from git_agent.rules.tally import change_set_of
 from git_agent.text import command, listed
+
+MERGE_GATE = Rule(
+    "merge-gate",
+    Scope.GATE,
+    "Gated paths of a protected branch change only by whole, approved, unspent changes.",
+)
 
 _Approvals = dict[str, list[str]]
 
@@ -190,7 +196,7 @@ def findings(merge: Merge, cover: Cover) -> Iterator[Finding]:
     for path in sorted(paths):
         cause, fix, id = reasons.get(path, ("no approval covers it", ask, ""))
         cause = f"{path} is gated on {merge.branch}, and {cause}"
-        yield Finding(catalog.MERGE_GATE, path, cause, fix, id)
+        yield Finding(MERGE_GATE, path, cause, fix, id)
 
 
 def _why_not(one: MergeApproval, ask: str) -> tuple[str, str] | None:

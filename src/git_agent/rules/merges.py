@@ -8,14 +8,15 @@ from git_agent.records.renumbering import Renumbering
 from git_agent.records.run import Run
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Use
-from git_agent.rules import catalog
-from git_agent.rules.catalog import Scope
 from git_agent.rules.change import Change
+from git_agent.rules.contract import CONTRACT_WEAKENED
+from git_agent.rules.files import APPEND_ONLY
 from git_agent.rules.finding import Finding
-from git_agent.rules.transitions import changed_fields
+from git_agent.rules.rule import Scope
+from git_agent.rules.transitions import ILLEGAL_STEP, IMMUTABLE_FIELD, RECORD_FROZEN, changed_fields
 from git_agent.rules.weakening import named_by, weakenings
 
-_CLASHES = (catalog.ILLEGAL_STEP, catalog.RECORD_FROZEN, catalog.IMMUTABLE_FIELD)
+_CLASHES = (ILLEGAL_STEP, RECORD_FROZEN, IMMUTABLE_FIELD)
 _WRITTEN_ONCE = tuple(f"{layout.ROOT}/{name}/" for name in ("verdicts", "changes", "imports"))
 
 
@@ -72,7 +73,7 @@ def _took_the_step(other: Snapshot, finding: Finding, change: Change) -> bool:
 def _won_a_clash(other: Snapshot, finding: Finding, change: Change) -> bool:
     """Where both sides moved a record and neither leads to the other, one side is kept whole."""
     lost, kept, merged = (_subject(side, finding) for side in (change.before, other, change.after))
-    if finding.rule is catalog.APPEND_ONLY and finding.path.startswith(_WRITTEN_ONCE):
+    if finding.rule is APPEND_ONLY and finding.path.startswith(_WRITTEN_ONCE):
         return _is_taken_whole(other, finding, change)
     if not lost or not kept or not merged:
         return False
@@ -102,9 +103,7 @@ def _outlived_a_mission(other: Snapshot, finding: Finding, change: Change) -> bo
     if not ended or not going or not result or not ended.is_over or going.is_over:
         return False
     reopens = (finding.record, ended.status, result.status) == (ended.id, "completed", going.status)
-    is_thawed = finding.rule is catalog.RECORD_FROZEN or (
-        finding.rule is catalog.ILLEGAL_STEP and reopens
-    )
+    is_thawed = finding.rule is RECORD_FROZEN or (finding.rule is ILLEGAL_STEP and reopens)
     is_its_own = finding.record.partition("/")[0] == ended.id
     return is_thawed and is_its_own and _has_more(other, change.before, going)
 
@@ -129,19 +128,19 @@ def _joined_a_run(other: Snapshot, finding: Finding, change: Change) -> bool:
     ours, theirs, result = (s.load(Run, finding.path) for s in (change.before, other, change.after))
     if not ours or not theirs or not result:
         return False
-    if finding.rule is catalog.APPEND_ONLY:
+    if finding.rule is APPEND_ONLY:
         return result == theirs and theirs.is_over and not is_behind(theirs, ours)
     known = {event.canonical() for event in (*ours.events, *theirs.events)}
     is_joined = ours.differences(result) == ["events"] and all(
         event.canonical() in known for event in result.events
     )
-    return finding.rule is catalog.RECORD_FROZEN and is_joined
+    return finding.rule is RECORD_FROZEN and is_joined
 
 
 def _won_a_rewording(other: Snapshot, finding: Finding, change: Change) -> bool:
     """Both sides changed one assertion, each with its own approval. One of them is kept."""
     mission = change.after.mission(finding.record.partition("/")[0])
-    if finding.rule is not catalog.CONTRACT_WEAKENED or not mission:
+    if finding.rule is not CONTRACT_WEAKENED or not mission:
         return False
     spent = (
         other.decision(use.decision_id)
@@ -151,7 +150,7 @@ def _won_a_rewording(other: Snapshot, finding: Finding, change: Change) -> bool:
     approved = {one.of for decision in spent if decision for one in named_by(decision.gate)}
     approved -= {one.of for one in weakenings(other, change.after, mission)}
     lowered = weakenings(change.before, change.after, mission)
-    return any(one.of in approved and str(one) in finding.cause for one in lowered)
+    return any(one.of in approved and one == finding.detail for one in lowered)
 
 
 def _is_taken_whole(other: Snapshot, finding: Finding, change: Change) -> bool:

@@ -10,11 +10,26 @@ from git_agent.records import layout
 from git_agent.records.lifecycle import NEW, Step
 from git_agent.records.model import Record
 from git_agent.records.trailers import Declaration, trailer
-from git_agent.rules import catalog
 from git_agent.rules.change import Change, Move
 from git_agent.rules.finding import Finding
+from git_agent.rules.rule import Rule, Scope
 from git_agent.rules.transitions import next_command, steps_allowed
 from git_agent.text import clip, one_line, same_name
+
+MALFORMED_TRAILER = Rule(
+    "malformed-trailer", Scope.MESSAGE, "A trailer of ours reads `ID FROM -> TO by ACTOR`."
+)
+FALSE_TRAILER = Rule(
+    "false-trailer", Scope.MESSAGE, "A trailer names a step that the files show, now or earlier."
+)
+SKIPPED_STEP = Rule(
+    "skipped-step",
+    Scope.MESSAGE,
+    "A new commit takes one undeclared step for each record. Merges and squashes may take more.",
+)
+MESSAGE_TOO_LONG = Rule(
+    "message-too-long", Scope.MESSAGE, "A commit message stays within the limit of size."
+)
 
 _REWORD = "remove that line from the commit message or, if the commit is shared: git agent repair"
 
@@ -22,10 +37,10 @@ _REWORD = "remove that line from the commit message or, if the commit is shared:
 def check(change: Change, declared: Declaration) -> Iterator[Finding]:
     if declared.is_too_long:
         cause = f"the commit message is longer than {limits.MESSAGE_BYTES:,} bytes"
-        yield Finding(catalog.MESSAGE_TOO_LONG, layout.POLICY, cause, "shorten it", line=1)
+        yield Finding(MESSAGE_TOO_LONG, layout.POLICY, cause, "shorten it", line=1)
     for line in declared.malformed:
         cause = f"the trailer `{clip(line, 120)}` does not read `ID FROM -> TO by ACTOR`"
-        yield Finding(catalog.MALFORMED_TRAILER, layout.POLICY, cause, _REWORD, line=1)
+        yield Finding(MALFORMED_TRAILER, layout.POLICY, cause, _REWORD, line=1)
     moved = {move.id for move in change.moves}
     for id, claims in by_record(declared.steps).items():
         path, record = change.after.locate(id)
@@ -33,7 +48,9 @@ def check(change: Change, declared: Declaration) -> Iterator[Finding]:
         for claim in claims:
             if why := _untruth(change, claim, _Account(record, left, claims[-1]), moved):
                 cause = f"the trailer `{clip(trailer(claim), 200)}` is false: {why}"
-                yield Finding(catalog.FALSE_TRAILER, path or layout.POLICY, cause, _REWORD, id)
+                yield Finding(
+                    FALSE_TRAILER, path or layout.POLICY, cause, _REWORD, id, detail=claim
+                )
 
 
 class _Account(NamedTuple):
@@ -86,7 +103,7 @@ def skipped_steps(change: Change, steps: Sequence[Step]) -> Iterator[Finding]:
             allowed = steps_allowed(move.lifecycle, move.source)
             cause = f"{move.id} goes from {move.source} to {move.target} at once; {allowed}"
             fix = next_command(move.lifecycle, move.id, move.source, move.target)
-            yield move.finding(catalog.SKIPPED_STEP, cause, fix)
+            yield move.finding(SKIPPED_STEP, cause, fix)
 
 
 def by_record(steps: Iterable[Step]) -> dict[str, list[Step]]:

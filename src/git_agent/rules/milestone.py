@@ -8,16 +8,39 @@ from git_agent.records.contract import Assertion
 from git_agent.records.evidence import Result
 from git_agent.records.mission import Milestone, Mission, qualified
 from git_agent.records.waitpoint import Waitpoint
-from git_agent.rules import catalog
 from git_agent.rules.approval import lack_of_approval
 from git_agent.rules.attestation import review_of
 from git_agent.rules.change import Change, Move
-from git_agent.rules.finding import Finding
+from git_agent.rules.checks import LEGALITY
+from git_agent.rules.files import APPEND_ONLY
+from git_agent.rules.finding import Finding, Restore
 from git_agent.rules.mission import adding_an_assertion, lack_of_evidence, waitpoints_left
+from git_agent.rules.rule import Rule, Scope
 from git_agent.rules.transitions import next_command
-from git_agent.text import clip, command, listed, restore
+from git_agent.text import clip, command, listed
+
+MILESTONE_DEPENDENCIES = Rule(
+    "milestone-dependencies", Scope.STATE, "Dependencies exist and have no cycle."
+)
+MILESTONE_START = Rule(
+    "milestone-start",
+    Scope.STEP,
+    "Starting needs an active mission, and every dependency passed or waived.",
+)
+MILESTONE_EVIDENCE = Rule(
+    "milestone-evidence",
+    Scope.STEP,
+    "Passing needs an assertion, and passing evidence for each blocking one as it is worded now.",
+)
+MILESTONE_WAIVER = Rule(
+    "milestone-waiver",
+    Scope.STEP,
+    "Waiving a milestone that is not optional needs an approved decision for `waive:M/MS`.",
+    needs_signature=True,
+)
 
 
+@LEGALITY.add(order=8)
 def check(change: Change) -> Iterator[Finding]:
     for mission in change.missions:
         yield from _dependencies(mission)
@@ -37,7 +60,7 @@ def _dependencies(mission: Mission) -> Iterator[Finding]:
     def finding(milestone_id: str, cause: str) -> Finding:
         path, id = layout.mission(mission.id), qualified(mission.id, milestone_id)
         fix = "correct depends_on"
-        return Finding(catalog.MILESTONE_DEPENDENCIES, path, f"{id} {cause}", fix, id, "depends_on")
+        return Finding(MILESTONE_DEPENDENCIES, path, f"{id} {cause}", fix, id, "depends_on")
 
     for milestone in mission.milestones:
         if unknown := [id for id in milestone.depends_on if id not in mission.by_id]:
@@ -56,12 +79,12 @@ def _starting(change: Change, mission: Mission, move: Move[Milestone]) -> Iterat
     if not _was_ever_active(change, mission):
         cause = f"{move.id} cannot start while {mission.id} is {mission.status}"
         fix = next_command(mission.lifecycle, mission.id, mission.status, "active")
-        yield move.finding(catalog.MILESTONE_START, cause, fix)
+        yield move.finding(MILESTONE_START, cause, fix)
     elif unmet:
         first, verb = mission.by_id[unmet[0]], "is" if len(unmet) == 1 else "are"
         cause = f"{move.id} cannot start until {listed(unmet)} {verb} passed or waived"
         fix = next_command(move.lifecycle, qualified(mission.id, first.id), first.status, "passed")
-        yield move.finding(catalog.MILESTONE_START, cause, fix)
+        yield move.finding(MILESTONE_START, cause, fix)
 
 
 def _was_ever_active(change: Change, mission: Mission) -> bool:
@@ -83,7 +106,7 @@ def _passing(change: Change, mission: Mission, move: Move[Milestone]) -> Iterato
     )
     if not new.assertions and not old.assertions:
         cause = f"{move.id} has no assertion, so nothing shows that it passed"
-        yield move.finding(catalog.MILESTONE_EVIDENCE, cause, adding_an_assertion(move.id))
+        yield move.finding(MILESTONE_EVIDENCE, cause, adding_an_assertion(move.id))
         return
     # An assertion that this very change adds or rewords may have come after the pass.
     # Completing the mission asks for its evidence in any case.
@@ -101,7 +124,7 @@ def _passing(change: Change, mission: Mission, move: Move[Milestone]) -> Iterato
         elif not result and assertion.id in owed_ids:
             latest = change.after.evidence(mission.id, move.after.id).latest(assertion)
             cause, fix = lack_of_evidence(move.id, assertion, latest)
-            yield move.finding(catalog.MILESTONE_EVIDENCE, f"{move.id} cannot pass: {cause}", fix)
+            yield move.finding(MILESTONE_EVIDENCE, f"{move.id} cannot pass: {cause}", fix)
 
 
 def proof(
@@ -127,7 +150,7 @@ def _keeps_its_evidence(
     if lost := sorted(old - new):
         path = layout.evidence(mission.id, move.after.id)
         cause = f"{move.id} passed on evidence for {', '.join(lost)}, which is gone"
-        yield Finding(catalog.APPEND_ONLY, path, cause, restore(path), move.id, "results")
+        yield Finding(APPEND_ONLY, path, cause, Restore(path), move.id, "results")
 
 
 def _waiving(change: Change, mission: Mission, move: Move[Milestone]) -> Iterator[Finding]:
@@ -142,4 +165,4 @@ def _waiving(change: Change, mission: Mission, move: Move[Milestone]) -> Iterato
         for asked in change.after.decisions_about(gate):
             if asked.status == "open":
                 fix = f"an approver runs: {command('decision', 'approve', asked.id)}"
-        yield move.finding(catalog.MILESTONE_WAIVER, cause, fix)
+        yield move.finding(MILESTONE_WAIVER, cause, fix)

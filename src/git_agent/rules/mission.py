@@ -9,14 +9,33 @@ from git_agent.records.lifecycle import NEW
 from git_agent.records.mission import Mission, qualified
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.waitpoint import Waitpoint
-from git_agent.rules import catalog
 from git_agent.rules.attestation import review_of
 from git_agent.rules.change import Change, Move
+from git_agent.rules.checks import LEGALITY
 from git_agent.rules.finding import Finding
+from git_agent.rules.rule import Rule, Scope
 from git_agent.rules.transitions import next_command
 from git_agent.text import command, listed
 
+MISSION_ASSERTIONS = Rule(
+    "mission-assertions",
+    Scope.STEP,
+    "Activating needs a blocking assertion for every milestone that is not optional.",
+)
+MISSION_WAITPOINT = Rule(
+    "mission-waitpoint",
+    Scope.STEP,
+    "Blocking needs a pending or blocked waitpoint of the mission, and resuming needs none left.",
+)
+MISSION_INCOMPLETE = Rule(
+    "mission-incomplete",
+    Scope.STATE,
+    "A completed mission has every milestone passed or waived, no waitpoint left, and passing "
+    "evidence for each blocking assertion of its own and of its passed milestones.",
+)
 
+
+@LEGALITY.add(order=7)
 def check(change: Change) -> Iterator[Finding]:
     for move in change.moves_of(Mission):
         if move.enters("active"):
@@ -31,7 +50,7 @@ def check(change: Change) -> Iterator[Finding]:
         if mission and mission.status == "completed" and added.after.is_waiting:
             cause = f"{mission.id} is completed, so {added.id} cannot hold it up"
             fix = command("waitpoint", "cancel", added.id)
-            yield added.finding(catalog.MISSION_INCOMPLETE, cause, fix, "mission_id")
+            yield added.finding(MISSION_INCOMPLETE, cause, fix, "mission_id")
 
 
 def waitpoints_left(change: Change, mission_id: str) -> list[Waitpoint]:
@@ -65,7 +84,7 @@ def _activating(change: Change, move: Move[Mission]) -> Iterator[Finding]:
     if bare:
         cause = f"{move.id} cannot be activated: there is no blocking assertion for {listed(bare)}"
         fix = adding_an_assertion(qualified(move.id, bare[0]))
-        yield move.finding(catalog.MISSION_ASSERTIONS, cause, fix)
+        yield move.finding(MISSION_ASSERTIONS, cause, fix)
 
 
 def _blocking(change: Change, move: Move[Mission]) -> Iterator[Finding]:
@@ -74,18 +93,18 @@ def _blocking(change: Change, move: Move[Mission]) -> Iterator[Finding]:
     if not change.after.waiting_in(move.id) and move.id not in passed_through:
         cause = f"{move.id} cannot be blocked, since no waitpoint holds it up"
         fix = command("mission", "block", move.id, "-m", "REASON")
-        yield move.finding(catalog.MISSION_WAITPOINT, cause, fix)
+        yield move.finding(MISSION_WAITPOINT, cause, fix)
 
 
 def _resuming(change: Change, move: Move[Mission]) -> Iterator[Finding]:
     for waitpoint in waitpoints_left(change, move.id):
         cause = f"{move.id} cannot resume while {waitpoint.id} is {waitpoint.status}"
-        yield move.finding(catalog.MISSION_WAITPOINT, cause, _way_past(waitpoint))
+        yield move.finding(MISSION_WAITPOINT, cause, _way_past(waitpoint))
 
 
 def _completing(change: Change, move: Move[Mission]) -> Iterator[Finding]:
     def finding(cause: str, fix: str) -> Finding:
-        return move.finding(catalog.MISSION_INCOMPLETE, f"{move.id} cannot complete: {cause}", fix)
+        return move.finding(MISSION_INCOMPLETE, f"{move.id} cannot complete: {cause}", fix)
 
     mission = move.after
     for waitpoint in change.after.waiting_in(move.id):

@@ -11,7 +11,7 @@ from functools import cached_property, lru_cache
 from git_agent.records import layout
 from git_agent.records.change_set import Versions, versions_of
 from git_agent.records.decision import Decision, Gate
-from git_agent.records.gate_subject import resumed, resumption
+from git_agent.records.gate_subject import can_open, resumed, resumption
 from git_agent.records.model import instant
 from git_agent.records.snapshot import Snapshot, successors
 from git_agent.records.vote import NOES, Statement, Vote
@@ -58,6 +58,11 @@ class No:
         if is_same_decision and said.verdict == "revise" and later.round > said.round:
             return True
         return not said.origin and instant(later.at) > instant(said.at)
+
+    def is_answered_in(self, approval: Statement) -> bool:
+        """Return whether an approval names this no, and says yes if either gate needs a yes."""
+        gates = self.gate, approval.question.gate
+        return self.is_named_by(approval) and all(can_open(g, approval.option) for g in gates)
 
     def __str__(self) -> str:
         said = self.statement
@@ -110,7 +115,7 @@ class Noes:
     def is_answered_by(self, no: No, tally: Tally) -> bool:
         """Return whether a quorum of one decision names the no, or put it in the no's place."""
         decision = tally.decision
-        naming = filter(no.is_named_by, tally.counted("approve"))
+        naming = (said for said in tally.counted("approve") if no.is_answered_in(said))
         handovers = (
             said
             for said in self._lifting(no, no.decision_id, "supersede")
@@ -154,7 +159,8 @@ class Noes:
             # It had its quorum when it landed. Raising the quorum brings no old stop back.
             said = (vote.statement for vote in tally.votes)
             needed = min(needed, len(_signers(one for one in said if one.verdict == "approve")))
-        return len(_signers(self._lifting(no, decision.id, "approve"))) >= max(needed, 1)
+        approvals = filter(no.is_answered_in, self._lifting(no, decision.id, "approve"))
+        return len(_signers(approvals)) >= max(needed, 1)
 
     def _lifting(self, no: No, decision_id: str, verdict: str) -> Iterator[Statement]:
         """Yield the votes that name a no. One that has landed outlives its key."""

@@ -6,13 +6,28 @@ from git_agent.names import ALLOW_POLICY_KEY
 from git_agent.records import gate_subject, layout
 from git_agent.records.policy import Policy
 from git_agent.records.vote import Use
-from git_agent.rules import catalog
 from git_agent.rules.approval import spending_objection
-from git_agent.rules.catalog import Rule
 from git_agent.rules.change import Change
+from git_agent.rules.checks import AUTHORITY, LEGALITY
 from git_agent.rules.finding import Finding
+from git_agent.rules.rule import Rule, Scope
+from git_agent.rules.transitions import IMMUTABLE_FIELD
+
+POLICY_CHANGE = Rule(
+    "policy-change",
+    Scope.FORWARD,
+    "Once the policy lists an approver, changing it needs a signed approval of that exact change, "
+    "and an approver remains.",
+)
+FIRST_APPROVER = Rule(
+    "first-approver",
+    Scope.FORWARD,
+    "A server that already has commits takes the first approver only if its administrator agrees.",
+)
 
 
+@LEGALITY.add(order=3)
+@AUTHORITY.add(order=1)
 def check(change: Change) -> Iterator[Finding]:
     if change.before.file(layout.POLICY) == change.after.file(layout.POLICY):
         return
@@ -30,18 +45,18 @@ def check(change: Change) -> Iterator[Finding]:
             return
         if authority.trunk:
             cause = "the default branch has approvers, so no branch sets a policy of its own"
-            yield _finding(catalog.POLICY_CHANGE, cause, "merge the default branch first")
+            yield _finding(POLICY_CHANGE, cause, "merge the default branch first")
             return
         is_allowed = any(entry.endswith(f"..{new_digest}") for entry in allowed)
         if new.needs_signatures and authority.administrator.guards_enrolment and not is_allowed:
             names = ", ".join(approver.name for approver in new.approver)
             cause = f"this enrols the first approver ({names}), and nobody can sign for that yet"
             fix = f"the administrator checks the key, then runs where this check runs: {allow}"
-            yield _finding(catalog.FIRST_APPROVER, cause, fix)
+            yield _finding(FIRST_APPROVER, cause, fix)
     elif new.needs_signatures and (why := _lack_of_approval(change)):
         cause = f"changing the policy needs a signed approval of that exact change, and {why}"
         fix = f"git agent policy propose {layout.POLICY}; after a lost key, the administrator runs:"
-        yield _finding(catalog.POLICY_CHANGE, cause, f"{fix} {allow}")
+        yield _finding(POLICY_CHANGE, cause, f"{fix} {allow}")
     if old:
         yield from beyond_approval(old, new)
 
@@ -62,10 +77,10 @@ def beyond_approval(old: Policy, new: Policy) -> Iterator[Finding]:
     """The changes that no signature allows."""
     if old.needs_signatures and not new.needs_signatures:
         add = "first: git agent policy add-approver NAME --key FILE"
-        yield _finding(catalog.POLICY_CHANGE, "the last approver cannot be removed", add)
+        yield _finding(POLICY_CHANGE, "the last approver cannot be removed", add)
     if old.project != new.project:
         cause = "the project's id can never change, since every signature covers it"
-        yield _finding(catalog.IMMUTABLE_FIELD, cause, f'keep project = "{old.project}"', "project")
+        yield _finding(IMMUTABLE_FIELD, cause, f'keep project = "{old.project}"', "project")
 
 
 def allowance(old_digest: str, new_digest: str) -> str:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from git_agent.records import gate_subject, layout
 from git_agent.records.decision import Decision
+from git_agent.records.gate_subject import Scheme
 from git_agent.records.redacting import redacted
 from git_agent.records.redaction import Redaction
 from git_agent.records.snapshot import Snapshot
@@ -27,7 +28,7 @@ def after_redactions(change: Change) -> Change:
 
 
 def redaction_of(decision: Decision, snapshot: Snapshot) -> Redaction | None:
-    digest = gate_subject.redaction_digest(decision.gate)
+    digest = gate_subject.name_in(decision.gate, Scheme.REDACT)
     return snapshot.load(Redaction, layout.redaction(digest)) if digest else None
 
 

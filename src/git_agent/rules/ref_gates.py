@@ -10,12 +10,20 @@ from datetime import datetime
 from git_agent.records import gate_subject, layout
 from git_agent.records.decision import Decision, Gate
 from git_agent.records.snapshot import Snapshot
-from git_agent.rules import catalog
 from git_agent.rules.approval import ApprovalStatus
-from git_agent.rules.catalog import Rule
 from git_agent.rules.finding import Finding
 from git_agent.rules.governing_policy import GoverningPolicy
+from git_agent.rules.rule import Rule, Scope
 from git_agent.text import command
+
+RELEASE_GATE = Rule(
+    "release-gate", Scope.GATE, "A protected tag needs an approval for its name and its code."
+)
+REWRITE_GATE = Rule(
+    "rewrite-gate",
+    Scope.GATE,
+    "Force-pushing, moving or deleting a protected ref needs an approval for its exact tip.",
+)
 
 
 @dataclass(frozen=True)
@@ -32,7 +40,7 @@ def check_release(
 ) -> GateResult:
     gate = gate_subject.release(tag, tagged.code_digest)
     ask = command("decision", "request", f"Release {tag}?", "--release", tag)
-    return _check_on_trunk(catalog.RELEASE_GATE, f"the tag {tag}", [gate], ask, authority, now)
+    return _check_on_trunk(RELEASE_GATE, f"the tag {tag}", [gate], ask, authority, now)
 
 
 def check_rewrite(
@@ -54,7 +62,7 @@ def check_rewrite(
         gates = [gate_subject.deletion(ref, tip) for tip in tips]
         what, subject = f"deleting {ref}", ["--delete", ref]
     ask = command("decision", "request", f"Allow {what}?", *subject)
-    return _check_on_trunk(catalog.REWRITE_GATE, what, gates, ask, authority, now)
+    return _check_on_trunk(REWRITE_GATE, what, gates, ask, authority, now)
 
 
 def _check_on_trunk(

@@ -11,8 +11,15 @@ from collections.abc import Iterable, Iterator
 from git_agent.records import layout
 from git_agent.records.path_patterns import folded
 from git_agent.records.policy import Policy
-from git_agent.rules import catalog
 from git_agent.rules.finding import Finding
+from git_agent.rules.rule import Rule, Scope
+
+REF_NAME = Rule(
+    "ref-name",
+    Scope.GATE,
+    "With an approver, no ref replaces an object, or could be taken for the default branch, a "
+    "protected ref or a name of git's own.",
+)
 
 _HEADS, _TAGS = "refs/heads/", "refs/tags/"
 _USUAL_REMOTE = re.compile("(?:remotes/[^/]+|origin|upstream)/(.+)")
@@ -95,4 +102,4 @@ def _readings(ref: str) -> list[str]:
 
 
 def _finding(cause: str, fix: str) -> Finding:
-    return Finding(catalog.REF_NAME, layout.POLICY, cause, fix, key="protect")
+    return Finding(REF_NAME, layout.POLICY, cause, fix, key="protect")

@@ -11,15 +11,25 @@ from git_agent.records.model import instant
 from git_agent.records.snapshot import Snapshot, successors
 from git_agent.records.vote import Question, Statement, Vote
 from git_agent.records.waitpoint import Waitpoint
-from git_agent.rules import catalog
 from git_agent.rules.change import Change, Move
+from git_agent.rules.checks import AUTHORITY
 from git_agent.rules.finding import Finding
 from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.noes import No, noes_in
+from git_agent.rules.rule import Rule, Scope
 from git_agent.text import command
 
+STOPPED = Rule(
+    "stopped",
+    Scope.GATE,
+    "A stopped mission passes and completes nothing, and a refused waitpoint goes on waiting, "
+    "until an approver lifts the no.",
+)
 
-def check(change: Change, now: datetime) -> Iterator[Finding]:
+
+@AUTHORITY.add(order=4)
+def check(change: Change) -> Iterator[Finding]:
+    now = change.time
     for move in change.moves_of(Waitpoint):
         if not _still_waits(change, move):
             for no in holding_waitpoint(change, move.before or move.after, now)[:1]:
@@ -27,7 +37,7 @@ def check(change: Change, now: datetime) -> Iterator[Finding]:
                 fix = (
                     f"an approver runs: {command('waitpoint', 'cancel', move.id, '--key', 'FILE')}"
                 )
-                yield move.finding(catalog.STOPPED, cause, fix)
+                yield move.finding(STOPPED, cause, fix)
     for step in change.moves:
         is_resumed = (step.source, step.target) == ("blocked", "active")
         is_finished = step.source != step.target and step.target in ("passed", "completed")
@@ -35,7 +45,7 @@ def check(change: Change, now: datetime) -> Iterator[Finding]:
             mission_id = step.id.partition("/")[0]
             for no in holding_mission(change, mission_id, now, step.target == "completed")[:1]:
                 cause = f"{step.id} cannot be {step.target} while {mission_id} is stopped: {no}"
-                yield step.finding(catalog.STOPPED, cause, _way_on(change.after, no, mission_id))
+                yield step.finding(STOPPED, cause, _way_on(change.after, no, mission_id))
 
 
 def holding_waitpoint(change: Change, waitpoint: Waitpoint, now: datetime) -> list[No]:

@@ -7,14 +7,24 @@ from functools import cached_property
 from git_agent.records import gate_subject, layout
 from git_agent.records.change_set import ChangeSet
 from git_agent.records.decision import Decision, Gate, Verdict
+from git_agent.records.gate_subject import Scheme
 from git_agent.records.model import instant
 from git_agent.records.policy import Policy, Protection
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import NOES, Question, Statement, Vote
-from git_agent.rules import catalog
-from git_agent.rules.catalog import Rule
+from git_agent.rules.decision import SELF_APPROVAL
+from git_agent.rules.rule import Rule, Scope
 from git_agent.rules.signature import named_key, signing_key
 from git_agent.text import same_name
+
+BAD_SIGNATURE = Rule(
+    "bad-signature", Scope.STEP, "A verdict file is signed over its own content, for this project."
+)
+NOT_ENTITLED = Rule(
+    "not-entitled",
+    Scope.STEP,
+    "A verdict file is signed by the approver that it names, who may approve that action.",
+)
 
 
 def key_of(vote: Vote) -> bytes | None:
@@ -28,7 +38,7 @@ def defect_of(vote: Vote, policy: Policy) -> tuple[Rule, str] | None:
     """Say why this policy does not accept a vote, whichever question it answers."""
     statement = vote.statement
     if statement.redacted_from and statement.verdict not in NOES:
-        return catalog.BAD_SIGNATURE, "was redacted, so it no longer proves anything"
+        return BAD_SIGNATURE, "was redacted, so it no longer proves anything"
     is_by_name = statement.verdict == "revoke" and not (vote.signature or policy.needs_signatures)
     if is_by_name and statement.question.project == policy.project:
         return None
@@ -39,15 +49,15 @@ def signer_defect(vote: Vote, policy: Policy) -> tuple[Rule, str] | None:
     """Say why a vote is not the word of someone whom this policy entitles to its action."""
     statement = vote.statement
     if statement.question.project != policy.project:
-        return catalog.BAD_SIGNATURE, "was made for another project"
+        return BAD_SIGNATURE, "was made for another project"
     key = key_of(vote)
     if key is None:
-        return catalog.BAD_SIGNATURE, "has no valid signature over its content"
+        return BAD_SIGNATURE, "has no valid signature over its content"
     approver = policy.holder_of(key)
     if approver is None:
-        return catalog.NOT_ENTITLED, "is signed by a key that the policy in force does not list"
+        return NOT_ENTITLED, "is signed by a key that the policy in force does not list"
     if not same_name(approver.name, statement.approver):
-        return catalog.NOT_ENTITLED, f"is signed by the key of {approver.name}"
+        return NOT_ENTITLED, f"is signed by the key of {approver.name}"
     return _lack_of_entitlement(statement, policy)
 
 
@@ -56,7 +66,7 @@ def _lack_of_entitlement(statement: Statement, policy: Policy) -> tuple[Rule, st
     action = statement.question.gate.action
     entitled = policy.approver if statement.verdict == "stop" else policy.entitled(action)
     if policy.named(statement.approver) not in entitled:
-        return catalog.NOT_ENTITLED, f"is for {action}, which is not theirs to decide"
+        return NOT_ENTITLED, f"is for {action}, which is not theirs to decide"
     return None
 
 
@@ -67,7 +77,7 @@ def lack_of_standing(statement: Statement, policy: Policy) -> tuple[Rule, str] |
         return defect
     withdraws = statement.verdict in ("revoke", "supersede", "stop")
     if not withdraws and not policy.may_answer(name, question.requested_by, question.gate.action):
-        return catalog.SELF_APPROVAL, "is on their own request, which only a sole approver may sign"
+        return SELF_APPROVAL, "is on their own request, which only a sole approver may sign"
     return None
 
 
@@ -157,5 +167,5 @@ class Tally:
 
 
 def change_set_of(gate: Gate, snapshot: Snapshot) -> ChangeSet | None:
-    parts = gate_subject.split(gate, "merge") if gate.action == "merge" else None
+    parts = gate_subject.name_and_version(gate, Scheme.MERGE)
     return snapshot.load(ChangeSet, layout.change_set(parts[1])) if parts else None

@@ -9,10 +9,25 @@ from git_agent.records.lifecycle import NEW, Lifecycle
 from git_agent.records.mission import Milestone, Mission
 from git_agent.records.model import Record, instant
 from git_agent.records.run import Run
-from git_agent.rules import catalog
 from git_agent.rules.change import Change, Move
-from git_agent.rules.finding import Finding
-from git_agent.text import command, restore
+from git_agent.rules.checks import LEGALITY
+from git_agent.rules.files import APPEND_ONLY
+from git_agent.rules.finding import Finding, Restore
+from git_agent.rules.rule import Rule, Scope
+from git_agent.text import command
+
+ILLEGAL_STEP = Rule(
+    "illegal-step", Scope.FORWARD, "Legal steps lead from a record's old state to its new one."
+)
+IMMUTABLE_FIELD = Rule(
+    "immutable-field",
+    Scope.FORWARD,
+    "`created_at`, `requested_by`, `expires_at`, the project's id, and the mission of a waitpoint "
+    "or a run never change.",
+)
+RECORD_FROZEN = Rule(
+    "record-frozen", Scope.FORWARD, "A record in a final state changes only by being superseded."
+)
 
 _SET_BY_SUPERSEDING = {
     "status",
@@ -30,11 +45,12 @@ _ARGUMENTS = {
 }
 
 
+@LEGALITY.add(order=2)
 def check(change: Change) -> Iterator[Finding]:
     for move in change.moves:
         if not move.lifecycle.reaches(move.source, move.target):
             found = illegal_step(move.lifecycle, move.id, move.path, move.source, move.target)
-            yield replace(found, fix=f"{restore(move.path)} && {found.fix}")
+            yield replace(found, fix=Restore(move.path, f" && {found.fix}"))
         elif move.before:
             yield from _keeps_what_is_fixed(move, changed_fields(move.before, move.after))
     yield from _finished_missions_are_frozen(change)
@@ -45,7 +61,7 @@ def illegal_step(lifecycle: Lifecycle, id: str, path: str, source: str, target: 
     state = f"already {source}" if source == target else f"{source}, and cannot become {target}"
     cause = f"{lifecycle.kind} {id} is {state}; {steps_allowed(lifecycle, source)}"
     fix = next_command(lifecycle, id, source, target)
-    return Finding(catalog.ILLEGAL_STEP, path, cause, fix, id)
+    return Finding(ILLEGAL_STEP, path, cause, fix, id)
 
 
 def steps_allowed(lifecycle: Lifecycle, state: str) -> str:
@@ -77,12 +93,12 @@ def changed_fields(old: Record, new: Record) -> list[str]:
 def _keeps_what_is_fixed(move: Move[Any], changed: list[str]) -> Iterator[Finding]:
     if fixed := [name for name in changed if name in move.after.immutable]:
         cause = f"{', '.join(fixed)} of {move.id} can never change"
-        yield move.finding(catalog.IMMUTABLE_FIELD, cause, restore(move.path), fixed[0])
+        yield move.finding(IMMUTABLE_FIELD, cause, Restore(move.path), fixed[0])
     elif move.lifecycle.is_final(move.source):
         allowed = _SET_BY_SUPERSEDING if move.source != move.target else ()
         if edited := [name for name in changed if name not in allowed]:
             cause = f"{move.id} is {move.source}, so its {', '.join(edited)} cannot change"
-            yield move.finding(catalog.RECORD_FROZEN, cause, restore(move.path), edited[0])
+            yield move.finding(RECORD_FROZEN, cause, Restore(move.path), edited[0])
 
 
 def _finished_missions_are_frozen(change: Change) -> Iterator[Finding]:
@@ -91,7 +107,7 @@ def _finished_missions_are_frozen(change: Change) -> Iterator[Finding]:
         mission = change.before.load(Mission, move.path)
         if mission and mission.is_over and move.before != move.after:
             cause = f"{mission.id} is {mission.status}, so its milestones cannot change"
-            yield move.finding(catalog.RECORD_FROZEN, cause, restore(move.path))
+            yield move.finding(RECORD_FROZEN, cause, Restore(move.path))
     for path in change.paths:
         place = layout.place_of(path)
         if not place or not place.model or path == layout.mission(place.id):
@@ -101,7 +117,7 @@ def _finished_missions_are_frozen(change: Change) -> Iterator[Finding]:
             continue
         if change.before.parse(path) != change.after.parse(path):
             cause = f"{mission.id} is {mission.status}, so its contract and evidence cannot change"
-            yield Finding(catalog.RECORD_FROZEN, path, cause, restore(path), mission.id)
+            yield Finding(RECORD_FROZEN, path, cause, Restore(path), mission.id)
 
 
 def _runs_keep_their_events(change: Change) -> Iterator[Finding]:
@@ -112,4 +128,4 @@ def _runs_keep_their_events(change: Change) -> Iterator[Finding]:
         kept = {event.canonical() for event in move.after.events}
         if any(event.canonical() not in kept for event in move.before.events):
             cause = f"an event of {move.id} is changed or gone"
-            yield move.finding(catalog.APPEND_ONLY, cause, restore(move.path), "events")
+            yield move.finding(APPEND_ONLY, cause, Restore(move.path), "events")

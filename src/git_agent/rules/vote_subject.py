@@ -6,6 +6,7 @@ from typing import NamedTuple, cast
 from git_agent.records import gate_subject
 from git_agent.records.change_set import Versions
 from git_agent.records.decision import Gate
+from git_agent.records.gate_subject import GateSubject, Scheme
 from git_agent.records.policy import Policy
 from git_agent.records.tree import File
 from git_agent.rules.weakening import named_by
@@ -44,9 +45,9 @@ def subject_of(gate: Gate, versions: Versions, policy: Policy) -> Subject:
     if weakenings := named_by(gate):
         return Subject(CONTRACTS, frozenset(weakenings))
     # The tip is left out, since every commit of a record moves it, a refusal's included.
-    match gate_subject.subject_of(gate):
-        case ("force-push", name, ends):
-            return Subject(f"force-push {name}", frozenset([ends.partition("..")[2]]))
-        case ("delete", name, _):
+    match GateSubject.of(gate):
+        case (Scheme.FORCE_PUSH, name, _) as subject:
+            return Subject(f"force-push {name}", frozenset([subject.tip_and_code[1]]))
+        case (Scheme.DELETE, name, _):
             return Subject(f"delete {name}", frozenset([name]))
     return Subject(f"{gate.action} {gate.resource_ref}", frozenset([gate.resource_ref]))

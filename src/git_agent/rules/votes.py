@@ -5,16 +5,26 @@ from collections.abc import Iterator
 from git_agent.records.decision import STATUS_AFTER, VERDICT_OF, Decision
 from git_agent.records.model import instant
 from git_agent.records.vote import Statement, Use, Vote
-from git_agent.rules import catalog
 from git_agent.rules.approval import shortfall, step_objection
-from git_agent.rules.catalog import Rule
 from git_agent.rules.change import Change, Move
-from git_agent.rules.decision import gives_verdict
+from git_agent.rules.checks import LEGALITY
+from git_agent.rules.decision import SELF_APPROVAL, gives_verdict
 from git_agent.rules.finding import Finding
-from git_agent.rules.tally import Tally, defect_of
+from git_agent.rules.rule import Rule, Scope
+from git_agent.rules.tally import BAD_SIGNATURE, Tally, defect_of
 from git_agent.text import command, same_name
 
+VERDICT_UNSIGNED = Rule(
+    "verdict-unsigned",
+    Scope.STEP,
+    "Once the policy lists an approver, a verdict, or superseding one, rests on enough "
+    "signatures over the question as it stands.",
+    needs_signature=True,
+)
+APPROVAL_USE = Rule("approval-use", Scope.STEP, "Only a valid approval is marked as used.")
 
+
+@LEGALITY.add(order=5)
 def check(change: Change) -> Iterator[Finding]:
     yield from _new_votes_are_entitled(change)
     yield from _used_approvals_are_valid(change)
@@ -32,7 +42,7 @@ def _new_votes_are_entitled(change: Change) -> Iterator[Finding]:
     for path, vote in change.added(Vote):
         if vote.statement.redacted_from:
             why = "comes in redacted, so its signature cannot be checked"
-            yield refusal_of(vote.statement, (catalog.BAD_SIGNATURE, why), path)
+            yield refusal_of(vote.statement, (BAD_SIGNATURE, why), path)
         elif defect := defect_of(vote, change.authority.policy):
             yield refusal_of(vote.statement, defect, path)
 
@@ -41,10 +51,10 @@ def refusal_of(statement: Statement, defect: tuple[Rule, str], path: str) -> Fin
     id, (rule, why) = statement.question.decision_id, defect
     cause = f"the vote of {statement.approver} on {id} {why}"
     fix = "git agent policy show lists who may sign; a policy counts once it has landed"
-    if rule is catalog.SELF_APPROVAL:
+    if rule is SELF_APPROVAL:
         cancel = command("decision", "cancel", id)
         fix = f"another approver answers it; or {cancel}, and your agent asks again with --as NAME"
-    elif rule is catalog.BAD_SIGNATURE:
+    elif rule is BAD_SIGNATURE:
         fix = "an approver signs a vote in this project, with --key FILE, in place of this one"
     return Finding(rule, path, cause, fix, id, "signature")
 
@@ -56,7 +66,7 @@ def _used_approvals_are_valid(change: Change) -> Iterator[Finding]:
         if why:
             cause = f"{use.decision_id} cannot be used: {why}"
             fix = command("show", use.decision_id)
-            yield Finding(catalog.APPROVAL_USE, path, cause, fix, use.decision_id, "decision_id")
+            yield Finding(APPROVAL_USE, path, cause, fix, use.decision_id, "decision_id")
 
 
 def _verdict_is_signed(move: Move[Decision], tally: Tally) -> Iterator[Finding]:
@@ -73,7 +83,7 @@ def _verdict_is_signed(move: Move[Decision], tally: Tally) -> Iterator[Finding]:
         return
     cause = f"{move.id} cannot be {move.target}: {why}"
     fix = f"an approver runs: {command('decision', verdict, move.id, '--key', 'FILE')}"
-    yield move.finding(catalog.VERDICT_UNSIGNED, cause, fix)
+    yield move.finding(VERDICT_UNSIGNED, cause, fix)
 
 
 def _is_recorded_by(decision: Decision, vote: Statement) -> bool:
@@ -94,7 +104,7 @@ def _supersession_is_signed(
     again = command(
         "decision", "supersede", move.id, "--by", successor or "NEW-ID", "--key", "FILE"
     )
-    yield move.finding(catalog.VERDICT_UNSIGNED, cause, f"an approver runs: {again}")
+    yield move.finding(VERDICT_UNSIGNED, cause, f"an approver runs: {again}")
 
 
 def _meets_an_opposed_verdict(change: Change, decision: Decision) -> bool:

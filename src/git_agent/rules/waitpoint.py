@@ -5,15 +5,39 @@ from collections.abc import Iterator
 from git_agent.records import layout
 from git_agent.records.decision import Decision
 from git_agent.records.waitpoint import Waitpoint
-from git_agent.rules import catalog
 from git_agent.rules.approval import step_objection
 from git_agent.rules.change import Change, Move
-from git_agent.rules.finding import Finding
+from git_agent.rules.checks import LEGALITY
+from git_agent.rules.finding import Finding, Restore
 from git_agent.rules.noes import noes_in
+from git_agent.rules.rule import Rule, Scope
 from git_agent.rules.tally import Tally
-from git_agent.text import command, restore, same_name
+from git_agent.text import command, same_name
+
+WAITPOINT_DECISION = Rule(
+    "waitpoint-decision",
+    Scope.STATE,
+    "A waitpoint names a decision with the same gate, and moves when that decision is resolved.",
+)
+WAITPOINT_RELEASE = Rule(
+    "waitpoint-release",
+    Scope.STEP,
+    "Only a valid approval, given before the waitpoint expires, releases it.",
+    needs_signature=True,
+)
+WAITPOINT_CANCEL = Rule(
+    "waitpoint-cancel",
+    Scope.STEP,
+    "Only someone who could have given the verdict cancels a blocked waitpoint, or moves it to "
+    "another decision.",
+    needs_signature=True,
+)
+WAITPOINT_EXPIRY = Rule(
+    "waitpoint-expiry", Scope.STEP, "A waitpoint expires only once its `expires_at` has passed."
+)
 
 
+@LEGALITY.add(order=6)
 def check(change: Change) -> Iterator[Finding]:
     for move in change.moves_of(Waitpoint):
         decision = change.after.decision(move.after.decision_id)
@@ -47,11 +71,11 @@ def _follows(waitpoint: Waitpoint, decision: Decision, path: str) -> Iterator[Fi
     due = status_following(waitpoint, decision)
     if waitpoint.gate != decision.gate:
         cause = f"{waitpoint.id} and its decision {decision.id} have different gates"
-        yield Finding(catalog.WAITPOINT_DECISION, path, cause, "give both one gate", record, "gate")
+        yield Finding(WAITPOINT_DECISION, path, cause, "give both one gate", record, "gate")
     elif waitpoint.status != due:
         cause = f"{decision.id} is {decision.status}, so {waitpoint.id} must be {due} with it"
         fix = "use git agent decision, which moves both; after a merge or rebase, git agent resolve"
-        yield Finding(catalog.WAITPOINT_DECISION, path, cause, fix, record)
+        yield Finding(WAITPOINT_DECISION, path, cause, fix, record)
 
 
 def _names_its_decision(
@@ -63,7 +87,7 @@ def _names_its_decision(
     elif not decision and waitpoint.id not in change.after.imported:
         cause = f"{move.id} must name an existing decision"
         fix = command("waitpoint", "create", "--decision", "ID")
-        yield move.finding(catalog.WAITPOINT_DECISION, cause, fix, "decision_id")
+        yield move.finding(WAITPOINT_DECISION, cause, fix, "decision_id")
 
 
 def _release(change: Change, move: Move[Waitpoint], decision: Decision | None) -> Iterator[Finding]:
@@ -80,7 +104,7 @@ def _release(change: Change, move: Move[Waitpoint], decision: Decision | None) -
         why = step_objection(change, decision)
     if why:
         fix = command("decision", "approve", waitpoint.decision_id or "ID")
-        yield move.finding(catalog.WAITPOINT_RELEASE, f"{move.id} cannot be released: {why}", fix)
+        yield move.finding(WAITPOINT_RELEASE, f"{move.id} cannot be released: {why}", fix)
 
 
 def _expiry(move: Move[Waitpoint]) -> Iterator[Finding]:
@@ -88,7 +112,7 @@ def _expiry(move: Move[Waitpoint]) -> Iterator[Finding]:
     if move.enters("expired") and not waitpoint.has_lapsed(waitpoint.updated_at):
         when = f"expires at {waitpoint.expires_at}" if waitpoint.expires_at else "never expires"
         fix = command("waitpoint", "cancel", move.id)
-        yield move.finding(catalog.WAITPOINT_EXPIRY, f"{move.id} {when}", fix)
+        yield move.finding(WAITPOINT_EXPIRY, f"{move.id} {when}", fix)
 
 
 def _stays_blocked(change: Change, move: Move[Waitpoint]) -> Iterator[Finding]:
@@ -100,14 +124,14 @@ def _stays_blocked(change: Change, move: Move[Waitpoint]) -> Iterator[Finding]:
     if move.after.decision_id != blocker.id:
         if not _is_succeeded_by(change, blocker, move.after):
             cause = f"{move.id} is blocked by {blocker.id}, so it moves only to its successor"
-            yield move.finding(catalog.WAITPOINT_CANCEL, cause, restore(move.path), "decision_id")
+            yield move.finding(WAITPOINT_CANCEL, cause, Restore(move.path), "decision_id")
     elif move.target == "canceled" and not _is_dismissed(change, move.after, blocker):
         cause = (
             f"{move.id} is blocked by the verdict on {blocker.id}, so only someone who could "
             "have given that verdict may cancel it, named in released_by"
         )
         fix = f"an approver runs: {command('waitpoint', 'cancel', move.id)}"
-        yield move.finding(catalog.WAITPOINT_CANCEL, cause, fix)
+        yield move.finding(WAITPOINT_CANCEL, cause, fix)
 
 
 def _was_reopened(change: Change, decision: Decision) -> bool:

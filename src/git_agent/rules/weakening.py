@@ -10,8 +10,10 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field, TypeAdapter
 
+from git_agent.records import gate_subject
 from git_agent.records.contract import Section, Wording
 from git_agent.records.decision import Gate
+from git_agent.records.gate_subject import Scheme
 from git_agent.records.mission import Mission, qualified
 from git_agent.records.model import ObjectId
 from git_agent.records.snapshot import Snapshot
@@ -84,12 +86,11 @@ def gate_for(changes: Iterable[Weakening]) -> Gate:
     # A position is a field, so only a change with no path can leave its empty fields out.
     listed = [list(one) if one.path else [part for part in one if part] for one in changes]
     spelled = json.dumps(listed, ensure_ascii=False)
-    return Gate(action="destructive", resource_ref=f"contract:{spelled}")
+    return Scheme.CONTRACT.gate(spelled)
 
 
 def named_by(gate: Gate) -> list[Weakening]:
-    scheme, _, spelled = gate.resource_ref.partition(":")
-    if gate.action != "destructive" or scheme != "contract":
+    if not (spelled := gate_subject.name_in(gate, Scheme.CONTRACT)):
         return []
     try:
         return TypeAdapter(list[Weakening]).validate_json(spelled)

@@ -12,9 +12,10 @@ from git_agent.git.tips import Offshoot, Tip, offshoots, tips
 from git_agent.history.project import Project
 from git_agent.history.staleness import Stale, staleness
 from git_agent.history.standing import Standing
-from git_agent.records import gate_subject, layout
+from git_agent.records import layout
 from git_agent.records.decision import VERDICT_OF, Decision
 from git_agent.records.evidence import Code
+from git_agent.records.gate_subject import GateSubject, Scheme
 from git_agent.records.model import instant
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
@@ -157,10 +158,10 @@ class Inbox:
     def _staleness(self, standing: Standing, tip: Tip) -> Stale | None:
         """As far as it shows without a git process for each question. A verdict checks in full."""
         decision = standing.decision
-        match gate_subject.subject_of(decision.gate):
-            case ("release", _, _):
+        match GateSubject.of(decision.gate):
+            case (Scheme.RELEASE, _, _):
                 return None
-            case ("merge", branch, _):
+            case (Scheme.MERGE, branch, _):
                 change = change_set_of(decision.gate, standing.snapshot)
                 if change is None or tip.branch in (branch, self._trunk_name):
                     return None

@@ -20,10 +20,10 @@ from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
 from git_agent.records.vote import Use, Vote
 from git_agent.rules import authority as commitments
-from git_agent.rules.catalog import Rule
 from git_agent.rules.checker import Report, check
-from git_agent.rules.finding import Finding, Illegal, Lines
+from git_agent.rules.finding import Finding, Illegal, Lines, Restore
 from git_agent.rules.governing_policy import GoverningPolicy
+from git_agent.rules.rule import Rule
 from git_agent.rules.transitions import illegal_step
 from git_agent.text import command, restore
 from git_agent.write.secret_guard import added_fields, require_no_secret
@@ -214,7 +214,7 @@ def _refuse(findings: Sequence[Finding], *hints: str) -> None:
 
 def _with_nothing_to_undo(finding: Finding) -> Finding:
     """Restoring the file mends a hand edit. Here it could only drop the user's own work."""
-    if not finding.fix.startswith(restore(finding.path)):
+    if not isinstance(finding.fix, Restore):
         return finding
     words = ("show", finding.record) if finding.record else ("status",)
     return replace(finding, fix=command(*words))

@@ -13,6 +13,7 @@ from git_agent.history.branch_start import start_of
 from git_agent.records import gate_subject, layout
 from git_agent.records.change_set import ChangeSet, Versions
 from git_agent.records.decision import Decision
+from git_agent.records.gate_subject import GateSubject, Scheme
 from git_agent.records.import_manifest import ImportManifest
 from git_agent.records.policy import Policy
 from git_agent.records.public_key import fingerprint
@@ -56,20 +57,20 @@ class ExhibitBuilder:
 
     def exhibit(self) -> Exhibit:
         gate = self.tally.question.gate
-        match gate_subject.subject_of(gate):
-            case ("merge", branch, _):
+        match GateSubject.of(gate):
+            case (Scheme.MERGE, branch, _):
                 return self._merge(branch)
-            case ("proposal", path, digest):
+            case (Scheme.PROPOSAL, path, digest):
                 return self._proposal(path, digest)
-            case ("release", tag, digest):
+            case (Scheme.RELEASE, tag, digest):
                 return self._release(tag, digest)
-            case ("force-push", ref, ends):
-                return self._force_push(ref, *ends.partition("..")[::2])
-            case ("delete", ref, tip):
+            case (Scheme.FORCE_PUSH, ref, _) as subject:
+                return self._force_push(ref, *subject.tip_and_code)
+            case (Scheme.DELETE, ref, tip):
                 return Exhibit([f"Delete {ref} while it is at {self._title(tip)}"])
         if ends_of_change := gate_subject.policy_digests(gate):
             return self._policy(*ends_of_change)
-        if gate_subject.redaction_digest(gate):
+        if gate_subject.name_in(gate, Scheme.REDACT):
             redaction = redaction_of(self.tally.decision, self.tally.snapshot)
             if redaction is None:
                 raise self._missing("the list of cuts")
@@ -77,7 +78,7 @@ class ExhibitBuilder:
         for manifest in self.tally.snapshot.all(ImportManifest):
             if gate == gate_subject.import_of(manifest.digest):
                 return Exhibit([f"Import {one.id} as {one.status}" for one in manifest.records])
-        if gate.resource_ref.startswith("import:"):
+        if Scheme.of(gate) is Scheme.IMPORT:
             fact = "Import records that are NOT SHOWN; import --sign-with lists them"
             return Exhibit([fact], missing=["the records to import"])
         return self._contract(named_by(gate))
@@ -214,7 +215,7 @@ class ExhibitBuilder:
 
 
 def _version(question: Question) -> str:
-    return question.gate.resource_ref.rpartition("@")[2]
+    return GateSubject.of(question.gate).version
 
 
 def _only_since(earlier: Question) -> str:

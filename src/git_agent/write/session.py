@@ -12,7 +12,7 @@ from git_agent.history.project import Project
 from git_agent.history.state import State
 from git_agent.records import layout
 from git_agent.records.snapshot import Snapshot
-from git_agent.rules import catalog
+from git_agent.rules.decision import SELF_APPROVAL
 from git_agent.rules.finding import Finding, Illegal
 from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.text import command
@@ -44,7 +44,7 @@ class Session:
             path = layout.decision(decision_id)
             raise Illegal(
                 "nothing was written",
-                [Finding(catalog.SELF_APPROVAL, path, cause, fix, decision_id)],
+                [Finding(SELF_APPROVAL, path, cause, fix, decision_id)],
                 f"a person who types in an agent's terminal sets {ACTOR_VARIABLE} to their address",
             )
 

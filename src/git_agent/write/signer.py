@@ -11,16 +11,16 @@ from git_agent.git.repository import Repository
 from git_agent.records import gate_subject, layout
 from git_agent.records.change_set import ChangeSet
 from git_agent.records.decision import Decision, Verdict
+from git_agent.records.gate_subject import Scheme
 from git_agent.records.model import timestamp
 from git_agent.records.policy import Policy
 from git_agent.records.public_key import key_identity
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import NOES, Statement, Vote
-from git_agent.rules import catalog
 from git_agent.rules.finding import Finding, Illegal
 from git_agent.rules.noes import Noes
 from git_agent.rules.signature import NAMESPACE
-from git_agent.rules.tally import Tally, change_set_of, lack_of_standing
+from git_agent.rules.tally import NOT_ENTITLED, Tally, change_set_of, lack_of_standing
 from git_agent.rules.votes import refusal_of
 from git_agent.write.exhibit import Exhibit
 from git_agent.write.secret_guard import fields_of, require_no_secret
@@ -54,7 +54,7 @@ class Signer:
         if holder is None:
             cause = f"the policy in force does not list the key {key_file}"
             fix = "git agent policy show lists who may sign; a key counts once it has landed"
-            finding = Finding(catalog.NOT_ENTITLED, layout.POLICY, cause, fix)
+            finding = Finding(NOT_ENTITLED, layout.POLICY, cause, fix)
             raise Illegal("nothing was signed", [finding])
         return cls(session.repo, holder.name, key_file, policy)
 
@@ -87,7 +87,7 @@ class Signer:
 
     def _change_set(self, decision: Decision, snapshot: Snapshot) -> ChangeSet | None:
         """An approval that is revoked may lie on any branch."""
-        merge = gate_subject.split(decision.gate, "merge")
+        merge = gate_subject.name_and_version(decision.gate, Scheme.MERGE)
         if (
             (change := change_set_of(decision.gate, snapshot))
             or not merge

@@ -14,6 +14,7 @@ from git_agent.missions.progress import Progress
 from git_agent.records import gate_subject
 from git_agent.records.decision import Decision
 from git_agent.records.derived import created
+from git_agent.records.gate_subject import Scheme
 from git_agent.records.mission import Mission
 from git_agent.records.policy import Policy
 from git_agent.rules.finding import Finding
@@ -43,7 +44,7 @@ def overview(project: Project, tip: str, now: datetime) -> Overview:
 
     def may_be_stale(decision: Decision) -> bool:
         """Asking opens the commit's trees anew, and about a merge that has landed says nothing."""
-        found = gate_subject.split(decision.gate, "proposal")
+        found = gate_subject.name_and_version(decision.gate, Scheme.PROPOSAL)
         if found and decision.status in ("open", "approved"):
             return proposal_digest_of(project.repo, legal.tree.file(found[0])) != found[1]
         return decision.status == "open"
