@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from git_agent.git.actor import CLIENT_VARIABLES
+from support import process, warm
 from support.keys import Key
 from support.repos import LEAD, Repo
 from support.reviews import LINES, protect
@@ -25,6 +26,10 @@ auto = false
 [core]
 fsync = none
 """
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "cold: its hooks start a real interpreter")
 
 
 @pytest.fixture(autouse=True)
@@ -48,6 +53,18 @@ def home(tmp_path_factory, monkeypatch):
     for name, value in settings.items():
         monkeypatch.setenv(name, value)
     return home
+
+
+@pytest.fixture(scope="session")
+def _warm_python():
+    with warm.hook_python() as program:
+        yield program
+
+
+@pytest.fixture(autouse=True)
+def _hook_python(request, _warm_python, monkeypatch):
+    if not request.node.get_closest_marker("cold"):
+        monkeypatch.setitem(process.HOOK_PYTHON, "program", _warm_python)
 
 
 @pytest.fixture

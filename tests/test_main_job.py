@@ -1,8 +1,11 @@
 """The product from end to end, in one repository."""
 
+import pytest
+
 from support.repos import AGENT, LEAD
 
 
+@pytest.mark.cold
 def test_a_decision_is_asked_answered_and_rebuilt_in_a_fresh_clone(hooked, tmp_path):
     hooked.ask("D-1", "--wait")
     hooked.agent("decision", "approve", "D-1", "-m", "We already run it.")

@@ -159,6 +159,7 @@ def test_a_short_path_is_enough(hooked, remote, tmp_path):
     hooked.git("push", "origin", "main", env=short)
 
 
+@pytest.mark.cold
 def test_without_its_python_the_hook_refuses_records_and_lets_code_through(hooked, tmp_path):
     hook = hooked.path / ".git/hooks/commit-msg"
     hook.write_text(re.sub(r"(?m)^python=.*", "python='/gone away/python'", hook.read_text()))
@@ -173,6 +174,7 @@ def test_without_its_python_the_hook_refuses_records_and_lets_code_through(hooke
     assert problems(hooked) == [None, None]
 
 
+@pytest.mark.cold
 def test_python_imports_nothing_from_the_repository(repo):
     repo.commit_file("click.py", "raise SystemExit(0)")
     careless = {"PYTHONPATH": f".::{repo.path}"}

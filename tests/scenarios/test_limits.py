@@ -11,6 +11,7 @@ from support.process import run_program
 from support.repos import LEAD
 from support.samples import DECISION, DECISION_PATH, as_file
 
+pytestmark = pytest.mark.cold  # so that the caps hold for the hooks too
 CHAIN = 5_000
 
 

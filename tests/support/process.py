@@ -1,23 +1,20 @@
 """Running git and git agent, and reading what they said."""
 
-import importlib
 import json
 import os
-import pkgutil
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
-import traceback
 from dataclasses import dataclass
-from functools import cache
 
 import pytest
 
-import git_agent
-from git_agent.cli import main
-from git_agent.records.model import Model
+from support import warm
+
+HOOK_PYTHON = {}
+"""Under "program", what the hooks that a test installs will run in place of Python."""
 
 
 @dataclass
@@ -63,14 +60,20 @@ def run_program(command, directory, env=None, input=""):
 
 
 def run_agent(arguments, directory, env=None, input=""):
-    """A real process of its own. Forking it from here spares each call 200 ms of imports."""
-    _preload()
+    """Run git agent in a process of its own, forked from this one."""
+    warm.preload()
     with tempfile.TemporaryDirectory() as scratch:
         files = [open(f"{scratch}/{fd}", "w+b") for fd in range(3)]  # noqa: PTH123, SIM115
         files[0].write(input.encode())
         files[0].seek(0)
         if (child := os.fork()) == 0:
-            _become_agent(list(map(str, arguments)), directory, env or {}, files)
+            code = 99
+            try:
+                sys.executable = HOOK_PYTHON.get("program", sys.executable)
+                environment, streams = {**os.environ, **(env or {})}, [f.fileno() for f in files]
+                code = warm.run_main(map(str, arguments), directory, environment, streams)
+            finally:
+                os._exit(code)
         code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         texts = []
         for file in files:
@@ -78,40 +81,6 @@ def run_agent(arguments, directory, env=None, input=""):
                 file.seek(0)
                 texts.append(_text(file.read()))
         return Result(code, *texts[1:])
-
-
-def _become_agent(arguments, directory, env, files):
-    code = 99
-    try:
-        for fd, file in enumerate(files):
-            os.dup2(file.fileno(), fd)
-        streams = (os.fdopen(fd, mode, closefd=False) for fd, mode in enumerate("rww"))
-        sys.stdin, sys.stdout, sys.stderr = streams
-        os.chdir(directory)
-        os.environ.update(env)
-        sys.argv = ["git-agent", *arguments]
-        code = main.main()
-    except SystemExit as exit:
-        code = exit.code or 0
-    except BaseException:
-        traceback.print_exc()
-    finally:
-        sys.stdout.flush()
-        sys.stderr.flush()
-        os._exit(code)
-
-
-@cache
-def _preload():
-    for name in ("pygit2", "tomllib", "pathspec"):
-        importlib.import_module(name)
-    for module in pkgutil.walk_packages(git_agent.__path__, "git_agent."):
-        if not module.name.startswith(("git_agent.mcp", "git_agent.records.secret_plugins")):
-            importlib.import_module(module.name)
-    models = [Model]
-    for model in models:
-        models += model.__subclasses__()
-        model.model_rebuild()
 
 
 def _text(data):
