@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from git_agent.missions.plan import Plan
+from git_agent.missions.plan_file import Plan
 from git_agent.records.change_set import ChangeSet
 from git_agent.records.contract import Contract
 from git_agent.records.evidence import Evidence

@@ -12,10 +12,12 @@ from markdown_it import MarkdownIt
 from git_agent.git.changed_lines import Span
 from git_agent.records.decision import Decision
 from git_agent.records.mission import Mission
-from git_agent.review import github, gitlab, rdjson, sarif, summary, text
 from git_agent.review.advice import AGED_EVIDENCE, STANDING_DECISION
 from git_agent.review.annotations import Annotation
-from git_agent.review.review import Ask, Review
+from git_agent.review.ci_formats import github, gitlab, rdjson, sarif
+from git_agent.review.markdown_summary import render as summary
+from git_agent.review.review import PendingApproval, Review
+from git_agent.review.text import render as text
 from git_agent.rules.change import Move
 from git_agent.rules.finding import Finding
 from git_agent.rules.merge_gate import MERGE_GATE
@@ -54,12 +56,12 @@ def review_of(words=HOSTILE, count=1, path=PATH):
     ]
     moves = [Move("D-1", "", None, decision)] * count
     moves += [Move(f"M-x/{one.id}", "", None, one) for one in mission.milestones]
-    lists = moves, [Ask(decision, words)] * count, [mission] * count, [words] * count
+    lists = moves, [PendingApproval(decision, words)] * count, [mission] * count, [words] * count
     return Review("main", "a" * 40, "b" * 40, 1, annotations, {}, *lists)
 
 
 def output(form, review=None):
-    return "\n".join(form.render(review or review_of()))
+    return "\n".join(form(review or review_of()))
 
 
 def workflow_commands(log):

@@ -105,7 +105,7 @@ def test_a_waitpoint_does_not_shed_its_no_by_moving_to_another_gate():
     main = project()
     main.ask("D-1")
     main.vote(ANA, "D-1", "revise")
-    waitpoints.create(main, "D-1", waitpoints.Wait(id="WP-1"))
+    waitpoints.create(main, "D-1", waitpoints.WaitpointOptions(id="WP-1"))
     requests.reopen(main, "D-1", None, ())
     main.ask("D-2", DEPLOY)
     main.edit(layout.decision("D-1"), status="superseded", superseded_by_decision_id="D-2")

@@ -106,7 +106,7 @@ class HonestTeam:
         if verdict:
             self._answer(id, verdict)
         if waits_later:
-            waitpoints.create(self.branch, id, waitpoints.Wait(id=waitpoint))
+            waitpoints.create(self.branch, id, waitpoints.WaitpointOptions(id=waitpoint))
         if verdict == "revise" and self.random.random() < 0.5:
             requests.reopen(self.branch, id, "May I now?", ())
 

@@ -23,11 +23,11 @@ from pathlib import Path
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from git_agent.decisions import requests, verdicts
-from git_agent.decisions.waitpoints import Wait
+from git_agent.decisions.waitpoints import WaitpointOptions
 from git_agent.git.process import Git
 from git_agent.history.state import State
 from git_agent.missions import milestones, missions, planning, validation
-from git_agent.missions.plan import Plan
+from git_agent.missions.plan_file import Plan
 from git_agent.records import layout, lookup, trailers
 from git_agent.records.blob_cache import BlobCache
 from git_agent.records.decision import Gate
@@ -252,7 +252,7 @@ class Branch(Session):
     def ask(self, id, gate=None, *, mission=None, waitpoint=None, expires_at=None, options=()):
         gate = gate or Gate(action="external_side_effect", resource_ref=f"about:{id}")
         asked = requests.Request("May I?", "approval", gate, options, mission, id=id)
-        wait = Wait(id=waitpoint, expires_at=expires_at) if waitpoint else None
+        wait = WaitpointOptions(id=waitpoint, expires_at=expires_at) if waitpoint else None
         with self.change() as draft:
             return requests.commit_request(draft, asked, wait).id
 
@@ -284,7 +284,7 @@ class Branch(Session):
     def block(self, mission, id, waitpoint):
         """Block a mission on the question whether it may go on. A `stop` vote then signs that."""
         self.ask(id, resumption(mission), mission=mission)
-        missions.block(self, mission, Wait(id=waitpoint), id)
+        missions.block(self, mission, WaitpointOptions(id=waitpoint), id)
 
     def result(self, subject, assertion, person=None, exit_code=0):
         """Return evidence for the present code, signed if a person is given."""

@@ -19,7 +19,7 @@ TOOL = "git-agent"
 
 
 @dataclass(frozen=True)
-class Endorsement:
+class SignedRequest:
     decision: Decision
     vote: Vote
 
@@ -36,13 +36,13 @@ class Endorsement:
         return True
 
 
-def endorse(
+def ask_and_sign(
     session: Session,
     asked: requests.Request,
     key_file: Path,
     present: Present,
     files: Mapping[str, str],
-) -> Endorsement:
+) -> SignedRequest:
     """Nothing is written. `files` hold what the gate's digest names, for the approver to see.
 
     If someone else's request for the same thing is open, the vote is for that one.
@@ -63,4 +63,4 @@ def endorse(
         draft.require_no_secret()
     answer = Answer("approve", decision.approvable_options[0])
     vote = verdicts.sign(session, signer, decision, draft.after, answer, present)
-    return Endorsement(decision, vote)
+    return SignedRequest(decision, vote)

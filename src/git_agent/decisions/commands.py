@@ -12,7 +12,7 @@ from git_agent.command.times import expires_option
 from git_agent.decisions import refresh as refreshing
 from git_agent.decisions import requests, subjects, verdict_commands
 from git_agent.decisions.subjects import Subject
-from git_agent.decisions.waitpoints import Wait
+from git_agent.decisions.waitpoints import WaitpointOptions
 from git_agent.records.decision import ACTIONS, DecisionType, Gate
 from git_agent.write.draft import Outcome
 from git_agent.write.session import Session
@@ -95,7 +95,9 @@ def request(
         asked = requests.Request(
             prompt, kind or subjects.type_for(gate), gate, options, mission, task, new_id
         )
-        return requests.commit_request(draft, asked, Wait(expires_at=expires_at) if wait else None)
+        return requests.commit_request(
+            draft, asked, WaitpointOptions(expires_at=expires_at) if wait else None
+        )
 
 
 @operation("refresh")

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from git_agent import style
-from git_agent.decisions.questions import Held
+from git_agent.decisions.questions import CurrentWaitpoint
 from git_agent.history.standing import Cast, Standing
 from git_agent.records.decision import Decision, Gate
 from git_agent.text import command, one_line
 
 
-def decision_page(standing: Standing, waitpoints: list[Held]) -> Iterator[str]:
+def decision_page(standing: Standing, waitpoints: list[CurrentWaitpoint]) -> Iterator[str]:
     decision = standing.decision
     marks = "".join(f", {style.state(mark)}" for mark in standing.marks)
     yield f"{style.strong(decision.id)} {style.state(decision.status)}{marks}"
@@ -19,14 +19,14 @@ def decision_page(standing: Standing, waitpoints: list[Held]) -> Iterator[str]:
     if decision.rationale:
         yield from ("", style.strong("Rationale"), style.indented(decision.rationale, "  "))
     yield from style.section("Votes", style.columns(map(_vote, standing.votes)))
-    yield from style.section("Holds up", map(held_line, waitpoints))
+    yield from style.section("Holds up", map(waitpoint_line, waitpoints))
 
 
-def waitpoint_page(held: Held) -> Iterator[str]:
-    waitpoint = held.waitpoint
-    yield f"{style.strong(waitpoint.id)} {style.state(held.status)}"
+def waitpoint_page(current: CurrentWaitpoint) -> Iterator[str]:
+    waitpoint = current.waitpoint
+    yield f"{style.strong(waitpoint.id)} {style.state(current.status)}"
     yield from ("", style.indented(waitpoint.reason), "")
-    has_lapsed = held.status != waitpoint.status
+    has_lapsed = current.status != waitpoint.status
     yield from style.fields(
         [
             ("decision", waitpoint.decision_id),
@@ -43,11 +43,11 @@ def waitpoint_page(held: Held) -> Iterator[str]:
     )
 
 
-def held_line(held: Held) -> str:
-    waitpoint = held.waitpoint
+def waitpoint_line(current: CurrentWaitpoint) -> str:
+    waitpoint = current.waitpoint
     work = waitpoint.task_id or waitpoint.mission_id
-    until = waitpoint.expires_at if held.status != "expired" else None
-    line = f"{waitpoint.id} {style.state(held.status)}"
+    until = waitpoint.expires_at if current.status != "expired" else None
+    line = f"{waitpoint.id} {style.state(current.status)}"
     line += f" until {style.time(until)}" if until else ""
     return f"{style.brief(work)} ({line})" if work else line
 

@@ -19,14 +19,14 @@ _FOLDER = f"{layout.ROOT}/decisions"
 _IN_PLAY = re.compile(rb"open|waive:|\\u00[4-7]", re.I)
 
 
-class Held(NamedTuple):
+class CurrentWaitpoint(NamedTuple):
     """A waitpoint as the clock finds it, which its file cannot know."""
 
     waitpoint: Waitpoint
     status: str
 
     @classmethod
-    def at(cls, waitpoint: Waitpoint, now: datetime) -> "Held":
+    def at(cls, waitpoint: Waitpoint, now: datetime) -> "CurrentWaitpoint":
         has_lapsed = waitpoint.is_waiting and waitpoint.has_lapsed(timestamp(now))
         return cls(waitpoint, "expired" if has_lapsed else waitpoint.status)
 
@@ -36,8 +36,8 @@ class Held(NamedTuple):
         return {"id": self.waitpoint.id, "status": self.status, **fields}
 
 
-def held(waitpoints: Iterable[Waitpoint], now: datetime) -> list[Held]:
-    return [Held.at(one, now) for one in waitpoints]
+def current_waitpoints(waitpoints: Iterable[Waitpoint], now: datetime) -> list[CurrentWaitpoint]:
+    return [CurrentWaitpoint.at(one, now) for one in waitpoints]
 
 
 def open_decisions(snapshot: Snapshot) -> list[Decision]:

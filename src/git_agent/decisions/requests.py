@@ -29,7 +29,9 @@ class Request:
     id: str | None = None
 
 
-def commit_request(draft: Draft, asked: Request, wait: waitpoints.Wait | None = None) -> Outcome:
+def commit_request(
+    draft: Draft, asked: Request, wait: waitpoints.WaitpointOptions | None = None
+) -> Outcome:
     decision = ask(draft, asked)
     if wait:
         waitpoints.hold(draft, decision, wait)

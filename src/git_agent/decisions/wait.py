@@ -12,7 +12,7 @@ from git_agent import style
 from git_agent.command.console import Console
 from git_agent.command.declare import operation
 from git_agent.command.times import Seconds
-from git_agent.decisions.watch import Ending, Watch
+from git_agent.decisions.watch import WaitResult, Watch
 from git_agent.errors import CannotRun
 from git_agent.git import transfer
 from git_agent.git.branches import branch_named
@@ -34,11 +34,11 @@ class WaitOptions:
     pause: Callable[[float], None] = time.sleep
 
 
-def wait(repo: Repository, typed: str, patience: WaitOptions) -> Ending:
+def wait(repo: Repository, typed: str, options: WaitOptions) -> WaitResult:
     """Looks and fetches grow rarer as the wait grows longer."""
     began = time.monotonic()
-    deadline = math.inf if patience.seconds is None else began + patience.seconds
-    fetcher = _Fetcher(repo, _remotes(repo) if patience.fetch else [], patience.on_trouble)
+    deadline = math.inf if options.seconds is None else began + options.seconds
+    fetcher = _Fetcher(repo, _remotes(repo) if options.fetch else [], options.on_trouble)
     fetcher.fetch(deadline)
     watch, fetch_due, is_fresh = Watch(repo, typed), time.monotonic() + _FETCH_SECONDS[0], True
     while True:
@@ -48,7 +48,7 @@ def wait(repo: Repository, typed: str, patience: WaitOptions) -> Ending:
         if (ending and not is_late) or (is_late and is_fresh):
             return ending or watch.timeout()
         if not is_late:
-            patience.pause(min(_interval(now - began, *_LOOK_SECONDS), deadline - now))
+            options.pause(min(_interval(now - began, *_LOOK_SECONDS), deadline - now))
         if is_fresh := is_late or time.monotonic() >= fetch_due:
             fetcher.fetch(deadline)
             fetch_due = time.monotonic() + _interval(now - began, *_FETCH_SECONDS)
@@ -95,15 +95,15 @@ def wait_command(console: Console, id: str, fetch: bool, seconds: float | None) 
     It watches this branch, its upstream and the default branch. Exits 0 only for a valid approval,
     1 for any other outcome, and 3 on a timeout.
     """
-    patience = WaitOptions(seconds, fetch, partial(console.notice, label="warning"))
-    ending = wait(console.repo, id, patience)
+    options = WaitOptions(seconds, fetch, partial(console.notice, label="warning"))
+    ending = wait(console.repo, id, options)
     console.answer(ending.as_json, _lines(ending))
     if ending.place != "HEAD" and not console.wants_json:
         console.notice(f"that is on {ending.place}; merge it, or rebase onto it, to go on")
     return ending.exit_code
 
 
-def _lines(ending: Ending) -> Iterator[str]:
+def _lines(ending: WaitResult) -> Iterator[str]:
     decision = ending.decision
     if ending.outcome != decision.status:
         yield f"{style.state(ending.outcome)}: {one_line(ending.reason)}"

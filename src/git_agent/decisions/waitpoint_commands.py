@@ -26,7 +26,7 @@ def waitpoint_group() -> None:
 @writes
 def create(session: Session, decision: str, new_id: str | None, **details: str | None) -> Outcome:
     """Wait for a decision. Its verdict releases or blocks the waitpoint."""
-    return waitpoints.create(session, decision, waitpoints.Wait(id=new_id, **details))
+    return waitpoints.create(session, decision, waitpoints.WaitpointOptions(id=new_id, **details))
 
 
 @waitpoint_group.command()

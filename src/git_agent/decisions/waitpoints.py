@@ -24,7 +24,7 @@ from git_agent.write.signer import Signer
 
 
 @dataclass(frozen=True)
-class Wait:
+class WaitpointOptions:
     reason: str | None = None
     expires_at: str | None = None
     mission: str | None = None
@@ -32,14 +32,14 @@ class Wait:
     id: str | None = None
 
 
-def create(session: Session, decision_id: str, wait: Wait) -> Outcome:
+def create(session: Session, decision_id: str, wait: WaitpointOptions) -> Outcome:
     with session.change() as draft:
         waitpoint = hold(draft, lookup.find(draft.before, Decision, decision_id), wait)
         subject = f"waitpoint: create {waitpoint.id}"
         return draft.commit(subject, waitpoint.reason, about=waitpoint.id)
 
 
-def hold(draft: Draft, decision: Decision, wait: Wait) -> Waitpoint:
+def hold(draft: Draft, decision: Decision, wait: WaitpointOptions) -> Waitpoint:
     if decision.status not in ("open", "revision_requested"):
         cause = f"{decision.id} is {decision.status}, so there is nothing to wait for"
         raise Refused(cause, command("decision", "request", "--help"))

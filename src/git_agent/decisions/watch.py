@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple, TypeVar
 
-from git_agent.decisions.questions import Held, advancement
+from git_agent.decisions.questions import CurrentWaitpoint, advancement
 from git_agent.errors import CannotRun, Refused
 from git_agent.git.branches import branch_named
 from git_agent.git.default_branch import default_branch, remote_of
@@ -24,7 +24,7 @@ from git_agent.rules.objection import Objection
 R = TypeVar("R", Decision, Waitpoint)
 
 
-class Ending(NamedTuple):
+class WaitResult(NamedTuple):
     outcome: str
     """`approved` only for a valid approval; else invalid, expired, timeout or a status."""
     reason: str
@@ -60,7 +60,7 @@ class Watch:
         self._waitpoints: list[Waitpoint] = []
         self._has_judged = False
 
-    def look(self) -> Ending | None:
+    def look(self) -> WaitResult | None:
         tips, now = self._read_tips(), datetime.now(UTC)
         if tips != self._tips or not self._has_judged:
             self._tips, self._has_judged = tips, True
@@ -68,15 +68,15 @@ class Watch:
                 return ending
         return self._expiry(now)
 
-    def timeout(self) -> Ending:
+    def timeout(self) -> WaitResult:
         assert self._decision
         reason = f"{self._decision.id} has no valid verdict yet"
         policies = (self._repo.snapshot(tip).policy for tip in self._tips.values())
         if not any(policy and policy.needs_signatures for policy in policies):
             reason += "; with no approver in the policy it will be unsigned, and open no gate"
-        return Ending("timeout", reason, self._decision)
+        return WaitResult("timeout", reason, self._decision)
 
-    def _judge(self, now: datetime) -> Ending | None:
+    def _judge(self, now: datetime) -> WaitResult | None:
         """History is replayed only once some branch claims that the wait is over."""
         sides = {place: self._repo.snapshot(tip) for place, tip in self._tips.items()}
         versions = self._follow(sides)
@@ -96,9 +96,9 @@ class Watch:
         found = standings[place].objections
         told = f"{latest.id} is {latest.status}" + "".join(f", {one.kind}" for one in found)
         if latest.status not in ("open", "approved"):
-            return Ending(latest.status, told, latest, place, found)
+            return WaitResult(latest.status, told, latest, place, found)
         if isinstance(self._subject, Waitpoint) and self._waitpoints[0].status == "canceled":
-            return Ending("canceled", f"{self._subject.id} is canceled", latest, place)
+            return WaitResult("canceled", f"{self._subject.id} is canceled", latest, place)
         if latest.status == "open":
             return None
         if expired := self._expiry(datetime.fromisoformat(latest.resolved_at or latest.updated_at)):
@@ -106,8 +106,8 @@ class Watch:
         for other, standing in standings.items():
             if cause := self._objection(standing, latest, other):
                 objections = list(dict.fromkeys([*found, *standing.objections]))
-                return Ending("invalid", cause, latest, other, objections)
-        return Ending("approved", told, latest, place, found)
+                return WaitResult("invalid", cause, latest, other, objections)
+        return WaitResult("approved", told, latest, place, found)
 
     def _objection(self, standing: Standing, approved: Decision, place: str) -> str | None:
         """Whatever any of the branches knows against the approval counts."""
@@ -135,15 +135,17 @@ class Watch:
             raise Refused(f"{subject.id} names no decision, so no verdict can release it")
         return _versions(self._decision, sides)
 
-    def _expiry(self, moment: datetime) -> Ending | None:
+    def _expiry(self, moment: datetime) -> WaitResult | None:
         """A wait for a decision is over once every waitpoint on it has lapsed."""
-        held = [Held.at(one, moment) for one in self._waitpoints if one.status != "canceled"]
-        if not held or any(one.status != "expired" for one in held):
+        current = [
+            CurrentWaitpoint.at(one, moment) for one in self._waitpoints if one.status != "canceled"
+        ]
+        if not current or any(one.status != "expired" for one in current):
             return None
         assert self._decision
-        waitpoint = held[0].waitpoint
+        waitpoint = current[0].waitpoint
         reason = f"{waitpoint.id} expired at {waitpoint.expires_at}, before any approval"
-        return Ending("expired", reason, self._decision)
+        return WaitResult("expired", reason, self._decision)
 
     def _find(self, typed: str) -> Decision | Waitpoint:
         snapshots = [self._repo.snapshot(tip) for tip in self._tips.values()]

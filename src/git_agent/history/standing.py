@@ -50,10 +50,7 @@ class Standing:
         has_versions = GateSubject.of(gate).is_in_repository or gate_subject.policy_digests(gate)
         if decision.status not in ("open", "approved") or not has_versions:
             return self
-        from git_agent.history.staleness import (
-            is_merged,
-            staleness,  # with them, the checker
-        )
+        from git_agent.history.staleness import is_merged, staleness
 
         merged = partial(is_merged, project.repo, decision, self.snapshot, self.authority, tip)
         return replace(self, stale=staleness(project.auditor, decision, tip), has_landed=merged)

@@ -8,10 +8,10 @@ from importlib import import_module
 from pathlib import PurePosixPath
 
 from git_agent.importer import adr_reasoning, adr_status
-from git_agent.importer.adr_reasoning import Passage
-from git_agent.importer.adr_status import SUPERSEDED_BY, SUPERSEDES, Status, in_english
+from git_agent.importer.adr_reasoning import SectionText
+from git_agent.importer.adr_status import SUPERSEDED_BY, SUPERSEDES, AdrStatus, in_english
 from git_agent.importer.dates import time_in
-from git_agent.importer.document import Line, Section, joined, subsections
+from git_agent.importer.document import DocumentSection, Line, joined, subsections
 from git_agent.importer.vocabulary import DECISION, FIELDS, as_key, topic_of
 from git_agent.records.codec import Unreadable
 from git_agent.text import clip
@@ -53,7 +53,7 @@ _BLANK_NUMBER = re.compile(r"\W*(?:adr\W*)?(?:0*x{3,}|0*n{3,}|\{\w+\})(?![a-z])"
 class Adr:
     path: str
     metadata: list[tuple[str, Line]]
-    sections: list[Section]
+    sections: list[DocumentSection]
 
     @classmethod
     def parse(cls, path: str, text: str) -> "Adr":
@@ -117,7 +117,7 @@ class Adr:
         return [line for line in dict.fromkeys(lines) if not adr_status.is_a_blank_field(line)]
 
     @cached_property
-    def status(self) -> Status:
+    def status(self) -> AdrStatus:
         return adr_status.status_of(self.status_lines)
 
     @property
@@ -145,21 +145,21 @@ class Adr:
         return self._people("authors")
 
     @cached_property
-    def passages(self) -> list[Passage]:
+    def passages(self) -> list[SectionText]:
         """The body in order, without its fields and its table of contents. This is the "why"."""
         passages = (
-            adr_reasoning.passage_of(section, subsections(self.sections, index))
+            adr_reasoning.text_of_section(section, subsections(self.sections, index))
             for index, section in enumerate(self.sections)
             if section in self._parts and section not in self._header
             if section.topic not in ("contents", "links")
         )
         if found := [one for one in passages if one.text]:
             return found
-        bodies = (adr_reasoning.passage_of(section) for section in self._titles)
-        return [Passage(None, "Text", one.text) for one in bodies if one.text]
+        bodies = (adr_reasoning.text_of_section(section) for section in self._titles)
+        return [SectionText(None, "Text", one.text) for one in bodies if one.text]
 
     @cached_property
-    def _titles(self) -> list[Section]:
+    def _titles(self) -> list[DocumentSection]:
         """The first heading, a subtitle that holds all the rest, and any second title."""
         headed = [one for one in self.sections[1:] if one.topic != "contents"]
         has_title = any(as_key(label) == "title" for label, _ in self.metadata)
@@ -204,9 +204,9 @@ class Adr:
         return is_blank and (is_marked or any(map(_BLANK_NUMBER.match, self._names)))
 
     @cached_property
-    def _parts(self) -> dict[Section, None]:
+    def _parts(self) -> dict[DocumentSection, None]:
         """The sections that are inside no other but a title, in order."""
-        parts: dict[Section, None] = {}
+        parts: dict[DocumentSection, None] = {}
         enclosing, titles = None, set(self._titles)
         for section in self.sections[1:]:
             if section in titles:
@@ -217,7 +217,7 @@ class Adr:
         return parts
 
     @cached_property
-    def _header(self) -> dict[Section, None]:
+    def _header(self) -> dict[DocumentSection, None]:
         """The sections whose fields are about this ADR. Elsewhere `Status:` may be anything's."""
         header = [self.sections[0], *self._titles]
         for index, section in enumerate(self._parts):
@@ -279,7 +279,7 @@ class Adr:
         return "" if is_blank else names.strip("{}[] ")
 
 
-def _is_part(section: Section, following: Section | None = None) -> bool:
+def _is_part(section: DocumentSection, following: DocumentSection | None = None) -> bool:
     """Tell a first heading such as `Status` from a title such as `State (Redux)`."""
     holds_a_part = following and following.topic and following.level > section.level
     if holds_a_part and not (section.topic == "title" and section.lines):
@@ -288,7 +288,7 @@ def _is_part(section: Section, following: Section | None = None) -> bool:
     return section.topic in _HEADER or is_context
 
 
-def _statements(section: Section) -> list[Line]:
+def _statements(section: DocumentSection) -> list[Line]:
     """Return the lines, less a template's advice, and join one that was wrapped after "by"."""
     lines: list[Line] = []
     paragraphs, is_guidance = iter(section.paragraphs), False

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from git_agent.importer.document import Section, subsections
+from git_agent.importer.document import DocumentSection, subsections
 from git_agent.text import clip
 
 _CHOSEN = re.compile(
@@ -21,7 +21,7 @@ _MOST = 50
 _EXCERPT = 1_000
 
 
-class Passage(NamedTuple):
+class SectionText(NamedTuple):
     """One part of an ADR's body, in its authors' words."""
 
     topic: str | None
@@ -31,12 +31,12 @@ class Passage(NamedTuple):
     """Plain text, with its subsections. Blank lines part paragraphs, and `- ` opens an item."""
 
 
-def passage_of(section: Section, inner: Sequence[Section] = ()) -> Passage:
+def text_of_section(section: DocumentSection, inner: Sequence[DocumentSection] = ()) -> SectionText:
     blocks = [_plain_text(section), *(f"{one.heading}\n\n{_plain_text(one)}" for one in inner)]
-    return Passage(section.topic, section.heading, "\n\n".join(map(str.strip, blocks)).strip())
+    return SectionText(section.topic, section.heading, "\n\n".join(map(str.strip, blocks)).strip())
 
 
-def _plain_text(section: Section) -> str:
+def _plain_text(section: DocumentSection) -> str:
     lines = (
         f"\n{'  ' * (line.depth - 1)}- {line.text}" if line.depth else f"\n\n{line.text}"
         for line in section.paragraphs
@@ -48,7 +48,7 @@ def _plain_text(section: Section) -> str:
     return "".join((*lines, *tables)).strip()
 
 
-def outcome_in(sections: Sequence[Section]) -> str:
+def outcome_in(sections: Sequence[DocumentSection]) -> str:
     """Return the first paragraph of the decision, with the list that it leads into."""
     for section in sections:
         if section.topic == "decision" and section.lines:
@@ -58,7 +58,7 @@ def outcome_in(sections: Sequence[Section]) -> str:
     return ""
 
 
-def rationale_in(passages: Sequence[Passage], outcome: str) -> str:
+def rationale_in(passages: Sequence[SectionText], outcome: str) -> str:
     """Return why it was decided, briefly.
 
     That is the sentence "Chosen option: X, because ...", if there is one. Otherwise each excerpt
@@ -73,12 +73,12 @@ def rationale_in(passages: Sequence[Passage], outcome: str) -> str:
     return "\n\n".join(map(_excerpt, chosen))
 
 
-def _excerpt(passage: Passage) -> str:
+def _excerpt(passage: SectionText) -> str:
     gap = "\n" if passage.text.startswith("- ") else " "
     return f"{passage.heading.rstrip(':：')}:{gap}{clip(passage.text, _EXCERPT)}"
 
 
-def options_in(sections: Sequence[Section]) -> list[str]:
+def options_in(sections: Sequence[DocumentSection]) -> list[str]:
     for index, section in enumerate(sections):
         if section.topic == "options":
             inner = subsections(sections, index)

@@ -74,7 +74,7 @@ _IN_ENGLISH = [
 ]
 
 
-class Status(NamedTuple):
+class AdrStatus(NamedTuple):
     state: str
     note: str | None = None
     """What the report says about it, if anything."""
@@ -115,23 +115,25 @@ def is_a_blank_field(line: Line) -> bool:
     return field is not None and _NOTHING.match(line.text, field.end()) is not None
 
 
-def status_of(lines: Sequence[Line]) -> Status:
+def status_of(lines: Sequence[Line]) -> AdrStatus:
     ticked = [line.text for line in lines if not _UNTICKED.match(line.text)]
     texts = [_PREFIX.sub("", text) for text in _without_past_proposals(ticked)]
     own = [part for text in texts if (part := _RELATION.split(text)[0].strip())]
     if not own:
-        return Status("open", "it has no status, so it is open")
+        return AdrStatus("open", "it has no status, so it is open")
     said = clip(" / ".join(texts), 80)
     if any(map(_is_wholly_superseded, own)):
-        return Status("superseded")
+        return AdrStatus("superseded")
     claims = {DECISION.clear(text) for text in own if DECISION.leading(text)}
     state = claims.pop() if len(claims) == 1 and DECISION.leading(own[0]) else None
     if state is None or state == "superseded" or _is_in_doubt(state, own):
-        return Status("open", f'its status "{said}" is unclear, so it is open')
+        return AdrStatus("open", f'its status "{said}" is unclear, so it is open')
     if state == "canceled":
-        return Status(state, f'its status "{said}" is recorded as canceled')
+        return AdrStatus(state, f'its status "{said}" is recorded as canceled')
     is_dented = any(SUPERSEDED_BY.search(text) for text in own)
-    return Status(state, "a part of it is superseded, and the rest stands" if is_dented else None)
+    return AdrStatus(
+        state, "a part of it is superseded, and the rest stands" if is_dented else None
+    )
 
 
 def _without_past_proposals(texts: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from git_agent.importer.document import LONGEST, Document, Line, Section, Table
+from git_agent.importer.document import LONGEST, Document, DocumentSection, Line, Table
 from git_agent.importer.markdown import inline, split_front_matter
 
 _HEADING = re.compile(r"(={1,6}|#{1,6}) +(\S.*)")
@@ -37,7 +37,7 @@ _AS_MARKDOWN = [
 
 def parse(text: str) -> Document:
     metadata, body = split_front_matter(text)
-    sections, attributes = [Section("", 0)], dict[str, str]()
+    sections, attributes = [DocumentSection("", 0)], dict[str, str]()
     lines = _visible_lines(_UNDERLINED.sub(_as_heading, body), attributes)
     depth, is_in_paragraph, previous = 0, False, ""
     for line in lines:
@@ -47,7 +47,7 @@ def parse(text: str) -> Document:
             if len(sections) <= 2:
                 metadata.append((attribute[1], _inline(attribute[2] or "")))
         elif heading := _HEADING.fullmatch(line):
-            sections.append(Section(_inline(heading[2].rstrip("= ")).text, len(heading[1])))
+            sections.append(DocumentSection(_inline(heading[2].rstrip("= ")).text, len(heading[1])))
             is_in_paragraph = False
         elif line.startswith("|==="):
             rows = takewhile(lambda row: not row.startswith("|==="), lines)

@@ -11,7 +11,7 @@ from git_agent.command.console import Console
 from git_agent.command.declare import operation
 from git_agent.command.options import actor_option
 from git_agent.command.signing import present, sign_with_option
-from git_agent.importer.run import Consent, preview, take_in
+from git_agent.importer.run import ApprovalOptions, preview, take_in
 from git_agent.importer.summary import FileRow, RecordRow, Summary
 from git_agent.text import counted, one_line
 from git_agent.write.draft import Outcome
@@ -92,7 +92,9 @@ def import_command(
     if dry_run:
         summary, outcome = preview(session, path)
     else:
-        summary, outcome = take_in(session, path, Consent(present, key_file, request, new_id))
+        summary, outcome = take_in(
+            session, path, ApprovalOptions(present, key_file, request, new_id)
+        )
     is_done = outcome.commit is not None and outcome.id is None
     data = outcome.as_json() | {"imported": is_done} | summary.as_json()
     console.answer(data, _lines(summary, outcome, is_done=is_done))

@@ -33,7 +33,7 @@ Table = list[list[Line]]
 
 
 @dataclass(eq=False)
-class Section:
+class DocumentSection:
     """A heading and the text up to the next one. A document's first section has no heading."""
 
     heading: str
@@ -88,7 +88,7 @@ class Section:
 class Document(NamedTuple):
     metadata: list[tuple[str, Line]]
     """The labels and values of its front matter or attributes."""
-    sections: list[Section]
+    sections: list[DocumentSection]
 
 
 def joined(lines: Sequence[Line], gap: str = " ") -> Line:
@@ -97,7 +97,7 @@ def joined(lines: Sequence[Line], gap: str = " ") -> Line:
     return Line(text, links[:LONGEST], lines[0].depth)
 
 
-def subsections(sections: Sequence[Section], index: int) -> list[Section]:
+def subsections(sections: Sequence[DocumentSection], index: int) -> list[DocumentSection]:
     """Return the sections, at any depth, inside the one at `index`."""
     following = (sections[position] for position in range(index + 1, len(sections)))
     return list(takewhile(lambda one: one.level > sections[index].level, following))

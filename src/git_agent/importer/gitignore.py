@@ -18,14 +18,14 @@ _TRACKED = (
 
 
 @dataclass(frozen=True)
-class Exemption:
+class GitignoreExemption:
     """Lines for the end of a .gitignore, where they outrank whatever rule ignores .agent."""
 
     top: Path
     path: str
 
     @classmethod
-    def needed_in(cls, repo: Repository) -> "Exemption | None":
+    def needed_in(cls, repo: Repository) -> "GitignoreExemption | None":
         top = repo.require_work_tree()
         if (top / ROOT).is_symlink() or (top / ROOT / ".git").exists():
             return None

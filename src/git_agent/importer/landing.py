@@ -4,7 +4,7 @@ from collections.abc import Collection
 from contextlib import nullcontext
 from dataclasses import dataclass
 
-from git_agent.importer.gitignore import Exemption
+from git_agent.importer.gitignore import GitignoreExemption
 from git_agent.importer.set_aside import set_aside
 from git_agent.records import layout
 from git_agent.records.snapshot import Snapshot
@@ -27,7 +27,7 @@ class ImportDraft(Draft):
         if any(path in self.state.held and path not in self.in_the_way for path in paths):
             return super().land(paths, message)  # which refuses
         files = {path: self.after.file(path) for path in (*paths, *self.in_the_way)}
-        exemption = Exemption.needed_in(self.repo)
+        exemption = GitignoreExemption.needed_in(self.repo)
         with exemption.on_trial() if exemption else nullcontext():
             ours = [path for path in paths if layout.place_of(path)]
             dirty = set(self.target.uncommitted(set(ours))).difference(self.in_the_way)
@@ -46,7 +46,7 @@ class ImportDraft(Draft):
             self.notices.append(told)
         return commit
 
-    def _exempting(self, exemption: Exemption) -> File | None:
+    def _exempting(self, exemption: GitignoreExemption) -> File | None:
         """Return the ignore file to commit, or None if it has uncommitted edits."""
         committed, path = self.before.tree.file(exemption.path), exemption.path
         status = ("status", "--porcelain", "--untracked-files=all", "--ignored", "--", path)

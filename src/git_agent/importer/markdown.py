@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from git_agent import limits
-from git_agent.importer.document import LONGEST, Document, Line, Section, Table, joined
+from git_agent.importer.document import LONGEST, Document, DocumentSection, Line, Table, joined
 from git_agent.text import clip
 
 _PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -21,7 +21,7 @@ _ENTRY = re.compile(r"^([\w -]+)[:=](.*)$", re.M)
 
 def parse(text: str) -> Document:
     metadata, body = split_front_matter(text)
-    sections, depth = [Section("", 0)], 0
+    sections, depth = [DocumentSection("", 0)], 0
     tokens = _PARSER.parse(_TIGHT_HEADING.sub(r"\g<0> ", body))
     for opener, token in zip([None, *tokens], tokens, strict=False):
         section = sections[-1]
@@ -36,7 +36,7 @@ def parse(text: str) -> Document:
         elif token.type == "inline" and opener:
             lines = _lines(token, depth)
             if opener.type == "heading_open" and not opener.level:
-                sections.append(Section(joined(lines).text, int(opener.tag[1])))
+                sections.append(DocumentSection(joined(lines).text, int(opener.tag[1])))
             elif opener.tag in ("th", "td"):
                 section.tables[-1][-1].append(joined(lines))
             elif not (depth and _is_link_to_a_heading(token)):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from git_agent.importer import markdown
 from git_agent.importer.coerce import Fields
 from git_agent.importer.dates import time_in
-from git_agent.importer.document import Section
+from git_agent.importer.document import DocumentSection
 from git_agent.importer.vocabulary import as_key
 from git_agent.text import clip
 
@@ -41,7 +41,7 @@ def milestone_in(text: str) -> Fields:
     return _present(_common(sections, fields) | times | {"depends_on": depends})
 
 
-def _parse(text: str) -> tuple[list[Section], list[tuple[str, str]]]:
+def _parse(text: str) -> tuple[list[DocumentSection], list[tuple[str, str]]]:
     """Return the sections, and the fields under a heading about state or else at the top."""
     matter, sections = markdown.parse(text)
     about_state = [one for one in sections[2:] if re.search("stat(us|e)$|状态", one.name)]
@@ -50,7 +50,7 @@ def _parse(text: str) -> tuple[list[Section], list[tuple[str, str]]]:
     return sections, [(as_key(key), line.text) for key, line in fields]
 
 
-def _common(sections: Sequence[Section], fields: list[tuple[str, str]]) -> Fields:
+def _common(sections: Sequence[DocumentSection], fields: list[tuple[str, str]]) -> Fields:
     named = dict(reversed(fields))
     goals = (one.paragraphs[0].text for one in sections if one.name == "goal" and one.lines)
     goal = next(goals, named.get("goal", ""))
@@ -64,7 +64,7 @@ def _common(sections: Sequence[Section], fields: list[tuple[str, str]]) -> Field
     }
 
 
-def _table_rows(sections: Sequence[Section]) -> Iterator[tuple[str, Fields]]:
+def _table_rows(sections: Sequence[DocumentSection]) -> Iterator[tuple[str, Fields]]:
     for header, *rows in (table for section in sections for table in section.tables if table):
         keys = [as_key(cell.text) for cell in header] or [""]
         for row in (
@@ -81,7 +81,7 @@ def _table_rows(sections: Sequence[Section]) -> Iterator[tuple[str, Fields]]:
                 yield found[0].upper(), _present(fields)
 
 
-def _outline(sections: Sequence[Section]) -> Iterator[tuple[str, Fields]]:
+def _outline(sections: Sequence[DocumentSection]) -> Iterator[tuple[str, Fields]]:
     """Yield the milestones that are headings, or the items of a list under `Milestones`."""
     for section in sections[2:]:
         if found := MILESTONE_ID.match(section.heading):

@@ -9,9 +9,8 @@ from git_agent.errors import BadUsage, Refused
 from git_agent.git.repository import Repository
 from git_agent.history.digests import proposal_digest_of
 from git_agent.importer import adr_folder, agent_folder
-from git_agent.importer.gitignore import Exemption, ignored_in_root
-from git_agent.importer.source import ParsedSource, Source
-from git_agent.importer.source_folder import SourceFolder
+from git_agent.importer.gitignore import GitignoreExemption, ignored_in_root
+from git_agent.importer.source import ParsedSource, Source, SourceFolder
 from git_agent.records import gate_subject, layout
 from git_agent.records.decision import Gate
 from git_agent.records.snapshot import Snapshot
@@ -38,7 +37,11 @@ class Origin:
 
     def read(self) -> ParsedSource:
         reasons = dict(self.folder.passed_over)
-        if self.is_in_place and not self._is_nested and not Exemption.needed_in(self._repo):
+        if (
+            self.is_in_place
+            and not self._is_nested
+            and not GitignoreExemption.needed_in(self._repo)
+        ):
             ignored = ignored_in_root(self._repo).intersection(self.folder.paths)
             reasons |= dict.fromkeys(ignored, "git ignores it")
         paths = [path for path in self.folder.paths if not self._is_ours(path)]

@@ -18,14 +18,14 @@ from git_agent.rules.imports import IMPORT_UNAPPROVED, entry_for
 from git_agent.write.draft import Draft
 
 
-class Plan(NamedTuple):
+class ImportPlan(NamedTuple):
     after: Snapshot
     summary: Summary
     manifest: ImportManifest | None
     in_the_way: Collection[str]
 
 
-def plan(draft: Draft, origin: Origin) -> Plan:
+def plan(draft: Draft, origin: Origin) -> ImportPlan:
     """Plan the import, leaving out each record that the checker would refuse."""
     parsed = origin.read()
     older = _as_init_found_it(draft) if origin.is_in_place else None
@@ -57,7 +57,7 @@ def _attempt(
     origin: Origin,
     parsed: ParsedSource,
     refused: dict[str, str],
-) -> Plan:
+) -> ImportPlan:
     records = triage(parsed, here, older, refused)
     copies = Copies(here, origin, records, refused)
     for path, home in sorted(parsed.homes.items()):
@@ -76,7 +76,7 @@ def _attempt(
         left=[FileRow(path, None, why) for path, why in sorted(copies.left.items())],
         missing=parsed.missing,
     )
-    return Plan(after, summary, manifest, copies.in_the_way)
+    return ImportPlan(after, summary, manifest, copies.in_the_way)
 
 
 def _manifest(

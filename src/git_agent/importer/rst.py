@@ -7,7 +7,7 @@ from itertools import count
 from docutils import frontend, nodes, utils
 from docutils.parsers.rst import Parser
 
-from git_agent.importer.document import LONGEST, Document, Line, Section, joined
+from git_agent.importer.document import LONGEST, Document, DocumentSection, Line, joined
 from git_agent.importer.markdown import split_front_matter
 from git_agent.records.codec import Unreadable
 from git_agent.text import clip
@@ -30,7 +30,7 @@ def parse(text: str) -> Document:
     settings.file_insertion_enabled = settings.raw_enabled = False
     settings.report_level = settings.halt_level = 5
     settings.syntax_highlight, settings.line_length_limit = "none", MOST_CHARACTERS * 8
-    tree, sections = utils.new_document("ADR", settings), [Section("", 0)]
+    tree, sections = utils.new_document("ADR", settings), [DocumentSection("", 0)]
     errors = count(1)
 
     def limit_errors(message: nodes.system_message) -> None:
@@ -46,13 +46,13 @@ def parse(text: str) -> Document:
     return Document(metadata, sections)
 
 
-def _add(node: nodes.Node, sections: list[Section], level: int, depth: int) -> None:
+def _add(node: nodes.Node, sections: list[DocumentSection], level: int, depth: int) -> None:
     """Add a node's content to the last section, or start a new section with it."""
     section = sections[-1]
     if isinstance(node, _HIDDEN) or not isinstance(node, nodes.Element):
         return
     if isinstance(node, nodes.section):
-        sections.append(Section(_one_line(node[0]).text, level + 1))
+        sections.append(DocumentSection(_one_line(node[0]).text, level + 1))
         for child in node.children[1:]:
             _add(child, sections, level + 1, 0)
     elif isinstance(node, nodes.table):
@@ -69,7 +69,7 @@ def _add(node: nodes.Node, sections: list[Section], level: int, depth: int) -> N
 
 
 def _one_line(node: nodes.Node) -> Line:
-    holder = [Section("", 0)]
+    holder = [DocumentSection("", 0)]
     _add(node, holder, 0, 0)
     return joined(holder[0].lines or [Line("")])
 

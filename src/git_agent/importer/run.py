@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from git_agent.decisions import approvals, requests
-from git_agent.decisions.ask_and_sign import endorse
+from git_agent.decisions.ask_and_sign import ask_and_sign
 from git_agent.errors import Refused
 from git_agent.git.target import TipMoved
 from git_agent.importer import set_aside
 from git_agent.importer.landing import ImportDraft
 from git_agent.importer.origin import Origin
-from git_agent.importer.plan import Plan, plan
+from git_agent.importer.plan import ImportPlan, plan
 from git_agent.importer.summary import Summary
 from git_agent.records import codec, gate_subject, layout
 from git_agent.records.decision import Decision
@@ -24,7 +24,7 @@ from git_agent.write.signer import Signer
 
 
 @dataclass(frozen=True)
-class Consent:
+class ApprovalOptions:
     """How to come by the approval. With neither a key nor a request, one must exist."""
 
     present: Present
@@ -44,7 +44,7 @@ def preview(session: Session, path: Path) -> tuple[Summary, Outcome]:
     return summary, Outcome(None, notices=origin.notices)
 
 
-def take_in(session: Session, path: Path, consent: Consent) -> tuple[Summary, Outcome]:
+def take_in(session: Session, path: Path, consent: ApprovalOptions) -> tuple[Summary, Outcome]:
     """Import a folder. Reading and signing take long, so only the commit holds the lock."""
     with session.target.locked():
         set_aside.recover(session.repo)
@@ -71,7 +71,7 @@ def _open(session: Session) -> Draft:
 
 
 def _gain_approval(
-    session: Session, draft: Draft, planned: Plan, consent: Consent, path: Path
+    session: Session, draft: Draft, planned: ImportPlan, consent: ApprovalOptions, path: Path
 ) -> Decision | None:
     """Add an approval to the draft or, failing that, return the decision that asks for one."""
     manifest, policy = planned.manifest, draft.authority.policy
@@ -90,7 +90,9 @@ def _gain_approval(
         return None
     asked = requests.Request(_question(planned.summary), "approval", gate, id=consent.id)
     if consent.key_file:
-        endorsement = endorse(session, asked, consent.key_file, consent.present, _shown(manifest))
+        endorsement = ask_and_sign(
+            session, asked, consent.key_file, consent.present, _shown(manifest)
+        )
         return None if endorsement.enter(draft) else endorsement.decision
     if consent.request:
         return approvals.still_open(draft.before, gate) or requests.ask(draft, asked)
@@ -118,7 +120,7 @@ def _commit_request(draft: Draft, decision: Decision) -> Outcome:
     return requests.commit_question(draft, decision)
 
 
-def _commit(draft: Draft, origin: Origin, planned: Plan) -> Outcome:
+def _commit(draft: Draft, origin: Origin, planned: ImportPlan) -> Outcome:
     approval = {path: draft.after.file(path) for path in draft.before.changed_paths(draft.after)}
     landing = ImportDraft.of(draft, planned.after.with_files(approval), planned.in_the_way)
     summary = planned.summary

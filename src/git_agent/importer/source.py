@@ -1,12 +1,23 @@
-"""The files to import, and the records that they are converted into."""
+"""Read the files to import, and hold the records that they are converted into."""
 
+import os
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
 
+from git_agent import limits
+from git_agent.errors import Refused
+from git_agent.git.process import Git, GitFailed
 from git_agent.records import codec
+from git_agent.records.codec import TooLarge
 from git_agent.records.contract import Contract
 from git_agent.records.import_manifest import UNKNOWN_TIME
-from git_agent.records.model import Record
+from git_agent.records.model import Record, timestamp
+from git_agent.text import printable
 
 
 @dataclass(frozen=True)
@@ -51,3 +62,88 @@ class ParsedSource:
     """Why a file or a folder did not become a record."""
     missing: dict[str, list[str]] = field(default_factory=dict)
     """For each index, the ids that it lists and no file holds."""
+
+
+MOST_FILES = 100_000
+MOST_BYTES = 200 * 1024 * 1024
+_NARROW = "import one of its folders at a time"
+# The folder may be a repository with a configuration of its own, which can name programs.
+_LOG = (
+    *("-c", "protocol.allow=never", "-c", "core.fsmonitor=false", "log", "--no-show-signature"),
+    *("--no-renames", "--relative", "--name-only", "-z", "--format=/%at", "--", "."),
+)
+
+
+class SourceFolder:
+    """A single file is read as a folder that holds nothing else."""
+
+    def __init__(self, git: Git, path: Path) -> None:
+        self.root = path if path.is_dir() else path.parent
+        self.paths: list[str] = []
+        self.passed_over: dict[str, str] = {}
+        self._git = git.elsewhere(self.root)
+        self._contents: dict[str, bytes] = {}
+        self._bytes_read = 0
+        if path.is_dir():
+            self._walk()
+        elif path.is_file():
+            self.paths.append(path.name)
+        self.paths.sort()
+
+    def read(self, path: str) -> bytes:
+        """Once, so that what is converted is also what is kept."""
+        if path not in self._contents:
+            with os.fdopen(os.open(self.root / path, os.O_RDONLY | os.O_NOFOLLOW), "rb") as file:
+                if (size := os.fstat(file.fileno()).st_size) > limits.RECORD_BYTES:
+                    raise TooLarge.of_size(size)
+                self._contents[path] = file.read()
+            self._bytes_read += size
+            if self._bytes_read > MOST_BYTES:
+                raise Refused(f"the source holds over {MOST_BYTES:,} bytes of records", _NARROW)
+        return self._contents[path]
+
+    def commit_times(self, path: str) -> list[str]:
+        return self._history.get(path, [])
+
+    @cached_property
+    def _history(self) -> dict[str, list[str]]:
+        """A shallow clone would date every file to its one commit, so it has none."""
+        seconds: dict[str, list[int]] = defaultdict(list)
+        with suppress(GitFailed):
+            if self._git.run("rev-parse", "--is-shallow-repository") == "false":
+                time = 0
+                for word in self._git.run(*_LOG).split("\0"):
+                    if word.startswith("/"):
+                        time = int(word[1:] or 0)
+                    else:
+                        seconds[word.removeprefix("\n")].append(time)
+        return {
+            path: [timestamp(datetime.fromtimestamp(time, UTC)) for time in sorted(times)]
+            for path, times in seconds.items()
+        }
+
+    def _walk(self) -> None:
+        pending, seen = [""], 0
+        while pending:
+            prefix = pending.pop()
+            with os.scandir(self.root / prefix) as entries:
+                for entry in entries:
+                    path, seen = prefix + entry.name, seen + 1
+                    if seen > MOST_FILES:
+                        raise Refused(f"the source holds over {MOST_FILES:,} files", _NARROW)
+                    if reason := _why_pass_over(entry):
+                        self.passed_over[printable(path)] = reason
+                    elif entry.is_file():
+                        self.paths.append(path)
+                    elif entry.is_dir() and entry.name != ".git":
+                        pending.append(f"{path}/")
+
+
+def _why_pass_over(entry: os.DirEntry[str]) -> str | None:
+    if entry.is_symlink():
+        return "a symbolic link, and those are never followed"
+    if printable(entry.name) != entry.name or "\n" in entry.name:
+        return "its name is not plain text"
+    if entry.name != ".git" and entry.is_dir() and entry.name.startswith((".", "node_modules")):
+        return "a hidden or installed folder"
+    return None

@@ -82,7 +82,7 @@ def _rows(project: Project, tip: str, kinds: list[str]) -> list[Row]:
     }
 
     def work_out(paths: list[str]) -> list[list[Row]]:
-        from git_agent.log.rows import rows_under
+        from git_agent.log.build_rows import rows_under
 
         return rows_under(project.state(tip).legal, paths)
 

@@ -16,7 +16,7 @@ from git_agent.rules.objection import FROM_THE_START, Objection, beside_a_record
 _LINES_AT_ONCE = 256
 
 
-class Line(NamedTuple):
+class LogLine(NamedTuple):
     page: Page
     entry: Entry
     objections: Sequence[Objection] = ()
@@ -82,20 +82,20 @@ def full_id(project: Project, tip: str, typed: str) -> str:
 
 def lines(
     project: Project, tips: Sequence[str], excluded: Sequence[str], wanted: Filter
-) -> Iterator[Line]:
+) -> Iterator[LogLine]:
     """Newest first, in the order of ancestry."""
     left = set(commit_ids(project.repo.git, tips, excluded)) if excluded else None
     for page in project.log_index.pages(tips):
         if left is None or page.oid in left:
             admitted = [entry for entry in page.entries if wanted.admits(page, entry)]
-            yield from (Line(page, entry) for entry in _in_reading_order(page, admitted))
+            yield from (LogLine(page, entry) for entry in _in_reading_order(page, admitted))
         if left is not None:
             left.discard(page.oid)
             if not left:
                 return
 
 
-def with_objections(lines: Iterator[Line], objections: Objections) -> Iterator[Line]:
+def with_objections(lines: Iterator[LogLine], objections: Objections) -> Iterator[LogLine]:
     """Mark the approvals that no longer hold, a batch at a time so that a pager need not wait."""
     while batch := list(islice(lines, _LINES_AT_ONCE)):
         against = objections.to(line.entry.id for line in batch if _is_an_approval(line.entry))

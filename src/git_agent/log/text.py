@@ -5,17 +5,17 @@ from itertools import groupby
 from time import localtime, strftime
 
 from git_agent import style
-from git_agent.log.query import Line
+from git_agent.log.query import LogLine
 from git_agent.text import clip, one_line
 
 _MARKS = ("inferred", "imported", "illegal", "repair")
 
 
-def one_per_step(lines: Iterable[Line]) -> Iterator[str]:
+def one_per_step(lines: Iterable[LogLine]) -> Iterator[str]:
     return (f"{style.commit(line.page.oid)} {_step(line)}" for line in lines)
 
 
-def by_commit(lines: Iterable[Line]) -> Iterator[str]:
+def by_commit(lines: Iterable[LogLine]) -> Iterator[str]:
     for index, (page, group) in enumerate(groupby(lines, lambda line: line.page)):
         if index:
             yield ""
@@ -25,7 +25,7 @@ def by_commit(lines: Iterable[Line]) -> Iterator[str]:
             yield f"    {_step(line)}"
 
 
-def _step(line: Line) -> str:
+def _step(line: LogLine) -> str:
     entry, lapses = line.entry, (style.state(one.kind) for one in line.objections)
     marks = ", ".join([*(mark for mark in _MARKS if getattr(entry, mark)), *lapses])
     if entry.deed:

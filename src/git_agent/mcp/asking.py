@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from git_agent.decisions import requests, subjects, waitpoints
-from git_agent.decisions.waitpoints import Wait
+from git_agent.decisions.waitpoints import WaitpointOptions
 from git_agent.errors import BadUsage
 from git_agent.missions import milestones, missions
 from git_agent.records.decision import Action, DecisionType, Gate
@@ -51,7 +51,7 @@ def decision_request(
             gate = Gate.model_validate({"action": action, "resource_ref": resource})
         kind = type or subjects.type_for(gate)
         asked = requests.Request(prompt, kind, gate, options or (), mission, task, id)
-        hold = Wait(expires_at=_deadline(expires_in)) if wait or expires_in else None
+        hold = WaitpointOptions(expires_at=_deadline(expires_in)) if wait or expires_in else None
         return requests.commit_request(draft, asked, hold).as_json()
 
 
@@ -71,7 +71,9 @@ def mission_block(
     session: Session, id: str, question: str, expires_in: Seconds = None
 ) -> dict[str, Any]:
     """Stop a mission until a person answers. This makes the decision and the waitpoint."""
-    return missions.block(session, id, Wait(question, _deadline(expires_in)), None).as_json()
+    return missions.block(
+        session, id, WaitpointOptions(question, _deadline(expires_in)), None
+    ).as_json()
 
 
 def milestone_waive(

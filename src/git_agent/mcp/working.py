@@ -10,7 +10,7 @@ from pydantic import Field
 from git_agent.errors import AgentError, Refused
 from git_agent.missions import completion, milestones, missions, planning, validation
 from git_agent.missions.contracts import find_assertion
-from git_agent.missions.plan import Plan
+from git_agent.missions.plan_file import Plan
 from git_agent.missions.runner import DEFAULT_SECONDS, Runner
 from git_agent.records import lookup
 from git_agent.records.mission import qualified
@@ -124,10 +124,10 @@ def handoff_create(
     next_action: str,
     subject: Subject = None,
     constraints: list[str] | None = None,
-    model: str = handoffs.Note.model,
+    model: str = handoffs.HandoffOptions.model,
 ) -> dict[str, Any]:
     """Leave the work to another agent. Progress, commands and failures are filled in for you."""
-    note = handoffs.Note(subject, next_action, constraints=constraints or (), model=model)
+    note = handoffs.HandoffOptions(subject, next_action, constraints=constraints or (), model=model)
     return handoffs.create(session, note).as_json()
 
 

@@ -74,7 +74,7 @@ def _wait_again(draft: Draft, decision: Decision, successor: Decision) -> None:
         mission = draft.after.mission(old.mission_id)
         has_ended = mission is not None and mission.is_over
         if (old.decision_id, old.status) == (decision.id, "released") and not has_ended:
-            wait = waitpoints.Wait(old.reason, None, old.mission_id, old.owner_workflow)
+            wait = waitpoints.WaitpointOptions(old.reason, None, old.mission_id, old.owner_workflow)
             waitpoints.hold(draft, successor, wait)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from git_agent.decisions import approvals
 from git_agent.errors import Refused
-from git_agent.missions.plan import PlannedAssertion
+from git_agent.missions.plan_file import PlannedAssertion
 from git_agent.missions.present_code import fork_point
 from git_agent.records import layout, lookup
 from git_agent.records.contract import Assertion, Section

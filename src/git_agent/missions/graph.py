@@ -43,19 +43,19 @@ _JOINTS = {
 }
 
 
-class Row(NamedTuple):
+class GraphRow(NamedTuple):
     drawing: str
     id: str | None = None
     """None for a row that only joins lanes."""
 
 
-def rows(needs: Mapping[str, Sequence[str]], marks: Mapping[str, str]) -> list[Row]:
+def rows(needs: Mapping[str, Sequence[str]], marks: Mapping[str, str]) -> list[GraphRow]:
     """Each id below all that it needs. A graph too wide to read is drawn as a plain list."""
     order = _in_order(needs)
     drawn = []
     for row in _draw(order, needs, marks):
         if len(row.drawing) > 2 * _MOST_LANES:
-            return [Row(marks[id], id) for id in order]
+            return [GraphRow(marks[id], id) for id in order]
         drawn.append(row)
     return drawn
 
@@ -80,7 +80,7 @@ def _in_order(needs: Mapping[str, Sequence[str]]) -> list[str]:
 
 def _draw(
     order: list[str], needs: Mapping[str, Sequence[str]], marks: Mapping[str, str]
-) -> Iterator[Row]:
+) -> Iterator[GraphRow]:
     """A lane belongs to a milestone until the last one that needs it is drawn."""
     wanted = Counter(one for own in needs.values() for one in own)
     lanes: list[str | None] = []
@@ -92,9 +92,9 @@ def _draw(
         own = next((lane for lane in sources if not below[lane]), below.index(None))
         below[own] = id
         if sources:
-            yield Row(_joining(above, below, {*sources, own}))
+            yield GraphRow(_joining(above, below, {*sources, own}))
         cells = (marks[id] if one == id else "│" if one else " " for one in below)
-        yield Row(" ".join(cells).rstrip(), id)
+        yield GraphRow(" ".join(cells).rstrip(), id)
         lanes = [one if one and wanted[one] else None for one in below]
         while lanes and lanes[-1] is None:
             lanes.pop()

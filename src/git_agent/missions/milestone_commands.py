@@ -3,7 +3,7 @@ import click
 from git_agent.command.declare import group
 from git_agent.command.options import id_option, message_option, needs_permission, writes
 from git_agent.missions import contracts, milestones, planning, validation_commands
-from git_agent.missions.plan import PlannedMilestone
+from git_agent.missions.plan_file import PlannedMilestone
 from git_agent.write.draft import Outcome
 from git_agent.write.permission import Permission
 from git_agent.write.session import Session

@@ -13,9 +13,9 @@ from git_agent.command.options import (
 )
 from git_agent.command.signing import present
 from git_agent.command.times import expires_option
-from git_agent.decisions.waitpoints import Wait
+from git_agent.decisions.waitpoints import WaitpointOptions
 from git_agent.missions import completion, missions, planning
-from git_agent.missions.plan import Plan
+from git_agent.missions.plan_file import Plan
 from git_agent.missions.validation_commands import timeout_option, watched
 from git_agent.write.draft import Outcome
 from git_agent.write.permission import Permission
@@ -101,7 +101,9 @@ def block(
 
     An approver signs the block. It is then a stop, which only a signature lifts.
     """
-    return missions.block(session, id, Wait(message, expires_at), decision, key_file, present)
+    return missions.block(
+        session, id, WaitpointOptions(message, expires_at), decision, key_file, present
+    )
 
 
 @mission_group.command()

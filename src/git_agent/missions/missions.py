@@ -33,7 +33,7 @@ def resume(session: Session, id: str) -> Outcome:
 def block(
     session: Session,
     id: str,
-    wait: waitpoints.Wait,
+    wait: waitpoints.WaitpointOptions,
     decision_id: str | None,
     key_file: Path | None = None,
     present: Present | None = None,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from git_agent import style
 from git_agent.missions import graph
 from git_agent.missions.checks import Check, checks_of
-from git_agent.missions.progress import Blocker, Progress
+from git_agent.missions.progress import Blocker, MissionProgress
 from git_agent.records.derived import as_shown
 from git_agent.records.mission import Milestone, Mission
 from git_agent.text import clip, one_line, spelled_out
@@ -20,7 +20,7 @@ _MARKS = {
 }
 
 
-def mission_page(progress: Progress) -> Iterator[str]:
+def mission_page(progress: MissionProgress) -> Iterator[str]:
     mission, shown = progress.mission, as_shown(progress.mission)
     assert isinstance(shown, Mission)
     yield from _opening(mission.id, mission)
@@ -38,7 +38,7 @@ def mission_page(progress: Progress) -> Iterator[str]:
     yield from _assertions(progress, None)
 
 
-def milestone_page(progress: Progress, milestone: Milestone) -> Iterator[str]:
+def milestone_page(progress: MissionProgress, milestone: Milestone) -> Iterator[str]:
     mission = progress.mission
     needs = (mission.by_id[id] for id in milestone.depends_on if id in mission.by_id)
     dependents = (one.id for one in mission.milestones if milestone.id in one.depends_on)
@@ -68,7 +68,7 @@ def _opening(id: str, record: Mission | Milestone) -> Iterator[str]:
     yield from ("", style.indented(record.description), "") if record.description else ("",)
 
 
-def _drawn(progress: Progress) -> Iterator[str]:
+def _drawn(progress: MissionProgress) -> Iterator[str]:
     by_id = progress.mission.by_id
     needs = {id: one.depends_on for id, one in by_id.items()}
     rows = graph.rows(needs, {id: _MARKS[one.status] for id, one in by_id.items()})
@@ -78,7 +78,7 @@ def _drawn(progress: Progress) -> Iterator[str]:
         yield f"{drawing.ljust(margin)}  {next(labels)}" if id else drawing
 
 
-def _label(progress: Progress, milestone: Milestone) -> tuple[str, ...]:
+def _label(progress: MissionProgress, milestone: Milestone) -> tuple[str, ...]:
     notes = (
         one_line(milestone.owner or ""),
         "optional" if _is_optional(progress, milestone) else "",
@@ -89,11 +89,11 @@ def _label(progress: Progress, milestone: Milestone) -> tuple[str, ...]:
     return milestone.id, style.state(milestone.status), title, remarks and style.faint(remarks)
 
 
-def _is_optional(progress: Progress, milestone: Milestone) -> bool:
+def _is_optional(progress: MissionProgress, milestone: Milestone) -> bool:
     return progress.snapshot.contract(progress.mission.id).section(milestone.id).optional
 
 
-def _assertions(progress: Progress, milestone_id: str | None) -> list[str]:
+def _assertions(progress: MissionProgress, milestone_id: str | None) -> list[str]:
     checks = checks_of(progress.snapshot, progress.mission.id, milestone_id)
     rows = (row for check in checks for row in _check_rows(check, progress.snapshot.code_digest))
     return style.section("Assertions", style.columns(rows))

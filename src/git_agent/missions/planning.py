@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 from git_agent import limits
 from git_agent.errors import Refused
-from git_agent.missions.plan import Plan, PlannedMilestone
+from git_agent.missions.plan_file import Plan, PlannedMilestone
 from git_agent.records import codec, command_log, layout, lookup, markdown
 from git_agent.records.contract import Contract
 from git_agent.records.mission import Milestone, Mission, qualified

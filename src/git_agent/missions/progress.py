@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
-from git_agent.decisions.questions import Held, held, waivers
+from git_agent.decisions.questions import CurrentWaitpoint, current_waitpoints, waivers
 from git_agent.missions.checks import Check, checks_of
 from git_agent.records import gate_subject
 from git_agent.records.derived import created
@@ -29,7 +29,7 @@ class Blocker(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Progress:
+class MissionProgress:
     """Give it a legal snapshot, so that an illegal step shows no progress."""
 
     mission: Mission
@@ -58,8 +58,8 @@ class Progress:
         return qualified(self.mission.id, milestone.id)
 
     @cached_property
-    def waitpoints(self) -> list[Held]:
-        return held(self.snapshot.waiting_in(self.mission.id), self.now)
+    def waitpoints(self) -> list[CurrentWaitpoint]:
+        return current_waitpoints(self.snapshot.waiting_in(self.mission.id), self.now)
 
     @cached_property
     def waivable(self) -> list[Milestone]:
@@ -161,7 +161,7 @@ class Progress:
         cause = f"{decision.id} is {decision.status}: " if decision else ""
         return cause + waitpoint.reason
 
-    def _way_past(self, one: Held) -> str:
+    def _way_past(self, one: CurrentWaitpoint) -> str:
         decision = self.snapshot.decision(one.waitpoint.decision_id)
         if one.status == "expired":
             return command("waitpoint", "expire", one.waitpoint.id)

@@ -12,7 +12,7 @@ from git_agent.command.declare import operation
 from git_agent.command.options import fetch_all, fetch_option, reader, reader_option
 from git_agent.git.tips import Offshoot, offshoots, tips
 from git_agent.history.project import Project
-from git_agent.missions.progress import Progress, unfinished_missions
+from git_agent.missions.progress import MissionProgress, unfinished_missions
 from git_agent.records import layout, lookup
 from git_agent.records.mission import Milestone, Mission, qualified
 from git_agent.records.snapshot import Snapshot
@@ -42,7 +42,9 @@ def candidates(
     legal, authority = project.state(tip).legal, project.authority(tip)
     missions = [lookup.find(legal, Mission, mission)] if mission else unfinished_missions(legal)
     ready = [
-        progress for one in missions if (progress := Progress(one, legal, authority, now)).ready
+        progress
+        for one in missions
+        if (progress := MissionProgress(one, legal, authority, now)).ready
     ]
     if not ready:
         return []

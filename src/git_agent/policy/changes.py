@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from git_agent.decisions import approvals, requests
-from git_agent.decisions.ask_and_sign import endorse
+from git_agent.decisions.ask_and_sign import ask_and_sign
 from git_agent.errors import Refused
 from git_agent.git.default_branch import default_branch
 from git_agent.git.process import as_bytes
@@ -59,7 +59,7 @@ def amend(
             decision = approvals.still_open(draft.before, gate) or requests.ask(draft, asked)
             draft.write_all(proposed)
             return _commit_request(draft, decision)
-    endorsement = endorse(session, asked, key_file, present, proposed)
+    endorsement = ask_and_sign(session, asked, key_file, present, proposed)
     with session.change() as draft:
         if _gate(draft, text) != gate:
             raise TipMoved

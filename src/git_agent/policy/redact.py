@@ -8,7 +8,7 @@ from git_agent.command.declare import operation
 from git_agent.command.options import writes
 from git_agent.command.signing import present, sign_with_option
 from git_agent.decisions import approvals, requests
-from git_agent.decisions.ask_and_sign import endorse
+from git_agent.decisions.ask_and_sign import ask_and_sign
 from git_agent.errors import BadUsage, Refused
 from git_agent.records import codec, gate_subject, layout
 from git_agent.records.redacting import cut_passages, redacted
@@ -56,7 +56,7 @@ def redact(
         raise Refused(cause, f"an approver runs: {again}", _ROTATE)
     asked = requests.Request(f"Redact a secret from {size}?", "risk", gate)
     files = {layout.path_of(redaction): codec.dump(redaction).decode()}
-    endorsement = endorse(session, asked, signer.key_file, present, files)
+    endorsement = ask_and_sign(session, asked, signer.key_file, present, files)
     with session.change() as draft:
         draft.put(redaction)
         if endorsement.enter(draft):

@@ -17,7 +17,7 @@ from git_agent.rules.governing_policy import Administrator, GoverningPolicy
 
 
 @dataclass(frozen=True)
-class Reach:
+class Coverage:
     """What one protection covers here. Nothing at all is often a typing error."""
 
     protection: Protection
@@ -28,7 +28,7 @@ class Reach:
 @dataclass(frozen=True)
 class Trial:
     ref: str
-    reach: list[Reach]
+    reach: list[Coverage]
     findings: list[Finding]
 
     def as_json(self) -> dict[str, object]:
@@ -66,10 +66,10 @@ def trial(repo: Repository, draft: Policy, span: str, ref: str) -> Trial:
     return Trial(ref, reach(repo, draft.protect, tips[0]), ruling.findings)
 
 
-def reach(repo: Repository, protections: list[Protection], tip: str) -> list[Reach]:
+def reach(repo: Repository, protections: list[Protection], tip: str) -> list[Coverage]:
     refs = {re.sub("^refs/remotes/[^/]+/", "refs/heads/", name) for name in repo.refs()}
     paths = [path for path, _ in repo.snapshot(tip).tree.files() if layout.is_code(path)]
     return [
-        Reach(one, sorted(filter(one.covers_ref, refs)), len(one.gated(paths)))
+        Coverage(one, sorted(filter(one.covers_ref, refs)), len(one.gated(paths)))
         for one in protections
     ]

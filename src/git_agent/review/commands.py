@@ -1,5 +1,4 @@
-from collections.abc import Iterable
-from importlib import import_module
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import click
@@ -7,16 +6,17 @@ import click
 from git_agent.command import terminal
 from git_agent.command.console import Console
 from git_agent.command.declare import operation
+from git_agent.review import ci_formats, markdown_summary, text
 from git_agent.review.merge_request import merge_request
 from git_agent.review.review import Review, review
 
-_RENDERERS = {
-    "text": "text",
-    "github": "github",
-    "sarif": "sarif",
-    "gitlab": "gitlab",
-    "rdjson": "rdjson",
-    "markdown": "summary",
+_RENDERERS: dict[str, Callable[[Review], Iterable[str]]] = {
+    "text": text.render,
+    "github": ci_formats.github,
+    "sarif": ci_formats.sarif,
+    "gitlab": ci_formats.gitlab,
+    "rdjson": ci_formats.rdjson,
+    "markdown": markdown_summary.render,
 }
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -55,11 +55,6 @@ def review_command(
     for file, written in ((output, form), (summary, "markdown")):
         if file:
             with file.open("w", encoding="utf-8") as stream:
-                terminal.write(_render(written, result), stream, colour=False)
-    console.answer(result.as_json, _render("text" if output else form, result))
+                terminal.write(_RENDERERS[written](result), stream, colour=False)
+    console.answer(result.as_json, _RENDERERS["text" if output else form](result))
     return 0 if result.is_ok else 1
-
-
-def _render(form: str, result: Review) -> Iterable[str]:
-    lines: Iterable[str] = import_module(f"git_agent.review.{_RENDERERS[form]}").render(result)
-    return lines

@@ -23,7 +23,7 @@ from git_agent.rules.rule import Scope
 from git_agent.text import command
 
 
-class Ask(NamedTuple):
+class PendingApproval(NamedTuple):
     decision: Decision
     command: str
     """What an approver runs, in a clone of their own."""
@@ -39,7 +39,7 @@ class Review:
     approvals: Mapping[str, Sequence[str]]
     moves: Sequence[Move[Any]]
     """The legal ones alone, so that a forged verdict is never told as a verdict."""
-    asks: Sequence[Ask]
+    asks: Sequence[PendingApproval]
     missions: Sequence[Mission]
     policy_changes: Sequence[str]
 
@@ -79,8 +79,8 @@ def review(request: MergeRequest) -> Review:
         for commit in (start, end)
     )
     moved = moves(before, after, before.changed_paths(after))
-    vantage = DecisionsAtCommit(auditor, end, after, auditor.authority_over(end))
-    advice = Advisor(before, vantage, repo.snapshot(request.head), moved).advice(ruling.approvals)
+    decisions = DecisionsAtCommit(auditor, end, after, auditor.authority_over(end))
+    advice = Advisor(before, decisions, repo.snapshot(request.head), moved).advice(ruling.approvals)
     mission_ids = dict.fromkeys(move.id.partition("/")[0] for move in moved)
     return Review(
         request.target,
@@ -124,13 +124,13 @@ def _conflict(request: MergeRequest, path: str) -> Finding:
     return Finding(MERGE_CONFLICT, path, cause, _after_merging(request, settle))
 
 
-def _asks(request: MergeRequest, after: Snapshot, ids: Sequence[str]) -> Iterator[Ask]:
+def _asks(request: MergeRequest, after: Snapshot, ids: Sequence[str]) -> Iterator[PendingApproval]:
     elsewhere = ["--branch", request.source, "--push"] if request.source else []
     for decision in filter(None, map(after.decision, dict.fromkeys(ids))):
         if decision.status == "open":
             choice = ["--option", "OPTION"] if len(decision.approvable_options) > 1 else []
             approve = command("decision", "approve", decision.id, *choice, *elsewhere)
-            yield Ask(decision, f"git fetch && {approve}" if elsewhere else approve)
+            yield PendingApproval(decision, f"git fetch && {approve}" if elsewhere else approve)
 
 
 def _policy_changes(old: Policy | None, new: Policy | None) -> Iterator[str]:

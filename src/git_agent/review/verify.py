@@ -14,7 +14,7 @@ from git_agent.rules.finding import Finding, Resolve
 from git_agent.text import counted
 
 
-class Verification(NamedTuple):
+class VerifyResult(NamedTuple):
     commits: int
     findings: list[Finding]
     """The illegal changes that those commits brought, and that still stand."""
@@ -24,7 +24,7 @@ class Verification(NamedTuple):
         return {"ok": not findings, "commits": self.commits, "findings": findings}
 
 
-def verify(project: Project, tips: Sequence[str], excluded: Sequence[str]) -> Verification:
+def verify(project: Project, tips: Sequence[str], excluded: Sequence[str]) -> VerifyResult:
     repo, auditor = project.repo, project.auditor
     repo.require_history()
     states = [auditor.state(tip) for tip in tips]
@@ -35,7 +35,7 @@ def verify(project: Project, tips: Sequence[str], excluded: Sequence[str]) -> Ve
     found = [one for state in states for one in state.standing]
     found += (one for tip in tips for one in auditor.overruled(tip))
     standing = {(one, one.commit): one for one in found}
-    return Verification(len(judged), [one for one in standing.values() if one.commit in judged])
+    return VerifyResult(len(judged), [one for one in standing.values() if one.commit in judged])
 
 
 @operation("verify")
@@ -52,7 +52,7 @@ def verify_command(console: Console, revisions: str | None) -> int:
     return 1 if result.findings else 0
 
 
-def _lines(result: Verification) -> Iterator[str]:
+def _lines(result: VerifyResult) -> Iterator[str]:
     yield from finding_lines(result.findings)
     found = counted(len(result.findings), "illegal change") if result.findings else "all legal"
     yield f"Checked {counted(result.commits, 'commit')}: {found}."

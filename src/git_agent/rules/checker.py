@@ -8,10 +8,7 @@ from typing import Any
 from git_agent.records.lifecycle import Step
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.trailers import Declaration
-from git_agent.rules import (
-    merges,
-    message,
-)
+from git_agent.rules import merges, message
 from git_agent.rules.change import Change, Move
 from git_agent.rules.checks import LEGALITY
 from git_agent.rules.files import RECORD_DELETED

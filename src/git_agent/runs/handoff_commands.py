@@ -5,7 +5,7 @@ import click
 from git_agent.command.declare import group
 from git_agent.command.options import id_option, writes
 from git_agent.runs import handoffs
-from git_agent.runs.handoffs import Note
+from git_agent.runs.handoffs import HandoffOptions
 from git_agent.write.draft import Outcome
 from git_agent.write.session import Session
 
@@ -26,11 +26,13 @@ def handoff_group() -> None:
     default="",
     help="What to do next. [default: the next command]",
 )
-@click.option("--to", metavar="ROLE", default=Note.to, help="Who should take it up.")
+@click.option("--to", metavar="ROLE", default=HandoffOptions.to, help="Who should take it up.")
 @click.option("--human", "for_human", is_flag=True, help="It is for a person.")
 @click.option("--constraint", "constraints", metavar="TEXT", multiple=True, help="A rule to keep.")
 @click.option("--failure", "failures", metavar="TEXT", multiple=True, help="Another known failure.")
-@click.option("--model", metavar="NAME", default=Note.model, help="The model that hands off.")
+@click.option(
+    "--model", metavar="NAME", default=HandoffOptions.model, help="The model that hands off."
+)
 @click.option("--task", metavar="ID", help="The task. [default: the milestone]")
 @id_option
 @writes
@@ -43,7 +45,7 @@ def create(
     """
     if subject and mission:
         raise click.UsageError("give M or --mission, not both")
-    return handoffs.create(session, Note(subject or mission, id=new_id, **note))
+    return handoffs.create(session, HandoffOptions(subject or mission, id=new_id, **note))
 
 
 @handoff_group.command()

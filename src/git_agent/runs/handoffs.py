@@ -9,16 +9,16 @@ from git_agent.records import lookup
 from git_agent.records.handoff import Handoff, Recipient, Sender
 from git_agent.records.mission import Mission, qualified
 from git_agent.records.run import HANDOFF_ACCEPTED, HANDOFF_CREATED, Event
-from git_agent.runs import journal, runs
-from git_agent.runs.handover import Handover
-from git_agent.runs.local_paths import shorten_paths
+from git_agent.runs import queries, runs
+from git_agent.runs.handoff_facts import HandoffFacts
+from git_agent.runs.runs import shorten_paths
 from git_agent.text import command, same_name
 from git_agent.write.draft import Draft, Outcome
 from git_agent.write.session import Session
 
 
 @dataclass(frozen=True)
-class Note:
+class HandoffOptions:
     """What the repository cannot know."""
 
     subject: str | None = None
@@ -32,10 +32,10 @@ class Note:
     id: str | None = None
 
 
-def create(session: Session, note: Note) -> Outcome:
+def create(session: Session, note: HandoffOptions) -> Outcome:
     with session.change() as draft:
-        mission_id, milestone_id = journal.subject_of(draft.before, note.subject, draft.actor)
-        known = Handover(
+        mission_id, milestone_id = queries.subject_of(draft.before, note.subject, draft.actor)
+        known = HandoffFacts(
             draft.repo, draft.before, draft.authority, mission_id, milestone_id, draft.actor
         )
         prose, id = partial(shorten_paths, draft.repo), draft.new_id(Handoff, note.id)
@@ -72,7 +72,7 @@ def accept(session: Session, id: str, run_id: str | None = None) -> Outcome:
     """Begin a run that names the handoff, and take over the milestones that it leaves."""
     with session.change() as draft:
         handoff = lookup.find(draft.before, Handoff, id)
-        if earlier := journal.acceptance_of(draft.before, handoff.id):
+        if earlier := queries.acceptance_of(draft.before, handoff.id):
             cause = f"{handoff.id} was accepted by {earlier.agent_id}, in {earlier.id}"
             if same_name(earlier.agent_id, draft.actor):
                 return Outcome(None, earlier.id, earlier, notices=[cause])
@@ -80,8 +80,8 @@ def accept(session: Session, id: str, run_id: str | None = None) -> Outcome:
         if mission := draft.before.mission(handoff.mission_id):
             _take_over(draft, mission, handoff)
         task = None if handoff.task_id == handoff.mission_id else handoff.task_id
-        sitting = runs.RunOptions(activity=handoff.next_action, task=task, id=run_id)
-        run = runs.begin(draft, sitting, handoff.mission_id, None)
+        options = runs.RunOptions(activity=handoff.next_action, task=task, id=run_id)
+        run = runs.begin(draft, options, handoff.mission_id, None)
         runs.amend(draft, run, _event(draft, HANDOFF_ACCEPTED, handoff))
         draft.notices.append(f"{command('show', handoff.id)} has all that was left for you")
         return draft.commit(f"handoff: accept {handoff.id}", handoff.next_action, about=run.id)
@@ -92,7 +92,7 @@ def _take_over(draft: Draft, mission: Mission, handoff: Handoff) -> None:
         raise Refused(f"{mission.id} is {mission.status}, so nothing is left to take over")
     sender = handoff.sender.agent_id
     named = [one for one in mission.milestones if qualified(mission.id, one.id) == handoff.task_id]
-    for milestone in named or journal.under_way(mission, sender):
+    for milestone in named or queries.under_way(mission, sender):
         owner = milestone.owner or sender
         if not milestone.is_done and same_name(owner, sender):
             mission = mission.with_milestone(milestone.evolve(owner=draft.actor))

@@ -1,18 +1,20 @@
 """The journal of a run. Only its own agent's commits change it, so no verdict conflicts with it."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from git_agent.decisions.questions import is_a_decision
 from git_agent.errors import Refused
+from git_agent.git.repository import Repository
 from git_agent.records import lookup
 from git_agent.records.decision import Decision
 from git_agent.records.mission import qualified
 from git_agent.records.model import instant
 from git_agent.records.run import DECISION_MOVED, Event, Run
-from git_agent.runs import journal
-from git_agent.runs.local_paths import shorten_paths
+from git_agent.runs import queries
 from git_agent.text import command, one_line, printable, same_name
 from git_agent.write.draft import Draft, Outcome
 from git_agent.write.session import Session
@@ -30,32 +32,32 @@ class RunOptions:
     id: str | None = None
 
 
-def start(session: Session, sitting: RunOptions) -> Outcome:
+def start(session: Session, options: RunOptions) -> Outcome:
     """A queued run's id in place of the subject starts that run."""
     with session.change() as draft:
-        if sitting.subject and sitting.subject.upper().startswith("R-"):
-            run = lookup.find(draft.before, Run, sitting.subject)
+        if options.subject and options.subject.upper().startswith("R-"):
+            run = lookup.find(draft.before, Run, options.subject)
             draft.require_step(run.id, "running")
             run = amend(draft, run, status="running", **_whereabouts(draft))
         else:
-            run = begin(draft, sitting, *_subject(draft, sitting.subject))
+            run = begin(draft, options, *_subject(draft, options.subject))
         return draft.commit(f"run: start {run.id}", run.headline, about=run.id)
 
 
 def begin(
-    draft: Draft, sitting: RunOptions, mission_id: str | None, milestone_id: str | None
+    draft: Draft, options: RunOptions, mission_id: str | None, milestone_id: str | None
 ) -> Run:
     milestone = qualified(mission_id, milestone_id) if mission_id and milestone_id else None
     run = Run.model_validate(
         {
             "schema_version": 1,
-            "run_id": draft.new_id(Run, sitting.id),
-            "task_id": sitting.task or milestone,
+            "run_id": draft.new_id(Run, options.id),
+            "task_id": options.task or milestone,
             "mission_id": mission_id,
-            "role": sitting.role,
-            "kind": sitting.kind,
-            "status": sitting.status,
-            "activity": shorten_paths(draft.repo, sitting.activity) or None,
+            "role": options.role,
+            "kind": options.kind,
+            "status": options.status,
+            "activity": shorten_paths(draft.repo, options.activity) or None,
             "started_at": draft.now,
             "updated_at": draft.now,
             **_whereabouts(draft),
@@ -103,8 +105,8 @@ def amend(draft: Draft, run: Run, *events: Event, **changes: object) -> Run:
 
 def _subject(draft: Draft, typed: str | None) -> tuple[str | None, str | None]:
     try:
-        return journal.subject_of(draft.before, typed, draft.actor)
-    except journal.SeveralMissions:
+        return queries.subject_of(draft.before, typed, draft.actor)
+    except queries.SeveralMissions:
         draft.notices.append("several missions are under way, and this run belongs to none")
         return None, None
 
@@ -137,3 +139,24 @@ def _whereabouts(draft: Draft) -> dict[str, object]:
 
 def _branch(draft: Draft) -> str | None:
     return printable((draft.repo.head_ref() or "").removeprefix("refs/heads/")) or None
+
+
+_PATH_START = r"(?:(?<![\w./~}*)\]-])|(?<=^-\w)|(?<=\s-\w)|(?<=file://))"
+_PATH_END = r"""(?![^/\s'"`:;,|&<>()\]}])"""
+
+
+def shorten_paths(repo: Repository, text: str) -> str:
+    """Write the work tree as `.` and the home folder as `~`. Any other path may be a route."""
+    top, environment = repo.require_work_tree(), repo.git.environment
+    # The shell's spelling differs where a symbolic link leads to the work tree.
+    here = Path(environment.get("PWD", "/"))
+    spellings = {str(top), *(str(one) for one in (here, *here.parents) if one.resolve() == top)}
+    for spelling in sorted(spellings, key=len, reverse=True):
+        text = _replace_folder(text, spelling, ".")
+    return _replace_folder(text, environment.get("HOME", ""), "~")
+
+
+def _replace_folder(text: str, folder: str, short: str) -> str:
+    if not folder.strip("/"):
+        return text
+    return re.sub(f"{_PATH_START}{re.escape(folder.rstrip('/'))}{_PATH_END}", short, text)

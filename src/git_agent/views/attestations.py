@@ -19,7 +19,7 @@ from git_agent.rules.mission import lack_of_evidence
 from git_agent.text import same_name
 
 
-class Attestation(NamedTuple):
+class WantedAttestation(NamedTuple):
     check: Check
     owner: str | None
     since: str
@@ -53,12 +53,12 @@ def attestations(
     policy: Policy,
     person: str | None,
     code_at: Callable[[str], Code],
-) -> list[Attestation]:
+) -> list[WantedAttestation]:
     """Return the reviews that are wanted. `code_at` names the code of a commit.
 
     One is settled by a review of any branch's present code, or by its pass on the default branch.
     """
-    wanted: dict[tuple[str, str], Attestation] = {}
+    wanted: dict[tuple[str, str], WantedAttestation] = {}
     given: set[tuple[str, str]] = set()
     for mission, snapshot, tips in _versions(trunk, offshoots):
         for id in (*mission.by_id, None):
@@ -79,7 +79,7 @@ def attestations(
                     since = getattr(part, "started_at", None) or mission.created_at
                     excuse = _excuse(policy, part.owner, person)
                     first = wanted.setdefault(
-                        key, Attestation(check, part.owner, since, [], excuse)
+                        key, WantedAttestation(check, part.owner, since, [], excuse)
                     )
                     first.tips.extend(tips)
     return [one for key, one in wanted.items() if key not in given]

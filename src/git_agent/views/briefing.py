@@ -13,13 +13,13 @@ _BUDGET = 7_500
 _ITEM_LENGTH = 300
 
 
-class Item(NamedTuple):
+class BriefingItem(NamedTuple):
     id: str
     status: str
     text: str
 
     @classmethod
-    def of(cls, id: str, status: str, text: str) -> "Item":
+    def of(cls, id: str, status: str, text: str) -> "BriefingItem":
         return cls(id, status, short(text, _ITEM_LENGTH))
 
 
@@ -31,11 +31,11 @@ def short(text: str, length: int) -> str:
 class Briefing:
     mission: Mapping[str, object] | None
     next_command: str
-    sections: Mapping[str, list[Item]]
+    sections: Mapping[str, list[BriefingItem]]
     """Each with its most important items first."""
     totals: Mapping[str, int]
 
-    def items(self, section: str) -> list[Item]:
+    def items(self, section: str) -> list[BriefingItem]:
         return self.sections.get(section, [])
 
     def left_out(self, section: str) -> int:
@@ -49,11 +49,13 @@ class Briefing:
             "left_out": {name: count for name in self.totals if (count := self.left_out(name))},
         }
 
-    def filled_from(self, sources: Mapping[str, Iterable[Item]]) -> "Briefing":
+    def filled_from(self, sources: Mapping[str, Iterable[BriefingItem]]) -> "Briefing":
         """Sections take turns, so a long one crowds out no other. JSON is the longer form."""
-        sections: dict[str, list[Item]] = {name: [] for name in sources}
+        sections: dict[str, list[BriefingItem]] = {name: [] for name in sources}
         briefing = replace(self, sections=sections)
-        pending: dict[str, Iterator[Item]] = {name: iter(one) for name, one in sources.items()}
+        pending: dict[str, Iterator[BriefingItem]] = {
+            name: iter(one) for name, one in sources.items()
+        }
         while pending:
             for name, source in list(pending.items()):
                 item = next(source, None)
@@ -61,7 +63,7 @@ class Briefing:
                     del pending[name]
         return briefing
 
-    def _takes(self, section: list[Item], item: Item) -> bool:
+    def _takes(self, section: list[BriefingItem], item: BriefingItem) -> bool:
         section.append(item)
         fits = len(json.dumps(self.as_json(), indent=2, ensure_ascii=False)) <= _BUDGET
         if not fits:

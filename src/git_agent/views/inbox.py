@@ -6,7 +6,12 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
 
-from git_agent.decisions.questions import advancement, held, is_a_decision, open_decisions
+from git_agent.decisions.questions import (
+    advancement,
+    current_waitpoints,
+    is_a_decision,
+    open_decisions,
+)
 from git_agent.git.default_branch import default_branch
 from git_agent.git.tips import Offshoot, Tip, offshoots, tips
 from git_agent.history.project import Project
@@ -22,12 +27,12 @@ from git_agent.records.tree import File
 from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.tally import Tally, change_set_of
 from git_agent.text import command, same_name
-from git_agent.views.attestations import Attestation, attestations
-from git_agent.views.status import Question
+from git_agent.views.attestations import WantedAttestation, attestations
+from git_agent.views.status import OpenQuestion
 
 
-class Item(NamedTuple):
-    question: Question
+class InboxItem(NamedTuple):
+    question: OpenQuestion
     tips: list[Tip]
     """Where it is open, with the place to answer it first."""
     excuse: str | None
@@ -78,7 +83,7 @@ _Identity = tuple[str, str]
 
 
 @dataclass
-class _Version:
+class _DecisionVersion:
     decision: Decision
     holders: list[Offshoot] = field(default_factory=list)
 
@@ -101,10 +106,10 @@ class Inbox:
         self.authority: GoverningPolicy = project.authority(base)
         self._state.actual.waiting  # noqa: B018 (each branch's are then worked out from these)
 
-    def items(self, person: str | None) -> list[Item | Attestation]:
+    def items(self, person: str | None) -> list[InboxItem | WantedAttestation]:
         """Oldest first."""
         found = (self._item(versions, person) for versions in self._versions().values())
-        waiting: list[Item | Attestation] = [item for item in found if item]
+        waiting: list[InboxItem | WantedAttestation] = [item for item in found if item]
         waiting += attestations(
             self._state.legal, self._offshoots, self.authority.policy, person, self._code_at
         )
@@ -115,12 +120,12 @@ class Inbox:
         fork, snapshot = repo.merge_base(self._base, commit), repo.snapshot(commit)
         return Code(snapshot.code_digest, repo.snapshot(fork or commit).change_digest(snapshot))
 
-    def _versions(self) -> dict[_Identity, list[_Version]]:
-        versions: dict[_Identity, list[_Version]] = defaultdict(list)
+    def _versions(self) -> dict[_Identity, list[_DecisionVersion]]:
+        versions: dict[_Identity, list[_DecisionVersion]] = defaultdict(list)
         for decision in open_decisions(self._state.legal):
             path = layout.decision(decision.id)
             holders = [one for one in self._offshoots if path not in one.changed]
-            versions[decision.id, decision.created_at].append(_Version(decision, holders))
+            versions[decision.id, decision.created_at].append(_DecisionVersion(decision, holders))
         files: dict[tuple[str, File], list[Offshoot]] = defaultdict(list)
         for offshoot in self._offshoots:
             for path, file in offshoot.changed.items():
@@ -132,10 +137,10 @@ class Inbox:
         for (path, file), holders in files.items():
             parsed = blob_cache.parse(path, file)
             if isinstance(parsed, Decision):
-                versions[parsed.id, parsed.created_at].append(_Version(parsed, holders))
+                versions[parsed.id, parsed.created_at].append(_DecisionVersion(parsed, holders))
         return versions
 
-    def _item(self, versions: list[_Version], person: str | None) -> Item | None:
+    def _item(self, versions: list[_DecisionVersion], person: str | None) -> InboxItem | None:
         live = [one for one in versions if self._is_waiting(one, versions)]
         if not live:
             return None
@@ -151,9 +156,9 @@ class Inbox:
         ]
         standing = max(standings, key=lambda one: one.approvals)
         standing = replace(standing, stale=self._staleness(standing, places[0][0]))
-        blocks = held(standing.snapshot.waiting_on(latest.decision.id), self._now)
+        blocks = current_waitpoints(standing.snapshot.waiting_on(latest.decision.id), self._now)
         excuse = next(filter(None, (_excuse(one.tally, person) for one in standings)), None)
-        return Item(Question(standing, blocks), [tip for tip, _ in places], excuse)
+        return InboxItem(OpenQuestion(standing, blocks), [tip for tip, _ in places], excuse)
 
     def _staleness(self, standing: Standing, tip: Tip) -> Stale | None:
         """As far as it shows without a git process for each question. A verdict checks in full."""
@@ -172,7 +177,7 @@ class Inbox:
                 return Stale.of(decision.id, edited) if edited else None
         return staleness(self._auditor, decision, tip.oid)
 
-    def _is_waiting(self, version: _Version, versions: list[_Version]) -> bool:
+    def _is_waiting(self, version: _DecisionVersion, versions: list[_DecisionVersion]) -> bool:
         decision = version.decision
         if decision.status != "open" or not version.holders:
             return False
@@ -185,7 +190,7 @@ class Inbox:
         later = (one for one in versions if advancement(one.decision) > advancement(decision))
         return not any(self._settles(one, version) for one in later)
 
-    def _settles(self, later: _Version, version: _Version) -> bool:
+    def _settles(self, later: _DecisionVersion, version: _DecisionVersion) -> bool:
         """A verdict settles it anywhere, if it is real. Any other step does on its own branch."""
         decision, policy = later.decision, self.authority.policy
         if not decision.has_verdict:

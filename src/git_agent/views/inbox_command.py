@@ -9,14 +9,14 @@ from git_agent import style
 from git_agent.command.console import Console
 from git_agent.command.declare import operation
 from git_agent.command.options import fetch_all, fetch_option, reader, reader_option
-from git_agent.decisions.page import held_line
+from git_agent.decisions.page import waitpoint_line
 from git_agent.errors import AgentError
 from git_agent.git.tips import Tip
 from git_agent.records.decision import DEFAULT_OPTIONS
 from git_agent.records.policy import Policy
 from git_agent.text import clip, counted, one_line
-from git_agent.views.attestations import Attestation
-from git_agent.views.inbox import Inbox, Item
+from git_agent.views.attestations import WantedAttestation
+from git_agent.views.inbox import Inbox, InboxItem
 from git_agent.write.session import Session
 from git_agent.write.signer import Signer
 
@@ -24,10 +24,10 @@ _PLACES_SHOWN = 3
 _Facts = Iterator[tuple[str, str | None]]
 
 
-def inbox_lines(items: list[Item | Attestation], now: datetime) -> Iterator[str]:
+def inbox_lines(items: list[InboxItem | WantedAttestation], now: datetime) -> Iterator[str]:
     who: str | None
     for index, item in enumerate(items):
-        if isinstance(item, Item):
+        if isinstance(item, InboxItem):
             decision, facts = item.question.standing.decision, _of_a_question(item)
             name, who, text = decision.id, decision.requested_by, decision.prompt
         else:
@@ -42,7 +42,7 @@ def inbox_lines(items: list[Item | Attestation], now: datetime) -> Iterator[str]
         yield "Nothing waits for you."
 
 
-def _of_an_attestation(item: Attestation) -> _Facts:
+def _of_an_attestation(item: WantedAttestation) -> _Facts:
     yield "needs", "your review, in a checkout of that work"
     yield "on", _places(item.tips)
     yield "blocks", item.check.subject
@@ -50,7 +50,7 @@ def _of_an_attestation(item: Attestation) -> _Facts:
     yield "answer", one_line(item.command)
 
 
-def _of_a_question(item: Item) -> _Facts:
+def _of_a_question(item: InboxItem) -> _Facts:
     standing, blocks = item.question
     decision = standing.decision
     yield "gate", f"{decision.gate.action} {style.brief(decision.gate.resource_ref, 200)}"
@@ -58,7 +58,7 @@ def _of_a_question(item: Item) -> _Facts:
         yield "options", " | ".join(map(style.brief, decision.options))
     yield "on", _places(item.tips)
     yield "stale", one_line(standing.marks["stale"]) if standing.stale else None
-    yield "blocks", ", ".join(map(held_line, blocks))
+    yield "blocks", ", ".join(map(waitpoint_line, blocks))
     yield "mission", None if blocks else one_line(decision.mission_id or "")
     if (standing.quorum or 1) > 1:
         yield "votes", f"{standing.approvals} of {standing.quorum}"

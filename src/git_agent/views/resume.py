@@ -11,7 +11,7 @@ from git_agent.command.options import reader, reader_option
 from git_agent.history.objections import Objections
 from git_agent.history.project import Project
 from git_agent.missions.checks import checks_in_play
-from git_agent.missions.progress import Progress, unfinished_missions
+from git_agent.missions.progress import MissionProgress, unfinished_missions
 from git_agent.missions.ready import ReadyMilestone, candidates
 from git_agent.records import lookup
 from git_agent.records.decision import DEFAULT_OPTIONS, Decision
@@ -21,9 +21,9 @@ from git_agent.records.mission import Milestone, Mission
 from git_agent.records.model import instant
 from git_agent.records.snapshot import Snapshot
 from git_agent.rules.objection import STILL_STANDING, Objection
-from git_agent.runs import journal
+from git_agent.runs import queries
 from git_agent.text import command, same_name
-from git_agent.views.briefing import Briefing, Item, briefing_lines, short
+from git_agent.views.briefing import Briefing, BriefingItem, briefing_lines, short
 
 _ORDER = ("in_progress", "failed", "blocked", "planned", "passed", "waived")
 _SECTION_OF = {
@@ -41,20 +41,20 @@ def resume(project: Project, typed: str | None, actor: str | None, now: datetime
     unfinished = unfinished_missions(legal)
     mission = lookup.find(legal, Mission, typed) if typed else _likeliest(unfinished, actor)
     mission_id = mission.id if mission else None
-    handoff = journal.last_handoff(legal, mission_id)
+    handoff = queries.last_handoff(legal, mission_id)
     lists = {"last_handoff": list(_handoff(legal, handoff)) if handoff else []}
     progress, next_command = None, command("mission", "create", "-h")
     if mission:
-        progress = Progress(mission, legal, authority, now, actor)
+        progress = MissionProgress(mission, legal, authority, now, actor)
         ready = candidates(project, tip, actor, mission.id, now)
         lists |= _mission_lists(progress, ready)
         next_command = _next_command(progress, ready)
     if handoff and _is_on_offer(legal, handoff, actor):
         next_command = command("handoff", "accept", handoff.id)
     others = (one for one in unfinished if one.id != mission_id)
-    lists["other_missions"] = [Item.of(one.id, one.status, one.title) for one in others]
+    lists["other_missions"] = [BriefingItem.of(one.id, one.status, one.title) for one in others]
 
-    sources: dict[str, Iterable[Item]] = dict(lists)
+    sources: dict[str, Iterable[BriefingItem]] = dict(lists)
     totals = {name: len(items) for name, items in lists.items()}
     relevant = _relevant_decisions(legal, mission_id)
     against = Objections(project, tip, now).to(one.id for one in relevant)
@@ -68,13 +68,13 @@ def resume(project: Project, typed: str | None, actor: str | None, now: datetime
 
 def _likeliest(missions: list[Mission], actor: str | None) -> Mission | None:
     def rank(mission: Mission) -> tuple[bool, bool, datetime]:
-        is_own = bool(journal.under_way(mission, actor))
+        is_own = bool(queries.under_way(mission, actor))
         return is_own, mission.status != "draft", instant(vars(as_shown(mission))["updated_at"])
 
     return max(missions, key=rank, default=None)
 
 
-def _goal(progress: Progress) -> dict[str, object]:
+def _goal(progress: MissionProgress) -> dict[str, object]:
     mission = progress.mission
     return {
         "id": mission.id,
@@ -86,14 +86,18 @@ def _goal(progress: Progress) -> dict[str, object]:
     }
 
 
-def _mission_lists(progress: Progress, ready: list[ReadyMilestone]) -> dict[str, list[Item]]:
+def _mission_lists(
+    progress: MissionProgress, ready: list[ReadyMilestone]
+) -> dict[str, list[BriefingItem]]:
     mission, offers = progress.mission, {one.milestone.id: one.taken or "ready" for one in ready}
 
-    def item(one: Milestone) -> Item:
+    def item(one: Milestone) -> BriefingItem:
         unmet = " ".join(mission.unmet_dependencies(one))
         notes = (offers.get(one.id), one.owner, unmet and f"after {unmet}")
         remark = "; ".join(filter(None, notes))
-        return Item.of(one.id, one.status, short(one.title, 120) + (remark and f" ({remark})"))
+        return BriefingItem.of(
+            one.id, one.status, short(one.title, 120) + (remark and f" ({remark})")
+        )
 
     def rank(one: Milestone) -> tuple[int, bool, bool]:
         return (
@@ -107,17 +111,17 @@ def _mission_lists(progress: Progress, ready: list[ReadyMilestone]) -> dict[str,
     for subject, assertion, result in checks:
         how = f"{result.outcome if result else ''}: {assertion.command}"
         text = f"{short(assertion.text, 120)} ({how})"
-        failing.append(Item.of(f"{subject} {assertion.id}", "failed", text))
+        failing.append(BriefingItem.of(f"{subject} {assertion.id}", "failed", text))
     waiting = {one.waitpoint.id for one in progress.waitpoints}
     return {
-        "stops": [Item.of(*one) for one in progress.stops],
+        "stops": [BriefingItem.of(*one) for one in progress.stops],
         "failing_assertions": failing,
-        "waitpoints": [Item.of(*one) for one in progress.blockers if one.id in waiting],
+        "waitpoints": [BriefingItem.of(*one) for one in progress.blockers if one.id in waiting],
         "milestones": [item(one) for one in sorted(mission.milestones, key=rank)],
     }
 
 
-def _next_command(progress: Progress, ready: list[ReadyMilestone]) -> str:
+def _next_command(progress: MissionProgress, ready: list[ReadyMilestone]) -> str:
     """Never a step in a milestone that someone else has."""
     running = progress.having("in_progress") if progress.mission.status == "active" else []
     own = (one for one in running if not one.owner or same_name(one.owner, progress.actor))
@@ -134,17 +138,19 @@ def _is_on_offer(snapshot: Snapshot, handoff: Handoff, actor: str | None) -> boo
     if is_over or (isinstance(task, Milestone) and task.is_done):
         return False
     is_own = same_name(handoff.sender.agent_id, actor)
-    return not is_own and journal.acceptance_of(snapshot, handoff.id) is None
+    return not is_own and queries.acceptance_of(snapshot, handoff.id) is None
 
 
-def _handoff(snapshot: Snapshot, handoff: Handoff) -> Iterator[Item]:
-    run = journal.acceptance_of(snapshot, handoff.id)
+def _handoff(snapshot: Snapshot, handoff: Handoff) -> Iterator[BriefingItem]:
+    run = queries.acceptance_of(snapshot, handoff.id)
     taken = f"accepted by {run.agent_id}" if run else "not accepted yet"
     sender = handoff.sender.agent_id
-    yield Item.of(handoff.id, "next", handoff.next_action)
-    yield Item.of(handoff.id, "from", f"{sender}, on {handoff.task_id}; {taken}")
-    yield from (Item.of(handoff.id, "constraint", one) for one in handoff.constraints)
-    yield from (Item.of(handoff.id, "failure", one) for one in handoff.verification.known_failures)
+    yield BriefingItem.of(handoff.id, "next", handoff.next_action)
+    yield BriefingItem.of(handoff.id, "from", f"{sender}, on {handoff.task_id}; {taken}")
+    yield from (BriefingItem.of(handoff.id, "constraint", one) for one in handoff.constraints)
+    yield from (
+        BriefingItem.of(handoff.id, "failure", one) for one in handoff.verification.known_failures
+    )
 
 
 def _relevant_decisions(snapshot: Snapshot, mission_id: str | None) -> list[Decision]:
@@ -164,7 +170,7 @@ def _section_of(decision: Decision, objections: list[Objection]) -> str | None:
     return _SECTION_OF.get(decision.status)
 
 
-def _decision(decision: Decision, objections: list[Objection]) -> Item:
+def _decision(decision: Decision, objections: list[Objection]) -> BriefingItem:
     is_choice = decision.selected_option and decision.selected_option not in DEFAULT_OPTIONS
     parts = (
         short(decision.prompt, 130),
@@ -172,7 +178,7 @@ def _decision(decision: Decision, objections: list[Objection]) -> Item:
         f"Why: {decision.rationale}" if decision.rationale else "",
     )
     status = ", ".join([decision.status, *(one.kind for one in objections)])
-    return Item.of(decision.id, status, " ".join(parts))
+    return BriefingItem.of(decision.id, status, " ".join(parts))
 
 
 @operation("resume")

@@ -9,11 +9,11 @@ from git_agent import style
 from git_agent.command.console import Console
 from git_agent.command.declare import operation
 from git_agent.decisions.page import decision_page, waitpoint_page
-from git_agent.decisions.questions import Held, held
+from git_agent.decisions.questions import CurrentWaitpoint, current_waitpoints
 from git_agent.history.project import Project
 from git_agent.history.standing import Standing
 from git_agent.missions.page import milestone_page, mission_page
-from git_agent.missions.progress import Progress
+from git_agent.missions.progress import MissionProgress
 from git_agent.records import lookup
 from git_agent.records.conversation import Conversation
 from git_agent.records.decision import Decision
@@ -26,7 +26,7 @@ from git_agent.records.snapshot import Snapshot
 from git_agent.records.waitpoint import Waitpoint
 from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.objection import beside_a_record
-from git_agent.runs import journal
+from git_agent.runs import queries
 from git_agent.runs.page import conversation_page, handoff_page, run_page
 
 
@@ -41,10 +41,12 @@ def page(project: Project, tip: str, id: str, actor: str | None, now: datetime) 
     if isinstance(record, Decision):
         standing = Standing.at(project, tip, record, now)
         may_hold = record.status != "approved"  # an approval has closed all its waitpoints
-        yield from decision_page(standing, held(snapshot.waiting_on(id), now) if may_hold else [])
+        yield from decision_page(
+            standing, current_waitpoints(snapshot.waiting_on(id), now) if may_hold else []
+        )
     else:
         yield from _body(id, record, snapshot, project.authority(tip), actor, now)
-    filed = (f"{one.id}  {style.brief(one.topic)}" for one in journal.filed_under(snapshot, id))
+    filed = (f"{one.id}  {style.brief(one.topic)}" for one in queries.filed_under(snapshot, id))
     yield from style.section("Conversations", filed)
 
 
@@ -58,17 +60,17 @@ def _body(
 ) -> Iterator[str]:
     match record:
         case Waitpoint():
-            return waitpoint_page(Held.at(record, now))
+            return waitpoint_page(CurrentWaitpoint.at(record, now))
         case Mission():
-            return mission_page(Progress(record, snapshot, authority, now, actor))
+            return mission_page(MissionProgress(record, snapshot, authority, now, actor))
         case Milestone():
             mission = snapshot.mission(id.partition("/")[0])
             assert mission is not None
-            return milestone_page(Progress(mission, snapshot, authority, now), record)
+            return milestone_page(MissionProgress(mission, snapshot, authority, now), record)
         case Run():
             return run_page(record)
         case Handoff():
-            return handoff_page(record, journal.acceptance_of(snapshot, id))
+            return handoff_page(record, queries.acceptance_of(snapshot, id))
     assert isinstance(record, Conversation)
     return conversation_page(record, snapshot)
 

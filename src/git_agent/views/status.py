@@ -11,22 +11,22 @@ from git_agent import style
 from git_agent.command.console import Console
 from git_agent.command.declare import operation
 from git_agent.command.options import reader, reader_option
-from git_agent.decisions.page import held_line
-from git_agent.decisions.questions import Held, held, open_decisions
+from git_agent.decisions.page import waitpoint_line
+from git_agent.decisions.questions import CurrentWaitpoint, current_waitpoints, open_decisions
 from git_agent.gates.enforcement import Enforcement, enforcement
 from git_agent.history.standing import Standing
 from git_agent.hooks.status import CLIENT, SERVER, hook_statuses
 from git_agent.missions.page import blocker_row
-from git_agent.missions.progress import Progress, unfinished_missions
+from git_agent.missions.progress import MissionProgress, unfinished_missions
 from git_agent.policy.text import enforcement_lines
 from git_agent.records.snapshot import Snapshot
 from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.text import command, one_line
 
 
-class Question(NamedTuple):
+class OpenQuestion(NamedTuple):
     standing: Standing
-    blocks: list[Held]
+    blocks: list[CurrentWaitpoint]
 
     def as_json(self) -> dict[str, object]:
         decision = self.standing.decision
@@ -40,11 +40,11 @@ class Question(NamedTuple):
         }
 
 
-class Status(NamedTuple):
-    missions: list[Progress]
+class ProjectStatus(NamedTuple):
+    missions: list[MissionProgress]
     """The unfinished ones."""
-    questions: list[Question]
-    lapsed: list[Held]
+    questions: list[OpenQuestion]
+    lapsed: list[CurrentWaitpoint]
     """Waitpoints whose time is up, and that nobody has closed yet."""
 
     def as_json(self) -> dict[str, object]:
@@ -55,25 +55,31 @@ class Status(NamedTuple):
         }
 
 
-def status(legal: Snapshot, authority: GoverningPolicy, now: datetime, actor: str | None) -> Status:
-    missions = [Progress(one, legal, authority, now, actor) for one in unfinished_missions(legal)]
-    lapsed = [one for one in held(legal.waiting.values(), now) if one.status == "expired"]
-    return Status(missions, list(questions(legal, authority, now)), lapsed)
+def status(
+    legal: Snapshot, authority: GoverningPolicy, now: datetime, actor: str | None
+) -> ProjectStatus:
+    missions = [
+        MissionProgress(one, legal, authority, now, actor) for one in unfinished_missions(legal)
+    ]
+    lapsed = [
+        one for one in current_waitpoints(legal.waiting.values(), now) if one.status == "expired"
+    ]
+    return ProjectStatus(missions, list(questions(legal, authority, now)), lapsed)
 
 
-def questions(legal: Snapshot, authority: GoverningPolicy, now: datetime) -> Iterator[Question]:
-    blocks: dict[str | None, list[Held]] = {}
-    for one in held(legal.waiting.values(), now):
+def questions(legal: Snapshot, authority: GoverningPolicy, now: datetime) -> Iterator[OpenQuestion]:
+    blocks: dict[str | None, list[CurrentWaitpoint]] = {}
+    for one in current_waitpoints(legal.waiting.values(), now):
         blocks.setdefault(one.waitpoint.decision_id, []).append(one)
     for decision in open_decisions(legal):
-        yield Question(Standing(decision, legal, authority, now), blocks.get(decision.id, []))
+        yield OpenQuestion(Standing(decision, legal, authority, now), blocks.get(decision.id, []))
 
 
 _SHOWN = 10
 _BAR = 10
 
 
-def status_lines(status: Status, now: datetime) -> Iterator[str]:
+def status_lines(status: ProjectStatus, now: datetime) -> Iterator[str]:
     for index, progress in enumerate(status.missions):
         yield from [""] if index else []
         yield from _mission(progress)
@@ -81,7 +87,7 @@ def status_lines(status: Status, now: datetime) -> Iterator[str]:
         yield "No mission is under way."
     rows = [_question(one, now) for one in status.questions]
     yield from style.section("Waiting for a verdict", _some(rows, command("inbox")))
-    lapsed = [(held_line(one), style.brief(one.waitpoint.reason)) for one in status.lapsed]
+    lapsed = [(waitpoint_line(one), style.brief(one.waitpoint.reason)) for one in status.lapsed]
     title = f"Past their time ({command('waitpoint', 'expire')} closes them)"
     yield from style.section(title, _some(lapsed, command("list", "waitpoints")))
 
@@ -98,7 +104,7 @@ def gate_lines(
     yield from style.section(f"Hooks that do not run ({install})", style.columns(rows))
 
 
-def _mission(progress: Progress) -> Iterator[str]:
+def _mission(progress: MissionProgress) -> Iterator[str]:
     mission, done, total = progress.mission, len(progress.done), len(progress.mission.milestones)
     bar = ("#" * (_BAR * done // total)).ljust(_BAR, ".")
     head = f"{style.strong(mission.id)} {style.state(mission.status)}"
@@ -113,7 +119,7 @@ def _mission(progress: Progress) -> Iterator[str]:
     yield f"  {style.faint('next:')} {progress.next_step}"
 
 
-def _question(question: Question, now: datetime) -> tuple[str, ...]:
+def _question(question: OpenQuestion, now: datetime) -> tuple[str, ...]:
     standing, decision = question.standing, question.standing.decision
     votes = f" ({standing.approvals} of {standing.quorum})" if (standing.quorum or 1) > 1 else ""
     return decision.id, style.age(decision.created_at, now), style.brief(decision.prompt) + votes

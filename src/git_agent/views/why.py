@@ -144,10 +144,12 @@ def why(project: Project, path: str, line: int | None, revision: str | None = No
     else:
         oids = list(dict.fromkeys(edit.commit for edit in edits))
     commits = read_commits(repo.git, oids)
-    vantage = DecisionsAtCommit(project.auditor, tip, snapshot, project.auditor.authority_over(tip))
-    links = _Links(repo, vantage, path, edits, commits, is_one_line=bool(line))
+    decisions = DecisionsAtCommit(
+        project.auditor, tip, snapshot, project.auditor.authority_over(tip)
+    )
+    links = _Links(repo, decisions, path, edits, commits, is_one_line=bool(line))
     reasons = [
-        Reason(decision, link, vantage.lapse(decision), vantage.status(decision).objections)
+        Reason(decision, link, decisions.lapse(decision), decisions.status(decision).objections)
         for decision in sorted(snapshot.all(Decision), key=lambda d: d.created_at, reverse=True)
         if (link := links.of(decision))
     ]
@@ -158,7 +160,7 @@ def why(project: Project, path: str, line: int | None, revision: str | None = No
 @dataclass(frozen=True)
 class _Links:
     repo: Repository
-    vantage: DecisionsAtCommit
+    decisions: DecisionsAtCommit
     path: str
     edits: Sequence[Edit]
     commits: Sequence[Commit]
@@ -166,7 +168,7 @@ class _Links:
 
     def of(self, decision: Decision) -> str | None:
         subject = path_named_by(decision)
-        if change := change_set_of(decision.gate, self.vantage.snapshot):
+        if change := change_set_of(decision.gate, self.decisions.snapshot):
             return "merge" if self._is_in(change) else None
         if subject.among(self._names):
             return "proposal" if subject.is_document else "resource"
@@ -186,7 +188,7 @@ class _Links:
     def _since(self) -> set[str]:
         """The line's commit, and all that descend from it."""
         oid = self.commits[0].oid
-        return {oid, *commit_ids(self.repo.git, [self.vantage.tip], [oid], "--ancestry-path")}
+        return {oid, *commit_ids(self.repo.git, [self.decisions.tip], [oid], "--ancestry-path")}
 
     def _is_in(self, change: ChangeSet) -> bool:
         versions = [one for path, one in change.versions.items() if path in self._names.all]
@@ -211,7 +213,7 @@ class _Links:
 
     def _is_mentioned_in(self, document: str) -> bool:
         """A bare word such as `test` is too common to be taken for a path."""
-        file = self.vantage.snapshot.tree.file(document)
+        file = self.decisions.snapshot.tree.file(document)
         if not file or not file.is_regular or not re.search("[./]", self.path):
             return False
         ((_, content),) = self.repo.store.blobs([file.oid])

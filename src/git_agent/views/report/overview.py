@@ -10,7 +10,7 @@ from git_agent.history.project import Project
 from git_agent.history.staleness import staleness
 from git_agent.history.standing import Standing
 from git_agent.log import query
-from git_agent.missions.progress import Progress
+from git_agent.missions.progress import MissionProgress
 from git_agent.records import gate_subject
 from git_agent.records.decision import Decision
 from git_agent.records.derived import created
@@ -18,7 +18,7 @@ from git_agent.records.gate_subject import Scheme
 from git_agent.records.mission import Mission
 from git_agent.records.policy import Policy
 from git_agent.rules.finding import Finding
-from git_agent.views.status import Question, questions
+from git_agent.views.status import OpenQuestion, questions
 
 
 @dataclass(frozen=True)
@@ -28,14 +28,14 @@ class Overview:
     now: datetime
     policy: Policy
     illegal: Sequence[Finding]
-    waiting: list[Question]
+    waiting: list[OpenQuestion]
     """Longest first."""
-    missions: list[Progress]
+    missions: list[MissionProgress]
     """The unfinished ones, then the rest, each newest first."""
     decisions: list[Standing]
     """Those that are not open, newest first."""
     lineages: dict[str, Lineage]
-    timeline: list[query.Line]
+    timeline: list[query.LogLine]
 
 
 def overview(project: Project, tip: str, now: datetime) -> Overview:
@@ -68,7 +68,7 @@ def overview(project: Project, tip: str, now: datetime) -> Overview:
             question._replace(standing=with_staleness(question.standing))
             for question in questions(legal, authority, now)
         ],
-        missions=[Progress(mission, legal, authority, now) for mission in missions],
+        missions=[MissionProgress(mission, legal, authority, now) for mission in missions],
         decisions=list(map(with_staleness, settled)),
         lineages=lineages(decisions),
         timeline=list(query.lines(project, [tip], [], query.Filter())),

@@ -3,8 +3,9 @@
 Its lists and their lines are bounded, which keeps it under the 1 MiB of a step summary.
 """
 
+import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, TypeVar
 
 from git_agent.missions.graph import MilestoneGraph
@@ -13,9 +14,9 @@ from git_agent.records.gate_subject import GateSubject, Scheme
 from git_agent.records.lifecycle import NEW
 from git_agent.records.markdown import code_span
 from git_agent.records.mission import Milestone, Mission
-from git_agent.review import mermaid, wording
+from git_agent.review import wording
 from git_agent.review.annotations import Annotation
-from git_agent.review.review import Ask, Review
+from git_agent.review.review import PendingApproval, Review
 from git_agent.rules.change import Move
 from git_agent.text import clip, counted, one_line
 
@@ -71,7 +72,7 @@ def _annotation(one: Annotation) -> str:
     return f"{level}{where} {wording.markdown_message(one)}"
 
 
-def _ask(ask: Ask) -> str:
+def _ask(ask: PendingApproval) -> str:
     decision = ask.decision
     options = ", ".join(code_span(clip(one, 60)) for one in decision.options[:10])
     facts = [
@@ -110,8 +111,8 @@ def _advances(review: Review) -> Iterator[str]:
         if len(moves) > _ITEMS:
             yield f"- and {len(moves) - _ITEMS} more"
         changed = {move.id.partition("/")[2] for move in moves}
-        graph = MilestoneGraph.of(mission).around(changed, mermaid.NODES)
-        yield from ("\n```mermaid", *mermaid.flowchart(graph, changed), "```")
+        graph = MilestoneGraph.of(mission).around(changed, NODES)
+        yield from ("\n```mermaid", *flowchart(graph, changed), "```")
         if left_out := len(mission.milestones) - len(graph.milestones):
             yield f"\nThe graph leaves out {counted(left_out, 'milestone')}."
     if len(review.missions) > _MISSIONS:
@@ -140,3 +141,36 @@ def _name(id: str, headline: str, length: int = 300) -> str:
 
 def _words(text: str, length: int = 300) -> str:
     return wording.prose(clip(one_line(text), length))
+
+
+# Mermaid draws nothing past 500 edges or 50,000 characters.
+NODES = 40
+_EDGES = 400
+_TITLE_LENGTH = 48
+_FILLS = {
+    "passed": "#dafbe1",
+    "in_progress": "#ddf4ff",
+    "blocked": "#fff8c5",
+    "failed": "#ffebe9",
+    "waived": "#eaeef2",
+    "planned": "#ffffff",
+}
+
+
+def flowchart(graph: MilestoneGraph, changed: Collection[str]) -> Iterator[str]:
+    """Nodes are numbered, since an id may hold a word or a sign that Mermaid reserves."""
+    nodes = {milestone.id: f"n{index}" for index, milestone in enumerate(graph.milestones)}
+    yield "flowchart LR"
+    for one in graph.milestones:
+        title = _label(f"{one.id} {clip(one_line(one.title), _TITLE_LENGTH)}")
+        yield f'  {nodes[one.id]}["{title}<br>{one.status.replace("_", " ")}"]:::{one.status}'
+    yield from (f"  {nodes[first]} --> {nodes[then]}" for first, then in graph.edges[:_EDGES])
+    for status in dict.fromkeys(one.status for one in graph.milestones):
+        yield f"  classDef {status} fill:{_FILLS[status]},color:#1f2328,stroke:#8c959f"
+    for id in filter(changed.__contains__, nodes):
+        yield f"  style {nodes[id]} stroke:#0969da,stroke-width:3px"
+
+
+def _label(text: str) -> str:
+    """Any sign may be HTML, Markdown, a directive or an icon, so each becomes its entity."""
+    return re.sub(r"[^\w ,-]|_|(?<=direction) ", lambda found: f"#{ord(found[0])};", text)

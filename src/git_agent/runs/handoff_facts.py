@@ -8,7 +8,7 @@ from functools import cached_property
 from git_agent.git.default_branch import default_branch
 from git_agent.git.repository import Repository
 from git_agent.missions.checks import Check, checks_in_play, checks_of
-from git_agent.missions.progress import Progress
+from git_agent.missions.progress import MissionProgress
 from git_agent.records import handoff, layout
 from git_agent.records.derived import current_milestone
 from git_agent.records.handoff import Artifacts, CommandRun, Verification
@@ -17,14 +17,14 @@ from git_agent.records.model import instant
 from git_agent.records.run import COMMAND, Run
 from git_agent.records.snapshot import Snapshot
 from git_agent.rules.governing_policy import GoverningPolicy
-from git_agent.runs import journal
+from git_agent.runs import queries
 from git_agent.text import clip, printable, same_name
 
 _MOST_ITEMS = 100
 
 
 @dataclass(frozen=True)
-class Handover:
+class HandoffFacts:
     repo: Repository
     snapshot: Snapshot
     authority: GoverningPolicy
@@ -104,11 +104,13 @@ class Handover:
         return list(last.values())[-_MOST_ITEMS:]
 
     @cached_property
-    def _mission(self) -> Progress | None:
+    def _mission(self) -> MissionProgress | None:
         mission = self.snapshot.mission(self.mission_id)
         now = datetime.now(UTC)
         return (
-            Progress(mission, self.snapshot, self.authority, now, self.actor) if mission else None
+            MissionProgress(mission, self.snapshot, self.authority, now, self.actor)
+            if mission
+            else None
         )
 
     @property
@@ -124,7 +126,7 @@ class Handover:
     @cached_property
     def _runs(self) -> list[Run]:
         """Anyone's on this milestone, and the actor's own that name no other."""
-        runs = journal.runs_in(self.snapshot, self.mission_id)
+        runs = queries.runs_in(self.snapshot, self.mission_id)
         own = [run for run in runs if same_name(run.agent_id, self.actor)]
         if not (self.mission_id and self.milestone_id):
             return own
