@@ -1,5 +1,7 @@
 """Steps that rest on an approval of exactly themselves."""
 
+from collections.abc import Iterable, Iterator
+
 from git_agent.decisions import requests
 from git_agent.errors import Refused
 from git_agent.records import lookup
@@ -31,6 +33,27 @@ def status_in(draft: Draft, decision: Decision) -> ApprovalStatus:
     return ApprovalStatus(decision, draft.after, draft.authority, draft.moment)
 
 
+def usable(draft: Draft, decisions: Iterable[Decision]) -> Iterator[Decision]:
+    """Yield those of the decisions whose approval holds."""
+    return (one for one in decisions if not status_in(draft, one).why_not_proceed())
+
+
+def use_if_approved(draft: Draft, gate: Gate) -> Decision | None:
+    """Mark an approval of the gate as used and return it, if there is one."""
+    if approved := next(usable(draft, draft.before.decisions_about(gate)), None):
+        draft.mark_used(approved)
+    return approved
+
+
+def ask_once(draft: Draft, asked: requests.Request) -> Decision:
+    """Add the request to the draft, unless an open decision asks for the same thing."""
+    return still_open(draft.before, asked.gate) or requests.ask(draft, asked)
+
+
+def not_needed(about: str) -> Outcome:
+    return Outcome(None, about, notices=["this needs no approval; run it without --request"])
+
+
 def spend(draft: Draft, gate: Gate, decision_id: str | None = None) -> Decision:
     """Mark an approval of the gate as used."""
     if decision_id:
@@ -54,9 +77,8 @@ def spend(draft: Draft, gate: Gate, decision_id: str | None = None) -> Decision:
 
 
 def _way_out(draft: Draft, gate: Gate) -> str:
-    asked = draft.after.decisions_about(gate)
-    if usable := next((one for one in asked if not status_in(draft, one).why_not_proceed()), None):
-        return f"run this with --decision {usable.id}"
+    if approved := next(usable(draft, draft.after.decisions_about(gate)), None):
+        return f"run this with --decision {approved.id}"
     if waiting := still_open(draft.after, gate):
         return f"an approver runs: {command('decision', 'approve', waiting.id)}"
     return "to ask for the approval, run this with --request and no --decision"

@@ -7,15 +7,14 @@ from pathlib import Path
 from git_agent.decisions import approvals, requests, verdicts
 from git_agent.decisions.verdicts import Answer
 from git_agent.git.target import TipMoved
-from git_agent.records.decision import Decision
+from git_agent.records.decision import Decision, Gate
 from git_agent.records.vote import Vote
 from git_agent.write.draft import Draft
 from git_agent.write.session import Session
 from git_agent.write.sheet import Present
 from git_agent.write.signer import Signer
 
-TOOL = "git-agent"
-"""The requester where the signer cannot be. A quorum, not a name, makes a rule for two people."""
+_TOOL = "git-agent"
 
 
 @dataclass(frozen=True)
@@ -51,16 +50,21 @@ def ask_and_sign(
         policy = draft.authority.policy
         signer = Signer.find(session, policy, key_file)
         assert signer is not None, "a key is refused where the policy lists no approver"
-
-        def may_sign_for(requester: str) -> bool:
-            return policy.may_answer(signer.name, requester, asked.gate.action)
-
-        decision = approvals.still_open(draft.before, asked.gate)
-        if not decision or not may_sign_for(decision.requested_by):
-            draft.actor = draft.actor if may_sign_for(draft.actor) else TOOL
+        decision, action = approvals.still_open(draft.before, asked.gate), asked.gate.action
+        if not (decision and policy.may_answer(signer.name, decision.requested_by, action)):
+            draft.actor = requester_for(signer, draft.actor, asked.gate)
             decision = requests.ask(draft, asked)
         draft.write_all(files)
         draft.require_no_secret()
     answer = Answer("approve", decision.approvable_options[0])
     vote = verdicts.sign(session, signer, decision, draft.after, answer, present)
     return SignedRequest(decision, vote)
+
+
+def requester_for(signer: Signer, wanted: str, gate: Gate) -> str:
+    """Return the name to ask under, so that the signer may answer.
+
+    That is `wanted` unless the signer would be approving their own request. Then the tool asks:
+    a project that wants two people involved says so with a quorum.
+    """
+    return wanted if signer.policy.may_answer(signer.name, wanted, gate.action) else _TOOL

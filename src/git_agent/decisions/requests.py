@@ -120,8 +120,8 @@ def supersede(
     if needs_key and present and (signer := Signer.find(session, authority.policy, key_file)):
         gate = f"{successor.gate.action} {successor.gate.resource_ref}"
         effect = f"Put {successor.id} ({successor.status}, {gate}) in its place: {successor.prompt}"
-        noes, details = noes_in(snapshot, authority), {"subject": successor.id, "rationale": reason}
-        vote = signer.vote(signer.sheet(decision, noes, "supersede", effect, **details), present)
+        said = {"verdict": "supersede", "subject": successor.id, "rationale": reason}
+        vote = signer.vote_for(effect, decision, noes_in(snapshot, authority), present, **said)
     with session.change() as draft:
         if vote:
             draft.add_vote(vote)

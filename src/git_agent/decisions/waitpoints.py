@@ -103,8 +103,8 @@ def cancel(
     vote = None
     if blocker and present and (signer := Signer.find(session, authority.policy, key_file)):
         effect = f"Cancel {waitpoint.id}, so that {waitpoint.mission_id or 'the work'} may go on"
-        noes, details = noes_in(snapshot, authority), {"subject": waitpoint.id, "rationale": reason}
-        vote = signer.vote(signer.sheet(blocker, noes, "dismiss", effect, **details), present)
+        said = {"verdict": "dismiss", "subject": waitpoint.id, "rationale": reason}
+        vote = signer.vote_for(effect, blocker, noes_in(snapshot, authority), present, **said)
     with session.change() as draft:
         if vote:
             draft.add_vote(vote)

@@ -11,6 +11,7 @@ from git_agent.records import gate_subject, layout
 from git_agent.records.change_set import ChangeSet
 from git_agent.records.decision import Decision
 from git_agent.records.gate_subject import GateSubject, Scheme
+from git_agent.records.policy import Policy
 from git_agent.records.snapshot import Snapshot
 from git_agent.rules import merge_gate
 from git_agent.rules.governing_policy import GoverningPolicy
@@ -53,6 +54,18 @@ def staleness(auditor: Auditor, decision: Decision, tip: str | None = None) -> S
     return _of_a_policy_change(repo, decision, commit)
 
 
+def edited_since_asked(
+    decision: Decision, change: ChangeSet, code: Snapshot, policy: Policy
+) -> Stale | None:
+    """Compare a merge request's own files with a branch's, which takes no git process.
+
+    This is for lists of many questions. Unlike `staleness`, it does not look at the target.
+    """
+    edited = [path for path, (_, new) in change.versions.items() if code.tree.file(path) != new]
+    paths = _counting(policy, gate_subject.ref_of(decision.gate) or "", edited)
+    return Stale.of(decision.id, sorted(paths)) if paths else None
+
+
 def is_merged(
     repo: Repository, decision: Decision, snapshot: Snapshot, authority: GoverningPolicy, tip: str
 ) -> bool:
@@ -88,14 +101,16 @@ def _digests_on_disk(repo: Repository, path: str) -> set[str | None]:
     return {gate_subject.proposal_digest(file.read_bytes())}
 
 
+def _counting(policy: Policy, ref: str, paths: list[str]) -> set[str]:
+    """Return the paths whose edit outdates an approval: the gated ones, if the ref is protected."""
+    return policy.gated(ref, paths) if policy.protections(ref) else set(paths)
+
+
 def _changed_since(auditor: Auditor, change: ChangeSet, branch: str, tip: str) -> list[str]:
     repo, ref, policy = auditor.repo, f"refs/heads/{branch}", auditor.authority_over(tip).policy
 
-    def counting(paths: list[str]) -> set[str]:
-        return policy.gated(ref, paths) if policy.protections(ref) else set(paths)
-
     fork, target = base_and_target(auditor, branch, tip)
-    gated = counting(list(change.versions))
+    gated = _counting(policy, ref, list(change.versions))
     if not target or merge_target.has_landed(repo, target, change, gated):
         return []
     base, before, after = map(repo.snapshot, (fork, target, tip))
@@ -104,7 +119,7 @@ def _changed_since(auditor: Auditor, change: ChangeSet, branch: str, tip: str) -
     requests = (after.load(ChangeSet, path) for path in base.changed_paths(after))
     asked_about = {path for one in (change, *requests) if one for path in one.versions}
     added = [path for path, *_ in base.code_changes(after) if path not in asked_about]
-    return sorted(differing | counting(added))
+    return sorted(differing | _counting(policy, ref, added))
 
 
 def _of_a_policy_change(repo: Repository, decision: Decision, commit: str) -> Stale | None:

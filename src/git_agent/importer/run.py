@@ -44,7 +44,7 @@ def preview(session: Session, path: Path) -> tuple[Summary, Outcome]:
     return summary, Outcome(None, notices=origin.notices)
 
 
-def take_in(session: Session, path: Path, consent: ApprovalOptions) -> tuple[Summary, Outcome]:
+def take_in(session: Session, path: Path, options: ApprovalOptions) -> tuple[Summary, Outcome]:
     """Import a folder. Reading and signing take long, so only the commit holds the lock."""
     with session.target.locked():
         set_aside.recover(session.repo)
@@ -54,7 +54,7 @@ def take_in(session: Session, path: Path, consent: ApprovalOptions) -> tuple[Sum
     planned = plan(draft, origin)
     if planned.manifest is None:
         return planned.summary, Outcome(None)
-    unanswered = _gain_approval(session, draft, planned, consent, path)
+    unanswered = _gain_approval(session, draft, planned, options, path)
     with session.target.locked():
         if session.target.tip() != draft.tip:
             raise TipMoved
@@ -71,34 +71,27 @@ def _open(session: Session) -> Draft:
 
 
 def _gain_approval(
-    session: Session, draft: Draft, planned: ImportPlan, consent: ApprovalOptions, path: Path
+    session: Session, draft: Draft, planned: ImportPlan, options: ApprovalOptions, path: Path
 ) -> Decision | None:
     """Add an approval to the draft or, failing that, return the decision that asks for one."""
     manifest, policy = planned.manifest, draft.authority.policy
     assert manifest is not None
     if not policy.needs_signatures:
-        Signer.find(session, policy, consent.key_file)  # which refuses a key
-        if consent.request:
+        Signer.find(session, policy, options.key_file)  # which refuses a key
+        if options.request:
             raise Refused("the policy lists no approver to ask", "import without --request")
         return None
     gate = gate_subject.import_of(manifest.digest)
-    asking = draft.before.decisions_about(gate)
-    if approved := next(
-        (one for one in asking if not approvals.status_in(draft, one).why_not_proceed()), None
-    ):
-        draft.mark_used(approved)
+    if approvals.use_if_approved(draft, gate):
         return None
-    asked = requests.Request(_question(planned.summary), "approval", gate, id=consent.id)
-    if consent.key_file:
-        endorsement = ask_and_sign(
-            session, asked, consent.key_file, consent.present, _shown(manifest)
-        )
-        return None if endorsement.enter(draft) else endorsement.decision
-    if consent.request:
-        return approvals.still_open(draft.before, gate) or requests.ask(draft, asked)
-    reasons = "; ".join(
-        filter(None, (approvals.status_in(draft, one).why_not_proceed() for one in asking))
-    )
+    asked = requests.Request(_question(planned.summary), "approval", gate, id=options.id)
+    if options.key_file:
+        signed = ask_and_sign(session, asked, options.key_file, options.present, _shown(manifest))
+        return None if signed.enter(draft) else signed.decision
+    if options.request:
+        return approvals.ask_once(draft, asked)
+    statuses = (approvals.status_in(draft, one) for one in draft.before.decisions_about(gate))
+    reasons = "; ".join(filter(None, (one.why_not_proceed() for one in statuses)))
     raise Refused(
         f"an import needs an approver's signature, and {reasons or 'this one has none'}",
         f"an approver runs: {command('import', str(path), '--sign-with', 'KEY')}",

@@ -181,7 +181,7 @@ def _commit(
         prompt = "\n".join([f"Change the contract of {mission.id}?", *spelled])
         return approvals.request(draft, prompt, gate_for(lowered), mission.id, permission)
     if permission.request:
-        return Outcome(None, about, notices=["this needs no approval; run it without --request"])
+        return approvals.not_needed(about)
     if lowered:
         approvals.spend(draft, gate_for(lowered), permission.decision)
     return draft.commit(subject, *spelled, permission.reason, about=about)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from git_agent.decisions import approvals, requests, verdicts, waitpoints
-from git_agent.decisions.ask_and_sign import TOOL
+from git_agent.decisions.ask_and_sign import requester_for
 from git_agent.errors import Refused
 from git_agent.git.target import TipMoved
 from git_agent.history import ids
@@ -76,8 +76,7 @@ def _ask_to_go_on(
     """Whoever stops a mission may also let it go on, so the question is not always theirs."""
     gate = resumption(mission.id)
     if signer:
-        may_answer = signer.policy.may_answer(signer.name, signer.name, gate.action)
-        draft.actor = signer.name if may_answer else TOOL
+        draft.actor = requester_for(signer, signer.name, gate)
     question = reason or f"May {mission.id} ({mission.title}) go on?"
     return requests.ask(draft, requests.Request(question, "approval", gate, mission=mission.id))
 
@@ -132,9 +131,7 @@ def _abandon(draft: Draft, mission: Mission, verb: str, permission: Permission) 
         prompt = f"{verb.capitalize()} {mission.id} ({mission.title}), and give up its contract?"
         return approvals.request(draft, prompt, gate, mission.id, permission)
     if permission.request:
-        return Outcome(
-            None, mission.id, notices=["this needs no approval; run it without --request"]
-        )
+        return approvals.not_needed(mission.id)
     if is_committed and not (permission.decision or draft.before.decisions_about(gate)):
         cause = f"{mission.id} is under way, so it takes an approved decision to {verb} it"
         raise Refused(cause, command("mission", verb, mission.id, "--request"))

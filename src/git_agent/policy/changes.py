@@ -50,24 +50,23 @@ def amend(
         draft.notices += doubts
         if text == draft.before.text(layout.POLICY) or _needs_no_approval(draft, gate):
             return _enact(draft, text, subject, amendment.question)
-        if approved := next(_approved(draft, lambda other: other == gate), None):
-            draft.mark_used(approved)
+        if approved := approvals.use_if_approved(draft, gate):
             return _enact(draft, text, subject, amendment.question, approved.id)
         asked = requests.Request(amendment.question, "approval", gate, id=id)
         proposed = {layout.proposed_policy(sha256(text)): text}
         if key_file is None:
-            decision = approvals.still_open(draft.before, gate) or requests.ask(draft, asked)
+            decision = approvals.ask_once(draft, asked)
             draft.write_all(proposed)
             return _commit_request(draft, decision)
-    endorsement = ask_and_sign(session, asked, key_file, present, proposed)
+    signed = ask_and_sign(session, asked, key_file, present, proposed)
     with session.change() as draft:
         if _gate(draft, text) != gate:
             raise TipMoved
         draft.notices += doubts
         draft.write_all(proposed)
-        if endorsement.enter(draft):
-            return _enact(draft, text, subject, amendment.question, endorsement.decision.id)
-        return _commit_request(draft, endorsement.decision)
+        if signed.enter(draft):
+            return _enact(draft, text, subject, amendment.question, signed.decision.id)
+        return _commit_request(draft, signed.decision)
 
 
 def apply(session: Session, id: str | None) -> Outcome:
@@ -135,20 +134,12 @@ def _needs_no_approval(draft: Draft, gate: Gate) -> bool:
     return is_allowed or not authority.policy.needs_signatures
 
 
-def _approved(draft: Draft, wanted: Callable[[Gate], bool]) -> Iterator[Decision]:
-    asking = (one for one in draft.before.all(Decision) if wanted(one.gate))
-    return (
-        decision
-        for decision in asking
-        if not approvals.status_in(draft, decision).why_not_proceed()
-    )
-
-
 def _the_approved_change(draft: Draft) -> Decision:
     def starts_here(gate: Gate) -> bool:
         return draft.before.policy_digest in (gate_subject.policy_digests(gate) or ())[:1]
 
-    ready = list(_approved(draft, starts_here))
+    asking = (one for one in draft.before.all(Decision) if starts_here(one.gate))
+    ready = list(approvals.usable(draft, asking))
     if len(ready) == 1:
         return ready[0]
     hints = [command("policy", "apply", one.id) for one in ready] or [command("list", "decisions")]

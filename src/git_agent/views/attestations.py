@@ -136,5 +136,4 @@ def _is_over(trunk: Snapshot, mission_id: str, milestone_id: str | None) -> bool
 def _excuse(policy: Policy, owner: str | None, person: str | None) -> str | None:
     if not policy.needs_signatures:
         return "it is your own work" if same_name(person, owner) else None
-    is_approver = any(same_name(one.name, person) for one in policy.approver)
-    return None if is_approver else f"{person or 'an unnamed actor'} is no approver"
+    return None if policy.named(person or "") else f"{person or 'an unnamed actor'} is no approver"

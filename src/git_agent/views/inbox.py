@@ -15,7 +15,7 @@ from git_agent.decisions.questions import (
 from git_agent.git.default_branch import default_branch
 from git_agent.git.tips import Offshoot, Tip, offshoots, tips
 from git_agent.history.project import Project
-from git_agent.history.staleness import Stale, staleness
+from git_agent.history.staleness import Stale, edited_since_asked, staleness
 from git_agent.history.standing import Standing
 from git_agent.records import layout
 from git_agent.records.decision import VERDICT_OF, Decision
@@ -161,7 +161,7 @@ class Inbox:
         return InboxItem(OpenQuestion(standing, blocks), [tip for tip, _ in places], excuse)
 
     def _staleness(self, standing: Standing, tip: Tip) -> Stale | None:
-        """As far as it shows without a git process for each question. A verdict checks in full."""
+        """Check what needs no git process for each question. A verdict checks in full."""
         decision = standing.decision
         match GateSubject.of(decision.gate):
             case (Scheme.RELEASE, _, _):
@@ -170,11 +170,8 @@ class Inbox:
                 change = change_set_of(decision.gate, standing.snapshot)
                 if change is None or tip.branch in (branch, self._trunk_name):
                     return None
-                code, policy = self._auditor.repo.snapshot(tip.oid).tree, self.authority.policy
-                edited = [p for p, (_, new) in change.versions.items() if code.file(p) != new]
-                if policy.protections(ref := f"refs/heads/{branch}"):
-                    edited = sorted(policy.gated(ref, edited))
-                return Stale.of(decision.id, edited) if edited else None
+                code = self._auditor.repo.snapshot(tip.oid)
+                return edited_since_asked(decision, change, code, self.authority.policy)
         return staleness(self._auditor, decision, tip.oid)
 
     def _is_waiting(self, version: _DecisionVersion, versions: list[_DecisionVersion]) -> bool:
@@ -225,7 +222,7 @@ def _excuse(tally: Tally, person: str | None) -> str | None:
         return "you asked it"
     if not policy.needs_signatures:
         return None
-    if not any(same_name(one.name, person) for one in policy.entitled(decision.gate.action)):
+    if policy.named(person or "") not in policy.entitled(decision.gate.action):
         return f"{person or 'an unnamed actor'} may not decide {decision.gate.action}"
     has_voted = any(same_name(vote.approver, person) for vote in tally.counted("approve"))
     return "you have voted" if has_voted else None

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from git_agent.errors import Refused
 from git_agent.git import ssh_keygen
@@ -108,12 +109,12 @@ class Signer:
         signature = self.sign(sheet, present)
         return Vote(schema_version=1, statement=sheet.statement, signature=signature)
 
-    def sheet(
-        self, decision: Decision, noes: Noes, verdict: Verdict, effect: str, **details: object
-    ) -> Sheet:
-        """Return the sheet for a vote that has no diff to show, only its `effect` in words."""
-        statement = self.statement(decision, noes, verdict, **details)
-        return Sheet(statement, Exhibit([effect]), noes=noes.to_show(decision))
+    def vote_for(
+        self, effect: str, decision: Decision, noes: Noes, present: Present, **said: Any
+    ) -> Vote:
+        """Sign a vote that has no diff to show, only its `effect` in words."""
+        statement = self.statement(decision, noes, **said)
+        return self.vote(Sheet(statement, Exhibit([effect]), noes=noes.to_show(decision)), present)
 
 
 def _held_up(decision: Decision, snapshot: Snapshot) -> list[str]:
