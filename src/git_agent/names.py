@@ -2,4 +2,5 @@
 
 ROOT = ".agent"
 POLICY = f"{ROOT}/policy.toml"
+REDACTIONS = f"{ROOT}/redactions"
 ALLOW_POLICY_KEY = "agent.allowPolicy"

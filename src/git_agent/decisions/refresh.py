@@ -4,7 +4,6 @@ from git_agent.decisions import requests, subjects
 from git_agent.decisions.approvals import status_in
 from git_agent.decisions.subjects import Subject
 from git_agent.errors import Refused
-from git_agent.history.auditor import Auditor
 from git_agent.history.staleness import staleness
 from git_agent.records import gate_subject, lookup
 from git_agent.records.decision import Decision, Gate
@@ -18,7 +17,7 @@ from git_agent.write.session import Session
 def refresh(session: Session, id: str, commit: str | None, new_id: str | None) -> Outcome:
     with session.change() as draft:
         decision = lookup.find(draft.before, Decision, id)
-        stale = staleness(Auditor.of(draft.repo), decision, draft.tip)
+        stale = staleness(draft.view.auditor, decision, draft.tip)
         if stale and gate_subject.policy_digests(decision.gate):
             raise Refused(stale.cause, stale.fix)
         gate = _present_gate(draft, decision, commit)

@@ -7,7 +7,6 @@ from git_agent.errors import BadUsage, Refused
 from git_agent.git.default_branch import remote_of
 from git_agent.git.repository import Repository
 from git_agent.history import merge_target
-from git_agent.history.auditor import Auditor
 from git_agent.history.branch_start import base_and_target
 from git_agent.records import gate_subject
 from git_agent.records.change_set import ChangeSet, file_change
@@ -74,7 +73,7 @@ def _merge(draft: Draft, typed: str, refreshes: str | None) -> Gate:
     branch = _short(repo, typed)
     ref = f"refs/heads/{branch}"
     _require_a_ref_name(repo, ref)
-    base, target = base_and_target(Auditor.of(repo), branch, head)
+    base, target = base_and_target(draft.view.auditor, branch, head)
     may_exist = policy.protections(ref) or merge_target.target_tip(repo, branch, head)
     if not (base and target and may_exist):
         raise Refused(f"this branch shares no history with a branch {branch}", "git fetch")

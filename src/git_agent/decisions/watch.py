@@ -11,9 +11,9 @@ from git_agent.git.default_branch import default_branch, remote_of
 from git_agent.git.repository import Repository
 from git_agent.history import ids
 from git_agent.history.auditor import Auditor
-from git_agent.history.project import not_initialized
 from git_agent.history.staleness import staleness
 from git_agent.history.standing import Standing
+from git_agent.history.view import not_initialized
 from git_agent.records import layout, lookup
 from git_agent.records.decision import Decision
 from git_agent.records.snapshot import Snapshot
@@ -84,7 +84,7 @@ class Watch:
         if is_unmoved and all(one.status == "open" for one in versions.values()):
             return None
         auditor = Auditor.of(self._repo)
-        proven = {place: auditor.proven(tip) for place, tip in self._tips.items()}
+        proven = {place: auditor.at(tip) for place, tip in self._tips.items()}
         versions = self._follow({place: legal for place, (legal, _) in proven.items()})
         place = max(versions, key=lambda place: advancement(versions[place]))
         latest = versions[place]

@@ -9,8 +9,8 @@ from git_agent.git import default_branch
 from git_agent.git.repository import Repository
 from git_agent.history import digests
 from git_agent.history.auditor import Auditor
-from git_agent.history.project import not_initialized
 from git_agent.history.staleness import Stale, is_merged, other_code, staleness
+from git_agent.history.view import not_initialized
 from git_agent.records import gate_subject
 from git_agent.records.decision import Decision, Gate
 from git_agent.records.gate_subject import GateSubject, Scheme, own_options
@@ -54,12 +54,12 @@ class GateChecker:
         self, repo: Repository, tip: str, now: datetime, option: str | None = None
     ) -> None:
         """`option` is the one of the asker's own that the script is about to carry out."""
-        self.repo, self.tip, self.now, self.option = repo, tip, now, option
-        self.auditor = Auditor.of(repo)
-        self.here, self.authority = self.auditor.proven(tip)
+        self.auditor, self.repo = Auditor.of(repo), repo
+        self.tip, self.now, self.option = tip, now, option
+        self.here, self.authority = self.auditor.at(tip)
         if not self.here.is_initialized and not self.authority.trunk:
             raise not_initialized()
-        _require_the_default_branch(repo)
+        _require_the_default_branch(self.repo)
 
     def proposal(self, path: str) -> GateAnswer:
         digest = digests.proposal_digest_of(self.repo, self.here.tree.file(path))

@@ -150,7 +150,7 @@ class PushChecker:
         if not any(judged.state.standing for judged in auditor.own_history.run(commits)):
             return []
         earlier = auditor.state(auditor.trunk) if auditor.trunk else None
-        return _new_faults(earlier, Auditor(repo, new).state(new))
+        return _new_faults(earlier, auditor.with_trunk(new).state(new))
 
     def _net_findings(self, base: str | None, before: Snapshot, after: Snapshot) -> list[Finding]:
         if not base or not before.is_initialized:

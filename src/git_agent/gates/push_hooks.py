@@ -89,9 +89,7 @@ def _names_after(
     """Return None in a project with no approver, where any name will do."""
     auditor = destination.auditor
     if not auditor.trunk:
-        auditor = Auditor(
-            auditor.repo, next((u.new for u in updates if u.ref == default_ref), None)
-        )
+        auditor = auditor.with_trunk(next((u.new for u in updates if u.ref == default_ref), None))
     default_ref = next(iter(destination.default_refs), default_ref)
     if not (default_ref and auditor.trunk_authority):
         return None
@@ -109,7 +107,7 @@ def _judge_contents(
         side = [one for one in updates if one.ref != default_ref]
         known = _with_legal_tips(destination.auditor, destination.known, side)
         return list(map(replace(destination, known=known).judge, updates))
-    auditor = Auditor(destination.auditor.repo, founding.new)
+    auditor = destination.auditor.with_trunk(founding.new)
     others = _as_side_branches(auditor, [founding.new, *destination.known], updates)
     return [replace(destination, known=[]).judge(founding), *others]
 

@@ -40,7 +40,7 @@ class RefGates:
         passages = self._passages(auditor.repo.snapshot(self.tip), authority)
         relied_on = [id for passage in passages for id in passage.approvals]
         if relied_on and not self._have_a_legal_past(relied_on):
-            passages = self._passages(*auditor.proven(self.tip or auditor.trunk))
+            passages = self._passages(*auditor.at(self.tip or auditor.trunk))
         findings = [replace(f, commit=self.tip) for one in passages for f in one.findings]
         approvals = {id: paths for one in passages for id, paths in one.approvals.items()}
         return GateResult(findings, approvals, [id for one in passages for id in one.uses_up])

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 
 from git_agent.errors import CannotRun, Refused
-from git_agent.git.crash_recovery import Journal
+from git_agent.git.crash_recovery import LOCK_WAIT_SECONDS, Journal, require_no_git_lock
 from git_agent.git.process import GitFailed, as_bytes, as_text, nul_terminated
 from git_agent.git.repository import Repository
 from git_agent.git.target import TipMoved
@@ -37,7 +37,6 @@ stage() {
 } </dev/null
 """
 _EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
-_PATIENCE_SECONDS = 3
 
 
 def operation_in_progress(repo: Repository) -> str | None:
@@ -90,7 +89,7 @@ class Checkout:
         return [row[3:] for row in rows if row[3:] in paths]
 
     def advance(self, old: str | None, new: str, reason: str) -> None:
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        deadline = time.monotonic() + LOCK_WAIT_SECONDS
         while (complaint := self._try_to_advance(old, new, reason)) is not None:
             # An editor's background `git status` holds the index for a moment.
             if ".lock" not in complaint or time.monotonic() > deadline or self.tip() != old:
@@ -120,6 +119,7 @@ class Checkout:
             self._journal.roll_back()
         repo, tip = self._repo, self.tip()
         if tip is None or tip == old:
+            require_no_git_lock(repo)
             raise CannotRun(f"nothing was written, since git says: {complaint}", "git status")
         if repo.is_ancestor(new, tip):
             return

@@ -1,19 +1,20 @@
 """Cleaning up after a write that stopped between the work tree and the ref."""
 
 import os
+import shlex
 import time
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from git_agent.git.process import Git, GitFailed, nul_terminated
+from git_agent.errors import CannotRun
+from git_agent.git.process import Git, nul_terminated
 from git_agent.git.repository import Repository
 from git_agent.names import ROOT
 from git_agent.records.tree import File
 
-_WRITE_SECONDS = 10
-_GRACE_SECONDS = 1
+LOCK_WAIT_SECONDS = 3
 
 
 class _Edit(NamedTuple):
@@ -34,7 +35,7 @@ class Journal:
 
     def recover(self) -> None:
         if self.file.exists():
-            self._break_our_locks()
+            require_no_git_lock(self._repo, patience=LOCK_WAIT_SECONDS)
             self.roll_back()
 
     def roll_back(self) -> None:
@@ -76,29 +77,25 @@ class Journal:
             again = ("checkout-index", "--force", "-z", "--stdin")
             repo.git.run(*again, input=nul_terminated(tracked))
 
-    def _break_our_locks(self) -> None:
-        """A lock of git's that dates from the dead write, and does not go away, was its own."""
-        repo, began = self._repo, self.file.stat().st_mtime
-        index_lock = repo.git_dir / "index.lock"
-        names = filter(None, ("HEAD", repo.head_ref(), "reftable/tables.list"))
-        locks = {top / f"{name}.lock" for name in names for top in (repo.git_dir, repo.common_dir)}
-        dates = {lock: _date(lock) for lock in (*locks, index_lock)}
-        suspects = [lock for lock, date in dates.items() if 0 <= date - began < _WRITE_SECONDS]
-        if suspects:
-            time.sleep(_GRACE_SECONDS)
-        for lock in suspects:
-            if _date(lock) == dates[lock] and not (lock == index_lock and self._is_a_commits(lock)):
-                lock.unlink(missing_ok=True)
 
-    def _is_a_commits(self, lock: Path) -> bool:
-        """`git commit -a` keeps a whole index in the lock for as long as its editor is open."""
-        git, edits = self._repo.git, self._unlanded_edits()
-        try:
-            proposed = _staged(git.with_variables(GIT_INDEX_FILE=str(lock)), edits)
-        except GitFailed:
-            return False
-        is_our_result = all(proposed.get(path) == edit.new for path, edit in edits.items())
-        return not is_our_result or proposed == _staged(git, edits)
+def require_no_git_lock(repo: Repository, *, patience: float = 0) -> None:
+    """Name the lock files that would stop a write.
+
+    A lock of git's does not say who holds it, so none is ever removed: it may be that of a
+    `git commit` whose editor is open.
+    """
+    own = ("index", "HEAD", "reftable/tables.list")
+    shared = filter(None, (repo.head_ref(), "reftable/tables.list"))
+    paths = {*(repo.git_dir / name for name in own), *(repo.common_dir / name for name in shared)}
+    deadline = time.monotonic() + patience
+    while locks := sorted(f"{path}.lock" for path in paths if Path(f"{path}.lock").exists()):
+        if time.monotonic() >= deadline:
+            raise CannotRun(
+                f"nothing was written, since git has left or still holds {' and '.join(locks)}",
+                "let any git command that is running here finish, and try again",
+                f"if none is running: {shlex.join(['rm', *locks])}",
+            )
+        time.sleep(0.05)
 
 
 def _staged(git: Git, paths: Collection[str]) -> dict[str, File]:
@@ -118,10 +115,3 @@ def _remove(path: Path) -> None:
         path.unlink()
     with suppress(OSError):
         os.removedirs(path.parent)
-
-
-def _date(path: Path) -> float:
-    try:
-        return path.stat().st_mtime
-    except (FileNotFoundError, NotADirectoryError):
-        return 0

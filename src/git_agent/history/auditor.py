@@ -12,18 +12,19 @@ from git_agent.history import origin, precedence
 from git_agent.history.backports import Published
 from git_agent.history.replay import Judged, Replay
 from git_agent.history.state import State
+from git_agent.history.view import Records, View
 from git_agent.names import ALLOW_POLICY_KEY
 from git_agent.records import layout
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.trailers import Declaration
 from git_agent.rules.checker import check
 from git_agent.rules.finding import Finding, Restore
-from git_agent.rules.governing_policy import Administrator, GoverningPolicy
+from git_agent.rules.governing_policy import Administrator, GoverningPolicy, Past
 from git_agent.rules.rule import Scope
 from git_agent.text import command
 
 
-class Auditor:
+class Auditor(View):
     """Commits on the default branch answer to the policy of their day, and others to today's.
 
     Nothing here reads a cache.
@@ -38,9 +39,9 @@ class Auditor:
         used_by_pushes: Iterable[tuple[str, str]] = (),
     ):
         self.repo = repo
-        self.trunk = trunk
+        self._trunk = trunk
         self._allowed = Administrator(frozenset(repo.settings(ALLOW_POLICY_KEY)))
-        self._administrator = replace(
+        self._settings = replace(
             self._allowed,
             guards_enrolment=guards_enrolment,
             used_by_pushes=frozenset(used_by_pushes),
@@ -48,9 +49,6 @@ class Auditor:
         self._states: dict[str, State] = {}
         self._policies: dict[str, Snapshot] = {}
         self._policy_commits = cache(self._find_policy_commits)
-        self.past = cache(
-            lambda: origin.past_of(repo, self._policy_commits(trunk) if trunk else [])
-        )
         self.before_init = cache(lambda tip: origin.before_init(repo, [tip]))
 
     @classmethod
@@ -58,11 +56,19 @@ class Auditor:
         branch = default_branch(repo)
         return cls(repo, branch.tip if branch else None)
 
+    @property
+    def trunk(self) -> str | None:
+        return self._trunk
+
+    def with_trunk(self, tip: str | None) -> "Auditor":
+        """Return a view in which this commit is the default branch, as after a push."""
+        return Auditor(self.repo, tip)
+
     @cached_property
     def trunk_authority(self) -> GoverningPolicy | None:
         """None until the default branch lists an approver. Till then each branch has its own."""
         snapshot = self._with_legal_policy(self.trunk) if self.trunk else None
-        authority = self._governing(snapshot, snapshot) if snapshot else None
+        authority = self._govern(snapshot, snapshot) if snapshot else None
         return authority if authority and authority.trunk else None
 
     @cached_property
@@ -81,16 +87,18 @@ class Auditor:
 
     def authority_over(self, tip: str) -> GoverningPolicy:
         """For a commit that is about to be made on this one."""
-        return self.trunk_authority or GoverningPolicy.of(
-            self._with_legal_policy(tip), self._administrator
-        )
+        return self.trunk_authority or self._govern(None, self._with_legal_policy(tip))
 
-    def proven(self, tip: str) -> tuple[Snapshot, GoverningPolicy]:
-        """The legal records and who governs them, from all of history. Gates rely on this."""
+    def at(self, commit: str) -> Records:
+        """Return the records from all of history, which a shallow clone lacks."""
         self.repo.require_history()
-        trunk = self.state(self.trunk).legal if self.trunk else None
-        legal = self.state(tip).legal
-        return legal, self._governing(trunk, legal)
+        return super().at(commit)
+
+    def replayed(self, commit: str) -> State:
+        return self.state(commit)
+
+    def past(self) -> Past:
+        return self._past
 
     def state(self, tip: str) -> State:
         """The outcome of replaying everything since `init`."""
@@ -168,14 +176,18 @@ class Auditor:
         at_fault = {one.path for one in state.standing}
         return [f for f in judge(self.state(old).legal, state.legal) if f.path not in at_fault]
 
-    def _governing(self, trunk: Snapshot | None, own: Snapshot) -> GoverningPolicy:
-        return GoverningPolicy.governing(trunk, own, self._administrator, self.past)
+    def _administrator(self) -> Administrator:
+        return self._settings
+
+    @cached_property
+    def _past(self) -> Past:
+        return origin.past_of(self.repo, self._policy_commits(self.trunk) if self.trunk else [])
 
     def _on_trunk(self, _: str, own: Snapshot) -> GoverningPolicy:
         return GoverningPolicy.of(own, self._allowed)
 
     def _off_trunk(self, _: str, own: Snapshot) -> GoverningPolicy:
-        return self.trunk_authority or GoverningPolicy.of(own, self._administrator)
+        return self.trunk_authority or self._govern(None, own)
 
     @cached_property
     def _published(self) -> Published:

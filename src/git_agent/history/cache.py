@@ -4,6 +4,7 @@ Deleting the file changes no answer. The hooks, `verify`, `review` and the gates
 """
 
 import json
+import os
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,6 +16,7 @@ from git_agent.git.repository import Repository
 from git_agent.history.log_pages import Damaged, Entry, Page
 from git_agent.names import ALLOW_POLICY_KEY
 
+_PACKAGE = str(Path(__file__).parents[1])
 _TIPS_KEPT = 64
 _SCHEMA = """
 PRAGMA synchronous = OFF;
@@ -129,8 +131,17 @@ def _checksum(*parts: object) -> int:
 
 
 def _fingerprint(repo: Repository) -> int:
-    """Of all that a page depends on besides its commit: this installation, and the repository."""
-    installed = Path(__file__).stat().st_mtime_ns
-    return zlib.crc32(
-        repr((installed, repo.settings(ALLOW_POLICY_KEY), repo.shallow_ends())).encode()
-    )
+    """Digest all that a fact depends on besides its key: this package, and the repository."""
+    inputs = (sorted(_sources(_PACKAGE)), repo.settings(ALLOW_POLICY_KEY), repo.shallow_ends())
+    return zlib.crc32(repr(inputs).encode())
+
+
+def _sources(folder: str) -> Iterator[tuple[str, int, int]]:
+    """Yield each module's path, time and size, by which Python too tells that it has changed."""
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.endswith(".py") and entry.is_file():
+                status = entry.stat()
+                yield entry.path, status.st_mtime_ns, status.st_size
+            elif entry.name != "__pycache__" and entry.is_dir():
+                yield from _sources(entry.path)

@@ -1,11 +1,15 @@
 """The history of the records, rebuilt from commits alone."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from git_agent.git.repository import Repository
 from git_agent.history.cache import Cache
 from git_agent.history.log_pages import LEFT, Damaged, Entry, Page, amended
+from git_agent.names import REDACTIONS
+from git_agent.records.tree import Folder
 
 if TYPE_CHECKING:
     from git_agent.history.auditor import Auditor
@@ -14,7 +18,8 @@ if TYPE_CHECKING:
 class LogIndex:
     """The checker is imported only once there is a commit to judge."""
 
-    def __init__(self, cache: Cache, auditor: Callable[[], "Auditor"]) -> None:
+    def __init__(self, repo: Repository, cache: Cache, auditor: Callable[[], "Auditor"]) -> None:
+        self._repo = repo
         self._cache = cache
         self._auditor = auditor
 
@@ -28,6 +33,16 @@ class LogIndex:
 
     def pages(self, tips: Sequence[str]) -> Iterator[Page]:
         """Newest first, and each step once. An entry stays `illegal` only if that had an effect."""
+        pages, readers = self._recovering(tips), [*tips, *filter(None, [self._repo.head()])]
+        if not any(Folder(self._repo.store, tip).folder(REDACTIONS).entries for tip in readers):
+            return pages
+        from git_agent.history.redacted_text import hide, redacted_secrets
+
+        without_secrets = partial(hide, secrets=redacted_secrets(self._repo, readers))
+        return (_rewritten(page, without_secrets) for page in pages)
+
+    def _recovering(self, tips: Sequence[str]) -> Iterator[Page]:
+        """Yield the pages, and go on without the cache if it turns out to be damaged."""
         given = 0
         try:
             for page in self._pages(tips):
@@ -55,6 +70,11 @@ class LogIndex:
 
         LogIndexer(self._auditor(), self._cache).catch_up(tip)
         return self._cache.page(tip)
+
+
+def _rewritten(page: Page, edit: Callable[[str], str]) -> Page:
+    entries = [one._replace(title=edit(one.title), note=edit(one.note)) for one in page.entries]
+    return page._replace(subject=edit(page.subject), entries=entries)
 
 
 def _was_undone(entry: Entry, repaired: dict[str, bool]) -> bool:

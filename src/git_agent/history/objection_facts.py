@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from git_agent.history.project import Project
+from git_agent.history.project import ProjectView
 from git_agent.history.standing import Standing
 from git_agent.records import gate_subject, layout
 from git_agent.records.decision import Decision, Gate
@@ -20,9 +20,9 @@ _Period = tuple[float, list[Objection]]
 
 
 class Facts:
-    def __init__(self, project: Project, tip: str) -> None:
+    def __init__(self, project: ProjectView, tip: str) -> None:
         self._project, self._tip = project, tip
-        self._snapshot, self._authority = project.state(tip).legal, project.authority(tip)
+        self._snapshot, self._authority = project.at(tip)
 
     def governance(self) -> tuple[str, bool]:
         """Return a digest of whose word counts, and whether the default branch says so."""

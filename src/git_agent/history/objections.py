@@ -10,7 +10,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from git_agent.history.project import Project
+from git_agent.history.project import ProjectView
 from git_agent.names import ROOT
 from git_agent.records.tree import Folder
 from git_agent.rules.objection import Objection
@@ -34,7 +34,7 @@ class _Side(NamedTuple):
 class Objections:
     """Each is kept under a key that names what it depends on, so a new vote outdates few."""
 
-    def __init__(self, project: Project, tip: str, now: datetime) -> None:
+    def __init__(self, project: ProjectView, tip: str, now: datetime) -> None:
         self._project, self._tip, self._now = project, tip, now
 
     def to(self, ids: Iterable[str]) -> dict[str, list[Objection]]:

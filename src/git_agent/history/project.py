@@ -1,4 +1,4 @@
-"""A repository, seen as the records that it keeps. Every action and query starts here.
+"""The project as one command sees it. Every read and write starts here.
 
 The models and the checker are imported where they are first needed. They take 120 ms, and `list`
 and `log` need neither for commits that the cache has seen.
@@ -9,10 +9,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from git_agent.errors import CannotRun
-from git_agent.git.default_branch import default_branch
+from git_agent.git.default_branch import DefaultBranch, default_branch
 from git_agent.git.repository import Repository
 from git_agent.history.cache import Cache
 from git_agent.history.log_index import LogIndex
+from git_agent.history.view import Records, View, not_initialized
 from git_agent.names import POLICY
 from git_agent.records.tree import Folder
 
@@ -20,23 +21,34 @@ if TYPE_CHECKING:
     from git_agent.history.auditor import Auditor
     from git_agent.history.state import State
     from git_agent.rules.finding import Finding
-    from git_agent.rules.governing_policy import GoverningPolicy
+    from git_agent.rules.governing_policy import Administrator, GoverningPolicy, Past
 
 
-class Project:
-    """It remembers the default branch as first seen, so one that waits makes a new one."""
+class ProjectView(View):
+    """A view that uses the cache. It keeps the default branch as first seen, until `refreshed`."""
 
     def __init__(self, repo: Repository) -> None:
         self.repo = repo
         self._assumed: dict[str, State] = {}
 
     @cached_property
+    def default_branch(self) -> DefaultBranch | None:
+        return default_branch(self.repo)
+
+    @property
     def trunk(self) -> str | None:
-        branch = default_branch(self.repo)
-        return branch.tip if branch else None
+        return self.default_branch.tip if self.default_branch else None
+
+    def refreshed(self) -> "ProjectView":
+        """Return this view or, if the default branch has moved since it was read, a new one."""
+        if "default_branch" not in vars(self):
+            return self
+        fresh = ProjectView(self.repo)
+        return self if fresh.default_branch == self.default_branch else fresh
 
     @cached_property
     def auditor(self) -> "Auditor":
+        """The view of the same default branch that never reads the cache."""
         from git_agent.history.auditor import Auditor
 
         return Auditor(self.repo, self.trunk)
@@ -47,10 +59,10 @@ class Project:
 
     @cached_property
     def log_index(self) -> LogIndex:
-        return LogIndex(self.cache, lambda: self.auditor)
+        return LogIndex(self.repo, self.cache, lambda: self.auditor)
 
     def tip(self, revision: str | None = None) -> str:
-        """The commit to read: HEAD or, in a bare repository, the default branch."""
+        """Return the commit to read: HEAD or, in a bare repository, the default branch."""
         if revision:
             return self.repo.commit(revision)
         tip = self.repo.head() or (None if self.repo.work_tree else self.trunk)
@@ -59,9 +71,10 @@ class Project:
         return tip
 
     def state(self, tip: str | None) -> "State":
+        """Return a commit's state. Refuse one with no project, or one in a newer format."""
         from git_agent.records.codec import NewerFormat
 
-        state = self._state(tip) if tip else None
+        state = self.replayed(tip) if tip else None
         for snapshot in (state.actual, state.legal) if state and not self._is_clean(tip) else ():
             if isinstance(problem := snapshot.problem(POLICY), NewerFormat):
                 raise CannotRun(f"{POLICY}: {problem.cause}", "upgrade git-agent")
@@ -69,38 +82,42 @@ class Project:
             raise not_initialized()
         return state
 
+    def at(self, commit: str) -> Records:
+        self.state(commit)  # Refuses a project that it cannot read.
+        return super().at(commit)
+
+    def authority(self, tip: str) -> "GoverningPolicy":
+        return self.at(tip).authority
+
     def standing(self, tip: str) -> "Sequence[Finding]":
+        """Return the illegal changes that no commit has repaired yet."""
         return () if self._is_clean(tip) else self.state(tip).standing
 
     def legal_files(self, tip: str) -> Folder:
+        """Return the legal records as files, which needs no model while all of them are legal."""
         return (
             Folder(self.repo.store, tip) if self._is_clean(tip) else self.state(tip).legal.records
         )
 
-    def authority(self, tip: str) -> "GoverningPolicy":
-        """As `Auditor.authority_over`, from the cache. Gates use `Auditor.proven`."""
-        from git_agent.rules.governing_policy import Administrator, GoverningPolicy
+    def replayed(self, commit: str) -> "State":
+        from git_agent.history.state import State
 
-        published = self._state(self.trunk).legal if self.trunk else None
-        return GoverningPolicy.governing(
-            published, self.state(tip).legal, Administrator(), lambda: self.auditor.past()
-        )
+        page = self.log_index.page(commit)
+        if page and not page.is_clean:
+            return self.auditor.state(commit)
+        return self._assumed.setdefault(commit, State.assumed_legal(self.repo.snapshot(commit)))
+
+    def past(self) -> "Past":
+        return self.auditor.past()
+
+    def _administrator(self) -> "Administrator":
+        from git_agent.rules.governing_policy import Administrator
+
+        return Administrator()
 
     def _is_clean(self, tip: str | None) -> bool:
         page = self.log_index.page(tip) if tip else None
         return page is not None and page.is_clean
 
-    def _state(self, tip: str) -> "State":
-        """As `Auditor.state`, and quick where nothing illegal stands."""
-        from git_agent.history.state import State
 
-        page = self.log_index.page(tip)
-        if page and not page.is_clean:
-            return self.auditor.state(tip)
-        return self._assumed.setdefault(tip, State.assumed_legal(self.repo.snapshot(tip)))
-
-
-def not_initialized() -> CannotRun:
-    cause = f"this commit has no {POLICY}, so git agent is not set up here"
-    merge = "if the default branch is set up, merge it"
-    return CannotRun(cause, merge, "otherwise: git agent init")
+Project = ProjectView

@@ -18,7 +18,7 @@ from git_agent.rules.objection import Objection
 from git_agent.rules.tally import Tally, defect_of
 
 if TYPE_CHECKING:
-    from git_agent.history.project import Project
+    from git_agent.history.project import ProjectView
     from git_agent.history.staleness import Stale
 
 
@@ -39,12 +39,12 @@ class Standing:
     has_landed: Callable[[], bool] | None = None
 
     @classmethod
-    def at(cls, project: "Project", tip: str, decision: Decision, now: datetime) -> "Standing":
+    def at(cls, project: "ProjectView", tip: str, decision: Decision, now: datetime) -> "Standing":
         """Return the whole answer for one decision of a commit."""
         standing = cls(decision, project.state(tip).legal, project.authority(tip), now)
         return standing.against_code(project, tip)
 
-    def against_code(self, project: "Project", tip: str) -> "Standing":
+    def against_code(self, project: "ProjectView", tip: str) -> "Standing":
         """Return a copy that also knows whether its subject has changed, or has been merged."""
         decision, gate = self.decision, self.decision.gate
         has_versions = GateSubject.of(gate).is_in_repository or gate_subject.policy_digests(gate)

@@ -9,23 +9,24 @@ from git_agent.importer.set_aside import set_aside
 from git_agent.records import layout
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
-from git_agent.write.draft import Draft, require_committed
+from git_agent.write.draft import Draft, Files, require_committed
 
 
 @dataclass
 class ImportDraft(Draft):
     in_the_way: Collection[str] = ()
+    _exemption: GitignoreExemption | None = None
+    _commits_exemption: bool = False
 
     @classmethod
     def of(cls, draft: Draft, after: Snapshot, in_the_way: Collection[str]) -> "ImportDraft":
-        own = cls(draft.repo, draft.target, draft.tip, draft.state, draft.authority, draft.actor)
+        own = cls(draft.view, draft.target, draft.tip, draft.state, draft.authority, draft.actor)
         own.after, own.in_the_way = after, in_the_way
         return own
 
-    def land(self, paths: list[str], message: str) -> str:
+    def _files_to_write(self, paths: list[str]) -> Files:
         # Old files that were committed after `init` are illegal, and importing them mends that.
-        if any(path in self.state.held and path not in self.in_the_way for path in paths):
-            return super().land(paths, message)  # which refuses
+        self._require_no_illegal_change(path for path in paths if path not in self.in_the_way)
         files = {path: self.after.file(path) for path in (*paths, *self.in_the_way)}
         exemption = GitignoreExemption.needed_in(self.repo)
         with exemption.on_trial() if exemption else nullcontext():
@@ -35,16 +36,19 @@ class ImportDraft(Draft):
                 require_committed(self.target, sorted(dirty))
         if exemption and (exempting := self._exempting(exemption)):
             files[exemption.path] = exempting
-        commit = self.build(files, message)
+        self._exemption = exemption
+        self._commits_exemption = bool(exemption and exemption.path in files)
+        return files
+
+    def _advance(self, commit: str, reason: str) -> None:
         with set_aside(self.repo, self.in_the_way, commit):
-            self.target.advance(self.tip, commit, f"git agent: {message.splitlines()[0]}")
-        if exemption:
+            super()._advance(commit, reason)
+        if exemption := self._exemption:
             told = f"{exemption.path} now lets only the records in {layout.ROOT} through"
-            if exemption.path not in files:
+            if not self._commits_exemption:
                 exemption.write()
                 told += "; it had uncommitted content, so it was not committed"
             self.notices.append(told)
-        return commit
 
     def _exempting(self, exemption: GitignoreExemption) -> File | None:
         """Return the ignore file to commit, or None if it has uncommitted edits."""

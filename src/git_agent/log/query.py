@@ -10,7 +10,7 @@ from git_agent.errors import Refused
 from git_agent.git.commits import commit_ids
 from git_agent.history.log_pages import Entry, Page
 from git_agent.history.objections import Objections
-from git_agent.history.project import Project
+from git_agent.history.project import ProjectView
 from git_agent.rules.objection import FROM_THE_START, Objection, beside_a_record
 
 _LINES_AT_ONCE = 256
@@ -68,7 +68,7 @@ class Filter:
         )
 
 
-def full_id(project: Project, tip: str, typed: str) -> str:
+def full_id(project: ProjectView, tip: str, typed: str) -> str:
     """History also knows what the tip does not, such as a milestone that was dropped."""
     from git_agent.records import lookup
 
@@ -81,7 +81,7 @@ def full_id(project: Project, tip: str, typed: str) -> str:
 
 
 def lines(
-    project: Project, tips: Sequence[str], excluded: Sequence[str], wanted: Filter
+    project: ProjectView, tips: Sequence[str], excluded: Sequence[str], wanted: Filter
 ) -> Iterator[LogLine]:
     """Newest first, in the order of ancestry."""
     left = set(commit_ids(project.repo.git, tips, excluded)) if excluded else None

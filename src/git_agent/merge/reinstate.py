@@ -2,9 +2,7 @@
 
 from git_agent.errors import Refused
 from git_agent.git.commits import read_commits
-from git_agent.history.auditor import Auditor
 from git_agent.history.merge_solver import sides_of_merge
-from git_agent.merge import repair_commit
 from git_agent.merge.join_records import RecordJoin
 from git_agent.merge.repair_commit import RepairResult
 from git_agent.records import trailers
@@ -17,7 +15,7 @@ def reinstate(draft: Draft, *, is_dry: bool) -> RepairResult | None:
 
     A record in a final state gives way only in a merge, so the default branch is merged again.
     """
-    repo, auditor, tip = draft.repo, Auditor.of(draft.repo), draft.tip
+    repo, auditor, tip = draft.repo, draft.view.auditor, draft.tip
     if not tip or not auditor.prevailing or not (findings := auditor.overruled(tip)):
         return None
     if draft.state.standing:
@@ -36,5 +34,5 @@ def reinstate(draft: Draft, *, is_dry: bool) -> RepairResult | None:
         return RepairResult(None, paths, notes)
     steps = check([ours, kept], draft.after, trailers.Declaration(), draft.authority).steps
     lines = [*map(trailers.trailer, steps(draft.actor)), *(n.trailer(draft.actor) for n in notes)]
-    commit = repair_commit.land(draft, "restore what a merge overruled", [], lines, base)
+    commit = draft.commit_repair("restore what a merge overruled", [], lines, base)
     return RepairResult(commit, paths, notes)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from git_agent.git.commits import Commit, commit_ids, read_commits
 from git_agent.git.repository import Repository
-from git_agent.history.auditor import Auditor
 from git_agent.history.join import Sides, join_fields
 from git_agent.history.last_legal import Held
 from git_agent.history.merge_versions import is_page, join_page, joined, unit_of
@@ -50,8 +49,8 @@ def repair(session: Session, *, is_dry: bool = False) -> RepairResult:
             *repair_commit.step_trailers(draft, restored),
             *repair_commit.retractions(owned_up),
         ]
-        commit = repair_commit.land(draft, "repair the records", list(map(str, notes)), lines)
-        is_overruled = Auditor.of(draft.repo).overruled(commit)
+        commit = draft.commit_repair("repair the records", list(map(str, notes)), lines)
+        is_overruled = draft.view.auditor.overruled(commit)
         return RepairResult(commit, paths, notes, [], command("resolve") if is_overruled else None)
 
 

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from git_agent.git.commits import read_commits
-from git_agent.history.auditor import Auditor
 from git_agent.history.last_legal import Held, hold
 from git_agent.merge.due_steps import ask_again, catch_up
 from git_agent.records import trailers
@@ -13,7 +12,7 @@ from git_agent.records.resolve_notes import Note
 from git_agent.records.snapshot import Snapshot
 from git_agent.rules.checker import check
 from git_agent.rules.finding import Finding
-from git_agent.write.draft import Draft, require_committed
+from git_agent.write.draft import Draft
 from git_agent.write.session import Session
 
 
@@ -41,7 +40,7 @@ def mending(session: Session) -> Iterator[Draft]:
     """A draft that starts from what HEAD really holds, judged as `verify` would, with no cache."""
     with session.change() as draft:
         assert draft.tip is not None
-        draft.state = Auditor.of(draft.repo).state(draft.tip)
+        draft.state = draft.view.auditor.state(draft.tip)
         draft.before, draft.after = draft.state.legal, draft.state.actual
         yield draft
 
@@ -69,18 +68,6 @@ def take_due_steps(draft: Draft) -> list[Note]:
     refused = still_held(draft, draft.after).keys() & start.changed_paths(draft.after)
     draft.after = draft.after.with_files({path: start.file(path) for path in refused})
     return [note for note in notes if draft.after.locate(note.id)[0] not in refused]
-
-
-def land(
-    draft: Draft, subject: str, quoted: Sequence[str], lines: Sequence[str], *merged: str
-) -> str:
-    assert draft.tip is not None
-    files = {path: draft.after.file(path) for path in draft.state.actual.changed_paths(draft.after)}
-    require_committed(draft.target, list(files))
-    message = trailers.compose(f"chore(agent): {subject}", quoted, lines)
-    commit = draft.build(files, message, *merged)
-    draft.target.advance(draft.tip, commit, f"git agent: {subject}")
-    return commit
 
 
 def step_trailers(draft: Draft, since: Snapshot) -> list[str]:

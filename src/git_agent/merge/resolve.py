@@ -43,5 +43,5 @@ def _afterwards(session: Session, *, is_dry: bool) -> RepairResult:
             *repair_commit.step_trailers(draft, start),
             *(n.trailer(draft.actor) for n in notes),
         ]
-        commit = repair_commit.land(draft, "take the steps that a merge left due", [], lines)
+        commit = draft.commit_repair("take the steps that a merge left due", [], lines)
         return RepairResult(commit, paths, notes, next_command=next_command)

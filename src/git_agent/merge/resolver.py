@@ -8,7 +8,6 @@ from git_agent.errors import Refused
 from git_agent.git.process import as_text
 from git_agent.git.stopped_operation import Stopped
 from git_agent.history import merge_versions
-from git_agent.history.project import Project
 from git_agent.merge import reword
 from git_agent.merge.due_steps import misdirected
 from git_agent.merge.join_records import RecordJoin
@@ -31,7 +30,7 @@ class Resolver:
 
     def __init__(self, session: Session, stopped: Stopped) -> None:
         self._repo, self._stopped = session.repo, stopped
-        project = Project(self._repo)
+        project = session.view
         head = project.tip()
         tips = [one for one in (head, *stopped.merged) if self._repo.snapshot(one).is_initialized]
         project.state(tips[0] if tips else head)  # Refuses a project that it cannot read.
@@ -46,7 +45,7 @@ class Resolver:
             merge_versions.unit_of(p) for p in stopped.conflicts if layout.place_of(p)
         }
         authority = project.auditor.authority_over(tips[0])
-        self._draft = Draft(self._repo, session.target, head, states[0], authority, session.actor)
+        self._draft = Draft(project, session.target, head, states[0], authority, session.actor)
         self._meeting = RecordJoin(
             self._draft, project.auditor, self._sides, self._parents, kept, self._conflicted
         )

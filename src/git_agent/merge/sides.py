@@ -6,12 +6,12 @@ from git_agent.git.commits import commit_ids, read_commits
 from git_agent.git.stopped_operation import Stopped
 from git_agent.history.join import Sides
 from git_agent.history.merge_solver import sides_of_merge
-from git_agent.history.project import Project
+from git_agent.history.project import ProjectView
 from git_agent.records import layout
 from git_agent.records.snapshot import Snapshot
 
 
-def sides_of(project: Project, stopped: Stopped, head: str) -> Sides:
+def sides_of(project: ProjectView, stopped: Stopped, head: str) -> Sides:
     """Only a merge has a choice. Any other commit must be a step forward from HEAD."""
     repo, ours = project.repo, project.repo.snapshot(head)
     if stopped.merged or stopped.squashed:
@@ -35,7 +35,7 @@ def staged(stopped: Stopped, head: Snapshot) -> Snapshot:
     return head.with_files(gone | {p: file for p, file in files.items() if head.file(p) != file})
 
 
-def _default_first(project: Project, commits: Sequence[str]) -> list[str]:
+def _default_first(project: ProjectView, commits: Sequence[str]) -> list[str]:
     """The side that lacks least of the default branch. A protected branch keeps its own."""
     trunk, git = project.auditor.protected_head or project.trunk, project.repo.git
     return sorted(commits, key=lambda one: len(commit_ids(git, [trunk], [one])) if trunk else 0)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from git_agent.history.project import Project
+from git_agent.history.project import ProjectView
 from git_agent.missions.runner import Attempt, Runner
 from git_agent.records import lookup
 from git_agent.records.contract import Assertion
@@ -15,7 +15,7 @@ Claim = tuple[str, Assertion]
 
 
 def repeat(
-    project: Project, subject: str | None, since: str | None, runner: Runner
+    project: ProjectView, subject: str | None, since: str | None, runner: Runner
 ) -> list[Attempt]:
     """By the legal contract, so that an illegal change to a command hides nothing."""
     repo, tip = project.repo, project.tip()

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cached_property
 
 from git_agent.errors import BadUsage
 from git_agent.gates.push import PushChecker, RefUpdate
@@ -13,7 +12,7 @@ from git_agent.records import layout
 from git_agent.records.policy import Policy, Protection
 from git_agent.records.snapshot import Snapshot
 from git_agent.rules.finding import Finding
-from git_agent.rules.governing_policy import Administrator, GoverningPolicy
+from git_agent.rules.governing_policy import GoverningPolicy
 
 
 @dataclass(frozen=True)
@@ -42,14 +41,9 @@ class _UnderDraft(Auditor):
         super().__init__(repo, base)
         self._draft = draft
 
-    @cached_property
-    def trunk_authority(self) -> GoverningPolicy | None:
+    def _govern(self, published: Snapshot | None, own: Snapshot) -> GoverningPolicy:
         trunk = self.repo.snapshot(self.trunk)
-        own = GoverningPolicy.of(trunk, Administrator())
-        return replace(own, policy=self._draft, trunk=trunk)
-
-    def proven(self, tip: str) -> tuple[Snapshot, GoverningPolicy]:
-        return self.state(tip).legal, self.authority_over(tip)
+        return replace(super()._govern(None, trunk), policy=self._draft, trunk=trunk)
 
 
 def trial(repo: Repository, draft: Policy, span: str, ref: str) -> Trial:

@@ -9,7 +9,8 @@ from git_agent.command.console import Console
 from git_agent.command.declare import operation
 from git_agent.command.findings import finding_lines, hint_lines
 from git_agent.git.commits import commit_ids
-from git_agent.history.project import Project, not_initialized
+from git_agent.history.project import ProjectView
+from git_agent.history.view import not_initialized
 from git_agent.rules.finding import Finding, Resolve
 from git_agent.text import counted
 
@@ -24,7 +25,7 @@ class VerifyResult(NamedTuple):
         return {"ok": not findings, "commits": self.commits, "findings": findings}
 
 
-def verify(project: Project, tips: Sequence[str], excluded: Sequence[str]) -> VerifyResult:
+def verify(project: ProjectView, tips: Sequence[str], excluded: Sequence[str]) -> VerifyResult:
     repo, auditor = project.repo, project.auditor
     repo.require_history()
     states = [auditor.state(tip) for tip in tips]

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from git_agent.errors import Refused
 from git_agent.git.repository import Repository
 from git_agent.history import origin
-from git_agent.history.auditor import Auditor
 from git_agent.history.state import State
 from git_agent.policy import edit_text
 from git_agent.policy.changes import enrolment_notices
@@ -72,7 +71,9 @@ def first_draft(session: Session, policy: str) -> Draft:
     before = repo.snapshot(tip)
     after = before.with_files({layout.POLICY: repo.blob_cache.add(policy.encode())})
     authority = GoverningPolicy.of(after, Administrator())
-    draft = Draft(repo, session.target, tip, State.assumed_legal(before), authority, session.actor)
+    draft = Draft(
+        session.view, session.target, tip, State.assumed_legal(before), authority, session.actor
+    )
     draft.after = after
     return draft
 
@@ -107,7 +108,7 @@ def _refuse_a_second_start(session: Session, tip: str | None) -> None:
     repo = session.repo
     if tip and origin.policy_commits(repo, [tip]):
         raise Refused(f"{layout.POLICY} was here, and has been deleted", "git agent repair")
-    trunk = Auditor.of(repo).trunk
+    trunk = session.view.trunk
     if trunk and repo.snapshot(trunk).is_initialized:
         cause = "the default branch is set up already, and this branch left it before that"
         raise Refused(cause, "merge the default branch, or rebase onto it")

@@ -12,7 +12,7 @@ from git_agent.git.commits import Commit, commit_ids, read_commits
 from git_agent.git.file_history import Edit
 from git_agent.git.process import as_bytes
 from git_agent.git.repository import Repository
-from git_agent.history.project import Project
+from git_agent.history.project import ProjectView
 from git_agent.records import layout
 from git_agent.records.change_set import ChangeSet
 from git_agent.records.decision import Decision
@@ -128,7 +128,7 @@ class Why(NamedTuple):
         }
 
 
-def why(project: Project, path: str, line: int | None, revision: str | None = None) -> Why:
+def why(project: ProjectView, path: str, line: int | None, revision: str | None = None) -> Why:
     repo, tip = project.repo, project.tip(revision)
     repo.require_history()
     snapshot = project.state(tip).legal

@@ -1,7 +1,7 @@
 """One commit in the making."""
 
 import random
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
@@ -11,15 +11,18 @@ from git_agent.git.process import as_bytes, as_text
 from git_agent.git.repository import Repository
 from git_agent.git.target import Target, TipMoved
 from git_agent.git.write_objects import write_commit, write_tree
+from git_agent.history.project import ProjectView
 from git_agent.history.state import State
 from git_agent.records import layout, markdown, trailers
 from git_agent.records.decision import Decision
 from git_agent.records.lifecycle import Step
 from git_agent.records.model import Model, Record, prefixed, timestamp
+from git_agent.records.secret_detector import masked
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
 from git_agent.records.vote import Use, Vote
 from git_agent.rules import authority as commitments
+from git_agent.rules import message as message_rules
 from git_agent.rules.checker import Report, check
 from git_agent.rules.finding import Finding, Illegal, Lines, Restore
 from git_agent.rules.governing_policy import GoverningPolicy
@@ -27,6 +30,9 @@ from git_agent.rules.rule import Rule
 from git_agent.rules.transitions import illegal_step
 from git_agent.text import command, restore
 from git_agent.write.secret_guard import added_fields, require_no_secret
+
+Files = Mapping[str, File | None]
+"""The new content of each path, or None to delete it."""
 
 # No 0, 1, i, l, o or u: ids get read aloud and typed.
 _ID_ALPHABET = "23456789abcdefghjkmnpqrstvwxyz"
@@ -64,7 +70,7 @@ class Outcome:
 class Draft:
     """It starts from the legal state, so an illegal commit that got in has no effect on it."""
 
-    repo: Repository
+    view: ProjectView
     target: Target
     tip: str | None
     state: State
@@ -79,6 +85,10 @@ class Draft:
     def __post_init__(self) -> None:
         self.before: Snapshot = self.state.legal
         self.after: Snapshot = self.state.legal
+
+    @property
+    def repo(self) -> Repository:
+        return self.view.repo
 
     @property
     def now(self) -> str:
@@ -133,15 +143,17 @@ class Draft:
         """A command takes one step, though the checker accepts any legal run of them."""
         require_step(self.after, id, target)
 
-    def require_no_secret(self, *message: str) -> None:
+    def require_no_secret(self, *message: str, merged: Sequence[str] = ()) -> None:
+        """Refuse a new secret. What a merged commit brings is in history already."""
         said = (("the commit message", part) for part in message)
-        added = added_fields(self.before, self.after, self.code)
+        added = list(added_fields(self.before, self.after, self.code))
+        for parent in map(self.repo.snapshot, merged):
+            own = set(added_fields(parent, self.after, self.code))
+            added = [one for one in added if one in own]
         require_no_secret(self.state.actual, [*added, *said])
 
-    def require_legal(
-        self, *hints: str, since: Snapshot | None = None, message: str = ""
-    ) -> Report:
-        report = check([since or self.before], self.after, trailers.parse(message), self.authority)
+    def require_legal(self, *hints: str, since: Snapshot | None = None) -> Report:
+        report = check([since or self.before], self.after, trailers.Declaration(), self.authority)
         _refuse(report.findings or commitments.check_commit(report.changes[0], self.moment), *hints)
         return report
 
@@ -158,43 +170,67 @@ class Draft:
         if not paths and not self.code:
             return Outcome(None, about, record, notices=self.notices)
         self.require_no_secret(subject, *quoted, self.actor)
-        steps = self.require_legal().steps(self.actor)
+        report = self.require_legal()
+        steps = report.steps(self.actor)
         steps.sort(key=lambda step: step.id != about)
         scope, _, summary = subject.partition(": ")
         lines = map(trailers.trailer, steps)
         message = trailers.compose(f"chore({scope}): {summary}", quoted, lines)
-        self.require_legal(message=message)
-        commit = self.land(paths, message)
+        _refuse(list(message_rules.check(report.changes[0], trailers.parse(message))))
+        commit = self._land(self._files_to_write(paths), message)
         subject = message.partition("\n")[0]
         return Outcome(commit, about, record, steps, self.notices, subject, self.details)
 
-    def land(self, paths: list[str], message: str) -> str:
+    def commit_repair(
+        self, subject: str, quoted: Sequence[str], lines: Sequence[str], *merged: str
+    ) -> str:
+        """Commit over illegal files. The result may still hold faults, so it is not judged."""
+        self.require_no_secret(self.actor, merged=merged)
+        files = {
+            path: self.after.file(path) for path in self.state.actual.changed_paths(self.after)
+        }
+        require_committed(self.target, list(files))
+        # A note may quote the commit at fault, and a refusal would leave no way to repair that.
+        message = trailers.compose(f"chore(agent): {subject}", list(map(masked, quoted)), lines)
+        return self._land(files, message, *merged)
+
+    def _files_to_write(self, paths: list[str]) -> Files:
+        """Return the commit's files. Refuse to overwrite an illegal or uncommitted change."""
+        self._require_no_illegal_change(paths)
+        files = {path: self.after.file(path) for path in paths} | self.code
+        require_committed(self.target, list(files))
+        return files
+
+    def _require_no_illegal_change(self, paths: Iterable[str]) -> None:
         if held := [path for path in paths if path in self.state.held]:
             cause = f"{held[0]} holds an illegal change, so nothing can be built on it"
             raise Refused(cause, "git agent verify says what is wrong", "git agent repair")
-        files = {path: self.after.file(path) for path in paths} | self.code
-        require_committed(self.target, list(files))
+
+    def _land(self, files: Files, message: str, *merged: str) -> str:
+        """Make the commit and move the branch to it. Every write ends here."""
         while True:
-            commit = self.build(files, message)
+            tree = write_tree(self.repo, self.tip, files)
+            commit = write_commit(self.repo, tree, [*filter(None, [self.tip]), *merged], message)
             try:
-                self.target.advance(self.tip, commit, f"git agent: {message.splitlines()[0]}")
+                self._advance(commit, f"git agent: {message.splitlines()[0]}")
                 return commit
             except TipMoved:
-                if not self._follow_code_commits():
+                if not self._follow_code_commits(files):
                     raise
 
-    def build(self, files: Mapping[str, File | None], message: str, *merged: str) -> str:
-        """A commit on the tip, which no ref points at yet."""
-        tree = write_tree(self.repo, self.tip, files)
-        return write_commit(self.repo, tree, [*filter(None, [self.tip]), *merged], message)
+    def _advance(self, commit: str, reason: str) -> None:
+        self.target.advance(self.tip, commit, reason)
 
-    def _follow_code_commits(self) -> bool:
-        """A plain commit that came first changes nothing that was judged, if it left .agent be."""
+    def _follow_code_commits(self, files: Files) -> bool:
+        """Move on to the new tip, and tell whether it left the records and our files alone."""
         repo, old, new = self.repo, self.tip, self.target.tip()
         if not old or not new or old == new or not repo.is_ancestor(old, new):
             return False
         self.tip = new
-        return not repo.snapshot(old).changed_paths(repo.snapshot(new))
+        before, after = repo.snapshot(old), repo.snapshot(new)
+        return not before.changed_paths(after) and all(
+            before.tree.file(path) == after.tree.file(path) for path in files
+        )
 
 
 def require_step(snapshot: Snapshot, id: str, target: str) -> None:

@@ -8,10 +8,10 @@ from git_agent.git.actor import ACTOR_VARIABLE, actor_in, running_agent
 from git_agent.git.checkout import Checkout
 from git_agent.git.repository import Repository
 from git_agent.git.target import Target
-from git_agent.history.project import Project
+from git_agent.history.project import ProjectView
 from git_agent.history.state import State
+from git_agent.history.view import Records
 from git_agent.records import layout
-from git_agent.records.snapshot import Snapshot
 from git_agent.rules.decision import SELF_APPROVAL
 from git_agent.rules.finding import Finding, Illegal
 from git_agent.rules.governing_policy import GoverningPolicy
@@ -25,6 +25,7 @@ class Session:
     ) -> None:
         self.repo = repo
         self.target = target or Checkout(repo)
+        self.view = ProjectView(repo)
         self._named_actor = actor
 
     @cached_property
@@ -48,21 +49,22 @@ class Session:
                 f"a person who types in an agent's terminal sets {ACTOR_VARIABLE} to their address",
             )
 
-    def read(self) -> tuple[Snapshot, GoverningPolicy]:
+    def read(self) -> Records:
         """For the slow part of a write, such as running commands or signing, outside the lock."""
         _, state, authority = self._present()
-        return state.legal, authority
+        return Records(state.legal, authority)
 
     @contextmanager
     def change(self) -> Iterator[Draft]:
         with self.target.locked():
-            yield Draft(self.repo, self.target, *self._present(), self.actor)
+            present = self._present()
+            yield Draft(self.view, self.target, *present, self.actor)
 
     def _present(self) -> tuple[str, State, GoverningPolicy]:
-        project, tip = Project(self.repo), self.target.tip()
-        state = project.state(tip)
+        self.view, tip = self.view.refreshed(), self.target.tip()
+        state = self.view.state(tip)
         assert tip is not None
-        return tip, state, project.auditor.authority_over(tip)
+        return tip, state, self.view.auditor.authority_over(tip)
 
 
 Write = Callable[[Session], Outcome]

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from git_agent.decisions.lineage import Lineage, lineages
 from git_agent.history.digests import proposal_digest_of
-from git_agent.history.project import Project
+from git_agent.history.project import ProjectView
 from git_agent.history.staleness import staleness
 from git_agent.history.standing import Standing
 from git_agent.log import query
@@ -38,7 +38,7 @@ class Overview:
     timeline: list[query.LogLine]
 
 
-def overview(project: Project, tip: str, now: datetime) -> Overview:
+def overview(project: ProjectView, tip: str, now: datetime) -> Overview:
     state, authority = project.state(tip), project.auditor.authority_over(tip)
     legal = state.legal
 
