@@ -9,6 +9,7 @@ import pytest
 from git_agent.git.actor import CLIENT_VARIABLES
 from support import process, warm
 from support.keys import Key
+from support.prepared import built_once
 from support.repos import LEAD, Repo
 from support.reviews import LINES, protect
 
@@ -68,6 +69,7 @@ def _hook_python(request, _warm_python, monkeypatch):
 
 
 @pytest.fixture
+@built_once
 def plain(tmp_path):
     """A repository with one commit, which does not use git agent yet."""
     repo = Repo.create(tmp_path / "work")
@@ -76,6 +78,7 @@ def plain(tmp_path):
 
 
 @pytest.fixture
+@built_once
 def repo(plain):
     """A project with no hooks, so that a plain commit lets anything in."""
     plain.agent("init", "--no-hooks")
@@ -83,12 +86,14 @@ def repo(plain):
 
 
 @pytest.fixture
+@built_once
 def hooked(plain):
     plain.agent("init")
     return plain
 
 
 @pytest.fixture
+@built_once
 def server(tmp_path, repo):
     """A bare repository with the push hook. It is `repo`'s origin, and has its main."""
     server = Repo.create(tmp_path / "server.git", "--bare")
@@ -109,6 +114,7 @@ def bo(tmp_path_factory):
 
 
 @pytest.fixture
+@built_once
 def signed(repo, ana):
     """`repo` with Ana as its approver. Name it before `server`, which must then start empty."""
     policy = (repo.path / ".agent/policy.toml").read_text()
@@ -125,6 +131,7 @@ def shared():
 
 
 @pytest.fixture
+@built_once
 def gated(signed, ana):
     """Ana approves every change to src/ on main. Name it before `server`."""
     signed.commit_file("src/app.py", LINES)

@@ -8,11 +8,13 @@ import subprocess
 
 import pytest
 
+from support.prepared import built_once
 from support.process import needs, run_program
 from support.repos import Repo
 
 
 @pytest.fixture
+@built_once
 def busy(repo):
     repo.ask("D-queue")
     repo.mission("M-x", milestones=1, activate=False)

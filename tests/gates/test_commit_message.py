@@ -7,6 +7,7 @@ import pytest
 from git_agent.records import layout
 from git_agent.records.kinds import KINDS
 from support.hooks import commit_nothing, refuses_a_lie, write_hook
+from support.prepared import built_once
 from support.repos import AGENT, LEAD, Repo
 
 RECORD = ".agent/decisions/D-1.json"
@@ -28,6 +29,7 @@ ONE_OF_EACH_PLACE = [
 
 
 @pytest.fixture
+@built_once
 def edited(hooked):
     """D-1 is approved in the work tree, and nothing is staged."""
     hooked.ask("D-1")
@@ -178,6 +180,7 @@ def test_a_plain_commit_takes_one_step_only(edited):
 
 
 @pytest.fixture
+@built_once
 def branched(hooked):
     """On main, with a branch called side on which D-1 was asked and approved."""
     hooked.git("switch", "--create", "side")

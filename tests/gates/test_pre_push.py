@@ -3,10 +3,12 @@
 import pytest
 
 from support.faults import self_approve, slip_in
+from support.prepared import built_once
 from support.repos import Repo
 
 
 @pytest.fixture
+@built_once
 def origin(hooked, tmp_path):
     hooked.ask("D-1")
     origin = Repo.create(tmp_path / "origin.git", "--bare")

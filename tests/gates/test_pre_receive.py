@@ -4,18 +4,21 @@ import pytest
 
 from support.faults import self_approve, slip_in
 from support.http import served
+from support.prepared import built_once
 from support.repos import Repo
 
 D1 = ".agent/decisions/D-1.json"
 
 
 @pytest.fixture
+@built_once
 def asked(repo):
     repo.ask("D-1")
     return repo
 
 
 @pytest.fixture
+@built_once
 def empty_server(tmp_path, plain):
     """Its HEAD names a branch that nobody will push."""
     server = Repo.create(tmp_path / "empty.git", "--bare", "--initial-branch=master")

@@ -8,12 +8,14 @@ import subprocess
 import pytest
 
 from support.pause import pause
+from support.prepared import built_once
 
 D1 = ".agent/decisions/D-1.json"
 USERS_WORK = "MM README.md\n?? notes\n"
 
 
 @pytest.fixture
+@built_once
 def busy(repo):
     """Approving D-1 changes two files. The user has staged, unstaged and untracked work."""
     repo.ask("D-1", "--wait")

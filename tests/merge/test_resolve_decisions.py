@@ -3,12 +3,14 @@
 import pytest
 
 from support.branches import WAYS, Team, story
+from support.prepared import built_once
 from support.repos import AGENT, LEAD
 
 CY = "cy@example.com"
 
 
 @pytest.fixture
+@built_once
 def two_approvers(repo, ana, bo):
     """Architecture takes one signature, and a release both."""
     policy = (repo.path / ".agent/policy.toml").read_text()

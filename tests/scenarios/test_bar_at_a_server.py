@@ -3,12 +3,14 @@
 import pytest
 
 from git_agent.records import layout
+from support.prepared import built_once
 from support.repos import AGENT
 
 MS = "M-x/MS-001"
 
 
 @pytest.fixture
+@built_once
 def team(signed, server):
     signed.write("t.sh", "grep -q 3 q.py\n")
     signed.commit_file("q.py", "RETRIES = 3\n")

@@ -3,6 +3,7 @@
 import pytest
 
 from support.branches import Team, milestones, story
+from support.prepared import built_once
 from support.repos import AGENT, LEAD
 
 CY = "cy@example.com"
@@ -11,6 +12,7 @@ MS = "M-x/MS-001"
 
 
 @pytest.fixture
+@built_once
 def team(repo, server):
     repo.mission("M-x", milestones=3)
     return Team.of(repo, server)

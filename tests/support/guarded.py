@@ -13,7 +13,7 @@ from git_agent.records.layout import POLICY
 from git_agent.records.vote import Question, Statement, Vote
 from git_agent.rules.signature import NAMESPACE
 from support.keys import Key
-from support.prepared import prepared
+from support.prepared import built_once
 from support.repos import AGENT, Repo
 
 _PROTECTIONS = """
@@ -111,23 +111,16 @@ def _team(tmp_path_factory, ana, bo):
 
 
 @pytest.fixture
-def guarded(tmp_path, _team):
-    repo = prepared(_Setup(_team), tmp_path)
+@built_once
+def guarded(tmp_path, repo, _team):
+    ana, bo, cy, _ = _team
+    repo.write("src/a.py", "a = 1\n")
+    repo.commit_file("src/b.py", "b = 1\n")
+    repo.git("tag", "unguarded")
+    approvers = f'{ana.as_approver}{bo.as_approver}{cy.as_approver}actions = ["architecture"]\n'
+    policy = (repo.path / POLICY).read_text() + approvers + _PROTECTIONS
+    repo.commit_file(POLICY, policy, "chore: guard the project")
     server = repo.clone(tmp_path / "server.git", "--bare")
     server.agent("hooks", "install", "--server")
     repo.git("remote", "add", "--fetch", "origin", server.path)
     return Guarded(repo.path, server, *_team)
-
-
-@dataclass(frozen=True)
-class _Setup:
-    team: tuple[Key, ...]
-
-    def __call__(self, repo):
-        ana, bo, cy, _ = self.team
-        repo.write("src/a.py", "a = 1\n")
-        repo.commit_file("src/b.py", "b = 1\n")
-        repo.git("tag", "unguarded")
-        approvers = f'{ana.as_approver}{bo.as_approver}{cy.as_approver}actions = ["architecture"]\n'
-        policy = (repo.path / POLICY).read_text() + approvers + _PROTECTIONS
-        repo.commit_file(POLICY, policy, "chore: guard the project")
