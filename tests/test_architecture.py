@@ -12,7 +12,7 @@ from support.process import run_program
 
 PACKAGE = Path(git_agent.__file__).parent
 LAYERS = (
-    {"__init__", "errors", "limits", "names", "text"},
+    {"__init__", "dates", "errors", "limits", "names", "text"},
     {"style"},
     *({name} for name in ("records", "rules", "git", "hooks", "history", "write", "command")),
     *({name} for name in ("gates", "log", "decisions", "missions", "runs", "policy", "merge")),

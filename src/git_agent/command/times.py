@@ -1,14 +1,14 @@
 """Times and durations, as people type them."""
 
 import re
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
 import click
 
+from git_agent import dates
 from git_agent.command.declare import Callback
 
 _DAY = 86_400
@@ -29,27 +29,6 @@ _SECONDS = {
 }
 _AMOUNT = re.compile(r"(\d{1,9}+(?:\.\d++)?+)[ .]?+([a-z]++|$)[ .]?+")
 _DAYS_FROM_TODAY = {"yesterday": -1, "today": 0, "tomorrow": 1}
-# No form puts a day and a month side by side as numbers before the year, which would be a guess.
-_DATES = (
-    "%Y-%m-%d",
-    "%Y.%m.%d",
-    "%Y%m%d",
-    "%Y年%m月%d日",
-    "%d %b %Y",
-    "%d %B %Y",
-    "%b %d %Y",
-    "%B %d %Y",
-)
-_TIMES = (
-    *(
-        f"{day} {clock}{zone}"
-        for day in _DATES
-        for clock in ("%H:%M", "%H:%M:%S")
-        for zone in ("", " %z")
-    ),
-    "%a %b %d %H:%M:%S %Y %z",
-    "%a %d %b %Y %H:%M:%S %z",
-)
 
 
 def _duration(text: str) -> float | None:
@@ -58,13 +37,6 @@ def _duration(text: str) -> float | None:
     if not amounts or _AMOUNT.sub("", text) or any(unit not in _SECONDS for _, unit in amounts):
         return None
     return sum(float(number) * _SECONDS[unit] for number, unit in amounts)
-
-
-def _in_one_of(forms: Iterable[str], text: str) -> datetime | None:
-    for form in forms:
-        with suppress(ValueError):
-            return datetime.strptime(text, form)
-    return None
 
 
 class Seconds(click.ParamType[float]):
@@ -112,10 +84,8 @@ class Moment(click.ParamType[datetime]):
             return datetime.combine(day, self.time_of_day)
         if text.startswith("@"):
             return datetime.fromtimestamp(int(text[1:]), UTC)
-        spelled = text.upper().replace("/", "-").replace(" UTC", " Z")
-        if bare := _in_one_of(_DATES, spelled):
-            return datetime.combine(bare, self.time_of_day)
-        return _in_one_of(_TIMES, spelled) or datetime.fromisoformat(spelled.replace(" Z", "Z"))
+        found = dates.parse(text)
+        return found if isinstance(found, datetime) else datetime.combine(found, self.time_of_day)
 
 
 PAST, UP_TO, FUTURE = Moment(-1), Moment(-1, time.max), Moment(+1)

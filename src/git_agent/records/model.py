@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from git_agent import limits
+from git_agent import dates, limits
 from git_agent.records.lifecycle import RECORDED, Lifecycle
 
 ID_TAIL = "[A-Za-z0-9][A-Za-z0-9._-]*"
@@ -45,7 +45,7 @@ def prefixed(prefix: str, typed: str) -> str:
 def _unambiguous_time(text: str) -> str:
     """Times stay text, so that a record is written back as it was read."""
     try:
-        moment = instant(text.strip().upper().replace(" UTC", "Z").replace("/", "-"))
+        moment = dates.parse_iso(text)
         in_utc = timestamp(moment)
     except (ValueError, OverflowError):
         raise ValueError(f"{text!r} is not a time such as 2026-03-01T09:30:00Z") from None
