@@ -14,7 +14,6 @@ from git_agent.records.decision import Decision, Gate
 from git_agent.records.evidence import Code, Result
 from git_agent.records.mission import Milestone, Mission, qualified
 from git_agent.rules import pins
-from git_agent.rules.approval import newly_used, spending_objection, step_objection
 from git_agent.rules.attestation import is_reviewed
 from git_agent.rules.change import Change
 from git_agent.rules.contract import command_for
@@ -22,6 +21,7 @@ from git_agent.rules.finding import Finding
 from git_agent.rules.milestone import proof
 from git_agent.rules.mission import lack_of_evidence
 from git_agent.rules.rule import Rule, Scope
+from git_agent.rules.spending import newly_used, spending_objection, step_objection
 from git_agent.rules.weakening import Weakening, by_subject, is_covered, named_by, weakenings
 from git_agent.text import command, listed
 

@@ -6,12 +6,12 @@ from git_agent.records import layout
 from git_agent.records.contract import Assertion
 from git_agent.records.decision import Decision
 from git_agent.records.mission import Milestone, Mission, qualified
-from git_agent.rules.approval import decisions_to_try, spending_objection
 from git_agent.rules.change import Change
 from git_agent.rules.checks import LEGALITY
 from git_agent.rules.files import RECORD_DELETED
 from git_agent.rules.finding import Finding, Restore
 from git_agent.rules.rule import Rule, Scope
+from git_agent.rules.spending import decisions_to_try, spending_objection
 from git_agent.rules.weakening import Weakening, by_subject, is_covered, named_by, weakenings
 from git_agent.text import command
 

@@ -11,11 +11,11 @@ from git_agent.records.mission import Milestone, Mission, qualified
 from git_agent.records.model import Record, sha256
 from git_agent.records.snapshot import Snapshot
 from git_agent.rules import contract, milestone, mission, transitions
-from git_agent.rules.approval import lack_of_approval
 from git_agent.rules.change import Change, Move
 from git_agent.rules.checks import LEGALITY
 from git_agent.rules.finding import Finding
 from git_agent.rules.rule import Rule, Scope
+from git_agent.rules.spending import lack_of_approval
 
 IMPORT_UNAPPROVED = Rule(
     "import-unapproved",

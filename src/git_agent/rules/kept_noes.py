@@ -6,13 +6,13 @@ from git_agent.records import layout
 from git_agent.records.decision import Decision
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import NOES, Vote
-from git_agent.rules.approval import newly_used
 from git_agent.rules.change import Change, Move
 from git_agent.rules.checks import AUTHORITY
 from git_agent.rules.finding import Finding, Restore
 from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.noes import No, Noes, noes_in
 from git_agent.rules.rule import Rule, Scope
+from git_agent.rules.spending import newly_used
 from git_agent.rules.tally import Tally
 from git_agent.rules.vote_subject import CONTRACTS
 from git_agent.rules.weakening import named_by

@@ -8,7 +8,6 @@ from git_agent.records.contract import Assertion
 from git_agent.records.evidence import Result
 from git_agent.records.mission import Milestone, Mission, qualified
 from git_agent.records.waitpoint import Waitpoint
-from git_agent.rules.approval import lack_of_approval
 from git_agent.rules.attestation import review_of
 from git_agent.rules.change import Change, Move
 from git_agent.rules.checks import LEGALITY
@@ -16,6 +15,7 @@ from git_agent.rules.files import APPEND_ONLY
 from git_agent.rules.finding import Finding, Restore
 from git_agent.rules.mission import adding_an_assertion, lack_of_evidence, waitpoints_left
 from git_agent.rules.rule import Rule, Scope
+from git_agent.rules.spending import lack_of_approval
 from git_agent.rules.transitions import next_command
 from git_agent.text import clip, command, listed
 

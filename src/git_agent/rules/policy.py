@@ -6,11 +6,11 @@ from git_agent.names import ALLOW_POLICY_KEY
 from git_agent.records import gate_subject, layout
 from git_agent.records.policy import Policy
 from git_agent.records.vote import Use
-from git_agent.rules.approval import spending_objection
 from git_agent.rules.change import Change
 from git_agent.rules.checks import AUTHORITY, LEGALITY
 from git_agent.rules.finding import Finding
 from git_agent.rules.rule import Rule, Scope
+from git_agent.rules.spending import spending_objection
 from git_agent.rules.transitions import IMMUTABLE_FIELD
 
 POLICY_CHANGE = Rule(

@@ -8,8 +8,8 @@ from git_agent.records.gate_subject import Scheme
 from git_agent.records.redacting import redacted
 from git_agent.records.redaction import Redaction
 from git_agent.records.snapshot import Snapshot
-from git_agent.rules.approval import newly_used, spending_objection
 from git_agent.rules.change import Change
+from git_agent.rules.spending import newly_used, spending_objection
 
 
 def after_redactions(change: Change) -> Change:

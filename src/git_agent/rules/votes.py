@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from git_agent.records.decision import STATUS_AFTER, VERDICT_OF, Decision
 from git_agent.records.model import instant
 from git_agent.records.vote import Statement, Use, Vote
-from git_agent.rules.approval import shortfall, step_objection
+from git_agent.rules.approval import shortfall
 from git_agent.rules.change import Change, Move
 from git_agent.rules.checks import LEGALITY
 from git_agent.rules.decision import SELF_APPROVAL, gives_verdict
 from git_agent.rules.finding import Finding
 from git_agent.rules.rule import Rule, Scope
+from git_agent.rules.spending import step_objection
 from git_agent.rules.tally import BAD_SIGNATURE, Tally, defect_of
 from git_agent.text import command, same_name
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from git_agent.records import layout
 from git_agent.records.decision import Decision
 from git_agent.records.waitpoint import Waitpoint
-from git_agent.rules.approval import step_objection
 from git_agent.rules.change import Change, Move
 from git_agent.rules.checks import LEGALITY
 from git_agent.rules.finding import Finding, Restore
 from git_agent.rules.noes import noes_in
 from git_agent.rules.rule import Rule, Scope
+from git_agent.rules.spending import step_objection
 from git_agent.rules.tally import Tally
 from git_agent.text import command, same_name
 
