@@ -126,6 +126,18 @@ def test_canceling_a_draft_does_not_free_the_waitpoint_that_a_no_blocked_in_it()
     assert refusals(main, branch) == {STOPPED}
 
 
+def test_a_question_canceled_on_the_default_branch_releases_nothing_on_another():
+    main = project()
+    main.ask("D-1", waitpoint="WP-1")
+    branch = main.fork()
+    requests.cancel(main, "D-1")
+    with pytest.raises(Refused) as refusal:
+        branch.vote(ANA, "D-1")
+    (finding,) = refusal.value.findings
+    assert "D-1 is canceled on the default branch" in finding.cause
+    assert finding.fix == "merge the default branch, then: git agent show D-1"
+
+
 def test_a_quorum_that_names_a_no_lifts_it_and_its_waitpoint():
     main = project("[quorum]\nexternal_side_effect = 2\n")
     main.ask("D-no", DEPLOY, mission="M-q", waitpoint="WP-1")

@@ -10,7 +10,7 @@ from support.adversary import Adversary
 from support.history import History
 from support.honest_team import HonestTeam
 
-SEEDS = range(*map(int, os.environ.get("HISTORIES", "0:50").split(":")))
+SEEDS = range(*map(int, os.environ.get("HISTORIES", "0:60").split(":")))
 
 # Each history keeps to one theme, so that an attack of several pushes has a chance to come about.
 # A theme is the honest team's stories, the first of them always told, and the adversary's moves.

@@ -103,7 +103,12 @@ def _release(change: Change, move: Move[Waitpoint], decision: Decision | None) -
     else:
         why = step_objection(change, decision)
     if why:
-        fix = command("decision", "approve", waitpoint.decision_id or "ID")
+        trunk = change.authority.trunk
+        published = trunk.decision(waitpoint.decision_id) if trunk else None
+        if published and published.status not in ("open", "approved"):
+            fix = f"merge the default branch, then: {command('show', published.id)}"
+        else:
+            fix = command("decision", "approve", waitpoint.decision_id or "ID")
         yield move.finding(WAITPOINT_RELEASE, f"{move.id} cannot be released: {why}", fix)
 
 
