@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import click
 
-from git_agent.cli.main import SECTIONS, root
+from git_agent.cli.main import root
+from git_agent.cli.table import SECTIONS
 
 COMMON_OPTIONS = (
     "Every command takes `--json`, which prints errors as JSON too, and `-h`. Every command that "
@@ -28,7 +29,7 @@ class Paragraph(NamedTuple):
 
 class Entry(NamedTuple):
     name: str
-    """With its group's, as in `decision approve`."""
+    """The full name, as in `decision approve`."""
     usage: str | None
     """None for a group."""
     paragraphs: list[Paragraph]
@@ -63,7 +64,7 @@ def _entries(parent: click.Context, name: str) -> Iterator[Entry]:
 
 
 def _paragraph(text: str) -> Paragraph:
-    """Click leaves a paragraph that follows a backspace as it is."""
+    """Return a paragraph of help. As in click, one that starts with a backspace is verbatim."""
     if text.startswith("\b\n"):
         return Paragraph(text.removeprefix("\b\n"), True)
     return Paragraph(" ".join(text.split()), False)

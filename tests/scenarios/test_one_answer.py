@@ -7,9 +7,7 @@ from git_agent.git.repository import Repository
 from git_agent.history.objection_facts import Facts
 from git_agent.history.objections import Objections
 from git_agent.history.project import Project
-from git_agent.mcp import reading
-from git_agent.write.session import Session
-from support.repos import AGENT
+from support.tools import call_tool
 
 pytest_plugins = ["support.guarded"]
 
@@ -98,6 +96,5 @@ def test_a_verdict_by_name_says_unsigned_and_does_not_fail_wait(repo):
         == [repo.json("show", "D-1")]
         == [repo.read_json(".agent/decisions/D-1.json")]
     )
-    session = Session(opened(repo), AGENT)
-    (listed,) = reading.list_(session, "decisions")["records"]
-    assert kinds(listed) == kinds(reading.show(session, "D-1")) == ["unsigned"]
+    (listed,) = call_tool(repo, "list", kind="decisions")["records"]
+    assert kinds(listed) == kinds(call_tool(repo, "show", id="D-1")) == ["unsigned"]

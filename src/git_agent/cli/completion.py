@@ -1,4 +1,4 @@
-"""Completion in the shell."""
+"""Completion of commands, options and record ids in the shell."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -26,6 +26,8 @@ _KINDS_OF = {
 
 
 class _Ids(click.types.StringParamType):
+    """Text that completes to the ids of some kinds of record."""
+
     def __init__(self, console: Console, kinds: Sequence[str]) -> None:
         self._console, self._kinds = console, kinds
 
@@ -43,7 +45,7 @@ class _Ids(click.types.StringParamType):
 def candidates(
     console: Console, context: click.Context, words: list[str], typed: str
 ) -> list[CompletionItem[str]]:
-    """An item of the type `file` or `dir` leaves the choice to the shell."""
+    """Return what may come next. An item of type `file` or `dir` leaves that to the shell."""
     command = root = context.command
     for word in words:
         if isinstance(command, click.Group):

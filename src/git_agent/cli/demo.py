@@ -1,4 +1,4 @@
-"""The story that `git agent demo` tells, and the bare machine on which it runs."""
+"""`git agent demo`: run the main job in a scratch repository, and explain each step."""
 
 import os
 import shlex
@@ -79,7 +79,7 @@ _STORY = (
 
 
 def perform(home: Path, folder: Path) -> Iterator[Scene]:
-    """Each scene with what it printed. One that ends otherwise than told stops the story."""
+    """Run each scene, and yield it with its output. Stop at an unexpected exit code."""
     environment = _environment(home)
     folder.mkdir(parents=True, exist_ok=True)
     for scene in _STORY:
@@ -99,7 +99,7 @@ def perform(home: Path, folder: Path) -> Iterator[Scene]:
 
 
 def _environment(home: Path) -> dict[str, str]:
-    """An identity of its own, and this very installation as `git agent`."""
+    """Return an environment with its own git identity, and this installation as `git agent`."""
     (home / ".gitconfig").write_text("[user]\nname = Ana\nemail = ana@example.com\n")
     (launcher := home / "git-agent").write_text(
         f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m git_agent "$@"\n'

@@ -1,3 +1,5 @@
+"""`git agent hook`: the commands that installed hook scripts call."""
+
 import os
 import sys
 from pathlib import Path

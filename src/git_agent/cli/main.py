@@ -5,77 +5,29 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib import import_module
 from typing import Any
 
 import click
 
-from git_agent.command.console import Console
+from git_agent.cli.table import COMMANDS, SECTIONS
+from git_agent.cli.terminal_console import TerminalConsole
 from git_agent.command.declare import json_option
-from git_agent.errors import AgentError, BadUsage, Bug, CannotRun
+from git_agent.command.failure import as_agent_error
+from git_agent.errors import BadUsage, Bug
 from git_agent.text import clip
 
-SECTIONS = {
-    "Set up": {
-        "init": "setup.init_command:init_command",
-        "hooks": "setup.hook_commands:hooks_group",
-        "policy": "policy.commands:policy_group",
-        "import": "importer.commands:import_command",
-        "integrate": "setup.integrate_command:integrate_command",
-        "demo": "cli.demo:demo_command",
-        "completion": "cli.completion:completion_command",
-    },
-    "Record": {
-        "decision": "decisions.commands:decision_group",
-        "mission": "missions.mission_commands:mission_group",
-        "milestone": "missions.milestone_commands:milestone_group",
-        "contract": "missions.contract_commands:contract_group",
-        "waitpoint": "decisions.waitpoint_commands:waitpoint_group",
-    },
-    "Work": {
-        "next": "missions.ready:next_command",
-        "resume": "views.resume:resume_command",
-        "wait": "decisions.wait:wait_command",
-        "inbox": "views.inbox_command:inbox_command",
-        "run": "runs.commands:run_group",
-        "handoff": "runs.handoff_commands:handoff_group",
-        "conversation": "runs.conversation_commands:conversation_group",
-        "mcp": "cli.mcp:mcp_command",
-    },
-    "Read": {
-        "status": "views.status:status_command",
-        "list": "views.list:list_command",
-        "show": "views.show:show_command",
-        "log": "log.commands:log_command",
-        "why": "views.why_command:why_command",
-        "report": "views.report.document:report_command",
-    },
-    "Check and mend": {
-        "verify": "review.verify:verify_command",
-        "gate": "gates.commands:gate_group",
-        "review": "review.commands:review_command",
-        "resolve": "merge.commands:resolve_command",
-        "repair": "merge.commands:repair_command",
-        "redact": "policy.redact:redact_command",
-    },
-}
-"""Where each command is declared. Its module is imported only when it is needed."""
-_PLUMBING = {"hook": "cli.hook:hook_group", "complete": "cli.completion:complete_command"}
 # What a shell reports for a program that SIGINT or SIGPIPE has ended.
 _INTERRUPTED, _READER_LEFT = 130, 141
 
 
 class Root(click.Group):
+    """The top-level group, which loads its commands from the table."""
+
     def list_commands(self, context: click.Context) -> list[str]:
         return [name for names in SECTIONS.values() for name in names]
 
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
-        tables = (*SECTIONS.values(), _PLUMBING)
-        if not (place := next((table[name] for table in tables if name in table), None)):
-            return None
-        module, _, attribute = place.partition(":")
-        found: click.Command = getattr(import_module(f"git_agent.{module}"), attribute)
-        return found
+        return COMMANDS[name].load() if name in COMMANDS else None
 
     def resolve_command(
         self, context: click.Context, words: list[str]
@@ -90,7 +42,7 @@ class Root(click.Group):
             raise self._unknown(context, words[0]) from None
 
     def _unknown(self, context: click.Context, typed: str) -> BadUsage:
-        """`aprove` may be meant for any group's subcommand, so those are candidates too."""
+        """Return the error for an unknown command. Suggest subcommands too, as for `aprove`."""
         from difflib import get_close_matches
 
         meanings: dict[str, list[str]] = {}
@@ -104,18 +56,18 @@ class Root(click.Group):
         return BadUsage(f"there is no command {clip(typed, 50)}", *hints, "git agent -h")
 
     def parse_args(self, context: click.Context, words: list[str]) -> list[str]:
-        with _minding_the_reader():
+        with _exiting_on_closed_pipe():
             return super().parse_args(context, words)
 
     def invoke(self, context: click.Context) -> Any:
-        with _minding_the_reader():
+        with _exiting_on_closed_pipe():
             return super().invoke(context)
 
     def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, names in SECTIONS.items():
-            commands = filter(None, (self.get_command(context, name) for name in names))
+        for title, entries in SECTIONS.items():
+            stubs = {name: click.Command(name, help=one.summary) for name, one in entries.items()}
             with formatter.section(title):
-                formatter.write_dl([(c.name or "", c.get_short_help_str(64)) for c in commands])
+                formatter.write_dl([(name, stubs[name].get_short_help_str(64)) for name in stubs])
 
 
 @click.group(
@@ -145,8 +97,8 @@ def main() -> int:
 
 
 @contextmanager
-def _minding_the_reader() -> Iterator[None]:
-    """On a closed pipe click would exit with 1, which here means "refused"."""
+def _exiting_on_closed_pipe() -> Iterator[None]:
+    """Exit as for SIGPIPE on a closed pipe. Click would exit with 1, which means "refused"."""
     try:
         yield
     except BrokenPipeError:
@@ -154,16 +106,17 @@ def _minding_the_reader() -> Iterator[None]:
 
 
 def _drop_output() -> int:
-    """Python flushes once more as it exits, and would complain of the closed pipe."""
+    """Send further output nowhere, so that Python's last flush does not fail on the pipe."""
     for stream in (sys.stdout, sys.stderr):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     return _READER_LEFT
 
 
 def run(arguments: Sequence[str]) -> int:
+    """Run one command line, and return its exit code."""
     # Looked for early, since a usage error may stop click before it gets to the option.
     own = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    console = Console(wants_json="--json" in own)
+    console = TerminalConsole(wants_json="--json" in own)
     try:
         code = root.main(arguments, "git agent", standalone_mode=False, obj=console)
         return code if isinstance(code, int) else 0
@@ -173,32 +126,10 @@ def run(arguments: Sequence[str]) -> int:
     except click.Abort:
         return _INTERRUPTED
     except Exception as error:
-        failure = _explained(error)
+        failure = as_agent_error(error)
         if isinstance(failure, Bug) and os.environ.get("GIT_AGENT_DEBUG"):
             raise
         console.fail(failure)
         return failure.exit_code
     finally:
         console.close()
-
-
-def _explained(error: Exception) -> AgentError:
-    from pydantic import ValidationError
-
-    from git_agent.records.codec import Unreadable, explain
-
-    match error:
-        case AgentError():
-            return error
-        case click.UsageError():
-            return BadUsage(
-                error.format_message(),
-                f"{error.ctx.command_path} -h" if error.ctx else "git agent -h",
-            )
-        case ValidationError():
-            return BadUsage(explain(error)[0], "correct that value; nothing was written")
-        case Unreadable():
-            return CannotRun(f"a file cannot be read: {error.cause}", "git agent verify")
-        case OSError() | click.ClickException():
-            return CannotRun(str(error))
-    return Bug(error)

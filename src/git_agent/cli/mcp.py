@@ -1,3 +1,5 @@
+"""`git agent mcp`: start the MCP server."""
+
 import click
 
 from git_agent.command.console import Console
@@ -25,4 +27,6 @@ def mcp_command(console: Console, actor: str | None) -> None:
             "with pipx: pipx inject git-agent 'mcp>=2'",
             "with uv: add --with 'mcp>=2' to the uv tool install command",
         ) from None
-    serve(actor)
+    root = click.get_current_context().find_root().command
+    assert isinstance(root, click.Group)
+    serve(root, actor)

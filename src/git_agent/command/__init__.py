@@ -1,1 +1,1 @@
-"""What a command is declared with, and where its answer goes."""
+"""Declaring a command once, for the command line and for servers."""

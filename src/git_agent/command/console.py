@@ -1,39 +1,40 @@
-"""One run of the program: its repository, and where its answer goes."""
+"""The console: all that a command knows of the program that runs it.
 
-import json
-import sys
-from collections.abc import Iterable, Sequence
+A command takes its repository from the console and gives it the answer. It reads no global, so the
+command line and a server can run the same callback.
+"""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
-import click
-
-from git_agent.command import terminal
-from git_agent.errors import AgentError
-from git_agent.text import counted, inert_json, one_line
+from git_agent.errors import CannotRun
+from git_agent.text import counted
 
 if TYPE_CHECKING:
     from git_agent.git.repository import Repository
     from git_agent.history.project import Project
     from git_agent.history.state import State
     from git_agent.rules.finding import Finding
+    from git_agent.write.session import Session
 
 
-class Console:
-    """Answers go to stdout, as text or JSON. Notices and errors in text go to stderr."""
+class Console(ABC):
+    """The surroundings of one run of one command."""
 
-    def __init__(self, *, wants_json: bool = False) -> None:
-        self.wants_json = wants_json
+    wants_json: bool
+    can_sign: bool
+    """Whether a signer can be shown what they sign here."""
+
+    def __init__(self) -> None:
         self._repo: Repository | None = None
 
     @property
     def repo(self) -> "Repository":
+        """The repository, opened on first use because some commands run outside one."""
         if self._repo is None:
-            from git_agent.git.process import Git
-            from git_agent.git.repository import Repository
-
-            self._repo = Repository(Git.here())
-            if sys.stderr.isatty():
-                self._repo.progress = terminal.show_progress
+            self._repo = self._open_repository()
         return self._repo
 
     def project(self) -> "Project":
@@ -42,28 +43,28 @@ class Console:
         return Project(self.repo)
 
     def read(self, project: "Project", revision: str | None = None) -> "State":
-        """The records at a commit, after a warning about whatever is illegal there."""
+        """Return the records at a commit, after a warning about whatever is illegal there."""
         state = project.state(project.tip(revision))
         self.warn_about(state.standing)
         return state
 
-    def answer(self, data: object, lines: Iterable[str], *, paged: bool = False) -> None:
-        """`data` may be a function, and `lines` a generator, so only one of them is worked out."""
-        if self.wants_json:
-            self._dump(data() if callable(data) else data)
-        elif paged:
-            terminal.page(self.repo, lines, terminal.wants_colour(self._repo, sys.stdout))
-        else:
-            terminal.write(lines, sys.stdout, terminal.wants_colour(self._repo, sys.stdout))
+    def session(self, actor: str | None) -> "Session":
+        """Return a session that writes as `actor`, or as the default actor."""
+        from git_agent.write.session import Session
 
-    def say(self, *lines: str) -> None:
-        """Lines that are already safe to print."""
-        terminal.write(lines, sys.stderr, terminal.wants_colour(self._repo, sys.stderr))
+        return Session(self.repo, actor)
 
-    def notice(self, text: str, label: str = "note") -> None:
-        self.say(f"{click.style(f'{label}:', fg='yellow')} {one_line(text)}")
+    def reader(self, actor: str | None = None) -> str | None:
+        """Return who is asking, or None if nothing says: a read needs no name."""
+        from git_agent.git.actor import actor_in
+
+        try:
+            return actor_in(self.repo, actor)
+        except CannotRun:
+            return None
 
     def warn_about(self, findings: "Sequence[Finding]") -> None:
+        """Show the first few illegal changes, and say how many there are."""
         if findings:
             from git_agent.command.findings import finding_lines
 
@@ -71,18 +72,55 @@ class Console:
             summary = f"{counted(len(findings), 'illegal change')} here, with no effect"
             self.notice(f"{summary}; see git agent verify and git agent repair", "warning")
 
-    def fail(self, error: AgentError) -> None:
-        from git_agent.command.findings import error_lines
-
-        if self.wants_json:
-            self._dump({"error": error.as_json()})
-        else:
-            self.say(*error_lines(error))
+    def sleep(self, seconds: float) -> None:
+        """Sleep, unless the caller has given up."""
+        self.check_canceled()
+        time.sleep(seconds)
 
     def close(self) -> None:
         if self._repo:
             self._repo.store.close()
 
-    def _dump(self, data: object) -> None:
-        sys.stdout.write(inert_json(json.dumps(data, indent=2, ensure_ascii=False)) + "\n")
-        sys.stdout.flush()
+    @abstractmethod
+    def answer(
+        self,
+        data: object,
+        lines: Iterable[str],
+        *,
+        paged: bool = False,
+        for_tool: Callable[[], object] | None = None,
+    ) -> None:
+        """Give the command's answer, as JSON `data` and as `lines` of text.
+
+        `data` may be a function and `lines` a generator, so that only one is computed. A tool
+        answers with `data` too, unless `for_tool` gives it another shape.
+        """
+
+    @abstractmethod
+    def say(self, *lines: str) -> None:
+        """Show lines that are no part of the answer. They must be safe to print already."""
+
+    @abstractmethod
+    def notice(self, text: str, label: str = "note") -> None:
+        """Add a one-line remark to the answer."""
+
+    @property
+    @abstractmethod
+    def is_interactive(self) -> bool:
+        """Whether someone is there to answer `confirm`."""
+
+    @abstractmethod
+    def confirm(self, question: str, *, default: bool = False) -> bool:
+        """Ask for a yes or a no."""
+
+    @property
+    @abstractmethod
+    def child_output(self) -> int:
+        """The file descriptor that a child process prints to."""
+
+    @abstractmethod
+    def check_canceled(self) -> None:
+        """Raise if the caller has given up. Long work calls this now and then."""
+
+    @abstractmethod
+    def _open_repository(self) -> "Repository": ...

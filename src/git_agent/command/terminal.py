@@ -1,4 +1,4 @@
-"""Colour, the pager, progress and prompts, as git itself would decide them."""
+"""Colour, the pager and progress, decided as git itself would decide them."""
 
 import os
 import signal
@@ -25,18 +25,6 @@ def wants_colour(repo: "Repository | None", stream: TextIO) -> bool:
         answer = repo.git.run("config", "--get-colorbool", "color.agent", str(is_seen).lower())
         return answer == "true"
     return is_seen and os.environ.get("TERM") != "dumb"
-
-
-def is_interactive() -> bool:
-    return sys.stdin.isatty() and sys.stderr.isatty()
-
-
-def confirm(question: str, *, default: bool = False) -> bool:
-    """Ask for a yes or a no. The end of input is a no, whatever the default."""
-    # click.confirm would write to stdout, which may be a verdict or JSON.
-    click.echo(f"{question} [{'Y/n' if default else 'y/N'}] ", nl=False, err=True)
-    answer = sys.stdin.readline()
-    return default if answer.isspace() else answer.strip().lower() in ("y", "yes")
 
 
 def write(lines: Iterable[str], stream: IO[str], colour: bool) -> None:
@@ -74,7 +62,7 @@ def _is_turned_off(repo: "Repository", key: str) -> bool:
 
 
 def show_progress(label: str, items: Iterable[T], total: int) -> Iterator[T]:
-    """Silent for the first second, and gone when the work is."""
+    """Yield the items, and show progress on stderr once they have taken a second."""
     due, has_drawn = time.monotonic() + 1, False
     try:
         for done, item in enumerate(items):

@@ -5,17 +5,23 @@ from typing import get_args
 
 import click
 
-from git_agent.command import signing
-from git_agent.command.declare import group, operation
-from git_agent.command.options import id_option, key_option, message_option, writes
+from git_agent.command.console import Console
+from git_agent.command.declare import ToolArgument, as_tool, group
+from git_agent.command.options import id_option, key_option, message_option
+from git_agent.command.signing import presenter
 from git_agent.command.times import expires_option
+from git_agent.command.writes import writes
 from git_agent.decisions import refresh as refreshing
 from git_agent.decisions import requests, subjects, verdict_commands
 from git_agent.decisions.subjects import Subject
 from git_agent.decisions.waitpoints import WaitpointOptions
-from git_agent.records.decision import ACTIONS, DecisionType, Gate
+from git_agent.history import ids
+from git_agent.records.decision import ACTIONS, Decision, DecisionType, Gate
+from git_agent.rules.tally import Tally
 from git_agent.write.draft import Outcome
+from git_agent.write.exhibit import ExhibitBuilder
 from git_agent.write.session import Session
+from git_agent.write.sheet import exhibit_lines
 
 _SCHEMES = {
     "proposal": "proposal",
@@ -35,7 +41,23 @@ _commit_option = click.option(
 )
 
 
-@operation("request")
+@group("decision")
+def decision_group() -> None:
+    """Ask a person, and record the answer."""
+
+
+@as_tool(
+    "writes",
+    """Ask a person about one exact thing, and commit the question.
+
+    Give `action` with `resource`, or one of `proposal`, `merge_into`, `release`, `force_push` and
+    `delete`.
+    """,
+    kind="type",
+    new_id="id",
+    expires_at=ToolArgument("expires_in", "Seconds until the waitpoint lapses.", implies="wait"),
+)
+@decision_group.command()
 @click.argument("prompt")
 @click.option(
     "--type",
@@ -100,7 +122,26 @@ def request(
         )
 
 
-@operation("refresh")
+@decision_group.command()
+@click.argument("id")
+@click.option("--at", "revision", metavar="REV", help="The branch that asks. [default: HEAD]")
+@click.option("--for", "reader", metavar="NAME", help="Only what this approver has not approved.")
+def diff(console: Console, id: str, revision: str | None, reader: str | None) -> None:
+    """Show a question and its diff as an approver will see them."""
+    project = console.project()
+    snapshot = console.read(project, revision).legal
+    authority = project.auditor.authority_over(project.tip(revision))
+    tally = Tally(ids.find(console.repo, snapshot, Decision, id), snapshot, authority.policy)
+    exhibit = ExhibitBuilder(console.repo, tally, reader, authority.trunk).exhibit()
+    data = {"question": tally.question.as_json(), **exhibit.as_json()}
+    console.answer(data, exhibit_lines(tally.question, exhibit), paged=True)
+
+
+for verdict_command in verdict_commands.COMMANDS:
+    decision_group.add_command(verdict_command)
+
+
+@decision_group.command()
 @click.argument("id")
 @_commit_option
 @id_option
@@ -126,24 +167,7 @@ def _subject(session: Session, named: dict[str, str | None], commit: str | None)
     return Subject(scheme, name, commit) if given else None
 
 
-@group("decision")
-def decision_group() -> None:
-    """Ask a person, and record the answer."""
-
-
-for subcommand in (
-    *(
-        request,
-        signing.diff,
-        verdict_commands.approve,
-        verdict_commands.reject,
-        verdict_commands.revise,
-    ),
-    *(verdict_commands.record, verdict_commands.revoke, refresh),
-):
-    decision_group.add_command(subcommand)
-
-
+@as_tool("writes")
 @decision_group.command()
 @click.argument("id")
 @click.option("--prompt", metavar="TEXT", help="The question, reworded.")
@@ -154,6 +178,7 @@ def reopen(session: Session, id: str, prompt: str | None, options: tuple[str, ..
     return requests.reopen(session, id, prompt, options)
 
 
+@as_tool("writes", "Withdraw a question that has no verdict.", message="reason")
 @decision_group.command()
 @click.argument("id")
 @message_option("The reason.")
@@ -169,6 +194,8 @@ def cancel(session: Session, id: str, message: str) -> Outcome:
 @message_option("The reason.")
 @key_option
 @writes
-def supersede(session: Session, id: str, by: str, message: str, key_file: Path | None) -> Outcome:
+def supersede(
+    session: Session, console: Console, id: str, by: str, message: str, key_file: Path | None
+) -> Outcome:
     """Replace a decision with a newer one."""
-    return requests.supersede(session, id, by, message, key_file, signing.present)
+    return requests.supersede(session, id, by, message, key_file, presenter(console))

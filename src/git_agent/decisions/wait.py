@@ -4,13 +4,12 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
 
 import click
 
 from git_agent import style
 from git_agent.command.console import Console
-from git_agent.command.declare import operation
+from git_agent.command.declare import ToolArgument, as_tool, operation
 from git_agent.command.times import Seconds
 from git_agent.decisions.watch import WaitResult, Watch
 from git_agent.errors import CannotRun
@@ -85,6 +84,14 @@ def _remotes(repo: Repository) -> list[str]:
     raise CannotRun("there is no remote to fetch from", "leave out --fetch")
 
 
+@as_tool(
+    "reads",
+    """Wait for the verdict on a decision or a waitpoint. Go on only if `ok` is true.
+
+    If `outcome` is `timeout`, there is no verdict yet: call this again.
+    """,
+    seconds=ToolArgument("timeout", "In seconds.", default=45, type=click.FloatRange(0, 3_600)),
+)
 @operation("wait")
 @click.argument("id")
 @click.option("--fetch", is_flag=True, help="Keep fetching while it waits.")
@@ -95,9 +102,16 @@ def wait_command(console: Console, id: str, fetch: bool, seconds: float | None) 
     It watches this branch, its upstream and the default branch. Exits 0 only for a valid approval,
     1 for any other outcome, and 3 on a timeout.
     """
-    options = WaitOptions(seconds, fetch, partial(console.notice, label="warning"))
-    ending = wait(console.repo, id, options)
-    console.answer(ending.as_json, _lines(ending))
+    warnings: list[str] = []
+
+    def warn(cause: str) -> None:
+        warnings.append(cause)
+        console.notice(cause, "warning")
+
+    ending = wait(console.repo, id, WaitOptions(seconds, fetch, warn, console.sleep))
+    console.answer(
+        ending.as_json, _lines(ending), for_tool=lambda: {**ending.as_json(), "warnings": warnings}
+    )
     if ending.place != "HEAD" and not console.wants_json:
         console.notice(f"that is on {ending.place}; merge it, or rebase onto it, to go on")
     return ending.exit_code

@@ -1,11 +1,15 @@
+"""`git agent waitpoint`: hold work up until a decision is made."""
+
 from pathlib import Path
 
 import click
 
-from git_agent.command.declare import group
-from git_agent.command.options import id_option, key_option, message_option, writes
-from git_agent.command.signing import present
+from git_agent.command.console import Console
+from git_agent.command.declare import as_tool, group
+from git_agent.command.options import id_option, key_option, message_option
+from git_agent.command.signing import presenter
 from git_agent.command.times import expires_option
+from git_agent.command.writes import writes
 from git_agent.decisions import waitpoints
 from git_agent.write.draft import Outcome
 from git_agent.write.session import Session
@@ -34,11 +38,14 @@ def create(session: Session, decision: str, new_id: str | None, **details: str |
 @message_option("The reason.")
 @key_option
 @writes
-def cancel(session: Session, id: str, message: str, key_file: Path | None) -> Outcome:
+def cancel(
+    session: Session, console: Console, id: str, message: str, key_file: Path | None
+) -> Outcome:
     """Stop waiting. After a rejection, only someone who could have rejected may."""
-    return waitpoints.cancel(session, id, message, key_file, present)
+    return waitpoints.cancel(session, id, message, key_file, presenter(console))
 
 
+@as_tool("writes", "Close every waitpoint whose time is up.", cli_only=["id"])
 @waitpoint_group.command()
 @click.argument("id", required=False)
 @writes

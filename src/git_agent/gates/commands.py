@@ -57,7 +57,7 @@ def check(
         subject = ["--action", gate.action, "--resource", gate.resource_ref]
 
     if uses_up:
-        reading, outcome = consume(Session(console.repo, actor), ask, option)
+        reading, outcome = consume(console.session(actor), ask, option)
         commit = outcome.commit
     else:
         keeper = GateChecker(console.repo, console.project().tip(), datetime.now(UTC), option)

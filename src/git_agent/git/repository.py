@@ -47,6 +47,8 @@ class Repository:
         # From outside, as with --work-tree, the way up is the work tree's whole path.
         has_work_tree = inside == "true" or any(way_up)
         self.work_tree = git.directory.joinpath(*way_up).resolve() if has_work_tree else None
+        self.folder = git.directory
+        """Where the command was given. The paths that a user types are relative to it."""
         self.git = replace(git, directory=self.work_tree or git.directory)
         self.git = replace(self.git, promisor=next(self._promisors(), None))
         self.store = ObjectStore(self.git)
@@ -104,7 +106,7 @@ class Repository:
 
     def path_from_top(self, typed: str) -> str:
         """A path as the user typed it, spelled from the top of the work tree."""
-        path, top = Path(typed).absolute(), self.require_work_tree()
+        path, top = self.folder / typed, self.require_work_tree()
         path = path.parent.resolve() / path.name if path.name != ".." else path.resolve()
         if not path.is_relative_to(top):
             raise BadUsage(f"{typed} is outside this repository", f"give a path under {top}")

@@ -8,7 +8,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -31,7 +31,9 @@ def snapshot_of_work_tree(repo: Repository, *, untracked: bool = True) -> Snapsh
         return repo.snapshot(git.run("write-tree"))
 
 
-def run_command(repo: Repository, command: str, seconds: float, output: int) -> int | None:
+def run_command(
+    repo: Repository, command: str, seconds: float, output: int, check_canceled: Callable[[], None]
+) -> int | None:
     """A shell command's exit code, or None if time ran out. `output` is a file descriptor."""
     git = repo.git.elsewhere(repo.require_work_tree())
     deadline = time.monotonic() + seconds
@@ -47,6 +49,7 @@ def run_command(repo: Repository, command: str, seconds: float, output: int) -> 
         )
         try:
             while not arrived and time.monotonic() < deadline:
+                check_canceled()
                 with suppress(subprocess.TimeoutExpired):
                     return shell_exit_code(process.wait(_POLL_SECONDS))
             return None

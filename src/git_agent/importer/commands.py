@@ -9,13 +9,12 @@ import click
 from git_agent import style
 from git_agent.command.console import Console
 from git_agent.command.declare import operation
-from git_agent.command.options import actor_option
-from git_agent.command.signing import present, sign_with_option
+from git_agent.command.options import actor_option, sign_with_option
+from git_agent.command.signing import presenter
 from git_agent.importer.run import ApprovalOptions, preview, take_in
 from git_agent.importer.summary import FileRow, RecordRow, Summary
 from git_agent.text import counted, one_line
 from git_agent.write.draft import Outcome
-from git_agent.write.session import Session
 
 _NAMES_SHOWN = 3
 
@@ -88,12 +87,12 @@ def import_command(
     """
     if key_file and request:
         raise click.UsageError("give --sign-with or --request, not both")
-    session = Session(console.repo, actor)
+    session = console.session(actor)
     if dry_run:
         summary, outcome = preview(session, path)
     else:
         summary, outcome = take_in(
-            session, path, ApprovalOptions(present, key_file, request, new_id)
+            session, path, ApprovalOptions(presenter(console), key_file, request, new_id)
         )
     is_done = outcome.commit is not None and outcome.id is None
     data = outcome.as_json() | {"imported": is_done} | summary.as_json()

@@ -1,1 +1,1 @@
-"""The MCP server: what the command line offers, less all that needs a person."""
+"""The MCP server, which offers agents the commands that are declared as tools."""

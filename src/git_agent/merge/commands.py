@@ -13,7 +13,6 @@ from git_agent.merge.repair import repair
 from git_agent.merge.repair_commit import RepairResult
 from git_agent.merge.resolve import resolve
 from git_agent.text import counted, listed, one_line
-from git_agent.write.session import Session
 
 dry_run_option = click.option(
     "-n", "--dry-run", "is_dry", is_flag=True, help="Say what would be done, and change nothing."
@@ -53,7 +52,7 @@ def resolve_command(console: Console, is_dry: bool, actor: str | None) -> None:
     the code to you. Afterwards, it commits any step that the merge left due, such as closing a
     decision whose votes were cast in parallel.
     """
-    report(console, resolve(Session(console.repo, actor), is_dry=is_dry), "resolve", is_dry=is_dry)
+    report(console, resolve(console.session(actor), is_dry=is_dry), "resolve", is_dry=is_dry)
 
 
 @operation("repair")
@@ -64,4 +63,4 @@ def repair_command(console: Console, is_dry: bool, actor: str | None) -> None:
 
     It makes one commit and rewrites no history. The code, valid votes and later legal steps stay.
     """
-    report(console, repair(Session(console.repo, actor), is_dry=is_dry), "repair", is_dry=is_dry)
+    report(console, repair(console.session(actor), is_dry=is_dry), "repair", is_dry=is_dry)

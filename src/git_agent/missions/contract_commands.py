@@ -1,7 +1,10 @@
+"""`git agent contract`: say what a mission or a milestone is judged by."""
+
 import click
 
 from git_agent.command.declare import group
-from git_agent.command.options import id_option, needs_permission, writes
+from git_agent.command.options import id_option
+from git_agent.command.writes import needs_permission, writes
 from git_agent.missions import contracts
 from git_agent.missions.plan_file import PlannedAssertion
 from git_agent.write.draft import Outcome

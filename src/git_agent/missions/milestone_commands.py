@@ -1,9 +1,13 @@
+"""`git agent milestone`: advance one part of a mission."""
+
 import click
 
-from git_agent.command.declare import group
-from git_agent.command.options import id_option, message_option, needs_permission, writes
+from git_agent.command.declare import ToolArgument, as_tool, group
+from git_agent.command.options import id_option, message_option
+from git_agent.command.writes import needs_permission, writes
 from git_agent.missions import contracts, milestones, planning, validation_commands
 from git_agent.missions.plan_file import PlannedMilestone
+from git_agent.missions.validation_commands import TOOL_MILESTONE
 from git_agent.write.draft import Outcome
 from git_agent.write.permission import Permission
 from git_agent.write.session import Session
@@ -49,6 +53,7 @@ def assign(session: Session, id: str, owner: str | None, to: str | None, nobody:
     return milestones.assign(session, id, None if nobody else owner or to or session.actor)
 
 
+@as_tool("writes", id=TOOL_MILESTONE)
 @milestone_group.command()
 @_milestone
 @writes
@@ -57,6 +62,7 @@ def start(session: Session, id: str) -> Outcome:
     return milestones.start(session, id)
 
 
+@as_tool("writes", id=TOOL_MILESTONE, message=ToolArgument("reason", required=True))
 @milestone_group.command()
 @_milestone
 @message_option("What is in the way.")
@@ -74,6 +80,7 @@ for subcommand in (
     milestone_group.add_command(subcommand)
 
 
+@as_tool("writes", id=TOOL_MILESTONE, message=ToolArgument("reason", required=True))
 @milestone_group.command()
 @_milestone
 @message_option("What went wrong.")
@@ -83,6 +90,13 @@ def fail(session: Session, id: str, message: str) -> Outcome:
     return milestones.fail(session, id, message)
 
 
+@as_tool(
+    "writes",
+    "Do without a milestone. Unless it is optional, call this with `request` and wait first.",
+    cli_only=["decision", "new_id"],
+    id=TOOL_MILESTONE,
+    message="reason",
+)
 @milestone_group.command()
 @_milestone
 @writes

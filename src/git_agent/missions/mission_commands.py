@@ -1,22 +1,20 @@
+"""`git agent mission`: plan long work, and take it to completion."""
+
 from pathlib import Path
 from typing import BinaryIO
 
 import click
 
-from git_agent.command.declare import group
-from git_agent.command.options import (
-    current_console,
-    id_option,
-    message_option,
-    needs_permission,
-    writes,
-)
-from git_agent.command.signing import present
+from git_agent.command.console import Console
+from git_agent.command.declare import KeyOption, ToolArgument, as_tool, group
+from git_agent.command.options import KEY_FILE, id_option, message_option
+from git_agent.command.signing import presenter
 from git_agent.command.times import expires_option
+from git_agent.command.writes import needs_permission, writes
 from git_agent.decisions.waitpoints import WaitpointOptions
 from git_agent.missions import completion, missions, planning
 from git_agent.missions.plan_file import Plan
-from git_agent.missions.validation_commands import timeout_option, watched
+from git_agent.missions.validation_commands import TOOL_TIMEOUT, runner_for, timeout_option
 from git_agent.write.draft import Outcome
 from git_agent.write.permission import Permission
 from git_agent.write.session import Session
@@ -27,6 +25,12 @@ def mission_group() -> None:
     """Plan long work, and take it to completion."""
 
 
+@as_tool(
+    "writes",
+    "Draft a mission. Each milestone that is not optional needs a blocking assertion.",
+    cli_only=["title", "titles", "description", "owner", "new_id"],
+    file=ToolArgument("plan", "The mission and its milestones.", required=True, model=Plan),
+)
 @mission_group.command()
 @click.argument("title", required=False)
 @click.option("--milestone", "titles", metavar="TITLE", multiple=True, help="One for each.")
@@ -68,6 +72,7 @@ def create(
     return planning.create(session, Plan.model_validate({**given, "milestones": list(titles)}))
 
 
+@as_tool("writes", "Begin a drafted mission. From here on, lowering its bar needs an approval.")
 @mission_group.command()
 @click.argument("id")
 @writes
@@ -76,6 +81,14 @@ def activate(session: Session, id: str) -> Outcome:
     return missions.activate(session, id)
 
 
+@as_tool(
+    "writes",
+    "Stop a mission until a person answers. This makes the decision and the waitpoint.",
+    unsigned=True,
+    cli_only=["decision"],
+    message=ToolArgument("question", required=True),
+    expires_at=ToolArgument("expires_in", "Seconds until the waitpoint lapses."),
+)
 @mission_group.command()
 @click.argument("id")
 @click.option("-m", "--message", "--reason", metavar="TEXT", help="The question that stops it.")
@@ -85,12 +98,14 @@ def activate(session: Session, id: str) -> Outcome:
     "--key",
     "--sign-with",
     "key_file",
-    type=click.Path(dir_okay=False, path_type=Path),
+    cls=KeyOption,
+    type=KEY_FILE,
     help="An approver's key, to sign the block. [default: agent.signingKey]",
 )
 @writes
 def block(
     session: Session,
+    console: Console,
     id: str,
     message: str | None,
     decision: str | None,
@@ -101,11 +116,13 @@ def block(
 
     An approver signs the block. It is then a stop, which only a signature lifts.
     """
+    present = presenter(console) if console.can_sign else None
     return missions.block(
         session, id, WaitpointOptions(message, expires_at), decision, key_file, present
     )
 
 
+@as_tool("writes", "Go on with a blocked mission, once no waitpoint is left.")
 @mission_group.command()
 @click.argument("id")
 @writes
@@ -114,17 +131,18 @@ def resume(session: Session, id: str) -> Outcome:
     return missions.resume(session, id)
 
 
+@as_tool("runs commands", message="note", seconds=TOOL_TIMEOUT)
 @mission_group.command()
 @click.argument("id")
 @timeout_option
 @message_option("A closing note.")
 @writes
-def complete(session: Session, id: str, seconds: float, message: str) -> Outcome:
+def complete(session: Session, console: Console, id: str, seconds: float, message: str) -> Outcome:
     """Finish, once every milestone is passed or waived.
 
     This first runs each blocking command that has not passed on the present code.
     """
-    return completion.complete(session, id, watched(current_console(), seconds), message)
+    return completion.complete(session, id, runner_for(console, session, seconds), message)
 
 
 @mission_group.command()

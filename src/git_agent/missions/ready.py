@@ -8,8 +8,8 @@ import click
 
 from git_agent import style
 from git_agent.command.console import Console
-from git_agent.command.declare import operation
-from git_agent.command.options import fetch_all, fetch_option, reader, reader_option
+from git_agent.command.declare import as_tool, operation
+from git_agent.command.options import fetch_all, fetch_option, reader_option
 from git_agent.git.tips import Offshoot, offshoots, tips
 from git_agent.history.project import Project
 from git_agent.missions.progress import MissionProgress, unfinished_missions
@@ -99,6 +99,7 @@ def _owner(mission: Mission, milestone: Milestone, fork: Snapshot, trunk: Snapsh
 _REASONS_SHOWN = 10
 
 
+@as_tool("reads", cli_only=["fetch"])
 @operation("next")
 @click.argument("mission", metavar="[M]", required=False)
 @fetch_option
@@ -110,9 +111,13 @@ def next_command(console: Console, mission: str | None, fetch: bool, actor: str 
     """
     code, project = fetch_all(console) if fetch else 0, console.project()
     console.read(project)
-    found = candidates(project, project.tip(), reader(console, actor), mission, datetime.now(UTC))
+    found = candidates(project, project.tip(), console.reader(actor), mission, datetime.now(UTC))
     free = [one for one in found if not one.taken]
-    console.answer(lambda: [one.as_json() for one in free], _lines(free))
+    ready, taken = (
+        [one.as_json() for one in free],
+        {one.id: one.taken for one in found if one.taken},
+    )
+    console.answer(ready, _lines(free), for_tool=lambda: {"ready": ready, "taken": taken})
     for one in () if free or console.wants_json else found[:_REASONS_SHOWN]:
         console.notice(f"{one.id} is {one.taken}")
     return code

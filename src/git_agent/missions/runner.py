@@ -51,11 +51,14 @@ class Runner:
     """The file descriptor for the commands' standard output."""
     on_start: Callable[[str, Assertion], None] = lambda subject, assertion: None
     on_end: Callable[[Attempt], None] = lambda attempt: None
+    check_canceled: Callable[[], None] = lambda: None
 
     def run(self, repo: Repository, subject: str, assertion: Assertion) -> Attempt:
         assert assertion.command is not None
         self.on_start(subject, assertion)
-        exit_code = run_command(repo, assertion.command, self.seconds, self.output)
+        exit_code = run_command(
+            repo, assertion.command, self.seconds, self.output, self.check_canceled
+        )
         attempt = Attempt(subject, assertion, exit_code)
         self.on_end(attempt)
         return attempt

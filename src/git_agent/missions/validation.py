@@ -116,6 +116,9 @@ def attest(
     if assertion.command:
         cause = f"{assertion.id} has a command, so only running it counts"
         raise Refused(cause, command("milestone", "validate", id))
+    if assertion.reviewed and present is None:
+        by_hand = command("milestone", "attest", id, assertion.id, "-m", "TEXT")
+        raise Refused(f"{assertion.id} is reviewed, so only a person attests it", by_hand)
     require_no_secret(snapshot, [("the attestation", words)])
     needs_key = present and (assertion.reviewed or key_file)
     signer = Signer.find(session, authority.policy, key_file) if needs_key else None

@@ -1,4 +1,4 @@
-"""`milestone validate`, `attest` and `pass`."""
+"""`git agent milestone validate`, `attest` and `pass`: the commands that gather evidence."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,22 +6,13 @@ from pathlib import Path
 import click
 
 from git_agent import style
-from git_agent.command import terminal
 from git_agent.command.console import Console
-from git_agent.command.declare import operation
-from git_agent.command.options import (
-    actor_option,
-    current_console,
-    key_option,
-    message_option,
-    reader,
-    report,
-    writes,
-)
-from git_agent.command.signing import present
+from git_agent.command.declare import ToolArgument, as_tool, operation
+from git_agent.command.options import actor_option, key_option, message_option
+from git_agent.command.signing import presenter
 from git_agent.command.times import Seconds
-from git_agent.errors import Refused
-from git_agent.git.actor import running_agent
+from git_agent.command.writes import report, writes
+from git_agent.errors import CannotRun, Refused
 from git_agent.missions import recheck, validation
 from git_agent.missions.runner import DEFAULT_SECONDS, Attempt, Runner
 from git_agent.missions.validation import Validation
@@ -38,8 +29,19 @@ timeout_option = click.option(
     show_default=True,
     help="The time limit for each command, in seconds or as 10m.",
 )
+TOOL_TIMEOUT = ToolArgument(
+    "timeout", "Seconds for each command.", type=click.FloatRange(0, 86_400, min_open=True)
+)
+TOOL_MILESTONE = ToolArgument(help="Such as M-x/MS-001.", required=True)
 
 
+@as_tool(
+    "runs commands",
+    "Run the commands of a milestone's contract, or of a mission's own, and record exit codes.",
+    cli_only=["check", "since"],
+    id=TOOL_MILESTONE,
+    seconds=TOOL_TIMEOUT,
+)
 @operation("validate")
 @click.argument("id", metavar="M[/MS]", required=False)
 @click.option("--check", is_flag=True, help="Repeat what has passed, and write nothing. For CI.")
@@ -61,11 +63,12 @@ def validate(
     With a mission's id, these are the mission's own; --check adds those of its passed milestones,
     and with no id covers every mission under way. Exits 1 if a blocking one fails.
     """
-    runner = watched(console, seconds)
+    session = console.session(actor)
+    runner = runner_for(console, session, seconds)
     if check:
         done = Validation(Outcome(None), recheck.repeat(console.project(), id, since, runner))
     elif id and since is None:
-        done = validation.validate(Session(console.repo, actor), id, runner)
+        done = validation.validate(session, id, runner)
     else:
         raise click.UsageError("--since needs --check" if id else "give M[/MS], or --check")
     if done.outcome.commit and not console.wants_json:
@@ -83,6 +86,14 @@ def _summary(attempts: Sequence[Attempt]) -> str:
     return f"{passed}. Blocking and failed: {', '.join(failed)}." if failed else f"{passed}."
 
 
+@as_tool(
+    "writes",
+    "Say in words what you saw, for an assertion that has no command and is not reviewed.",
+    unsigned=True,
+    id=TOOL_MILESTONE,
+    assertion=ToolArgument(required=True),
+    message="seen",
+)
 @operation("attest")
 @click.argument("id", metavar="M[/MS]")
 @click.argument("assertion", required=False)
@@ -90,32 +101,40 @@ def _summary(attempts: Sequence[Attempt]) -> str:
 @key_option
 @writes
 def attest(
-    session: Session, id: str, assertion: str | None, message: str, key_file: Path | None
+    session: Session,
+    console: Console,
+    id: str,
+    assertion: str | None,
+    message: str,
+    key_file: Path | None,
 ) -> Outcome:
     """Vouch in words for an assertion that has no command."""
+    present = presenter(console) if console.can_sign else None
     return validation.attest(session, id, assertion, message, key_file, present)
 
 
+@as_tool("runs commands", id=TOOL_MILESTONE, message="note", seconds=TOOL_TIMEOUT)
 @operation("pass")
 @click.argument("id", metavar="M/MS")
 @timeout_option
 @message_option("A closing note.")
 @writes
-def pass_(session: Session, id: str, seconds: float, message: str) -> Outcome:
+def pass_(session: Session, console: Console, id: str, seconds: float, message: str) -> Outcome:
     """Run what lacks evidence for the present code, and pass the milestone if all is well."""
-    return validation.pass_milestone(session, id, watched(current_console(), seconds), message)
+    return validation.pass_milestone(session, id, runner_for(console, session, seconds), message)
 
 
-def watched(console: Console, seconds: float) -> Runner:
+def runner_for(console: Console, session: Session, seconds: float) -> Runner:
+    """Return a runner that reports to the console, and asks first where a key may be in reach."""
     if not seconds:
         raise click.UsageError("--timeout must be more than 0")
-    asks_first = _may_hold_a_key(console, click.get_current_context().params.get("actor"))
+    asks_first = _may_hold_a_key(console, session)
 
     def announce(subject: str, assertion: Assertion) -> None:
         name = style.strong(f"{subject} {assertion.id}")
         shell_line = style.faint(f"$ {spelled_out(assertion.command or '')}")
         console.say(f"{name} {one_line(assertion.text)}", shell_line)
-        if asks_first and not terminal.confirm("Run this branch's command as you?"):
+        if asks_first and not console.confirm("Run this branch's command as you?"):
             cause = f"{subject} {assertion.id} was not run, and nothing was written"
             raise Refused(cause, "leave it to CI, or run it where your key is out of reach")
 
@@ -125,12 +144,19 @@ def watched(console: Console, seconds: float) -> Runner:
         weight = "" if attempt.assertion.blocking else ", advisory"
         console.say(f"{name} {verdict} ({attempt.outcome}{weight})")
 
-    return Runner(seconds, 2 if console.wants_json else 1, announce, conclude)
+    return Runner(seconds, console.child_output, announce, conclude, console.check_canceled)
 
 
-def _may_hold_a_key(console: Console, actor: str | None) -> bool:
+def _may_hold_a_key(console: Console, session: Session) -> bool:
     """Return whether a person is at the terminal, in a project whose approvals are signed."""
-    if not terminal.is_interactive() or running_agent(actor) or not reader(console, actor):
+    if not console.is_interactive or session.agent or not _has_actor(session):
         return False
     project = console.project()
     return project.auditor.authority_over(project.tip()).policy.needs_signatures
+
+
+def _has_actor(session: Session) -> bool:
+    try:
+        return bool(session.actor)
+    except CannotRun:
+        return False

@@ -1,3 +1,5 @@
+"""`git agent policy`: show the policy, change it, and try a draft of it."""
+
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial, wraps
@@ -8,9 +10,16 @@ import click
 
 from git_agent import limits
 from git_agent.command.console import Console
-from git_agent.command.declare import Callback, group
-from git_agent.command.options import id_option, message_option, writes
-from git_agent.command.signing import present, sign_with_option
+from git_agent.command.declare import Callback, group, person_only
+from git_agent.command.options import (
+    KEY_FILE,
+    actor_option,
+    id_option,
+    message_option,
+    sign_with_option,
+)
+from git_agent.command.signing import presenter
+from git_agent.command.writes import report, writes
 from git_agent.errors import BadUsage, Refused
 from git_agent.git.default_branch import default_branch
 from git_agent.git.ssh_keygen import read_public_key
@@ -24,7 +33,6 @@ from git_agent.write.draft import Outcome
 from git_agent.write.session import Session
 
 _ACTION = click.Choice(ACTIONS, case_sensitive=False)
-_KEY_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @group("policy")
@@ -38,18 +46,27 @@ def policy_group() -> None:
 
 
 def _amends(describe: Callable[..., Amendment]) -> Callback:
+    """Make a command of a function that describes a change to the policy."""
+
+    @person_only
     @sign_with_option
     @message_option("The reason.")
     @id_option
-    @writes
+    @actor_option
     @wraps(describe)
     def run(
-        session: Session, key_file: Path | None, message: str, new_id: str | None, **options: Any
-    ) -> Outcome:
+        console: Console,
+        actor: str | None,
+        key_file: Path | None,
+        message: str,
+        new_id: str | None,
+        **options: Any,
+    ) -> None:
+        session = console.session(actor)
         amendment = describe(**options)
         amendment = replace(amendment, question=f"{amendment.question}\n{message}".strip())
-        outcome = changes.amend(session, amendment, key_file, present, new_id)
-        return replace(outcome, notices=[*outcome.notices, *amendment.notices])
+        outcome = changes.amend(session, amendment, key_file, presenter(console), new_id)
+        report(console, replace(outcome, notices=[*outcome.notices, *amendment.notices]))
 
     return run
 
@@ -67,7 +84,7 @@ def show(console: Console) -> None:
 
 @policy_group.command("add-approver")
 @click.argument("name")
-@click.option("--key", type=_KEY_FILE, required=True, help="Their public key, a .pub file.")
+@click.option("--key", type=KEY_FILE, required=True, help="Their public key, a .pub file.")
 @click.option(
     "--action", "actions", type=_ACTION, multiple=True, help="What they approve. [default: all]"
 )
@@ -81,7 +98,7 @@ def add_approver(name: str, key: Path, actions: tuple[str, ...]) -> Amendment:
 
 @policy_group.command("remove-approver")
 @click.argument("name")
-@click.option("--key", type=_KEY_FILE, help="Remove only this public key of theirs.")
+@click.option("--key", type=KEY_FILE, help="Remove only this public key of theirs.")
 @_amends
 def remove_approver(name: str, key: Path | None) -> Amendment:
     """Stop an approver's new verdicts and unused approvals."""
@@ -144,6 +161,7 @@ def propose(file: BinaryIO) -> Amendment:
 
 @policy_group.command()
 @click.argument("id", required=False)
+@person_only
 @writes
 def apply(session: Session, id: str | None) -> Outcome:
     """Make a change that has been approved. This takes no key."""

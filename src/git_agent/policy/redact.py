@@ -4,9 +4,11 @@ import sys
 from getpass import getpass
 from pathlib import Path
 
+from git_agent.command.console import Console
 from git_agent.command.declare import operation
-from git_agent.command.options import writes
-from git_agent.command.signing import present, sign_with_option
+from git_agent.command.options import sign_with_option
+from git_agent.command.signing import presenter
+from git_agent.command.writes import writes
 from git_agent.decisions import approvals, requests
 from git_agent.decisions.ask_and_sign import ask_and_sign
 from git_agent.errors import BadUsage, Refused
@@ -85,7 +87,7 @@ def _commit(draft: Draft, redaction: Redaction, decision_id: str, notices: list[
 @operation("redact")
 @sign_with_option
 @writes
-def redact_command(session: Session, key_file: Path | None) -> Outcome:
+def redact_command(session: Session, console: Console, key_file: Path | None) -> Outcome:
     """Remove a secret from the records, with an approver's signature.
 
     Type the secret at the hidden prompt, or pipe it in. With none, it removes all that the
@@ -95,4 +97,6 @@ def redact_command(session: Session, key_file: Path | None) -> Outcome:
         typed = getpass("The secret (Enter for all that the detector finds): ")
     else:
         typed = sys.stdin.buffer.read().decode("utf-8-sig", errors="surrogateescape")
-    return redact(session, typed.replace("\r\n", "\n").strip() or None, key_file, present)
+    return redact(
+        session, typed.replace("\r\n", "\n").strip() or None, key_file, presenter(console)
+    )

@@ -1,3 +1,5 @@
+"""`git agent run`: keep the journal of an agent's run."""
+
 import shlex
 from typing import get_args
 
@@ -5,8 +7,9 @@ import click
 
 from git_agent import style
 from git_agent.command.console import Console
-from git_agent.command.declare import group
-from git_agent.command.options import actor_option, id_option, message_option, writes
+from git_agent.command.declare import ToolArgument, as_tool, group
+from git_agent.command.options import actor_option, id_option, message_option
+from git_agent.command.writes import writes
 from git_agent.errors import AgentError
 from git_agent.git.foreground import NOT_EXECUTABLE, NOT_FOUND, Foreground
 from git_agent.records.lifecycle import RUN
@@ -21,6 +24,12 @@ def run_group() -> None:
     """Keep the journal of one sitting of an agent."""
 
 
+@as_tool(
+    "writes",
+    cli_only=["mission", "role", "task", "queued", "new_id"],
+    subject=ToolArgument(help="M-x or M-x/MS-001. By default, your own."),
+    message="activity",
+)
 @run_group.command()
 @click.argument("subject", metavar="[M[/MS]]", required=False)
 @click.option("--mission", metavar="ID", help="The same as M.")
@@ -69,12 +78,12 @@ def exec_(console: Console, words: tuple[str, ...], verbatim: bool, actor: str |
     named, words = (words[0], words[1:]) if words[0][:2].upper() == "R-" else (None, words)
     if not words:
         raise click.UsageError("give the command to run, after --")
-    session, foreground = Session(console.repo, actor), Foreground()
+    session, foreground = console.session(actor), Foreground()
     shown = shlex.join(words) if verbatim else execute.outline(console.repo, words)
     id = execute.rehearse(session, named, shown)
     with foreground.signals_passed_on():
         try:
-            code = foreground.run(words, 2 if console.wants_json else 1)
+            code = foreground.run(words, console.child_output)
         except OSError as error:
             console.notice(f"cannot run {words[0]}: {error.strerror}", "error")
             code = NOT_FOUND if isinstance(error, FileNotFoundError) else NOT_EXECUTABLE
@@ -82,6 +91,7 @@ def exec_(console: Console, words: tuple[str, ...], verbatim: bool, actor: str |
     return code
 
 
+@as_tool("writes", message="note")
 @run_group.command()
 @click.argument("id", required=False)
 @click.option(
@@ -102,7 +112,7 @@ def finish(
 
 
 def _record(console: Console, session: Session, id: str, shown: str, code: int) -> None:
-    """The command has run, so its exit code stands even if it has made the commit impossible."""
+    """Commit the exit code, or warn that this failed: the command has run either way."""
     try:
         outcome = execute.record(session, id, shown, code)
     except AgentError as error:

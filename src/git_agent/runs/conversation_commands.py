@@ -1,7 +1,10 @@
+"""`git agent conversation`: file decisions and missions under a topic."""
+
 import click
 
 from git_agent.command.declare import group
-from git_agent.command.options import id_option, writes
+from git_agent.command.options import id_option
+from git_agent.command.writes import writes
 from git_agent.runs import conversations
 from git_agent.write.draft import Outcome
 from git_agent.write.session import Session

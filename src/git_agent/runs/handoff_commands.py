@@ -1,9 +1,12 @@
+"""`git agent handoff`: leave work to another agent, or take it up."""
+
 from typing import Any
 
 import click
 
-from git_agent.command.declare import group
-from git_agent.command.options import id_option, writes
+from git_agent.command.declare import ToolArgument, as_tool, group
+from git_agent.command.options import id_option
+from git_agent.command.writes import writes
 from git_agent.runs import handoffs
 from git_agent.runs.handoffs import HandoffOptions
 from git_agent.write.draft import Outcome
@@ -15,6 +18,12 @@ def handoff_group() -> None:
     """Leave work to another agent, or take it up."""
 
 
+@as_tool(
+    "writes",
+    cli_only=["mission", "to", "for_human", "failures", "task", "new_id"],
+    subject=ToolArgument(help="M-x or M-x/MS-001. By default, your own."),
+    next_action=ToolArgument(help="What to do next.", required=True),
+)
 @handoff_group.command()
 @click.argument("subject", metavar="[M[/MS]]", required=False)
 @click.option("--mission", metavar="ID", help="The same as M.")
@@ -48,6 +57,7 @@ def create(
     return handoffs.create(session, HandoffOptions(subject or mission, id=new_id, **note))
 
 
+@as_tool("writes", cli_only=["run_id"])
 @handoff_group.command()
 @click.argument("id")
 @click.option("--id", "run_id", metavar="ID", help="The new run's id.")

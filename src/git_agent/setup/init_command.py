@@ -7,10 +7,9 @@ from typing import Any
 
 import click
 
-from git_agent.command import terminal
 from git_agent.command.console import Console
-from git_agent.command.declare import Callback, operation
-from git_agent.command.options import current_console, writes
+from git_agent.command.declare import Callback, operation, person_only
+from git_agent.command.writes import writes
 from git_agent.git.actor import actor_in
 from git_agent.git.repository import Repository
 from git_agent.git.ssh_keygen import is_unlocked, read_public_key
@@ -31,7 +30,7 @@ def offer(console: Console, session: Session) -> FirstApprover | None:
     """Ask the person who starts a project which key they approve with. They may want none."""
     repo = session.repo
     is_new = not repo.snapshot(session.target.tip()).is_initialized
-    if not is_new or session.agent or console.wants_json or not terminal.is_interactive():
+    if not is_new or session.agent or console.wants_json or not console.is_interactive:
         return None
     name = session.actor
     console.say("An approval counts only if it is signed with a key that your agents cannot use.")
@@ -39,12 +38,12 @@ def offer(console: Console, session: Session) -> FirstApprover | None:
         shown = same_line(str(file))
         if is_unlocked(file):
             console.say(f"{shown} has no passphrase, so an agent could sign with it.")
-        elif terminal.confirm(f"Approve as {name} with {shown}?", default=True):
+        elif console.confirm(f"Approve as {name} with {shown}?", default=True):
             notices = [keys.setting_notice(file), keys.SSH_AGENT_NOTICE]
             return FirstApprover(name, partial(keys.adopt, repo, file), notices)
     file = keys.unused_place(name)
     question = f"Make {name} a new key with a passphrase, {same_line(str(file))}?"
-    return with_new_key(repo, name, file) if terminal.confirm(question, default=True) else None
+    return with_new_key(repo, name, file) if console.confirm(question, default=True) else None
 
 
 def takes_pipeline(action: Callback) -> Callback:
@@ -82,10 +81,12 @@ def takes_pipeline(action: Callback) -> Callback:
     help="Make them a key with a passphrase. [default: ~/.ssh/git-agent-NAME]",
 )
 @click.option("--no-hooks", is_flag=True, help="Commit the policy, and install no hook.")
+@person_only
 @takes_pipeline
 @writes
 def init_command(
     session: Session,
+    console: Console,
     approver: str | None,
     key: Path | None,
     new_key: str | None,
@@ -100,7 +101,7 @@ def init_command(
     if (key is not None) + (new_key is not None) != (approver is not None):
         raise click.UsageError("give --approver NAME with one of --key FILE and --new-key")
     if approver is None:
-        first = offer(current_console(), session)
+        first = offer(console, session)
     elif key:
         name = actor_in(session.repo, approver)
         first = FirstApprover(name, partial(read_public_key, key), keys.warnings(key))

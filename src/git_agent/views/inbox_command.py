@@ -8,7 +8,7 @@ import click
 from git_agent import style
 from git_agent.command.console import Console
 from git_agent.command.declare import operation
-from git_agent.command.options import fetch_all, fetch_option, reader, reader_option
+from git_agent.command.options import fetch_all, fetch_option, reader_option
 from git_agent.decisions.page import waitpoint_line
 from git_agent.errors import AgentError
 from git_agent.git.tips import Tip
@@ -17,7 +17,6 @@ from git_agent.records.policy import Policy
 from git_agent.text import clip, counted, one_line
 from git_agent.views.attestations import WantedAttestation
 from git_agent.views.inbox import Inbox, InboxItem
-from git_agent.write.session import Session
 from git_agent.write.signer import Signer
 
 _PLACES_SHOWN = 3
@@ -95,8 +94,8 @@ def inbox_command(console: Console, fetch: bool, everyone: bool, actor: str | No
 def _person(console: Console, named: str | None, policy: Policy) -> str | None:
     """A verdict's actor is whoever owns the key, whatever their e-mail address."""
     try:
-        signer = None if named else Signer.find(Session(console.repo), policy, None)
+        signer = None if named else Signer.find(console.session(None), policy, None)
     except AgentError as error:
         console.notice(error.cause, "warning")
         signer = None
-    return signer.name if signer else reader(console, named)
+    return signer.name if signer else console.reader(named)

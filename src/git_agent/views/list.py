@@ -1,15 +1,26 @@
+"""`git agent list`: print one line for each record."""
+
 from collections.abc import Iterator
 
 import click
 
 from git_agent import style
 from git_agent.command.console import Console
-from git_agent.command.declare import operation
+from git_agent.command.declare import ToolArgument, as_tool, operation
 from git_agent.log.listing import kind_named, listing, states_named
 from git_agent.log.row import Row
 from git_agent.records.lifecycle import LIFECYCLES
+from git_agent.rules import objection
 
 
+@as_tool(
+    "reads",
+    "The latest records of one kind, oldest first, with how many there are in all.",
+    cli_only=["revision"],
+    tool_only=[click.Option(["--limit"], type=click.IntRange(1), default=50)],
+    kind=ToolArgument(help="decisions, missions, milestones, runs and so on", required=True),
+    states=ToolArgument("status", single=True),
+)
 @operation("list")
 @click.argument("kind", required=False)
 @click.option("--status", "states", metavar="STATE", multiple=True, help="Only those in a state.")
@@ -21,6 +32,7 @@ def list_command(
     states: tuple[str, ...],
     mission: str | None,
     revision: str | None,
+    limit: int = 0,
 ) -> None:
     """List records, oldest first.
 
@@ -35,7 +47,17 @@ def list_command(
     rows, unreadable = listing(project, tip, kinds, wanted, mission)
     for row in unreadable:
         console.notice(row.problem, "warning")
-    console.answer(lambda: [row.as_json() for row in rows], _lines(rows), paged=True)
+    console.answer(
+        lambda: [row.as_json() for row in rows],
+        _lines(rows),
+        paged=True,
+        for_tool=lambda: {"total": len(rows), "records": list(map(_for_tool, rows[-limit:]))},
+    )
+
+
+def _for_tool(row: Row) -> dict[str, object]:
+    objections = objection.as_json(row.objections) if row.objections else {}
+    return {"id": row.id, **row.as_json(), **objections}
 
 
 def _state(row: Row) -> str:

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 import click
 
 from git_agent.command.console import Console
-from git_agent.command.declare import operation
-from git_agent.command.options import reader, reader_option
+from git_agent.command.declare import as_tool, operation
+from git_agent.command.options import reader_option
 from git_agent.history.objections import Objections
 from git_agent.history.project import Project
 from git_agent.missions.checks import checks_in_play
@@ -181,6 +181,10 @@ def _decision(decision: Decision, objections: list[Objection]) -> BriefingItem:
     return BriefingItem.of(decision.id, status, " ".join(parts))
 
 
+@as_tool(
+    "reads",
+    "Start here: the goal, state, decisions, failing assertions, last handoff and next step.",
+)
 @operation("resume")
 @click.argument("mission", metavar="[M]", required=False)
 @reader_option
@@ -191,5 +195,5 @@ def resume_command(console: Console, mission: str | None, actor: str | None) -> 
     """
     project = console.project()
     console.read(project)
-    briefing = resume(project, mission, reader(console, actor), datetime.now(UTC))
+    briefing = resume(project, mission, console.reader(actor), datetime.now(UTC))
     console.answer(briefing.as_json, briefing_lines(briefing))

@@ -7,7 +7,7 @@ import click
 
 from git_agent import style
 from git_agent.command.console import Console
-from git_agent.command.declare import operation
+from git_agent.command.declare import as_tool, operation
 from git_agent.decisions.page import decision_page, waitpoint_page
 from git_agent.decisions.questions import CurrentWaitpoint, current_waitpoints
 from git_agent.history.project import Project
@@ -24,6 +24,7 @@ from git_agent.records.model import Record
 from git_agent.records.run import Run
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.waitpoint import Waitpoint
+from git_agent.rules import objection
 from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.objection import beside_a_record
 from git_agent.runs import queries
@@ -75,6 +76,11 @@ def _body(
     return conversation_page(record, snapshot)
 
 
+@as_tool(
+    "reads",
+    "One record, such as D-x, M-x or M-x/MS-001, with a page of its votes or evidence.",
+    cli_only=["revision"],
+)
 @operation("show")
 @click.argument("id")
 @click.option("--at", "revision", metavar="REV", help="As it was at a commit.")
@@ -86,16 +92,21 @@ def show_command(console: Console, id: str, revision: str | None) -> None:
     console.warn_about(state.standing)
     id, record = lookup.find_any(state.legal, id)
 
+    now = datetime.now(UTC)
+
     def as_json() -> dict[str, object]:
         if not isinstance(record, Decision):
             return as_shown(record).as_json()
-        standing = Standing.at(project, tip, record, datetime.now(UTC))
-        return record.as_json() | beside_a_record(standing.objections)
+        return record.as_json() | beside_a_record(Standing.at(project, tip, record, now).objections)
 
     def lines() -> Iterator[str]:
-        # --json needs none of this.
-        from git_agent.command.options import reader
+        yield from page(project, tip, id, console.reader(), now)
 
-        yield from page(project, tip, id, reader(console, None), datetime.now(UTC))
+    def for_tool() -> dict[str, object]:
+        text = click.unstyle("\n".join(lines()))
+        answer: dict[str, object] = {"id": id, "record": as_shown(record).as_json(), "page": text}
+        if isinstance(record, Decision):
+            answer |= objection.as_json(Standing.at(project, tip, record, now).objections)
+        return answer
 
-    console.answer(as_json, lines(), paged=True)
+    console.answer(as_json, lines(), paged=True, for_tool=for_tool)

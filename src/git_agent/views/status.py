@@ -9,8 +9,8 @@ import click
 
 from git_agent import style
 from git_agent.command.console import Console
-from git_agent.command.declare import operation
-from git_agent.command.options import reader, reader_option
+from git_agent.command.declare import as_tool, operation
+from git_agent.command.options import reader_option
 from git_agent.decisions.page import waitpoint_line
 from git_agent.decisions.questions import CurrentWaitpoint, current_waitpoints, open_decisions
 from git_agent.gates.enforcement import Enforcement, enforcement
@@ -131,6 +131,7 @@ def _some(rows: Sequence[Sequence[str]], rest: str) -> Iterator[str]:
         yield style.faint(f"and {len(rows) - _SHOWN} more: {rest}")
 
 
+@as_tool("reads", cli_only=["revision"])
 @operation("status")
 @click.option("--at", "revision", metavar="REV", help="As it was at a commit.")
 @reader_option
@@ -140,7 +141,7 @@ def status_command(console: Console, revision: str | None, actor: str | None) ->
     tip = project.tip(revision)
     state, authority = project.state(tip), project.authority(tip)
     console.warn_about(state.standing)
-    found = status(state.legal, authority, now, reader(console, actor))
+    found = status(state.legal, authority, now, console.reader(actor))
     hooks = hook_statuses(console.repo, CLIENT if console.repo.work_tree else SERVER)
     gates = enforcement(state.legal, authority.policy, [h.name for h in hooks if not h.problem])
 

@@ -1,0 +1,140 @@
+"""The table of top-level commands. A command's module is imported only when it runs."""
+
+from importlib import import_module
+from typing import NamedTuple
+
+import click
+
+
+class Entry(NamedTuple):
+    place: str
+    """The module under `git_agent`, and the command's name in it."""
+    summary: str
+    """The first sentence of the command's help, so that `-h` imports nothing. A test compares."""
+
+    def load(self) -> click.Command:
+        module, _, name = self.place.partition(":")
+        command: click.Command = getattr(import_module(f"git_agent.{module}"), name)
+        return command
+
+
+SECTIONS = {
+    "Set up": {
+        "init": Entry(
+            "setup.init_command:init_command", "Commit the policy, and install the hooks."
+        ),
+        "hooks": Entry(
+            "setup.hook_commands:hooks_group", "Install the hooks that refuse illegal changes."
+        ),
+        "policy": Entry(
+            "policy.commands:policy_group",
+            "Say who may approve what, and which refs need an approval.",
+        ),
+        "import": Entry(
+            "importer.commands:import_command",
+            "Take in an existing .agent folder, or a folder of ADRs.",
+        ),
+        "integrate": Entry(
+            "setup.integrate_command:integrate_command",
+            "Add a short section to AGENTS.md, and the MCP server to .mcp.json.",
+        ),
+        "demo": Entry(
+            "cli.demo:demo_command", "Walk through the main job in a scratch repository."
+        ),
+        "completion": Entry(
+            "cli.completion:completion_command",
+            "Print the script that completes commands and ids in a shell.",
+        ),
+    },
+    "Record": {
+        "decision": Entry(
+            "decisions.commands:decision_group", "Ask a person, and record the answer."
+        ),
+        "mission": Entry(
+            "missions.mission_commands:mission_group", "Plan long work, and take it to completion."
+        ),
+        "milestone": Entry(
+            "missions.milestone_commands:milestone_group", "Advance one part of a mission."
+        ),
+        "contract": Entry(
+            "missions.contract_commands:contract_group",
+            "Say what a mission or a milestone is judged by.",
+        ),
+        "waitpoint": Entry(
+            "decisions.waitpoint_commands:waitpoint_group", "Hold work up until a decision is made."
+        ),
+    },
+    "Work": {
+        "next": Entry("missions.ready:next_command", "List the milestones that are ready for you."),
+        "resume": Entry(
+            "views.resume:resume_command",
+            "Print all that a new agent needs, in under 8,000 characters.",
+        ),
+        "wait": Entry(
+            "decisions.wait:wait_command",
+            "Block until a decision, or a waitpoint's, has a verdict.",
+        ),
+        "inbox": Entry(
+            "views.inbox_command:inbox_command",
+            "List the questions and reviews that wait for you on any branch, oldest first.",
+        ),
+        "run": Entry("runs.commands:run_group", "Keep the journal of one sitting of an agent."),
+        "handoff": Entry(
+            "runs.handoff_commands:handoff_group", "Leave work to another agent, or take it up."
+        ),
+        "conversation": Entry(
+            "runs.conversation_commands:conversation_group",
+            "File everyday decisions and finished missions under a topic.",
+        ),
+        "mcp": Entry(
+            "cli.mcp:mcp_command", "Serve this repository to an MCP client, over stdin and stdout."
+        ),
+    },
+    "Read": {
+        "status": Entry(
+            "views.status:status_command",
+            "Show each mission's progress, what waits for a verdict, and what enforces the gates.",
+        ),
+        "list": Entry("views.list:list_command", "List records, oldest first."),
+        "show": Entry("views.show:show_command", "Show one record."),
+        "log": Entry(
+            "log.commands:log_command", "Show what happened, newest first, from the commits alone."
+        ),
+        "why": Entry(
+            "views.why_command:why_command",
+            "Name the decisions and milestones behind a file or a line.",
+        ),
+        "report": Entry(
+            "views.report.document:report_command",
+            "Write one HTML page of the whole project, which works offline.",
+        ),
+    },
+    "Check and mend": {
+        "verify": Entry(
+            "review.verify:verify_command", "Judge every commit since init, or those of a range."
+        ),
+        "gate": Entry(
+            "gates.commands:gate_group", "Ask whether something is approved, before doing it."
+        ),
+        "review": Entry(
+            "review.commands:review_command",
+            "Judge a change as the push hook would judge its merge.",
+        ),
+        "resolve": Entry(
+            "merge.commands:resolve_command", "Settle records that two branches changed."
+        ),
+        "repair": Entry(
+            "merge.commands:repair_command",
+            "Return illegally changed files to their last legal content.",
+        ),
+        "redact": Entry(
+            "policy.redact:redact_command",
+            "Remove a secret from the records, with an approver's signature.",
+        ),
+    },
+}
+_UNLISTED = {
+    "hook": Entry("cli.hook:hook_group", "What the installed hook scripts call."),
+    "complete": Entry("cli.completion:complete_command", "What the completion scripts call."),
+}
+COMMANDS = {name: one for table in (*SECTIONS.values(), _UNLISTED) for name, one in table.items()}

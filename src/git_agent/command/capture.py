@@ -1,0 +1,92 @@
+"""A console that keeps the answer, for a server that runs commands on an agent's behalf."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterable
+from typing import IO
+
+from git_agent.command.console import Console
+from git_agent.git.process import Git
+from git_agent.git.repository import Repository
+from git_agent.write.session import Session
+
+_OUTPUT_BYTES = 4_000
+
+
+class _AgentSession(Session):
+    """A session that counts as an agent's under any name, so it has no key and gives no verdict."""
+
+    @property
+    def agent(self) -> str:
+        return self.actor
+
+
+class CapturingConsole(Console):
+    """One call by `actor`, in the folder of `git`. It prints nothing and asks nothing."""
+
+    wants_json = True
+    can_sign = False
+
+    def __init__(
+        self, git: Git, actor: str, check_canceled: Callable[[], None] = lambda: None
+    ) -> None:
+        super().__init__()
+        self.data: object = None
+        self.notices: list[str] = []
+        self._git = git
+        self._actor = actor
+        self._check_canceled = check_canceled
+        self._output: IO[bytes] | None = None
+
+    def session(self, actor: str | None) -> Session:
+        return _AgentSession(self.repo, self._actor)
+
+    def reader(self, actor: str | None = None) -> str | None:
+        return super().reader(self._actor)
+
+    def answer(
+        self,
+        data: object,
+        lines: Iterable[str],
+        *,
+        paged: bool = False,
+        for_tool: Callable[[], object] | None = None,
+    ) -> None:
+        data = for_tool or data
+        self.data = data() if callable(data) else data
+
+    def say(self, *lines: str) -> None:
+        """Drop the lines, which only a person at a terminal needs."""
+
+    def notice(self, text: str, label: str = "note") -> None:
+        self.notices.append(text)
+
+    @property
+    def is_interactive(self) -> bool:
+        return False
+
+    def confirm(self, question: str, *, default: bool = False) -> bool:
+        return False
+
+    @property
+    def child_output(self) -> int:
+        self._output = self._output or tempfile.TemporaryFile()  # noqa: SIM115 (see close)
+        return self._output.fileno()
+
+    def output_tail(self) -> str:
+        """Return the end of what child processes have printed."""
+        if self._output is None:
+            return ""
+        self._output.seek(max(0, self._output.seek(0, os.SEEK_END) - _OUTPUT_BYTES))
+        return self._output.read(_OUTPUT_BYTES).decode(errors="replace")
+
+    def check_canceled(self) -> None:
+        self._check_canceled()
+
+    def close(self) -> None:
+        super().close()
+        if self._output:
+            self._output.close()
+
+    def _open_repository(self) -> Repository:
+        return Repository(self._git)

@@ -1,0 +1,87 @@
+"""Declaring a command that makes a commit, and reporting what it did."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import wraps
+from typing import Any
+
+import click
+
+from git_agent import style
+from git_agent.command.console import Console
+from git_agent.command.declare import Callback
+from git_agent.command.options import actor_option, message_option
+from git_agent.hooks.status import lapsed
+from git_agent.write.draft import Outcome
+from git_agent.write.permission import Permission
+
+_STEPS_SHOWN = 20
+
+
+def writes(action: Callable[..., Outcome]) -> Callback:
+    """Add --as, call `action` with a session, and report the outcome that it returns.
+
+    An action that has a parameter named `console` is given the console as well.
+    """
+
+    @actor_option
+    @wraps(action)
+    def run(console: Console, actor: str | None, **options: Any) -> None:
+        if "console" in inspect.signature(action).parameters:
+            options["console"] = console
+        report(console, action(console.session(actor), **options))
+
+    return run
+
+
+def needs_permission(action: Callable[..., Outcome]) -> Callback:
+    """Add the options that ask for an approval or use one, as one `permission` argument."""
+
+    @click.option("--request", is_flag=True, help="Ask for the approval that this needs.")
+    @click.option("--decision", metavar="ID", help="The approval to use. [default: any that fits]")
+    @message_option("The reason.")
+    @click.option("--id", "new_id", metavar="ID", help="With --request, the decision's id.")
+    @wraps(action)
+    def run(
+        *args: Any,
+        request: bool,
+        decision: str | None,
+        message: str,
+        new_id: str | None,
+        **rest: Any,
+    ) -> Outcome:
+        if request and decision:
+            raise click.UsageError("give --request or --decision, not both")
+        return action(*args, permission=Permission(request, decision, message, new_id), **rest)
+
+    return run
+
+
+def report(console: Console, outcome: Outcome) -> None:
+    """Answer with the commit, its steps and its notices."""
+    outcome = replace(outcome, notices=[*outcome.notices, *_hook_notices(console)])
+    console.answer(outcome.as_json, _lines(outcome))
+    for notice in () if console.wants_json else outcome.notices:
+        console.notice(notice)
+
+
+def _hook_notices(console: Console) -> Iterator[str]:
+    """Warn of a hook that no longer runs, since a tool such as husky displaces ours silently."""
+    for hook in lapsed(console.repo)[:1]:
+        cause = f"the {hook.name} hook no longer runs ({hook.problem})"
+        yield f"{cause}; to run it beside your other hooks: git agent hooks install"
+
+
+def _lines(outcome: Outcome) -> Iterator[str]:
+    if outcome.commit is None:
+        yield "Nothing to change."
+        return
+    commit = style.commit(outcome.commit)
+    steps = [step for step in outcome.steps if not step.is_edit]
+    if not steps:
+        yield f"{commit} {outcome.subject}"
+    for step in steps[:_STEPS_SHOWN]:
+        yield f"{commit} {style.step(step.id, step.source, step.target, step.actor)}"
+    if len(steps) > _STEPS_SHOWN:
+        yield f"{commit} and {len(steps) - _STEPS_SHOWN} more steps"
