@@ -1,4 +1,4 @@
-"""Steps that rest on an approval of exactly themselves."""
+"""Ask for, find and use the approval that one exact step needs."""
 
 from collections.abc import Iterable, Iterator
 
@@ -14,7 +14,7 @@ from git_agent.write.permission import Permission
 
 
 def request(draft: Draft, prompt: str, gate: Gate, mission: str, permission: Permission) -> Outcome:
-    """Drop what is drafted, and ask for it instead."""
+    """Discard the drafted change, and commit a request for its approval instead."""
     draft.after = draft.before
     if waiting := still_open(draft.before, gate):
         notice = f"{waiting.id} asks for exactly this, and is still open"
@@ -25,6 +25,7 @@ def request(draft: Draft, prompt: str, gate: Gate, mission: str, permission: Per
 
 
 def still_open(snapshot: Snapshot, gate: Gate) -> Decision | None:
+    """Return an open decision about exactly this gate, if there is one."""
     asking = (one for one in snapshot.decisions_about(gate) if one.status == "open")
     return next(asking, None)
 
@@ -55,7 +56,7 @@ def not_needed(about: str) -> Outcome:
 
 
 def spend(draft: Draft, gate: Gate, decision_id: str | None = None) -> Decision:
-    """Mark an approval of the gate as used."""
+    """Mark an approval of the gate as used, or refuse and say how to get one."""
     if decision_id:
         candidates = [lookup.find(draft.after, Decision, decision_id)]
     else:

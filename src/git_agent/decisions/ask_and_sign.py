@@ -1,4 +1,4 @@
-"""A request, its approval and its use in one commit, for an approver who does the asking."""
+"""Let an approver request, approve and use a decision in one commit."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -19,11 +19,16 @@ _TOOL = "git-agent"
 
 @dataclass(frozen=True)
 class SignedRequest:
+    """A decision and an approver's vote for it, neither of them committed yet."""
+
     decision: Decision
     vote: Vote
 
     def enter(self, draft: Draft) -> bool:
-        """Add the decision and the vote and, if the votes suffice, spend the approval."""
+        """Add the decision and the vote to a draft.
+
+        If the votes suffice, use the approval and return True.
+        """
         if draft.after.decision(self.decision.id) not in (None, self.decision):
             raise TipMoved
         draft.put(self.decision)
@@ -42,9 +47,10 @@ def ask_and_sign(
     present: Present,
     files: Mapping[str, str],
 ) -> SignedRequest:
-    """Nothing is written. `files` hold what the gate's digest names, for the approver to see.
+    """Draft a request and have the approver sign it, without committing anything.
 
-    If someone else's request for the same thing is open, the vote is for that one.
+    `files` hold what the gate's digest names, for the approver to see. If someone else's request
+    for the same thing is open, the vote is for that one.
     """
     with session.change() as draft:
         policy = draft.authority.policy

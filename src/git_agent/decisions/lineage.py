@@ -1,4 +1,4 @@
-"""Which decision took the place of which."""
+"""Index the chains of superseded decisions, all in one pass."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from git_agent.records.decision import Decision
 
 
 class Lineage(NamedTuple):
-    """One decision's place in its chain, in a size that does not grow with the chain."""
+    """A decision's predecessors, its successor, and the latest decision of its chain."""
 
     earlier: list[Decision]
     successor: Decision | None
@@ -18,7 +18,7 @@ class Lineage(NamedTuple):
 
 
 def lineages(decisions: Iterable[Decision]) -> dict[str, Lineage]:
-    """For each decision that is part of a chain."""
+    """Return the lineage of each decision that supersedes or is superseded, by id."""
     by_id = {decision.id: decision for decision in decisions}
     earlier: dict[str, list[Decision]] = defaultdict(list)
     for decision in by_id.values():

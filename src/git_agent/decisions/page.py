@@ -1,4 +1,4 @@
-"""`show`, for a decision and for a waitpoint."""
+"""Write the `show` pages of a decision and of a waitpoint."""
 
 from collections.abc import Iterator
 
@@ -36,7 +36,7 @@ def waitpoint_page(current: CurrentWaitpoint) -> Iterator[str]:
             ("workflow", waitpoint.owner_workflow),
             ("created", style.time(waitpoint.created_at)),
             ("expires", waitpoint.expires_at and style.time(waitpoint.expires_at)),
-            ("closed", _act(waitpoint.released_by, waitpoint.released_at)),
+            ("closed", _when_and_who(waitpoint.released_by, waitpoint.released_at)),
             ("note", one_line(waitpoint.release_note or "")),
             ("next", command("waitpoint", "expire", waitpoint.id) if has_lapsed else None),
         ]
@@ -58,8 +58,8 @@ def _facts(standing: Standing) -> Iterator[tuple[str, str | None]]:
     yield "gate", _gate(decision.gate)
     yield "mission", one_line(decision.mission_id or "")
     yield "task", one_line(decision.task_id or "")
-    yield "asked", _act(decision.requested_by, decision.created_at)
-    yield "resolved", _act(decision.resolved_by, decision.resolved_at)
+    yield "asked", _when_and_who(decision.requested_by, decision.created_at)
+    yield "resolved", _when_and_who(decision.resolved_by, decision.resolved_at)
     yield "successor", decision.superseded_by_decision_id
     if standing.quorum and decision.status in ("open", "approved"):
         yield "quorum", f"{standing.approvals} of {standing.quorum} signed approvals"
@@ -91,5 +91,5 @@ def _gate(gate: Gate) -> str:
     return f"{gate.action} {one_line(gate.resource_ref)}"
 
 
-def _act(who: str | None, when: str | None) -> str | None:
+def _when_and_who(who: str | None, when: str | None) -> str | None:
     return f"{style.time(when)} by {one_line(who)}" if who and when else None

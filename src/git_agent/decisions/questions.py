@@ -1,4 +1,4 @@
-"""Open decisions, and the work that each one holds up."""
+"""Find the open decisions, and the waitpoints that they hold up."""
 
 import re
 from collections.abc import Iterable
@@ -15,12 +15,12 @@ from git_agent.records.tree import File
 from git_agent.records.waitpoint import Waitpoint
 
 _FOLDER = f"{layout.ROOT}/decisions"
-# However a file spells these words, it holds them or an escape of one of their letters.
-_IN_PLAY = re.compile(rb"open|waive:|\\u00[4-7]", re.I)
+# JSON may spell a letter as an escape, so a file with such an escape is parsed too.
+_OPEN_OR_WAIVER = re.compile(rb"open|waive:|\\u00[4-7]", re.I)
 
 
 class CurrentWaitpoint(NamedTuple):
-    """A waitpoint as the clock finds it, which its file cannot know."""
+    """A waitpoint and its status now, with expiry applied."""
 
     waitpoint: Waitpoint
     status: str
@@ -41,35 +41,43 @@ def current_waitpoints(waitpoints: Iterable[Waitpoint], now: datetime) -> list[C
 
 
 def open_decisions(snapshot: Snapshot) -> list[Decision]:
-    """Oldest first."""
-    found = (decision for decision in _in_play(snapshot) if decision.status == "open")
+    """Return the open decisions, oldest first."""
+    found = (decision for decision in _open_or_waivers(snapshot) if decision.status == "open")
     return sorted(found, key=lambda decision: instant(decision.created_at))
 
 
 def waivers(snapshot: Snapshot) -> list[Decision]:
     """Return the requests to waive a milestone, whatever became of them."""
-    return [one for one in _in_play(snapshot) if Scheme.of(one.gate) is Scheme.WAIVE]
+    return [one for one in _open_or_waivers(snapshot) if Scheme.of(one.gate) is Scheme.WAIVE]
 
 
 @lru_cache(maxsize=1)
-def _in_play(snapshot: Snapshot) -> list[Decision]:
-    """Most decisions are long settled, and their files are not parsed."""
+def _open_or_waivers(snapshot: Snapshot) -> list[Decision]:
+    """Return the decisions that may be open or be waivers.
+
+    Most are neither, so a search of the bytes spares parsing them.
+    """
     entries = snapshot.records.folder(_FOLDER).entries.items()
     files = [(name, file) for name, file in entries if isinstance(file, File) and file.is_regular]
     blobs = snapshot.blob_cache.store.blobs(file.oid for _, file in files)
-    likely = {oid for oid, data in blobs if isinstance(data, bytes) and _IN_PLAY.search(data)}
+    likely = {
+        oid for oid, data in blobs if isinstance(data, bytes) and _OPEN_OR_WAIVER.search(data)
+    }
     paths = (f"{_FOLDER}/{name}" for name, file in files if file.oid in likely)
     return list(snapshot.load_all(Decision, filter(is_a_decision, paths)))
 
 
 def is_a_decision(path: str) -> bool:
-    """Their folder may also hold the user's own files, such as an index."""
+    """Tell whether a path is a decision's file, and not a user's own file in that folder."""
     place = layout.place_of(path)
     return place is not None and place.model is Decision
 
 
 def advancement(record: Decision | Waitpoint) -> tuple[bool, bool, bool, datetime]:
-    """Orders the versions of one record. Clocks differ, so they only break a tie."""
+    """Return a sort key that puts a record's furthest version last.
+
+    Clocks differ between machines, so the time only breaks a tie.
+    """
     return (
         record.status == "superseded",
         record.is_over,

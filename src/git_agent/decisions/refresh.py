@@ -1,4 +1,4 @@
-"""Asking again, about a file or the code as it is now."""
+"""Ask a question again, about the file or the code as it is now."""
 
 from git_agent.decisions import requests, subjects
 from git_agent.decisions.approvals import status_in
@@ -28,8 +28,8 @@ def refresh(session: Session, id: str, commit: str | None, new_id: str | None) -
         if stale:
             draft.notices.append(f"asked again, since {listed(stale.paths) or 'the code'} changed")
         if decision.status in ("open", "revision_requested"):
-            return _in_place(draft, decision, gate)
-        return _anew(draft, decision, gate, new_id)
+            return _update_question(draft, decision, gate)
+        return _ask_as_new(draft, decision, gate, new_id)
 
 
 def _present_gate(draft: Draft, decision: Decision, commit: str | None) -> Gate:
@@ -47,8 +47,11 @@ def _still_serves(draft: Draft, decision: Decision) -> bool:
     return decision.status == "open" or not status_in(draft, decision).why_not_proceed()
 
 
-def _in_place(draft: Draft, decision: Decision, gate: Gate) -> Outcome:
-    """Its waitpoints go on waiting, and the votes so far are void."""
+def _update_question(draft: Draft, decision: Decision, gate: Gate) -> Outcome:
+    """Point an unanswered decision at the new gate.
+
+    Its waitpoints go on waiting, and the votes so far are void.
+    """
     for waitpoint in draft.after.waiting_on(decision.id):
         draft.put(waitpoint.evolve(gate=gate, updated_at=draft.now))
     if decision.status == "open":
@@ -58,8 +61,11 @@ def _in_place(draft: Draft, decision: Decision, gate: Gate) -> Outcome:
     return draft.commit(f"decision: refresh {decision.id}", decision.prompt, about=decision.id)
 
 
-def _anew(draft: Draft, old: Decision, gate: Gate, new_id: str | None) -> Outcome:
-    """The old verdict stands for what it was given to, since only an approver may supersede it."""
+def _ask_as_new(draft: Draft, old: Decision, gate: Gate, new_id: str | None) -> Outcome:
+    """Ask an answered question as a new decision.
+
+    The old one stays as it is, since only an approver may supersede a verdict.
+    """
     options = () if is_yes_or_no(gate) else old.options
     asked = requests.Request(
         old.prompt, old.type, gate, options, old.mission_id, old.task_id, new_id

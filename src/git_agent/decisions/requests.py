@@ -1,4 +1,4 @@
-"""Asking a question, and what its requester may do with it afterwards."""
+"""Request, reopen, cancel and supersede a decision."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ from git_agent.write.signer import Signer
 
 @dataclass(frozen=True)
 class Request:
+    """What a new decision asks."""
+
     prompt: str
     type: str
     gate: Gate
@@ -43,6 +45,7 @@ def commit_question(draft: Draft, decision: Decision) -> Outcome:
 
 
 def ask(draft: Draft, asked: Request) -> Decision:
+    """Add a new open decision to the draft, and return it."""
     _require_options_that_fit(asked.gate, asked.options)
     mission = lookup.find(draft.after, Mission, asked.mission) if asked.mission else None
     decision = Decision.model_validate(
@@ -73,7 +76,7 @@ def _require_options_that_fit(gate: Gate, options: Sequence[str]) -> None:
 
 
 def move(draft: Draft, decision: Decision, status: str, **changes: object) -> Decision:
-    """Take one step, and bring the decision's waitpoints along."""
+    """Move a decision to a new status, and update the waitpoints on it."""
     draft.require_step(decision.id, status)
     resolved = {"selected_option": None, "resolved_by": draft.actor, "resolved_at": draft.now}
     if status == "open":
@@ -112,6 +115,7 @@ def supersede(
     key_file: Path | None = None,
     present: Present | None = None,
 ) -> Outcome:
+    """Replace a decision with another. Replacing a verdict takes an approver's signature."""
     snapshot, authority = session.read()
     decision, successor = (ids.find(session.repo, snapshot, Decision, one) for one in (id, by))
     require_step(snapshot, decision.id, "superseded")

@@ -1,7 +1,7 @@
-"""Taking an approval back.
+"""Take an approval back.
 
-A revocation stands alone, so the default branch can hold one for a decision that it lacks. That
-is the only way to stop a merge, whose approval lies on a branch that the requester controls.
+A revocation is a file of its own, so the default branch can hold one for a decision that it lacks.
+That is the only way to stop a merge, whose approval lies on a branch that the requester controls.
 """
 
 from dataclasses import replace
@@ -28,6 +28,7 @@ from git_agent.write.signer import Signer
 def prepare(
     session: Session, id: str, reason: str, key_file: Path | None, present: Present
 ) -> Ballot:
+    """Check and sign a revocation, without committing it."""
     snapshot, authority = session.read()
     decision, answer = _approved(session.repo, snapshot, id), Answer("revoke", None, reason.strip())
     _require_a_first_revocation(snapshot, decision.id)
@@ -38,6 +39,7 @@ def prepare(
 
 
 def cast(session: Session, ballot: Ballot) -> Outcome:
+    """Commit a prepared revocation."""
     question, reason = ballot.question, ballot.answer.rationale
     id = question.decision_id
     with session.change() as draft:
@@ -47,22 +49,25 @@ def cast(session: Session, ballot: Ballot) -> Outcome:
         vote = ballot.vote or Vote(schema_version=1, statement=unsigned, signature=None)
         draft.add_vote(vote)
         if not ballot.vote:
-            draft.require_legal(f"an approver runs: {_again(id)} --key FILE")
+            draft.require_legal(f"an approver runs: {_revoke_command(id)} --key FILE")
         outcome = draft.commit(f"decision: revoke {id}", question.prompt, reason, about=id)
     default = default_branch(session.repo)
     if not default or session.repo.snapshot(default.tip).file(layout.path_of(vote)):
         return outcome
-    notice = f"it binds only once it is on {default.name}: {_again(id, '--branch', default.name)}"
+    again = _revoke_command(id, "--branch", default.name)
+    notice = f"it binds only once it is on {default.name}: {again}"
     return replace(outcome, notices=[*outcome.notices, notice])
 
 
 def _approved(repo: Repository, snapshot: Snapshot, typed: str) -> Decision:
     """Return the approved decision from this branch, or else from the history of any other."""
-    if not lookup.is_exact(snapshot, [Decision], typed) and (found := _anywhere(repo, typed)):
+    if not lookup.is_exact(snapshot, [Decision], typed) and (
+        found := _approved_on_any_branch(repo, typed)
+    ):
         return found
     id = ids.full_id(repo, snapshot, [Decision], typed)
     own = snapshot.decision(id)
-    if found := own if own and own.status == "approved" else _anywhere(repo, id):
+    if found := own if own and own.status == "approved" else _approved_on_any_branch(repo, id):
         return found
     own = ids.find(repo, snapshot, Decision, id)
     verb = ("decision", "reject") if own.status == "open" else ("show",)
@@ -70,12 +75,13 @@ def _approved(repo: Repository, snapshot: Snapshot, typed: str) -> Decision:
     raise Refused(cause, command(*verb, own.id))
 
 
-def _anywhere(repo: Repository, id: str) -> Decision | None:
+def _approved_on_any_branch(repo: Repository, id: str) -> Decision | None:
+    """Search the history of every branch for an approved decision with this id."""
     commits = commit_ids(repo.git, [], [], "--all", "--", layout.decision(id.replace("/", "")))
     versions = (repo.snapshot(commit).decision(id) for commit in commits)
     approved = [one for one in versions if one and one.status == "approved"]
     if len({(one.created_at, one.gate.resource_ref) for one in approved}) > 1:
-        sign = _again(id, "--branch", "BRANCH", "--print")
+        sign = _revoke_command(id, "--branch", "BRANCH", "--print")
         cause = f"{id} names different approved decisions on different branches"
         raise Refused(cause, f"on the default branch: {sign} | {command('decision', 'record')}")
     return next(iter(approved), None)
@@ -88,5 +94,5 @@ def _require_a_first_revocation(snapshot: Snapshot, id: str) -> None:
             raise Refused(cause, "push it, if it is not on the server's default branch yet")
 
 
-def _again(id: str, *options: str) -> str:
+def _revoke_command(id: str, *options: str) -> str:
     return command("decision", "revoke", id, *options)

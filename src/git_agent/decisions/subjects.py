@@ -1,4 +1,4 @@
-"""The gates for questions about something in the repository."""
+"""Build the gate for a proposal, a merge, a release, a force push or a deletion."""
 
 import shlex
 from typing import NamedTuple
@@ -54,7 +54,10 @@ def gate_for(draft: Draft, subject: Subject, refreshes: str | None = None) -> Ga
 
 
 def _proposal(draft: Draft, path: str) -> Gate:
-    """The approver may be in another clone, so only a committed file can be asked about."""
+    """Return the gate for a file.
+
+    It must be committed, since the approver may be in another clone.
+    """
     file = draft.before.tree.file(path)
     if file is None or draft.target.uncommitted([path]):
         commit = f"git add {shlex.quote(f':/{path}')} && git commit -m 'docs: add a proposal'"
@@ -68,6 +71,7 @@ def _proposal(draft: Draft, path: str) -> Gate:
 
 
 def _merge(draft: Draft, typed: str, refreshes: str | None) -> Gate:
+    """Add this branch's change set to the draft, and return the gate for merging it."""
     repo, head, policy = draft.repo, draft.tip, draft.authority.policy
     assert head is not None
     branch = _short(repo, typed)
@@ -101,7 +105,11 @@ def _code_digest(draft: Draft, revision: str | None, ref: str) -> str:
 
 
 def _published(repo: Repository, typed: str) -> tuple[str, str]:
-    """A branch as it was last fetched. Tags are not tracked, so for those the remote is asked."""
+    """Return the full name and published tip of a branch or a tag.
+
+    A branch is read as it was last fetched. Git does not track remote tags, so for those the remote
+    is asked.
+    """
     remote, name = remote_of(repo), _short(repo, typed)
     has_remote = bool(repo.setting(f"remote.{remote}.url"))
     ref = f"refs/heads/{name}"

@@ -1,4 +1,4 @@
-"""Answering a question: by a signed vote or, while the policy lists no approver, by name."""
+"""Answer a decision: by a signed vote or, while the policy lists no approver, by name."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -25,6 +25,8 @@ from git_agent.write.signer import Signer
 
 @dataclass(frozen=True)
 class Answer:
+    """What a person says to a decision."""
+
     verdict: Verdict
     option: str | None = None
     rationale: str = ""
@@ -50,6 +52,7 @@ class Ballot:
 def prepare(
     session: Session, id: str, answer: Answer, key_file: Path | None, present: Present
 ) -> Ballot:
+    """Check and sign an answer, without committing it or holding the lock."""
     snapshot, authority = session.read()
     decision = ids.find(session.repo, snapshot, Decision, id)
     require_step(snapshot, decision.id, STATUS_AFTER[answer.verdict])
@@ -73,7 +76,7 @@ def sign(
     answer: Answer,
     present: Present,
 ) -> Vote:
-    """The statement is made once, so the one that is shown is the one that is signed."""
+    """Show the approver what they are voting on, and return their signed vote."""
     auditor, tip = Auditor.of(session.repo), session.target.tip()
     assert tip is not None
     noes = noes_in(snapshot, auditor.authority_over(tip))
@@ -85,6 +88,7 @@ def sign(
 
 
 def cast(session: Session, ballot: Ballot) -> Outcome:
+    """Commit a prepared answer, unless the question has changed since."""
     answer = ballot.answer
     with session.change() as draft:
         decision = ids.find(session.repo, draft.before, Decision, ballot.question.decision_id)
@@ -116,6 +120,7 @@ def count(draft: Draft, decision: Decision, vote: Vote) -> None:
 
 
 def settle(draft: Draft, decision: Decision, vote: Statement) -> None:
+    """Close a decision as its deciding vote says."""
     requests.move(
         draft,
         decision,
@@ -146,7 +151,11 @@ def _require_the_same_question(ballot: Ballot, tally: Tally) -> None:
 
 
 def _require_a_first_vote(tally: Tally, statement: Statement) -> None:
-    """Where votes cast in parallel settle the question, a second one merely closes it."""
+    """Refuse an approver's second vote for one option.
+
+    It is allowed where votes cast in parallel settle the question already, since it then only
+    closes the decision.
+    """
     is_repeat = statement.approver.strip().casefold() in tally.backers(statement.option)
     if statement.verdict == "approve" and is_repeat and not tally.deciding_vote():
         cause = f"{statement.approver} has voted for that already, and each approver counts once"
@@ -161,6 +170,7 @@ def _require_an_option_that_opens(decision: Decision, answer: Answer) -> None:
 
 
 def _option(decision: Decision, answer: Answer) -> str | None:
+    """Return the option that an answer selects, as the decision spells it."""
     approves = answer.verdict == "approve"
     choices = decision.approvable_options if approves else decision.options
     if answer.option is None and not approves:

@@ -1,4 +1,4 @@
-"""A signed verdict as text that survives a comment box or an e-mail."""
+"""Write and read a signed verdict as text that survives a comment box or an e-mail."""
 
 import base64
 import re
@@ -20,7 +20,7 @@ def lines(vote: Vote) -> list[str]:
 
 
 def read(content: bytes) -> Vote:
-    """That text, whatever surrounds or quotes it, or a verdict file's own JSON."""
+    """Return the vote in armoured text, even if it is quoted, or in a verdict file's JSON."""
     text = codec.decode(content)
     if text.count(_BEGIN) > 1:
         raise codec.Unreadable("it holds several, and each is a commit of its own")

@@ -1,4 +1,4 @@
-"""Making work wait for a decision, and moving the wait along with it."""
+"""Create and close waitpoints, and keep each in step with its decision."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -40,6 +40,7 @@ def create(session: Session, decision_id: str, wait: WaitpointOptions) -> Outcom
 
 
 def hold(draft: Draft, decision: Decision, wait: WaitpointOptions) -> Waitpoint:
+    """Add a waitpoint on an unanswered decision to the draft, and return it."""
     if decision.status not in ("open", "revision_requested"):
         cause = f"{decision.id} is {decision.status}, so there is nothing to wait for"
         raise Refused(cause, command("decision", "request", "--help"))
@@ -64,12 +65,16 @@ def hold(draft: Draft, decision: Decision, wait: WaitpointOptions) -> Waitpoint:
 
 
 def follow(draft: Draft, decision: Decision) -> None:
+    """Update every waitpoint on a decision that has just moved."""
     for waitpoint in draft.after.waiting_on(decision.id):
         draft.put(following(draft, waitpoint, decision))
 
 
 def following(draft: Draft, waitpoint: Waitpoint, decision: Decision) -> Waitpoint:
-    """The waitpoint as its decision leaves it. It passes to a successor with the same gate."""
+    """Return the waitpoint in the status that its decision calls for.
+
+    If the decision is superseded by one with the same gate, the waitpoint passes to that one.
+    """
     successor = draft.after.decision(decision.superseded_by_decision_id)
     if successor and successor.gate == waitpoint.gate and successor.status != "superseded":
         waitpoint = waitpoint.evolve(decision_id=successor.id, updated_at=draft.now)
@@ -95,6 +100,7 @@ def cancel(
     key_file: Path | None = None,
     present: Present | None = None,
 ) -> Outcome:
+    """Cancel a waitpoint. If a no holds it, that takes an approver's signature."""
     snapshot, authority = session.read()
     waitpoint = ids.find(session.repo, snapshot, Waitpoint, id)
     require_step(snapshot, waitpoint.id, "canceled")
@@ -128,7 +134,7 @@ def _is_held(snapshot: Snapshot, authority: GoverningPolicy, waitpoint: Waitpoin
 
 
 def expire(session: Session, id: str | None) -> Outcome:
-    """With no id, every waitpoint whose time is up."""
+    """Close one lapsed waitpoint or, with no id, all of them."""
     with session.change() as draft:
         if id:
             due = [lookup.find(draft.before, Waitpoint, id)]

@@ -1,4 +1,4 @@
-"""Watching for a verdict on this branch, its upstream and the default branch."""
+"""Look for a verdict on this branch, its upstream and the default branch."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -25,6 +25,8 @@ R = TypeVar("R", Decision, Waitpoint)
 
 
 class WaitResult(NamedTuple):
+    """How a wait ended."""
+
     outcome: str
     """`approved` only for a valid approval; else invalid, expired, timeout or a status."""
     reason: str
@@ -49,7 +51,7 @@ class WaitResult(NamedTuple):
 
 
 class Watch:
-    """While no ref moves, a look costs one git process and reads no object."""
+    """Polls the refs for a verdict. While no ref moves, a poll costs one git process."""
 
     def __init__(self, repo: Repository, typed: str) -> None:
         repo.require_history()
@@ -61,6 +63,7 @@ class Watch:
         self._has_judged = False
 
     def look(self) -> WaitResult | None:
+        """Return how the wait ended, or None if it goes on."""
         tips, now = self._read_tips(), datetime.now(UTC)
         if tips != self._tips or not self._has_judged:
             self._tips, self._has_judged = tips, True
@@ -77,7 +80,10 @@ class Watch:
         return WaitResult("timeout", reason, self._decision)
 
     def _judge(self, now: datetime) -> WaitResult | None:
-        """History is replayed only once some branch claims that the wait is over."""
+        """Return the result that the branches show, if any.
+
+        History is replayed only once some branch claims that the wait is over.
+        """
         sides = {place: self._repo.snapshot(tip) for place, tip in self._tips.items()}
         versions = self._follow(sides)
         is_unmoved = all(one.status == "pending" for one in self._waitpoints)
@@ -110,7 +116,7 @@ class Watch:
         return WaitResult("approved", told, latest, place, found)
 
     def _objection(self, standing: Standing, approved: Decision, place: str) -> str | None:
-        """Whatever any of the branches knows against the approval counts."""
+        """Return what one branch knows against the approval, if anything."""
         version = standing.decision
         if version.status == "approved" and version.selected_option == approved.selected_option:
             return standing.status.why_not_proceed()
@@ -121,7 +127,10 @@ class Watch:
         return None
 
     def _follow(self, sides: dict[str, Snapshot]) -> dict[str, Decision]:
-        """The decision on each side. A waitpoint may have passed to a successor of its own."""
+        """Return each branch's version of the decision.
+
+        A waitpoint may have passed to a successor, so its decision is looked up again.
+        """
         subject = self._subject
         if isinstance(subject, Waitpoint):
             self._waitpoints = [max(_versions(subject, sides).values(), key=advancement)]
@@ -136,7 +145,7 @@ class Watch:
         return _versions(self._decision, sides)
 
     def _expiry(self, moment: datetime) -> WaitResult | None:
-        """A wait for a decision is over once every waitpoint on it has lapsed."""
+        """Return an expired result if every waitpoint on the decision has lapsed."""
         current = [
             CurrentWaitpoint.at(one, moment) for one in self._waitpoints if one.status != "canceled"
         ]
@@ -161,7 +170,7 @@ class Watch:
         raise Refused(f"{id} is neither a decision nor a waitpoint", "git agent status")
 
     def _read_tips(self) -> dict[str, str]:
-        """By the shortest name, HEAD first, and each commit once."""
+        """Return the watched commits by short ref name, HEAD first and each commit once."""
         rows = self._repo.git.ask("show-ref", "--head", "--", *self._refs) or ""
         found = {ref: oid for oid, _, ref in (row.partition(" ") for row in rows.split("\n"))}
         if "HEAD" not in found:

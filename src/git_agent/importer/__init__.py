@@ -1,1 +1,1 @@
-"""Bringing in ADRs and other tools' .agent folders."""
+"""Import ADRs, and the .agent folders of other tools."""

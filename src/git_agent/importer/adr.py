@@ -1,4 +1,4 @@
-"""One architecture decision record: find its title, fields and body by the document's structure."""
+"""Parse one architecture decision record (ADR) into its title, fields and body."""
 
 import re
 from collections.abc import Iterator
@@ -65,7 +65,7 @@ class Adr:
 
     @cached_property
     def location(self) -> PurePosixPath:
-        """The path without its suffix, or its folder where each ADR has a folder of its own."""
+        """Return the path without its suffix, or the folder if each ADR has its own."""
         path = PurePosixPath(self.path)
         has_folder = path.stem.lower() in ("readme", "index") and _NUMBER.match(path.parent.name)
         return path.parent if has_folder else path.with_suffix("")
@@ -106,7 +106,7 @@ class Adr:
 
     @cached_property
     def status_lines(self) -> list[Line]:
-        """Every statement of the status, with any banner or tag that was put above an older one."""
+        """Return each statement of the status, and any banner or tag above an older one."""
         top = [in_english(line) for section in self._header for line in _statements(section)]
         lines = (
             *map(in_english, self._values("status")),
@@ -122,7 +122,7 @@ class Adr:
 
     @property
     def predecessors(self) -> list[Line]:
-        """The lines that say which ADRs this one supersedes."""
+        """Return the lines that say which ADRs this one supersedes."""
         keyed = self._values("predecessor")
         named = [line._replace(text=f"Supersedes {line.text}") for line in keyed]
         top = [in_english(line) for section in self._header for line in section.lines]
@@ -131,7 +131,7 @@ class Adr:
 
     @cached_property
     def date(self) -> str:
-        """The field's text. The day of the decision is preferred to the day of writing."""
+        """Return the date's text, preferring the day of the decision to the day of writing."""
         dates = [(label, line.text) for label, line in self._fields if topic_of(label) == "date"]
         dates.sort(key=lambda pair: as_key(pair[0]) in ("created", "revdate", "作成日"))
         return dates[0][1] if dates else ""
@@ -146,7 +146,7 @@ class Adr:
 
     @cached_property
     def passages(self) -> list[SectionText]:
-        """The body in order, without its fields and its table of contents. This is the "why"."""
+        """Return the body in order, without its fields and its table of contents."""
         passages = (
             adr_reasoning.text_of_section(section, subsections(self.sections, index))
             for index, section in enumerate(self.sections)
@@ -160,7 +160,7 @@ class Adr:
 
     @cached_property
     def _titles(self) -> list[DocumentSection]:
-        """The first heading, a subtitle that holds all the rest, and any second title."""
+        """Return the first heading, a subtitle that holds all the rest, and any second title."""
         headed = [one for one in self.sections[1:] if one.topic != "contents"]
         has_title = any(as_key(label) == "title" for label, _ in self.metadata)
         if not headed or _is_part(*headed[:2]) or (has_title and headed[0].level > 1):
@@ -205,7 +205,7 @@ class Adr:
 
     @cached_property
     def _parts(self) -> dict[DocumentSection, None]:
-        """The sections that are inside no other but a title, in order."""
+        """Return the sections that are inside no other but a title, in order."""
         parts: dict[DocumentSection, None] = {}
         enclosing, titles = None, set(self._titles)
         for section in self.sections[1:]:
@@ -218,7 +218,7 @@ class Adr:
 
     @cached_property
     def _header(self) -> dict[DocumentSection, None]:
-        """The sections whose fields are about this ADR. Elsewhere `Status:` may be anything's."""
+        """Return the sections whose fields describe this ADR, and not something in it."""
         header = [self.sections[0], *self._titles]
         for index, section in enumerate(self._parts):
             if section.topic in _HEADER:

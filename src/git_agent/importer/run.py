@@ -25,7 +25,7 @@ from git_agent.write.signer import Signer
 
 @dataclass(frozen=True)
 class ApprovalOptions:
-    """How to come by the approval. With neither a key nor a request, one must exist."""
+    """How the import gets its approval. With neither a key nor a request, one must exist."""
 
     present: Present
     key_file: Path | None = None

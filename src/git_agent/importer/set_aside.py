@@ -1,4 +1,4 @@
-"""Clearing the way for a commit that itself keeps the content of the files in its way."""
+"""Move the imported files out of the way of the commit that keeps their content."""
 
 import shutil
 from collections.abc import Collection, Iterator
@@ -15,7 +15,7 @@ _FOLDER = "agent-import"
 
 @contextmanager
 def set_aside(repo: Repository, paths: Collection[str], commit: str) -> Iterator[None]:
-    """Until the commit has landed, the files wait in the git directory."""
+    """Keep the files in the git directory, and put them back unless the commit lands."""
     top, aside = repo.require_work_tree(), repo.git_dir / _FOLDER / commit
     staged = _staged_entries(repo, paths)
     try:
@@ -52,7 +52,7 @@ def recover(repo: Repository) -> None:
 
 
 def _staged_entries(repo: Repository, paths: Collection[str]) -> dict[str, str]:
-    """The index's rows for those of the paths where it differs from HEAD."""
+    """Return the index's rows for those of the paths where it differs from HEAD."""
     status = repo.git.run("status", "--porcelain", "-z", "--no-renames", "-uno", "--", ROOT)
     codes = {row[3:]: row[:2] for row in status.split("\0") if row[3:] in paths}
     if thrice := [path for path, code in codes.items() if " " not in code]:

@@ -75,7 +75,10 @@ _LOG = (
 
 
 class SourceFolder:
-    """A single file is read as a folder that holds nothing else."""
+    """Reads someone else's folder without following a link or running anything in it.
+
+    A single file is read as a folder that holds nothing else.
+    """
 
     def __init__(self, git: Git, path: Path) -> None:
         self.root = path if path.is_dir() else path.parent
@@ -91,7 +94,7 @@ class SourceFolder:
         self.paths.sort()
 
     def read(self, path: str) -> bytes:
-        """Once, so that what is converted is also what is kept."""
+        """Read a file only once, so that what is converted is also what is kept."""
         if path not in self._contents:
             with os.fdopen(os.open(self.root / path, os.O_RDONLY | os.O_NOFOLLOW), "rb") as file:
                 if (size := os.fstat(file.fileno()).st_size) > limits.RECORD_BYTES:
@@ -107,7 +110,10 @@ class SourceFolder:
 
     @cached_property
     def _history(self) -> dict[str, list[str]]:
-        """A shallow clone would date every file to its one commit, so it has none."""
+        """Return each file's commit times.
+
+        A shallow clone gives none, since it would date every file to its one commit.
+        """
         seconds: dict[str, list[int]] = defaultdict(list)
         with suppress(GitFailed):
             if self._git.run("rev-parse", "--is-shallow-repository") == "false":

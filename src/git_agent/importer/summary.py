@@ -1,4 +1,4 @@
-"""What an import did with each file, and why."""
+"""Record what an import did with each file, and why."""
 
 from collections import Counter
 from dataclasses import asdict, dataclass, field

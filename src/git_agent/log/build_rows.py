@@ -1,4 +1,4 @@
-"""Turning records into the rows of a listing."""
+"""Turn records into the rows of a listing."""
 
 import json
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from git_agent.records.snapshot import Snapshot
 
 
 def rows_under(snapshot: Snapshot, paths: list[str]) -> list[list[Row]]:
-    """For each path, the rows of that file, or of the files in that folder."""
+    """Return, for each path, the rows of that file or of the files in that folder."""
     groups = [list(_record_files(snapshot, path)) for path in paths]
     snapshot.load_all(Record, (file for group in groups for file, _ in group))
     return [[row for found in group for row in _rows(snapshot, *found)] for group in groups]

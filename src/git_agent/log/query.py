@@ -1,4 +1,4 @@
-"""Choosing lines of the log."""
+"""Select and order the lines of the log."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -69,7 +69,7 @@ class Filter:
 
 
 def full_id(project: ProjectView, tip: str, typed: str) -> str:
-    """History also knows what the tip does not, such as a milestone that was dropped."""
+    """Complete a typed id. One that only history knows, such as a dropped milestone, counts."""
     from git_agent.records import lookup
 
     try:
@@ -83,7 +83,7 @@ def full_id(project: ProjectView, tip: str, typed: str) -> str:
 def lines(
     project: ProjectView, tips: Sequence[str], excluded: Sequence[str], wanted: Filter
 ) -> Iterator[LogLine]:
-    """Newest first, in the order of ancestry."""
+    """Yield the lines that match, newest first in the order of ancestry."""
     left = set(commit_ids(project.repo.git, tips, excluded)) if excluded else None
     for page in project.log_index.pages(tips):
         if left is None or page.oid in left:
@@ -110,7 +110,7 @@ def _is_an_approval(entry: Entry) -> bool:
 
 
 def _in_reading_order(page: Page, entries: list[Entry]) -> list[Entry]:
-    """The record that the subject names comes first, and each record's newest step."""
+    """Put the record that the commit's subject names first, and each one's newest step."""
     if len(entries) < 2:
         return entries
     named = page.subject.split()

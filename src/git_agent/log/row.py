@@ -1,4 +1,4 @@
-"""What a listing needs to know of one record."""
+"""The row of `list`. It is apart from `build_rows`, so that cached rows load no pydantic."""
 
 import json
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The log, for a terminal."""
+"""Print the log for a terminal."""
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby

@@ -1,4 +1,4 @@
-"""Assertions, each beside its latest evidence."""
+"""Pair each assertion with its latest evidence."""
 
 from typing import NamedTuple
 
@@ -9,6 +9,8 @@ from git_agent.records.snapshot import Snapshot
 
 
 class Check(NamedTuple):
+    """An assertion and its latest result, if it has been tried."""
+
     subject: str
     """The milestone's full id, or the mission's."""
     assertion: Assertion
@@ -16,7 +18,7 @@ class Check(NamedTuple):
 
     @property
     def status(self) -> str:
-        """A person's word is never shown as a pass."""
+        """Return untried, failed, passed or, for an assertion with no command, attested."""
         if self.result is None:
             return "untried"
         if not self.result.passed:
@@ -25,6 +27,7 @@ class Check(NamedTuple):
 
     @property
     def is_owed(self) -> bool:
+        """Tell whether the assertion is blocking and has not passed."""
         return self.assertion.blocking and self.status in ("untried", "failed")
 
     @property
@@ -41,6 +44,6 @@ def checks_of(snapshot: Snapshot, mission_id: str, milestone_id: str | None) -> 
 
 
 def checks_in_play(snapshot: Snapshot, mission: Mission) -> list[Check]:
-    """Those of the milestones that have begun and are not waived, then the mission's own."""
+    """Return the checks of each milestone that is begun and not waived, then the mission's."""
     begun = [one.id for one in mission.milestones if one.status not in ("planned", "waived")]
     return [check for id in (*begun, None) for check in checks_of(snapshot, mission.id, id)]

@@ -1,4 +1,4 @@
-"""Completing a mission, on evidence for the code as it is now."""
+"""Complete a mission, on evidence for the code as it is now."""
 
 from git_agent.errors import Refused
 from git_agent.missions import missions, validation
@@ -17,7 +17,10 @@ from git_agent.write.session import Session
 
 
 def complete(session: Session, id: str, runner: Runner, note: str = "") -> Outcome:
-    """Run what lacks evidence for the present code. A failure is recorded, and then refused."""
+    """Run the commands that lack evidence for the present code, and complete the mission.
+
+    If one fails, its evidence is committed and the step is refused.
+    """
     snapshot, _ = session.read()
     mission = lookup.find(snapshot, Mission, id)
     require_step(snapshot, mission.id, "completed")

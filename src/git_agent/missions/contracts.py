@@ -1,4 +1,4 @@
-"""Changing what a mission is judged by. Whatever lowers the bar goes through an approval."""
+"""Edit assertions and milestones. An edit that weakens a contract needs an approval."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -107,7 +107,7 @@ def edit_milestone(
 
 
 def drop_milestone(session: Session, typed: str, permission: Permission) -> Outcome:
-    """Its page stays, since a person may have written in it."""
+    """Remove a milestone. Its page stays, since a person may have written in it."""
     with session.change() as draft:
         mission, dropped = lookup.find_milestone(draft.before, typed)
         if len(mission.milestones) == 1:
@@ -172,6 +172,7 @@ def _commit(
     permission: Permission,
     changed_pins: Sequence[Weakening] = (),
 ) -> Outcome:
+    """Commit the edit. If it weakens the contract, use an approval or ask for one."""
     mission = draft.after.mission(about.partition("/")[0])
     assert mission is not None
     lowered = [*weakenings(draft.before, draft.after, mission), *changed_pins]

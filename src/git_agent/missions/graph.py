@@ -1,4 +1,4 @@
-"""A mission's milestones as a graph, and that graph drawn for a terminal."""
+"""Build the graph of a mission's milestones, and draw it for a terminal."""
 
 import heapq
 from collections import Counter, defaultdict
@@ -24,7 +24,7 @@ class MilestoneGraph(NamedTuple):
         return cls(mission.milestones, edges)
 
     def around(self, focus: Collection[str], size: int) -> "MilestoneGraph":
-        """At most `size` milestones: those in focus, then their neighbours, then the first."""
+        """Keep at most `size` milestones: those in focus, their neighbours, then the rest."""
         near = {id for edge in self.edges if edge[0] in focus or edge[1] in focus for id in edge}
         ranked = sorted(self.milestones, key=lambda one: (one.id not in focus, one.id not in near))
         kept = {milestone.id for milestone in ranked[:size]}
@@ -50,7 +50,7 @@ class GraphRow(NamedTuple):
 
 
 def rows(needs: Mapping[str, Sequence[str]], marks: Mapping[str, str]) -> list[GraphRow]:
-    """Each id below all that it needs. A graph too wide to read is drawn as a plain list."""
+    """Draw each id below all that it needs. A graph too wide to read becomes a plain list."""
     order = _in_order(needs)
     drawn = []
     for row in _draw(order, needs, marks):
@@ -61,7 +61,7 @@ def rows(needs: Mapping[str, Sequence[str]], marks: Mapping[str, str]) -> list[G
 
 
 def _in_order(needs: Mapping[str, Sequence[str]]) -> list[str]:
-    """As close to the plan's order as the dependencies allow. An illegal cycle comes last."""
+    """Sort by dependencies, and otherwise keep the plan's order. A cycle comes last."""
     position = {id: index for index, id in enumerate(needs)}
     unmet = {id: {one for one in own if one in needs} for id, own in needs.items()}
     dependents = defaultdict(list)
@@ -81,7 +81,7 @@ def _in_order(needs: Mapping[str, Sequence[str]]) -> list[str]:
 def _draw(
     order: list[str], needs: Mapping[str, Sequence[str]], marks: Mapping[str, str]
 ) -> Iterator[GraphRow]:
-    """A lane belongs to a milestone until the last one that needs it is drawn."""
+    """Yield the rows. A milestone keeps its lane until the last one that needs it is drawn."""
     wanted = Counter(one for own in needs.values() for one in own)
     lanes: list[str | None] = []
     for id in order:
@@ -92,7 +92,7 @@ def _draw(
         own = next((lane for lane in sources if not below[lane]), below.index(None))
         below[own] = id
         if sources:
-            yield GraphRow(_joining(above, below, {*sources, own}))
+            yield GraphRow(_join_lanes(above, below, {*sources, own}))
         cells = (marks[id] if one == id else "│" if one else " " for one in below)
         yield GraphRow(" ".join(cells).rstrip(), id)
         lanes = [one if one and wanted[one] else None for one in below]
@@ -100,7 +100,7 @@ def _draw(
             lanes.pop()
 
 
-def _joining(above: list[str | None], below: list[str | None], joined: set[int]) -> str:
+def _join_lanes(above: list[str | None], below: list[str | None], joined: set[int]) -> str:
     cells = []
     for lane, (up, down) in enumerate(zip(above, below, strict=True)):
         left, right = min(joined) < lane <= max(joined), min(joined) <= lane < max(joined)

@@ -1,4 +1,7 @@
-"""The steps of a milestone. Each changes only that milestone's lines, so branches merge."""
+"""Assign, start, block, fail and waive a milestone.
+
+Each step changes only that milestone's lines in mission.json, so that branches merge.
+"""
 
 from git_agent.decisions import approvals
 from git_agent.records import gate_subject, layout, lookup

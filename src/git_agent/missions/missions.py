@@ -1,4 +1,4 @@
-"""The steps of a mission."""
+"""Activate, block, resume, cancel and supersede a mission."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -73,7 +73,7 @@ def block(
 def _ask_to_go_on(
     draft: Draft, mission: Mission, reason: str | None, signer: Signer | None
 ) -> Decision:
-    """Whoever stops a mission may also let it go on, so the question is not always theirs."""
+    """Ask whether the mission may go on, in a way that lets the signer answer it later."""
     gate = resumption(mission.id)
     if signer:
         draft.actor = requester_for(signer, signer.name, gate)
@@ -124,6 +124,7 @@ def move(draft: Draft, id: str, status: str) -> Mission:
 
 
 def _abandon(draft: Draft, mission: Mission, verb: str, permission: Permission) -> Outcome:
+    """End a mission unfinished. One that is under way on the default branch needs an approval."""
     gate, trunk = gate_subject.ending(verb, mission.id), draft.authority.trunk
     published = trunk.mission(mission.id) if trunk else None
     is_committed = published is not None and published.status != "draft"

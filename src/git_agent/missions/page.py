@@ -1,4 +1,4 @@
-"""`show`, for a mission and for a milestone."""
+"""Write the `show` pages of a mission and of a milestone."""
 
 from collections.abc import Iterable, Iterator
 

@@ -1,4 +1,4 @@
-"""A whole mission, as a person writes it for `mission create --from`."""
+"""The schema of the plan that a person writes for `mission create --from`."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from git_agent.records.model import AssertionId, MilestoneId, MissionId, Model, 
 from git_agent.text import clip
 
 
-def _text_alone(model: type[Model], key: str) -> BeforeValidator:
+def _text_shorthand(model: type[Model], key: str) -> BeforeValidator:
     return BeforeValidator(
         lambda value: {key: value} if isinstance(value, str) else value,
         json_schema_input_type=model | str,
@@ -27,8 +27,8 @@ def _typed_id(prefix: str) -> BeforeValidator:
     )
 
 
-def _at(location: tuple[int | str, ...], error: ValueError) -> ValidationError:
-    """An error about the whole plan, placed where its line can be found."""
+def _error_at(location: tuple[int | str, ...], error: ValueError) -> ValidationError:
+    """Return a validation error at one place in the plan, so that its line can be reported."""
     return ValidationError.from_exception_data(
         "Plan", [{"type": "value_error", "loc": location, "input": None, "ctx": {"error": error}}]
     )
@@ -55,7 +55,7 @@ class PlannedAssertion(Model):
         return self
 
     def numbered(self, id: str) -> Assertion:
-        """Under its own id, if it has one."""
+        """Return the assertion, with `id` unless it has an id of its own."""
         return Assertion(
             id=self.id or id,
             text=self.text,
@@ -66,12 +66,12 @@ class PlannedAssertion(Model):
         )
 
 
-class _Judged(Model):
+class _WithAssertions(Model):
     title: Text
     description: str = ""
     owner: str | None = None
-    assertions: list[Annotated[PlannedAssertion, _text_alone(PlannedAssertion, "text")]] = Field(
-        default_factory=list
+    assertions: list[Annotated[PlannedAssertion, _text_shorthand(PlannedAssertion, "text")]] = (
+        Field(default_factory=list)
     )
 
     @model_validator(mode="after")
@@ -84,7 +84,7 @@ class _Judged(Model):
         return [one.numbered(f"VC-{n:03}") for n, one in enumerate(self.assertions, 1)]
 
 
-class PlannedMilestone(_Judged):
+class PlannedMilestone(_WithAssertions):
     id: Annotated[MilestoneId | None, _typed_id("MS")] = None
     depends_on: Annotated[list[str | int], _OneOrMore] = Field(default_factory=list)
     """Ids, titles, or positions counted from 1."""
@@ -94,10 +94,10 @@ class PlannedMilestone(_Judged):
         return Section(milestone_id=id, optional=self.optional, assertions=self.numbered_assertions)
 
 
-class Plan(_Judged):
+class Plan(_WithAssertions):
     id: Annotated[MissionId | None, _typed_id("M")] = None
-    milestones: list[Annotated[PlannedMilestone, _text_alone(PlannedMilestone, "title")]] = Field(
-        min_length=1, max_length=limits.MILESTONES
+    milestones: list[Annotated[PlannedMilestone, _text_shorthand(PlannedMilestone, "title")]] = (
+        Field(min_length=1, max_length=limits.MILESTONES)
     )
 
     @model_validator(mode="after")
@@ -110,7 +110,7 @@ class Plan(_Judged):
             try:
                 self.dependencies(milestone)
             except ValueError as error:
-                raise _at(("milestones", index, "depends_on"), error) from None
+                raise _error_at(("milestones", index, "depends_on"), error) from None
         return self
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Turning a plan into a mission's folder."""
+"""Create a mission's files from a plan, and add milestones to it."""
 
 from collections.abc import Iterable
 from typing import BinaryIO
@@ -66,7 +66,7 @@ def create(session: Session, plan: Plan) -> Outcome:
 def add_milestone(session: Session, mission_id: str, planned: PlannedMilestone) -> Outcome:
     with session.change() as draft:
         mission = lookup.find(draft.before, Mission, mission_id)
-        # A dropped milestone leaves its page, so its number and its approvals pass to no other.
+        # A dropped milestone leaves its page, so that its number is never reused.
         folder = draft.before.records.folder(f"{layout.mission_folder(mission.id)}/milestones")
         taken = [*mission.by_id, *(name.removesuffix(".md") for name in folder.entries)]
         own = planned.id or next_number("MS", taken)
@@ -94,7 +94,7 @@ def log_commands(
 
 
 def _begin_pages(draft: Draft, texts: dict[str, str]) -> None:
-    """A page that someone has committed already is theirs."""
+    """Write each page that does not exist yet. One that does may hold a person's text."""
     draft.write_all({path: text for path, text in texts.items() if not draft.after.file(path)})
 
 

@@ -1,4 +1,4 @@
-"""The code that evidence is about to be recorded for."""
+"""Identify the code that evidence is about to be recorded for."""
 
 from git_agent.git.default_branch import published_tip
 from git_agent.git.work_tree import snapshot_of_work_tree

@@ -1,4 +1,4 @@
-"""Where a mission stands, what is in its way, and what to do next."""
+"""Work out where a mission stands, what is in its way, and what to do next."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class Blocker(NamedTuple):
 
 @dataclass(frozen=True)
 class MissionProgress:
-    """Give it a legal snapshot, so that an illegal step shows no progress."""
+    """A mission's progress. Give it a legal snapshot, so that illegal steps do not count."""
 
     mission: Mission
     snapshot: Snapshot
@@ -45,7 +45,7 @@ class MissionProgress:
 
     @property
     def ready(self) -> list[Milestone]:
-        """Those that anyone could start, or take up again after a failure."""
+        """Return the milestones that anyone could start, or take up again after a failure."""
         mission = self.mission
         idle = (one for one in mission.milestones if one.status in ("planned", "failed"))
         free = [one for one in idle if not mission.unmet_dependencies(one)]
@@ -63,7 +63,7 @@ class MissionProgress:
 
     @cached_property
     def waivable(self) -> list[Milestone]:
-        """The unfinished ones whose waiver has been approved."""
+        """Return the unfinished milestones whose waiver has been approved."""
         snapshot, authority = self.snapshot, self.authority
         statuses = (ApprovalStatus(one, snapshot, authority, self.now) for one in waivers(snapshot))
         gates = [status.decision.gate for status in statuses if not status.why_not_proceed()]
@@ -72,7 +72,7 @@ class MissionProgress:
 
     @cached_property
     def stops(self) -> list[Blocker]:
-        """The noes that hold it up, on this branch or on the default branch."""
+        """Return the noes that hold the mission up, here or on the default branch."""
         if self.mission.is_over or not self.authority.policy.needs_signatures:
             return []
         unchanged = Change(self.snapshot, self.snapshot, self.authority)
@@ -101,7 +101,7 @@ class MissionProgress:
 
     @property
     def next_step(self) -> str | None:
-        """A command. None once the mission is over."""
+        """Return the command to run next, or None once the mission is over."""
         return None if self.mission.is_over else next(self._steps())
 
     def as_json(self) -> dict[str, object]:
@@ -119,7 +119,7 @@ class MissionProgress:
         }
 
     def step_in(self, milestone: Milestone) -> str:
-        """The command that takes one unfinished milestone further."""
+        """Return the command that takes one unfinished milestone further."""
         if milestone in self.waivable:
             return command("milestone", "waive", self.id_of(milestone))
         if milestone.status != "in_progress":
@@ -128,10 +128,12 @@ class MissionProgress:
         # A review comes last, once the rest has passed.
         owed = [check for check in owed if not check.assertion.reviewed] or owed
         in_words = (check for check in owed if not check.assertion.command)
-        return next(map(_mend, in_words), command("milestone", "pass", self.id_of(milestone)))
+        return next(
+            map(_command_to_satisfy, in_words), command("milestone", "pass", self.id_of(milestone))
+        )
 
     def _steps(self) -> Iterator[str]:
-        """Most pressing first."""
+        """Yield the commands that would help, the most pressing first."""
         mission = self.mission
         if mission.status == "draft":
             yield command("mission", "activate", mission.id)
@@ -141,12 +143,12 @@ class MissionProgress:
         if mission.status == "active":
             workable = [*self.having("in_progress"), *self.ready]
             yield from map(self.step_in, sorted(workable, key=self._distance_from_actor))
-        yield from map(self._way_past, self.waitpoints)
+        yield from map(self._command_to_clear, self.waitpoints)
         if mission.status == "blocked":
             yield command("mission", "resume", mission.id)
         yield from map(self.step_in, self.having("blocked"))
         for id in owing_evidence(self.snapshot, mission):
-            yield from map(_mend, self._owed(id))
+            yield from map(_command_to_satisfy, self._owed(id))
         yield command("mission", "complete", mission.id)
 
     def _distance_from_actor(self, milestone: Milestone) -> int:
@@ -161,7 +163,7 @@ class MissionProgress:
         cause = f"{decision.id} is {decision.status}: " if decision else ""
         return cause + waitpoint.reason
 
-    def _way_past(self, one: CurrentWaitpoint) -> str:
+    def _command_to_clear(self, one: CurrentWaitpoint) -> str:
         decision = self.snapshot.decision(one.waitpoint.decision_id)
         if one.status == "expired":
             return command("waitpoint", "expire", one.waitpoint.id)
@@ -173,10 +175,10 @@ class MissionProgress:
 
 
 def unfinished_missions(snapshot: Snapshot) -> list[Mission]:
-    """Oldest first."""
+    """Return the missions that are not over, oldest first."""
     missions = (one for one in snapshot.all(Mission) if not one.is_over)
     return sorted(missions, key=created)
 
 
-def _mend(check: Check) -> str:
+def _command_to_satisfy(check: Check) -> str:
     return lack_of_evidence(*check)[1] + ("  # for a reviewer" if check.assertion.reviewed else "")

@@ -1,4 +1,7 @@
-"""Repeating what workers reported. Nothing is written, so CI needs no identity or branch."""
+"""Run again the commands that were reported as passed, for `validate --check`.
+
+Nothing is written, so CI needs no identity or branch.
+"""
 
 from collections.abc import Iterator
 
@@ -17,7 +20,7 @@ Claim = tuple[str, Assertion]
 def repeat(
     project: ProjectView, subject: str | None, since: str | None, runner: Runner
 ) -> list[Attempt]:
-    """By the legal contract, so that an illegal change to a command hides nothing."""
+    """Run the commands of the legal contract, so that an illegal edit hides no failure."""
     repo, tip = project.repo, project.tip()
     snapshot = project.state(tip).legal
     statuses = ("active", "blocked", "completed") if since else ("active", "blocked")
@@ -46,14 +49,18 @@ def _affected(before: Snapshot, after: Snapshot) -> set[str]:
 
 
 def _named(snapshot: Snapshot, mission: Mission, milestone_id: str | None) -> Iterator[Claim]:
-    """What is asked for by name is run, whatever its state."""
+    """Yield the assertions of a mission or a milestone, whatever their results so far."""
     for section in [milestone_id] if milestone_id else owing_evidence(snapshot, mission):
         for assertion in snapshot.contract(mission.id).section(section).assertions:
             yield qualified(mission.id, section), assertion
 
 
 def _reported(snapshot: Snapshot, mission: Mission) -> Iterator[Claim]:
-    """A mission's own commands fail until its work is done, so they wait for a reported pass."""
+    """Yield the assertions that should pass by now.
+
+    A mission's own commands fail until its work is done, so they count only once a pass is
+    reported.
+    """
     evidence = snapshot.evidence(mission.id, None)
     for id, assertion in _named(snapshot, mission, None):
         if id != mission.id or ((latest := evidence.latest(assertion)) and latest.passed):

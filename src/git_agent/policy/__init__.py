@@ -1,1 +1,1 @@
-"""Changing and trying the policy, approvers' keys, and redaction."""
+"""Change and try the policy, find approvers' keys, and redact secrets."""

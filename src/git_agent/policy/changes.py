@@ -1,4 +1,4 @@
-"""Changing the policy: at once where that is allowed, and otherwise by asking."""
+"""Change the policy: at once where that is allowed, and otherwise by asking."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -31,6 +31,8 @@ from git_agent.write.sheet import Present
 
 @dataclass(frozen=True)
 class Amendment:
+    """One edit of the policy, with the words for its commit and its question."""
+
     verb: str
     question: str
     edit: Callable[[str], str]
@@ -41,17 +43,21 @@ class Amendment:
 def amend(
     session: Session, amendment: Amendment, key_file: Path | None, present: Present, id: str | None
 ) -> Outcome:
+    """Make the change if it is approved or needs no approval.
+
+    Otherwise ask for it, and with a key also sign it.
+    """
     subject = f"policy: {amendment.verb}"
     with session.change() as draft:
         _require_the_latest(draft)
         text = amendment.edit(draft.before.text(layout.POLICY) or "")
         gate = _gate(draft, text)
-        doubts = _likely_typing_errors(draft, text)
-        draft.notices += doubts
+        warnings = _likely_typing_errors(draft, text)
+        draft.notices += warnings
         if text == draft.before.text(layout.POLICY) or _needs_no_approval(draft, gate):
-            return _enact(draft, text, subject, amendment.question)
+            return _commit_policy(draft, text, subject, amendment.question)
         if approved := approvals.use_if_approved(draft, gate):
-            return _enact(draft, text, subject, amendment.question, approved.id)
+            return _commit_policy(draft, text, subject, amendment.question, approved.id)
         asked = requests.Request(amendment.question, "approval", gate, id=id)
         proposed = {layout.proposed_policy(sha256(text)): text}
         if key_file is None:
@@ -62,14 +68,15 @@ def amend(
     with session.change() as draft:
         if _gate(draft, text) != gate:
             raise TipMoved
-        draft.notices += doubts
+        draft.notices += warnings
         draft.write_all(proposed)
         if signed.enter(draft):
-            return _enact(draft, text, subject, amendment.question, signed.decision.id)
+            return _commit_policy(draft, text, subject, amendment.question, signed.decision.id)
         return _commit_request(draft, signed.decision)
 
 
 def apply(session: Session, id: str | None) -> Outcome:
+    """Make a policy change that has been approved."""
     with session.change() as draft:
         _require_the_latest(draft)
         decision = lookup.find(draft.before, Decision, id) if id else _the_approved_change(draft)
@@ -82,7 +89,9 @@ def apply(session: Session, id: str | None) -> Outcome:
         if why := approvals.status_in(draft, decision).why_not_proceed():
             raise Refused(f"the change cannot be made: {why}", command("show", decision.id))
         draft.mark_used(decision)
-        return _enact(draft, text, f"policy: apply {decision.id}", decision.prompt, decision.id)
+        return _commit_policy(
+            draft, text, f"policy: apply {decision.id}", decision.prompt, decision.id
+        )
 
 
 def parsed(content: bytes, name: str = layout.POLICY) -> Policy:
@@ -120,12 +129,12 @@ def _gate(draft: Draft, text: str) -> Gate:
 def _likely_typing_errors(draft: Draft, text: str) -> list[str]:
     known = draft.before.policy.protect if draft.before.policy else []
     added = [one for one in parsed(text.encode()).protect if one not in known]
-    doubts = []
+    warnings = []
     for one in reach(draft.repo, added, draft.tip) if added and draft.tip else ():
         ref, paths = one.protection.ref, one.protection.paths
-        doubts += [f"no ref here is called {ref} yet"] * (not one.refs and "*" not in ref)
-        doubts += [f"no file here matches {listed(paths)} yet"] * bool(paths and not one.files)
-    return doubts
+        warnings += [f"no ref here is called {ref} yet"] * (not one.refs and "*" not in ref)
+        warnings += [f"no file here matches {listed(paths)} yet"] * bool(paths and not one.files)
+    return warnings
 
 
 def _needs_no_approval(draft: Draft, gate: Gate) -> bool:
@@ -147,7 +156,7 @@ def _the_approved_change(draft: Draft) -> Decision:
 
 
 def _require_the_latest(draft: Draft) -> None:
-    """A change to an older policy could be signed, and would never merge."""
+    """Refuse to change an outdated policy: the change could be signed, but never merged."""
     if draft.before.policy_digest == draft.authority.policy_digest:
         return
     default = default_branch(draft.repo)
@@ -163,7 +172,9 @@ def _commit_request(draft: Draft, decision: Decision) -> Outcome:
     return requests.commit_question(draft, decision)
 
 
-def _enact(draft: Draft, text: str, subject: str, quote: str, about: str | None = None) -> Outcome:
+def _commit_policy(
+    draft: Draft, text: str, subject: str, quote: str, about: str | None = None
+) -> Outcome:
     if text == draft.before.text(layout.POLICY):
         return Outcome(None)
     draft.write_all({layout.POLICY: text})
@@ -178,7 +189,7 @@ def _enact(draft: Draft, text: str, subject: str, quote: str, about: str | None 
 
 @contextmanager
 def _taking_over_an_edit(draft: Draft, text: str) -> Iterator[None]:
-    """The proposed file may be the policy itself, edited in place. The commit then holds it."""
+    """Let the commit replace an uncommitted edit of the policy that has the same text."""
     file = draft.repo.require_work_tree() / layout.POLICY
     is_edited = draft.target.uncommitted([layout.POLICY]) and file.is_file()
     edit = file.read_bytes() if is_edited else None

@@ -1,4 +1,4 @@
-"""Edits to the text of a policy, which keep a person's comments and layout."""
+"""Edit the text of a policy, keeping a person's comments and layout."""
 
 import re
 from collections.abc import Sequence
@@ -13,7 +13,10 @@ _HEADER = re.compile(r"[ \t]*\[\[?[\w\"' ]+\]\]?[ \t]*(#.*)?\n?")
 
 
 def add_approver(text: str, name: str, key: str, actions: Sequence[str] = ()) -> str:
-    """Someone who is listed already gains the key and, if any are given, has just those actions."""
+    """List an approver.
+
+    One who is listed already gains the key, and their actions are replaced if any are given.
+    """
     document = _Document(text)
     if not (listed := document.tables("approver", name=name)):
         limits = {"actions": list(actions)} if actions else {}
@@ -30,7 +33,7 @@ def add_approver(text: str, name: str, key: str, actions: Sequence[str] = ()) ->
 
 
 def remove_approver(text: str, name: str, key: str | None = None) -> str:
-    """With a key, only that key goes."""
+    """Remove an approver or, if a key is given, only that key."""
     document = _Document(text)
     if not (listed := document.tables("approver", name=name)):
         raise Refused(f"the policy lists no approver {name}", _SHOW)
@@ -46,7 +49,7 @@ def remove_approver(text: str, name: str, key: str | None = None) -> str:
 
 
 def protect(text: str, ref: str, paths: Sequence[str], quorum: int) -> str:
-    """This only adds, so that it never lowers a bar. One ref may have several protections."""
+    """Add a protection. None is ever replaced, so this cannot weaken the policy."""
     document = _Document(text)
     fields: dict[str, Any] = {"ref": ref}
     fields |= {"paths": list(paths)} if paths else {}
@@ -126,5 +129,5 @@ class _Document:
 
 
 def _key(table: Any, name: str) -> str:
-    """As the file spells it."""
+    """Return a key as the file spells it, in whatever letter case."""
     return next((str(key) for key in table if key.lower().replace("-", "_") == name), name)

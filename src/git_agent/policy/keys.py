@@ -1,4 +1,4 @@
-"""The key that an approver enrols with."""
+"""Find or create the SSH key that an approver enrols with."""
 
 import os
 import re
@@ -46,7 +46,7 @@ def setting_notice(file: Path) -> str:
 
 
 def create(repo: Repository, name: str, file: Path) -> str:
-    """Makes the pair, has this clone sign with it, and returns the public half."""
+    """Make a key pair, have this clone sign with it, and return the public half."""
     for folder in filter(None, (repo.work_tree, repo.common_dir)):
         if file.resolve().is_relative_to(folder.resolve()):
             cause = f"{file} is inside this repository, where a private key must never be"

@@ -1,4 +1,4 @@
-"""The policy, what enforces it, and what a draft of it would do."""
+"""Print the policy, what enforces it, and what a draft of it would do."""
 
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING

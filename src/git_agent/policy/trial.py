@@ -1,4 +1,4 @@
-"""What a draft policy would make of some commits."""
+"""Judge a range of commits under a draft policy, for `policy try`."""
 
 import re
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ from git_agent.rules.governing_policy import GoverningPolicy
 
 @dataclass(frozen=True)
 class Coverage:
-    """What one protection covers here. Nothing at all is often a typing error."""
+    """The refs and files that one protection covers. None often means a typing error."""
 
     protection: Protection
     refs: list[str]
@@ -47,7 +47,7 @@ class _UnderDraft(Auditor):
 
 
 def trial(repo: Repository, draft: Policy, span: str, ref: str) -> Trial:
-    """As if the range were pushed to the ref in one go, with the draft in force."""
+    """Judge the range as one push to the ref, with the draft in force."""
     repo.require_history()
     tips, excluded = repo.range(span)
     base = repo.merge_base(tips[0], excluded[0]) if len(tips) == len(excluded) == 1 else None

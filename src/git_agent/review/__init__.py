@@ -1,1 +1,1 @@
-"""The push hook's verdict before a merge, in each forge's format, and `verify`."""
+"""Judge a merge before it happens and report to each forge, and `verify` history."""

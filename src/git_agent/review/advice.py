@@ -1,4 +1,4 @@
-"""What a reviewer should know about a change, though none of it stops the merge."""
+"""Find the warnings and notices of a review. None of them stops the merge."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -46,7 +46,7 @@ class Advisor:
     moves: Sequence[Move[Any]]
 
     def advice(self, approvals: Mapping[str, Sequence[str]]) -> Iterator[Finding]:
-        """`approvals` are the decisions that open the merge gate, with their paths."""
+        """Yield all advice. `approvals` maps each decision that opens the gate to its paths."""
         yield from self._aged_evidence()
         yield from self._proposals()
         yield from self._authorisations(approvals)
@@ -69,7 +69,7 @@ class Advisor:
         return sorted(self._after.all(Decision), key=lambda one: one.created_at)
 
     def _aged_evidence(self) -> Iterator[Finding]:
-        """Of what this change reports, or is the first to age. All older evidence has aged."""
+        """Warn of evidence for other code, if this change reports it or first outdates it."""
         for mission in self._after.all(Mission):
             is_over = mission.is_over
             for milestone_id in owing_evidence(self._after, mission):
@@ -100,7 +100,7 @@ class Advisor:
                 yield from self._proposal(path, decisions)
 
     def _proposal(self, path: str, decisions: list[Decision]) -> Iterator[Finding]:
-        """A file that is approved as it is now needs no warning about its earlier versions."""
+        """Warn of an edited or dismissed proposal, unless it is approved as it is now."""
         if any(self.merged.lapse(one) is None for one in decisions):
             return
         is_asked_again = any(one.status == "open" for one in decisions)

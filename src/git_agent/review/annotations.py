@@ -1,4 +1,4 @@
-"""Findings, placed on the lines of the change under review."""
+"""Place findings on the lines of the change under review."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -60,7 +60,7 @@ class Annotator:
         self._lines = Lines(self._head)
 
     def annotate(self, findings: Iterable[Finding]) -> list[Annotation]:
-        """Errors first, so that whatever a forge cuts off matters least."""
+        """Place each finding. Errors come first, since a forge may cut the list off."""
         seen: Counter[tuple[str, ...]] = Counter()
         annotations = []
         for one in sorted(findings, key=_order):
@@ -95,7 +95,7 @@ class Annotator:
         return changed or min((path for path, _ in self._head.tree.files()), default=None)
 
     def _in_record(self, finding: Finding) -> Span:
-        """The checker counted lines in the merge or in an earlier commit, and HEAD's may differ."""
+        """Find the line in HEAD. The checker counted lines in the merge or an older commit."""
         if finding.path == layout.POLICY and finding.rule.scope is Scope.MESSAGE:
             return _TOP
         problem = self._head.problem(finding.path)

@@ -17,7 +17,10 @@ _PROPERTY = str.maketrans(_IN_MESSAGE | {":": "%3A", ",": "%2C"})
 
 
 def github(review: Review) -> Iterator[str]:
-    """A step shows ten of each level and drops the rest unsaid, so the tenth counts them."""
+    """Yield GitHub's workflow commands.
+
+    A step shows ten of each level and silently drops the rest, so the tenth says how many are left.
+    """
     unshown: list[Annotation] = []
     for level in LEVELS:
         annotations = [one for one in review.annotations if one.level == level]
@@ -70,7 +73,7 @@ def rdjson(review: Review) -> list[str]:
 
 
 def _rdjson_diagnostic(annotation: Annotation) -> dict[str, object]:
-    """reviewdog posts the message as a comment, so it is Markdown."""
+    """Return one diagnostic. reviewdog posts the message as a comment, so it is Markdown."""
     lines = {"start": {"line": annotation.span.first}, "end": {"line": annotation.span.last}}
     return {
         "message": wording.markdown_message(annotation),

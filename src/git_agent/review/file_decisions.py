@@ -1,4 +1,4 @@
-"""Which decisions are about a file, and whether they still stand. For `why` and `review`."""
+"""Find the decisions about a file and whether they still stand, for `why` and `review`."""
 
 import posixpath
 import re
@@ -24,7 +24,7 @@ _NAMED_FILE = re.compile(
 
 
 class NamedPath(NamedTuple):
-    """What a gate names, read as a path."""
+    """A gate's resource, read as a path."""
 
     path: str
     """A file, a folder or a glob."""
@@ -40,7 +40,7 @@ class NamedPath(NamedTuple):
 
 
 class PathIndex:
-    """Paths by each folder above them, so that many decisions meet many files in linear time."""
+    """Paths indexed by each folder above them, so that matching decisions takes linear time."""
 
     def __init__(self, paths: Iterable[str]) -> None:
         self.all = list(paths)
@@ -66,7 +66,7 @@ class DecisionsAtCommit:
     authority: GoverningPolicy
 
     def lapse(self, decision: Decision) -> str | None:
-        """Why a decision does not stand. An imported verdict opens no gate, and still stands."""
+        """Return why a decision no longer stands, or None. An imported verdict still stands."""
         if successor := self.successor(decision):
             return f"{decision.id} is superseded by {successor.id}, which is {successor.status}"
         if decision.status == "revision_requested":
@@ -83,11 +83,14 @@ class DecisionsAtCommit:
         )
 
     def _is_merged(self, decision: Decision) -> bool:
-        """It spares a walk of history for each of the many approvals behind an old file."""
+        """Tell whether the default branch holds the decision's change set.
+
+        That spares a walk of history for each of the many approvals behind an old file.
+        """
         trunk = self.authority.trunk
         return bool(trunk and change_set_of(decision.gate, trunk))
 
     def successor(self, decision: Decision) -> Decision | None:
-        """The end of its chain of supersessions."""
+        """Return the latest decision in the chain that supersedes this one, if any."""
         _, *later = successors(self.snapshot, decision.id)
         return next(filter(None, map(self.snapshot.decision, reversed(later))), None)

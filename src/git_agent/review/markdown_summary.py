@@ -1,4 +1,4 @@
-"""A Markdown page that says what the change asks, decides and advances.
+"""Write a review as Markdown: what the change asks, decides and advances.
 
 Its lists and their lines are bounded, which keeps it under the 1 MiB of a step summary.
 """
@@ -158,7 +158,7 @@ _FILLS = {
 
 
 def flowchart(graph: MilestoneGraph, changed: Collection[str]) -> Iterator[str]:
-    """Nodes are numbered, since an id may hold a word or a sign that Mermaid reserves."""
+    """Yield a Mermaid flowchart. Nodes are numbered, since Mermaid may reserve an id."""
     nodes = {milestone.id: f"n{index}" for index, milestone in enumerate(graph.milestones)}
     yield "flowchart LR"
     for one in graph.milestones:
@@ -172,5 +172,5 @@ def flowchart(graph: MilestoneGraph, changed: Collection[str]) -> Iterator[str]:
 
 
 def _label(text: str) -> str:
-    """Any sign may be HTML, Markdown, a directive or an icon, so each becomes its entity."""
+    """Escape every sign, since Mermaid could read it as HTML, Markdown or a directive."""
     return re.sub(r"[^\w ,-]|_|(?<=direction) ", lambda found: f"#{ord(found[0])};", text)

@@ -1,4 +1,4 @@
-"""What `BASE..HEAD` asks for: which branch would move, from where, and under whose policy."""
+"""Resolve `BASE..HEAD` to a target branch, its tip, and the policy that governs it."""
 
 import re
 from dataclasses import dataclass
@@ -34,7 +34,10 @@ class MergeRequest:
 def merge_request(
     repo: Repository, revisions: str, into: str | None = None, default: str | None = None
 ) -> MergeRequest:
-    """A wrong guess here would pass a change that the server refuses, so doubt is an error."""
+    """Resolve the revisions, or refuse if they are ambiguous.
+
+    A wrong guess would pass a change that the server refuses.
+    """
     repo.require_history()
     branches = _Branches(repo)
     base_name, head_name = [*re.split(r"\.{2,3}", revisions, maxsplit=1), ""][:2]
@@ -59,7 +62,7 @@ def merge_request(
 
 
 class _Branches:
-    """The project's branches by name. The remote's tip counts, since that is what a push meets."""
+    """The project's branches by name. A remote tip wins, since a push is judged against it."""
 
     def __init__(self, repo: Repository) -> None:
         self.repo = repo
@@ -90,7 +93,10 @@ class _Branches:
         )
 
     def _is_doubtful(self, guess: DefaultBranch, base: str | None) -> bool:
-        """The only branch fetched need not be the default, nor an old `master` with no policy."""
+        """Tell whether a guessed default branch may be wrong.
+
+        The only branch fetched need not be the default, nor is an old `master` with no policy.
+        """
         guessed, target = map(self.repo.snapshot, (self.tips[guess.name], base))
         is_left_behind = target.is_initialized and not guessed.is_initialized
         return is_left_behind or guess.name not in ("main", "master")
@@ -106,7 +112,7 @@ class _Branches:
         return set(map(self._name, self.repo.refs(f"--contains={commit}", *self._spaces)))
 
     def holding_only(self, head: str, base: str) -> str | None:
-        """The one branch at `head` or, under a forge's merge commit, at its second parent."""
+        """Return the only branch at `head`, or at the second parent of a forge's merge."""
         is_merge = self.repo.find_commit(f"{head}^1") == base
         for commit in (head, self.repo.find_commit(f"{head}^2") if is_merge else None):
             if len(names := [name for name, tip in self.tips.items() if tip == commit]) == 1:
@@ -121,7 +127,7 @@ class _Branches:
 
 
 def _branch_of(branches: _Branches, base: str, default: str) -> str:
-    """For a bare commit id: the one default or protected branch that holds it."""
+    """Return the only default or protected branch that holds a commit given by its id."""
     authority = Auditor(branches.repo, branches.tip(default)).trunk_authority
     holding = branches.holding(base)
     governed = {
@@ -143,9 +149,10 @@ def _require_on(branches: _Branches, target: str, base: str) -> None:
 
 
 def _present_tip(repo: Repository, tip: str | None, base: str, head: str) -> str:
-    """A branch that has moved on from BASE may have new rules, or have revoked an approval.
+    """Return the branch's tip if it has moved on from BASE, and otherwise BASE.
 
-    A change that has landed already is judged as it was then.
+    The tip may have new rules, or have revoked an approval. A change that has landed already is
+    judged as it was then.
     """
     if tip and tip != base and repo.is_ancestor(base, tip) and not repo.is_ancestor(head, tip):
         return tip

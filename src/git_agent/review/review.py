@@ -1,4 +1,4 @@
-"""The push hook's verdict on a change that has not merged yet, and what the change does."""
+"""Judge a change as the push hook would judge its merge, and say what the change does."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -24,6 +24,8 @@ from git_agent.text import command
 
 
 class PendingApproval(NamedTuple):
+    """An open decision that the change brings or needs."""
+
     decision: Decision
     command: str
     """What an approver runs, in a clone of their own."""
@@ -38,7 +40,7 @@ class Review:
     annotations: Sequence[Annotation]
     approvals: Mapping[str, Sequence[str]]
     moves: Sequence[Move[Any]]
-    """The legal ones alone, so that a forged verdict is never told as a verdict."""
+    """Only the legal steps, so that a forged verdict is never reported as a verdict."""
     asks: Sequence[PendingApproval]
     missions: Sequence[Mission]
     policy_changes: Sequence[str]
@@ -90,7 +92,11 @@ def review(request: MergeRequest) -> Review:
         Annotator(repo, request.fork_point, request.head).annotate([*ruling.findings, *advice]),
         ruling.approvals,
         moved,
-        list(_asks(request, after, [*(m.id for m in moved), *(f.record for f in ruling.findings)])),
+        list(
+            _pending_approvals(
+                request, after, [*(m.id for m in moved), *(f.record for f in ruling.findings)]
+            )
+        ),
         [mission for id in mission_ids if (mission := after.mission(id))],
         list(_policy_changes(before.policy, after.policy)),
     )
@@ -102,11 +108,16 @@ def _ruling(request: MergeRequest) -> tuple[str | None, Ruling]:
     if merged is None:
         return None, Ruling(update, [_conflict(request, path) for path in conflicts])
     ruling = request.destination.judge(update)
-    return merged, replace(ruling, findings=[_told(f, request, merged) for f in ruling.findings])
+    return merged, replace(
+        ruling, findings=[_as_reported(f, request, merged) for f in ruling.findings]
+    )
 
 
-def _told(finding: Finding, request: MergeRequest, merged: str) -> Finding:
-    """A gate is about no one commit, and nobody can look up or mend the trial merge."""
+def _as_reported(finding: Finding, request: MergeRequest, merged: str) -> Finding:
+    """Drop a finding's commit if it is about a gate, or names the trial merge.
+
+    Nobody can look up or mend that commit.
+    """
     if finding.rule.scope is Scope.GATE:
         return replace(finding, commit=None)
     if finding.commit == merged != request.head:
@@ -124,7 +135,9 @@ def _conflict(request: MergeRequest, path: str) -> Finding:
     return Finding(MERGE_CONFLICT, path, cause, _after_merging(request, settle))
 
 
-def _asks(request: MergeRequest, after: Snapshot, ids: Sequence[str]) -> Iterator[PendingApproval]:
+def _pending_approvals(
+    request: MergeRequest, after: Snapshot, ids: Sequence[str]
+) -> Iterator[PendingApproval]:
     elsewhere = ["--branch", request.source, "--push"] if request.source else []
     for decision in filter(None, map(after.decision, dict.fromkeys(ids))):
         if decision.status == "open":

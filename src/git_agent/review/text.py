@@ -1,4 +1,7 @@
-"""For a terminal, or a job's log. Each line begins with our words, so none begins with `::`."""
+"""Write a review for a terminal or a job's log.
+
+Each line begins with our own words, so that users' text cannot start a `::` workflow command.
+"""
 
 from collections.abc import Iterable, Iterator
 

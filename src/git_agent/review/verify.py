@@ -1,4 +1,4 @@
-"""Judging history afresh, with no help from the cache."""
+"""Judge history afresh, without the cache."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

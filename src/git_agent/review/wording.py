@@ -1,4 +1,4 @@
-"""What every format says, and how users' text is kept inert in it."""
+"""Share the wording of every review format, and escape users' text in it."""
 
 import json
 import re
@@ -30,7 +30,7 @@ def tally(annotations: Sequence[Annotation]) -> str:
 
 
 def cause(annotation: Annotation) -> str:
-    """With what the place cannot show: the commit at fault, and the other changed lines."""
+    """Return the finding's cause, with the commit at fault and any other changed lines."""
     finding, others = annotation.finding, annotation.spans[1:]
     notes = [f"commit {finding.commit[:7]}"] if finding.commit else []
     if others:
@@ -57,7 +57,7 @@ def lines(span: Span) -> str:
 
 
 def prose(text: str) -> str:
-    """For the middle of a line of Markdown on a forge, where only a code span is left alone."""
+    """Escape text for a line of Markdown on a forge, which leaves only code spans alone."""
     return " ".join(
         markdown.code_span(word) if _MAGIC.search(word) else markdown.inline(word)
         for word in one_line(text).split(" ")
@@ -65,7 +65,7 @@ def prose(text: str) -> str:
 
 
 def for_a_log(line: str) -> str:
-    """GitHub's runner takes `##[` for a command anywhere in a line."""
+    """Escape `##[`, which GitHub's runner takes for a command anywhere in a line."""
     return line.replace("##[", "##\\[")
 
 
@@ -75,5 +75,5 @@ def as_json(document: object) -> list[str]:
 
 
 def json_path(annotation: Annotation) -> str:
-    """Strict parsers refuse the lone surrogates that stand for bytes outside UTF-8."""
+    """Return the path as valid Unicode, since strict parsers refuse lone surrogates."""
     return annotation.path.encode(errors="surrogateescape").decode(errors="replace")

@@ -1,4 +1,4 @@
-"""Filing decisions and finished missions under a conversation."""
+"""File decisions and finished missions under a conversation."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Recording a command in a run's journal, and in its mission's command log."""
+"""Record a command in a run's journal, and in its mission's command log."""
 
 import os
 import re
@@ -53,7 +53,7 @@ def _folders(files: Sequence[str]) -> set[Path]:
 
 
 def rehearse(session: Session, id: str | None, shown: str) -> str:
-    """Refuse now whatever would stop the commit afterwards. Returns the run's id."""
+    """Refuse, before the command runs, whatever would stop its commit. Return the run's id."""
     with session.change() as draft:
         require_no_secret(draft.before, [("the command line", shown)])
         run = _note(draft, id, shown, 0)

@@ -1,4 +1,4 @@
-"""The parts of a handoff that the repository already knows."""
+"""Gather the parts of a handoff that the repository already knows."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -53,9 +53,9 @@ class HandoffFacts:
         running = (_step(one) for one in milestones if one.status == "in_progress")
         return handoff.Progress(
             current_step=_step(current) if current else activity or "none",
-            completed_steps=_first(_step(one) for one in milestones if one.is_done),
-            in_progress="; ".join(_first(running)) or activity or "",
-            remaining_steps=_first(_step(one) for one in milestones if not one.is_done),
+            completed_steps=_capped(_step(one) for one in milestones if one.is_done),
+            in_progress="; ".join(_capped(running)) or activity or "",
+            remaining_steps=_capped(_step(one) for one in milestones if not one.is_done),
         )
 
     @property
@@ -66,7 +66,7 @@ class HandoffFacts:
         if mission_id and self.milestone_id:
             page = layout.milestone_page(mission_id, self.milestone_id)
         return Artifacts(
-            completed=_first(printable(change.path) for change in changes if change.after),
+            completed=_capped(printable(change.path) for change in changes if change.after),
             context_snapshot_ref=layout.mission(mission_id) if mission_id else "",
             markdown_ref=page,
             artifact_refs=[layout.run(run.id) for run in self._runs[-_MOST_ITEMS:]],
@@ -86,12 +86,12 @@ class HandoffFacts:
         needed = (check.assertion.command for check in self._checks if check.is_owed)
         return Verification(
             commands_run=commands,
-            commands_needed=_first(dict.fromkeys(filter(None, needed))),
-            known_failures=[*also_failing, *_first(failures)],
+            commands_needed=_capped(dict.fromkeys(filter(None, needed))),
+            known_failures=[*also_failing, *_capped(failures)],
         )
 
     def _commands(self) -> list[CommandRun]:
-        """The latest ones, each once, with the exit code of its last run."""
+        """Return the latest commands, each once, with the exit code of its last run."""
         events = (event for run in self._runs for event in run.events_of(COMMAND))
         results = (check.result for check in self._checks if check.result)
         seen = [(one.at, one.detail("command"), one.detail("exit_code")) for one in events]
@@ -125,7 +125,7 @@ class HandoffFacts:
 
     @cached_property
     def _runs(self) -> list[Run]:
-        """Anyone's on this milestone, and the actor's own that name no other."""
+        """Return anyone's runs on this milestone, and the actor's runs that name none."""
         runs = queries.runs_in(self.snapshot, self.mission_id)
         own = [run for run in runs if same_name(run.agent_id, self.actor)]
         if not (self.mission_id and self.milestone_id):
@@ -134,7 +134,7 @@ class HandoffFacts:
         return [run for run in runs if run.task_id == task or (not run.task_id and run in own)]
 
     def _base(self) -> str | None:
-        """Where the work began: where this branch left the default one, else at the first run."""
+        """Return where the work began: the fork from the default branch, or the first run."""
         trunk, head = default_branch(self.repo), self.repo.head_ref()
         if trunk and trunk.ref != head:
             return self.repo.merge_base(trunk.tip, "HEAD")
@@ -146,7 +146,7 @@ def _step(milestone: Milestone) -> str:
     return f"{milestone.id} {milestone.status}: {clip(milestone.title, 200)}"
 
 
-def _first(texts: Iterable[str]) -> list[str]:
+def _capped(texts: Iterable[str]) -> list[str]:
     every = list(texts)
     rest = [f"and {len(every) - _MOST_ITEMS} more"] if len(every) > _MOST_ITEMS else []
     return [*every[:_MOST_ITEMS], *rest]

@@ -1,4 +1,4 @@
-"""Leaving work to another agent, and taking it up."""
+"""Leave work to another agent, and take it up."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from git_agent.write.session import Session
 
 @dataclass(frozen=True)
 class HandoffOptions:
-    """What the repository cannot know."""
+    """The parts of a handoff that its sender supplies."""
 
     subject: str | None = None
     next_action: str = ""

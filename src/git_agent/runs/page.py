@@ -1,4 +1,4 @@
-"""`show`, for a run, a handoff and a conversation."""
+"""Write the `show` pages of a run, a handoff and a conversation."""
 
 from collections.abc import Iterable, Iterator
 

@@ -1,4 +1,4 @@
-"""Finding runs, handoffs and conversations by what they belong to."""
+"""Find runs, handoffs and conversations by what they belong to."""
 
 from git_agent.errors import BadUsage
 from git_agent.missions.progress import unfinished_missions
@@ -13,11 +13,11 @@ from git_agent.text import listed, same_name
 
 
 class SeveralMissions(BadUsage):
-    pass
+    """No mission was named, and more than one could be meant."""
 
 
 def runs_in(snapshot: Snapshot, mission_id: str | None) -> list[Run]:
-    """Oldest first."""
+    """Return a mission's runs, oldest first."""
     return sorted((run for run in snapshot.all(Run) if run.mission_id == mission_id), key=created)
 
 
@@ -27,7 +27,7 @@ def last_handoff(snapshot: Snapshot, mission_id: str | None) -> Handoff | None:
 
 
 def acceptance_of(snapshot: Snapshot, handoff_id: str) -> Run | None:
-    """A handoff never changes, so it is the run that takes it up that says so."""
+    """Return the run that accepted a handoff. A handoff never changes, so only the run says."""
     for run in sorted(snapshot.all(Run), key=created):
         if any(one.detail("handoff_id") == handoff_id for one in run.events_of(HANDOFF_ACCEPTED)):
             return run
@@ -40,7 +40,7 @@ def filed_under(snapshot: Snapshot, id: str) -> list[Conversation]:
 
 
 def subject_of(snapshot: Snapshot, typed: str | None, actor: str) -> tuple[str | None, str | None]:
-    """A mission's id and a milestone's: as typed or, where only one fits, the actor's own."""
+    """Return the mission and milestone ids that were typed, or else the actor's only ones."""
     if typed:
         mission, milestone_id = lookup.find_section(snapshot, typed)
         missions = [mission]
@@ -56,5 +56,6 @@ def subject_of(snapshot: Snapshot, typed: str | None, actor: str) -> tuple[str |
 
 
 def under_way(mission: Mission, owner: str | None) -> list[Milestone]:
+    """Return the owner's milestones that are begun and not done."""
     begun = (one for one in mission.milestones if one.status != "planned" and not one.is_done)
     return [one for one in begun if same_name(one.owner, owner)]

@@ -1,4 +1,7 @@
-"""The journal of a run. Only its own agent's commits change it, so no verdict conflicts with it."""
+"""Start, amend and finish a run, which is the journal of one agent's session.
+
+Only that agent's commits change the file, so it never conflicts with a verdict.
+"""
 
 import re
 from collections.abc import Iterator
@@ -33,12 +36,12 @@ class RunOptions:
 
 
 def start(session: Session, options: RunOptions) -> Outcome:
-    """A queued run's id in place of the subject starts that run."""
+    """Begin a run or, if the subject is the id of a queued run, start that one."""
     with session.change() as draft:
         if options.subject and options.subject.upper().startswith("R-"):
             run = lookup.find(draft.before, Run, options.subject)
             draft.require_step(run.id, "running")
-            run = amend(draft, run, status="running", **_whereabouts(draft))
+            run = amend(draft, run, status="running", **_agent_and_position(draft))
         else:
             run = begin(draft, options, *_subject(draft, options.subject))
         return draft.commit(f"run: start {run.id}", run.headline, about=run.id)
@@ -60,7 +63,7 @@ def begin(
             "activity": shorten_paths(draft.repo, options.activity) or None,
             "started_at": draft.now,
             "updated_at": draft.now,
-            **_whereabouts(draft),
+            **_agent_and_position(draft),
         }
     ).spelled_out()
     draft.put(run)
@@ -79,7 +82,7 @@ def finish(session: Session, id: str | None, status: str, note: str, next_action
 
 
 def find(draft: Draft, id: str | None) -> Run:
-    """With no id, the actor's own."""
+    """Return the run with this id or, with none, the actor's current run."""
     run = lookup.find(draft.before, Run, id) if id else current(draft)
     if run is None:
         hints = command("run", "start"), command("list", "runs", "--status", "running")
@@ -88,13 +91,14 @@ def find(draft: Draft, id: str | None) -> Run:
 
 
 def current(draft: Draft) -> Run | None:
+    """Return the actor's latest running run, preferring one on this branch."""
     running = (run for run in draft.before.all(Run) if run.status == "running")
     own, branch = [run for run in running if same_name(run.agent_id, draft.actor)], _branch(draft)
     return max(own, key=lambda run: (run.branch == branch, instant(run.started_at)), default=None)
 
 
 def amend(draft: Draft, run: Run, *events: Event, **changes: object) -> Run:
-    """Every change first takes in the decisions that have affected the run since the last."""
+    """Change a run, and first add an event for each decision that has affected it since."""
     known = {event.canonical() for event in run.events_of(DECISION_MOVED)}
     moves = sorted(_decision_events(draft, run), key=lambda event: instant(event.at))
     news = [event for event in moves if event.canonical() not in known]
@@ -125,7 +129,10 @@ def _decision_events(draft: Draft, run: Run) -> Iterator[Event]:
 
 
 def _moved_during(draft: Draft, run: Run) -> list[Decision]:
-    """By commits, since a verdict may be older than the merge that brings it. Else by the clock."""
+    """Return the decisions that changed since the run began.
+
+    Commits are compared where possible, since a verdict may be older than the merge that brings it.
+    """
     if base := run.base_commit and draft.repo.find_commit(run.base_commit):
         paths = draft.repo.snapshot(base).changed_paths(draft.before)
         return draft.before.load_all(Decision, filter(is_a_decision, paths))
@@ -133,7 +140,7 @@ def _moved_during(draft: Draft, run: Run) -> list[Decision]:
     return [one for one in draft.before.all(Decision) if instant(one.updated_at) >= began]
 
 
-def _whereabouts(draft: Draft) -> dict[str, object]:
+def _agent_and_position(draft: Draft) -> dict[str, object]:
     return {"agent_id": draft.actor, "branch": _branch(draft), "base_commit": draft.tip}
 
 

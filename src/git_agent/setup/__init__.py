@@ -1,1 +1,1 @@
-"""Setting a project, its hooks, its CI and its agents' clients up."""
+"""Set up a project, its hooks, its CI and its agents' clients."""

@@ -1,4 +1,4 @@
-"""The commit that starts a project."""
+"""Make the commit that starts a project."""
 
 import secrets
 from collections.abc import Callable, Sequence
@@ -46,11 +46,11 @@ def initialize(
     approver: FirstApprover | None = None,
     pipeline: Pipeline | None = None,
 ) -> Outcome:
-    """A project that is set up already can still gain a first approver, or a pipeline."""
+    """Commit the first policy. A project that has one may gain an approver or a pipeline."""
     if session.repo.snapshot(session.target.tip()).is_initialized:
         with session.change() as draft:
             draft.notices.append("this project is set up already")
-            _equip(draft, approver, pipeline)
+            _add_extras(draft, approver, pipeline)
             return draft.commit("agent: extend the set-up")
     with session.target.locked():
         draft = first_draft(session, blank_policy())
@@ -60,12 +60,12 @@ def initialize(
         except Refused as refusal:
             raise Refused(refusal.cause, *take_in, *refusal.hints) from None
         draft.notices += [f"{layout.ROOT} holds older records; take them in: {c}" for c in take_in]
-        _equip(draft, approver, pipeline)
+        _add_extras(draft, approver, pipeline)
         return draft.commit("agent: start keeping decisions and missions")
 
 
 def first_draft(session: Session, policy: str) -> Draft:
-    """For a caller that holds the lock."""
+    """Return the draft of a project's first commit. The caller holds the lock."""
     repo, tip = session.repo, session.target.tip()
     _refuse_a_second_start(session, tip)
     before = repo.snapshot(tip)
@@ -78,7 +78,7 @@ def first_draft(session: Session, policy: str) -> Draft:
     return draft
 
 
-def _equip(draft: Draft, approver: FirstApprover | None, pipeline: Pipeline | None) -> None:
+def _add_extras(draft: Draft, approver: FirstApprover | None, pipeline: Pipeline | None) -> None:
     if approver:
         _enrol(draft, approver)
     elif not draft.authority.policy.needs_signatures:
@@ -104,7 +104,7 @@ def _has_records(repo: Repository) -> bool:
 
 
 def _refuse_a_second_start(session: Session, tip: str | None) -> None:
-    """A new policy would have a new project id, and no signature so far would count under it."""
+    """Refuse a new policy where there was one. Its new project id would void every signature."""
     repo = session.repo
     if tip and origin.policy_commits(repo, [tip]):
         raise Refused(f"{layout.POLICY} was here, and has been deleted", "git agent repair")

@@ -1,4 +1,4 @@
-"""The CI pipelines that make `review` a forge's push hook."""
+"""Write the CI pipelines that run `review` on a forge, in place of a push hook."""
 
 import json
 import re
@@ -24,7 +24,7 @@ class _Forge(NamedTuple):
     templates: dict[str, str]
     source_variable: str
     settings: tuple[str, ...]
-    """What makes the check binding, which no commit can set."""
+    """The forge settings that make the check binding. No commit can set them."""
 
 
 FORGES = {

@@ -1,4 +1,7 @@
-"""Reviewed assertions that are all that their milestone still lacks, on any branch."""
+"""Find the reviews that a milestone waits for, on any branch.
+
+A reviewed assertion is listed once it is all that its milestone still lacks.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -77,7 +80,7 @@ def attestations(
                     given.add(key)
                 elif is_due and check.assertion.blocking:
                     since = getattr(part, "started_at", None) or mission.created_at
-                    excuse = _excuse(policy, part.owner, person)
+                    excuse = _why_not_for(policy, part.owner, person)
                     first = wanted.setdefault(
                         key, WantedAttestation(check, part.owner, since, [], excuse)
                     )
@@ -88,7 +91,7 @@ def attestations(
 def _versions(
     trunk: Snapshot, offshoots: Sequence[Offshoot]
 ) -> Iterator[tuple[Mission, Snapshot, list[Tip]]]:
-    """Each distinct version of each mission that has a reviewed assertion."""
+    """Yield each distinct version of each mission that has a reviewed assertion."""
     latest_first = sorted(offshoots, key=lambda one: -one.commit.time)
     for id in _reviewed_missions(trunk, offshoots):
         folder = f"{layout.mission_folder(id)}/"
@@ -117,7 +120,7 @@ def _has_reviewed(contract: Contract) -> bool:
 
 
 def _is_under_way(mission: Mission, milestone_id: str | None) -> bool:
-    """The mission's own assertions come last."""
+    """Tell whether a milestone is in progress. A mission's own turn comes once all are done."""
     if mission.status not in ("active", "blocked"):
         return False
     if milestone_id is None:
@@ -133,7 +136,7 @@ def _is_over(trunk: Snapshot, mission_id: str, milestone_id: str | None) -> bool
     return mission.is_over or bool(milestone and milestone.is_done)
 
 
-def _excuse(policy: Policy, owner: str | None, person: str | None) -> str | None:
+def _why_not_for(policy: Policy, owner: str | None, person: str | None) -> str | None:
     if not policy.needs_signatures:
         return "it is your own work" if same_name(person, owner) else None
     return None if policy.named(person or "") else f"{person or 'an unnamed actor'} is no approver"

@@ -1,4 +1,4 @@
-"""All that a new agent needs, cut to a size that fits any prompt."""
+"""Cut a briefing to a size that fits any prompt, and print it."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,7 +9,7 @@ from git_agent import style
 from git_agent.text import clip, command, one_line
 
 _BUDGET = 7_500
-"""The promise is 8,000 characters, and text adds a line to each section that is cut."""
+"""Below the documented 8,000 characters, since the text adds a line to each cut section."""
 _ITEM_LENGTH = 300
 
 
@@ -50,7 +50,10 @@ class Briefing:
         }
 
     def filled_from(self, sources: Mapping[str, Iterable[BriefingItem]]) -> "Briefing":
-        """Sections take turns, so a long one crowds out no other. JSON is the longer form."""
+        """Add items until the JSON form, which is the longer one, reaches the budget.
+
+        Sections take turns, so that a long one crowds out no other.
+        """
         sections: dict[str, list[BriefingItem]] = {name: [] for name in sources}
         briefing = replace(self, sections=sections)
         pending: dict[str, Iterator[BriefingItem]] = {

@@ -1,4 +1,4 @@
-"""The questions that wait for a person, wherever they were asked."""
+"""Find the questions that wait for a person, on any branch."""
 
 import shlex
 from collections import defaultdict
@@ -84,6 +84,8 @@ _Identity = tuple[str, str]
 
 @dataclass
 class _DecisionVersion:
+    """One version of a decision's file, and the branches that hold it."""
+
     decision: Decision
     holders: list[Offshoot] = field(default_factory=list)
 
@@ -93,7 +95,7 @@ class _DecisionVersion:
 
 
 class Inbox:
-    """Each branch is read as its difference from the default one, and each blob only once."""
+    """Reads each branch as its difference from the default one, and each blob only once."""
 
     def __init__(self, project: Project, now: datetime) -> None:
         repo, branch = project.repo, default_branch(project.repo)
@@ -107,7 +109,7 @@ class Inbox:
         self._state.actual.waiting  # noqa: B018 (each branch's are then worked out from these)
 
     def items(self, person: str | None) -> list[InboxItem | WantedAttestation]:
-        """Oldest first."""
+        """Return the open questions and wanted reviews, oldest first."""
         found = (self._item(versions, person) for versions in self._versions().values())
         waiting: list[InboxItem | WantedAttestation] = [item for item in found if item]
         waiting += attestations(
@@ -150,14 +152,16 @@ class Inbox:
         places.sort(key=lambda at: (_name(at[0]) != _name(first), _KINDS.index(at[0].kind)))
         # The local and the remote copy of that branch may each hold votes that the other lacks.
         standings = [
-            Standing(latest.decision, self._around(latest.decision, one), self.authority, self._now)
+            Standing(
+                latest.decision, self._snapshot_for(latest.decision, one), self.authority, self._now
+            )
             for tip, one in places
             if _name(tip) == _name(first)
         ]
         standing = max(standings, key=lambda one: one.approvals)
         standing = replace(standing, stale=self._staleness(standing, places[0][0]))
         blocks = current_waitpoints(standing.snapshot.waiting_on(latest.decision.id), self._now)
-        excuse = next(filter(None, (_excuse(one.tally, person) for one in standings)), None)
+        excuse = next(filter(None, (_why_not_for(one.tally, person) for one in standings)), None)
         return InboxItem(OpenQuestion(standing, blocks), [tip for tip, _ in places], excuse)
 
     def _staleness(self, standing: Standing, tip: Tip) -> Stale | None:
@@ -188,23 +192,26 @@ class Inbox:
         return not any(self._settles(one, version) for one in later)
 
     def _settles(self, later: _DecisionVersion, version: _DecisionVersion) -> bool:
-        """A verdict settles it anywhere, if it is real. Any other step does on its own branch."""
+        """Tell whether a later version ends the wait.
+
+        A valid verdict does so on any branch, and any other step only on its own.
+        """
         decision, policy = later.decision, self.authority.policy
         if not decision.has_verdict:
             return bool(later.branches & version.branches) or not version.branches
         if not policy.needs_signatures:
             return not same_name(decision.resolved_by, decision.requested_by)
-        tally = Tally(decision, self._around(decision, later.holders[0]), policy)
+        tally = Tally(decision, self._snapshot_for(decision, later.holders[0]), policy)
         is_revision = VERDICT_OF[decision.status] == "revise"
         return bool(tally.counted("revise") if is_revision else tally.deciding_vote())
 
     def _preference(self, tip: Tip, offshoot: Offshoot) -> tuple[bool, bool, int]:
-        """Of several branches, the one that has gone on least is likely the one that waits."""
+        """Rank the branches that hold a question. The least recently moved is likely waiting."""
         is_trunk = tip.branch is not None and tip.branch == self._trunk_name
         return not is_trunk, tip.branch is None, offshoot.commit.time
 
-    def _around(self, decision: Decision, offshoot: Offshoot) -> Snapshot:
-        """A branch, as far as one decision's votes, quorum and waitpoints go."""
+    def _snapshot_for(self, decision: Decision, offshoot: Offshoot) -> Snapshot:
+        """Return the default branch with another branch's votes and waitpoints laid over it."""
         folders = (f"{layout.verdicts(decision.id)}/", *_SHARED_FOLDERS)
         files = {path: file for path, file in offshoot.changed.items() if path.startswith(folders)}
         return self._state.actual.with_files(files) if files else self._state.actual
@@ -214,7 +221,8 @@ def _name(tip: Tip) -> str:
     return tip.branch or tip.label
 
 
-def _excuse(tally: Tally, person: str | None) -> str | None:
+def _why_not_for(tally: Tally, person: str | None) -> str | None:
+    """Return why this person may not or need not answer, or None if they should."""
     decision, policy = tally.decision, tally.policy
     if tally.deciding_vote():
         return "its votes settle it, and git agent resolve closes it"

@@ -1,4 +1,4 @@
-"""The decisions and milestones behind a file or a line."""
+"""Find the decisions and milestones behind a file or a line."""
 
 import re
 from collections.abc import Sequence
@@ -28,6 +28,8 @@ _MISSIONS = f"{layout.ROOT}/missions"
 
 
 class Work(NamedTuple):
+    """A milestone, and the commits that changed the file while it was under way."""
+
     mission: Mission
     milestone: Milestone
     commits: list[str]
@@ -72,7 +74,7 @@ def work_behind(repo: Repository, now: Snapshot, commits: Sequence[Commit]) -> l
 
 
 def _under_way(before: Snapshot, after: Snapshot) -> list[tuple[str, str]]:
-    """The milestones that a commit works through, as a squash does, or else those in progress."""
+    """Return the milestones that a squash works through, or else those in progress."""
     worked, in_progress = [], []
     for mission in after.all(Mission):
         earlier = before.mission(mission.id)
@@ -91,6 +93,8 @@ _NO_BLOB = "0" * 40
 
 
 class Reason(NamedTuple):
+    """A decision, how it is linked to the file, and whether it still stands."""
+
     decision: Decision
     link: str
     """`proposal`, `resource`, `merge`, `mention` or `commit`."""
@@ -159,6 +163,8 @@ def why(project: ProjectView, path: str, line: int | None, revision: str | None 
 
 @dataclass(frozen=True)
 class _Links:
+    """Works out how a decision is linked to one file or line."""
+
     repo: Repository
     decisions: DecisionsAtCommit
     path: str
@@ -186,7 +192,7 @@ class _Links:
 
     @cached_property
     def _since(self) -> set[str]:
-        """The line's commit, and all that descend from it."""
+        """Return the line's commit, and all that descend from it."""
         oid = self.commits[0].oid
         return {oid, *commit_ids(self.repo.git, [self.decisions.tip], [oid], "--ancestry-path")}
 
@@ -212,7 +218,7 @@ class _Links:
         return []
 
     def _is_mentioned_in(self, document: str) -> bool:
-        """A bare word such as `test` is too common to be taken for a path."""
+        """Tell whether a document names the path. A bare word such as `test` does not count."""
         file = self.decisions.snapshot.tree.file(document)
         if not file or not file.is_regular or not re.search("[./]", self.path):
             return False
