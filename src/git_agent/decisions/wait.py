@@ -1,4 +1,4 @@
-"""Blocking until a verdict arrives."""
+"""Block until a verdict arrives."""
 
 import math
 import time
@@ -34,7 +34,7 @@ class WaitOptions:
 
 
 def wait(repo: Repository, typed: str, options: WaitOptions) -> WaitResult:
-    """Looks and fetches grow rarer as the wait grows longer."""
+    """Poll until the wait ends. Polls and fetches grow rarer as the wait grows longer."""
     began = time.monotonic()
     deadline = math.inf if options.seconds is None else began + options.seconds
     fetcher = _Fetcher(repo, _remotes(repo) if options.fetch else [], options.on_trouble)
@@ -61,7 +61,10 @@ class _Fetcher:
     troubled: set[str] = field(default_factory=set)
 
     def fetch(self, deadline: float) -> None:
-        """A failure is told once, and the wait goes on: a network may be down for a while."""
+        """Fetch each remote.
+
+        Report a failure once and go on, since a network may be down for a while.
+        """
         for remote in self.remotes:
             left = max(deadline - time.monotonic(), _TRANSFER_SECONDS[0])
             try:

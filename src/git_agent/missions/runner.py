@@ -1,4 +1,4 @@
-"""Running a contract's commands, with someone watching."""
+"""Run a contract's commands, and report each start and end."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ DEFAULT_SECONDS = 600
 
 
 class Attempt(NamedTuple):
+    """The outcome of running one assertion's command."""
+
     subject: str
     """The mission or milestone that the assertion belongs to."""
     assertion: Assertion

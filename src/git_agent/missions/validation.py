@@ -1,4 +1,4 @@
-"""Trying a contract's assertions, and keeping the evidence."""
+"""Run or attest a contract's assertions, record the evidence, and pass a milestone."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -42,6 +42,7 @@ class Validation:
 
 
 def validate(session: Session, subject: str, runner: Runner) -> Validation:
+    """Run every command of a mission or a milestone, and commit the results."""
     snapshot, authority = session.read()
     mission, milestone_id = lookup.find_section(snapshot, subject)
     id = qualified(mission.id, milestone_id)
@@ -61,7 +62,10 @@ def validate(session: Session, subject: str, runner: Runner) -> Validation:
 
 
 def pass_milestone(session: Session, typed: str, runner: Runner, note: str = "") -> Outcome:
-    """Run what lacks evidence for the present code. A failure is recorded, and then refused."""
+    """Run the commands that lack evidence for the present code, and pass the milestone.
+
+    If one fails, its evidence is committed and the step is refused.
+    """
     snapshot, authority = session.read()
     mission, milestone = lookup.find_milestone(snapshot, typed)
     id = qualified(mission.id, milestone.id)
@@ -104,6 +108,7 @@ def attest(
     key_file: Path | None = None,
     present: Present | None = None,
 ) -> Outcome:
+    """Commit a person's word for an assertion that has no command. A review is signed."""
     snapshot, authority = session.read()
     mission, milestone_id = ids.find_section(session.repo, snapshot, subject)
     id = qualified(mission.id, milestone_id)
@@ -137,6 +142,7 @@ def attest(
 
 
 def record(draft: Draft, mission_id: str, milestone_id: str | None, results: list[Result]) -> None:
+    """Add results to the draft's evidence file and command log."""
     if results:
         draft.put(draft.after.evidence(mission_id, milestone_id).with_results(results))
     entries = [command_log.entry(r.at, r.by, r.outcome, r.command) for r in results if r.command]
@@ -161,10 +167,8 @@ def _require_current_reviews(session: Session, mission: Mission, milestone_id: s
     reviewed = [assertion for assertion in section.blocking if assertion.reviewed]
     if not (reviewed and authority.policy.needs_signatures):
         return
-    id, code = (
-        qualified(mission.id, milestone_id),
-        present_code(session, authority.policy, untracked=False),
-    )
+    id = qualified(mission.id, milestone_id)
+    code = present_code(session, authority.policy, untracked=False)
     for assertion in reviewed:
         review = snapshot.evidence(mission.id, milestone_id).latest(assertion)
         if review and not review.is_for(code):

@@ -1,4 +1,4 @@
-"""Removing a secret from the records, with an approver's signature."""
+"""Remove a secret from the records, with an approver's signature."""
 
 import sys
 from getpass import getpass
@@ -48,9 +48,8 @@ def redact(
 
     gate, size = gate_subject.redaction(redaction.digest), counted(len(redaction.paths), "file")
     with session.change() as draft:
-        asking = draft.before.decisions_about(gate)
-        if any(not approvals.status_in(draft, one).why_not() for one in asking):
-            return _commit(draft, redaction, approvals.spend(draft, gate).id, notices)
+        if approved := approvals.use_if_approved(draft, gate):
+            return _commit(draft, redaction, approved.id, notices)
     signer = Signer.find(session, authority.policy, key_file)
     if signer is None:
         again = command("redact", "--sign-with", "KEY")
@@ -58,16 +57,16 @@ def redact(
         raise Refused(cause, f"an approver runs: {again}", _ROTATE)
     asked = requests.Request(f"Redact a secret from {size}?", "risk", gate)
     files = {layout.path_of(redaction): codec.dump(redaction).decode()}
-    endorsement = ask_and_sign(session, asked, signer.key_file, present, files)
+    signed = ask_and_sign(session, asked, signer.key_file, present, files)
     with session.change() as draft:
         draft.put(redaction)
-        if endorsement.enter(draft):
-            return _commit(draft, redaction, endorsement.decision.id, notices)
+        if signed.enter(draft):
+            return _commit(draft, redaction, signed.decision.id, notices)
         draft.notices += [
             "nothing is redacted yet: another approver runs the same command",
             _ROTATE,
         ]
-        return requests.commit_question(draft, endorsement.decision)
+        return requests.commit_question(draft, signed.decision)
 
 
 def _require_valid_records(snapshot: Snapshot, redaction: Redaction) -> None:

@@ -1,4 +1,4 @@
-"""The whole project at a glance."""
+"""Show the whole project at a glance."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
