@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shlex
 import signal
 import subprocess
 
@@ -38,6 +39,14 @@ def kill(repo, point, victims, *args):
         fcntl.flock(lock, fcntl.LOCK_EX)  # Whatever survived has finished.
 
 
+def remove_locks_as_told(repo):
+    locks = list((repo.path / ".git").rglob("*.lock"))
+    refusal = repo.agent("decision", "reject", "D-1", code=3).err
+    assert locks and shlex.join(["rm", *sorted(map(str, locks))]) in refusal
+    for lock in locks:
+        lock.unlink()  # Fails if the write has removed it.
+
+
 def states(repo):
     return repo.state_of("D-1"), repo.json("list", "waitpoints")[0]["status"]
 
@@ -68,6 +77,8 @@ def test_with_every_process_killed_the_next_write_takes_back_the_half_made_one(b
     kill(busy, point, "all")
 
     assert states(busy) == ("open", "pending")
+    if point.startswith("inside"):
+        remove_locks_as_told(busy)
     busy.agent("decision", "reject", "D-1")
     assert busy.status() == USERS_WORK
     assert busy.git("show", ":README.md").out == "Staged.\n"
@@ -77,6 +88,7 @@ def test_a_half_made_record_is_removed(busy):
     request = ("decision", "request", "Why?", "--action", "lifestyle", "--resource", "r", "--wait")
     kill(busy, "inside read-tree", "all", *request)
 
+    remove_locks_as_told(busy)
     busy.agent("decision", "reject", "D-1")
     assert busy.status() == USERS_WORK
 

@@ -128,3 +128,17 @@ def test_a_quorum_of_two_takes_two_runs_and_an_id_cannot_be_redacted(guarded):
     redact(guarded, "--sign-with", guarded.bo.private)
     assert files_with(guarded, "plum") == []
     guarded.push("main")
+
+
+def test_the_log_and_the_report_hide_a_redacted_secret_that_old_commits_hold(guarded, tmp_path):
+    guarded.ask("D-1", prompt=f"Log in with {SECRET}?")
+    guarded.ask("D-cut", prompt=f"{'word ' * 38}{SECRET} and more")
+    guarded.edit(layout.decision("D-1"), prompt=f"Sign in with {SECRET}?")
+    guarded.git("commit", "--all", "-m", f"docs: ask about {SECRET}")
+    assert "plum" in guarded.agent("log").out
+
+    redact(guarded, "--sign-with", guarded.ana.private)
+    log = guarded.agent("log").out
+    assert "plum" not in log and "Log in with [redacted]?" in log
+    guarded.agent("report", "--output", tmp_path / "report.html")
+    assert "plum" not in (tmp_path / "report.html").read_text()

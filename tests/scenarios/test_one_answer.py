@@ -6,7 +6,7 @@ from git_agent.git.process import Git
 from git_agent.git.repository import Repository
 from git_agent.history.objection_facts import Facts
 from git_agent.history.objections import Objections
-from git_agent.history.project import Project
+from git_agent.history.project import ProjectView
 from support.tools import call_tool
 
 pytest_plugins = ["support.guarded"]
@@ -78,7 +78,7 @@ def test_a_new_vote_spares_other_answers_and_an_expiry_follows_the_clock(guarded
 
     def in_days(days):
         now = datetime.now(UTC) + timedelta(days=days)
-        found = Objections(Project(opened(guarded)), guarded.rev(), now).to(["D-1", "D-2"])
+        found = Objections(ProjectView(opened(guarded)), guarded.rev(), now).to(["D-1", "D-2"])
         return [[one.kind for one in objections] for objections in found.values()]
 
     assert (in_days(0), in_days(2)) == ([[], ["revoked"]], [["expired"], ["revoked"]])

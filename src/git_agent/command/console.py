@@ -14,7 +14,7 @@ from git_agent.text import counted
 
 if TYPE_CHECKING:
     from git_agent.git.repository import Repository
-    from git_agent.history.project import Project
+    from git_agent.history.project import ProjectView
     from git_agent.history.state import State
     from git_agent.rules.finding import Finding
     from git_agent.write.session import Session
@@ -37,12 +37,12 @@ class Console(ABC):
             self._repo = self._open_repository()
         return self._repo
 
-    def project(self) -> "Project":
-        from git_agent.history.project import Project
+    def project(self) -> "ProjectView":
+        from git_agent.history.project import ProjectView
 
-        return Project(self.repo)
+        return ProjectView(self.repo)
 
-    def read(self, project: "Project", revision: str | None = None) -> "State":
+    def read(self, project: "ProjectView", revision: str | None = None) -> "State":
         """Return the records at a commit, after a warning about whatever is illegal there."""
         state = project.state(project.tip(revision))
         self.warn_about(state.standing)

@@ -22,8 +22,9 @@ def wants_colour(repo: "Repository | None", stream: TextIO) -> bool:
         return False
     is_seen = stream.isatty() or (stream is sys.stdout and "GIT_PAGER_IN_USE" in os.environ)
     if repo and (repo.settings("color.agent") or repo.settings("color.ui")):
-        answer = repo.git.run("config", "--get-colorbool", "color.agent", str(is_seen).lower())
-        return answer == "true"
+        from git_agent.git import config
+
+        return config.wants_colour(repo, "color.agent", is_terminal=is_seen)
     return is_seen and os.environ.get("TERM") != "dumb"
 
 
@@ -33,8 +34,10 @@ def write(lines: Iterable[str], stream: IO[str], colour: bool) -> None:
 
 
 def page(repo: "Repository", lines: Iterable[str], colour: bool) -> None:
-    is_paged = sys.stdout.isatty() and not _is_turned_off(repo, "pager.agent")
-    pager = repo.git.run("var", "GIT_PAGER") if is_paged else "cat"
+    from git_agent.git import config
+
+    is_paged = sys.stdout.isatty() and not config.is_turned_off(repo, "pager.agent")
+    pager = config.pager(repo) if is_paged else "cat"
     if pager in ("cat", ""):
         write(lines, sys.stdout, colour)
         return
@@ -52,13 +55,9 @@ def page(repo: "Repository", lines: Iterable[str], colour: bool) -> None:
     try:
         with suppress(BrokenPipeError), process:
             assert process.stdin
-            write(lines, process.stdin, colour and not _is_turned_off(repo, "color.pager"))
+            write(lines, process.stdin, colour and not config.is_turned_off(repo, "color.pager"))
     finally:
         signal.signal(signal.SIGINT, earlier)
-
-
-def _is_turned_off(repo: "Repository", key: str) -> bool:
-    return bool(repo.settings(key)) and repo.git.ask("config", "--type=bool-or-str", key) == "false"
 
 
 def show_progress(label: str, items: Iterable[T], total: int) -> Iterator[T]:

@@ -4,6 +4,7 @@ import shlex
 from typing import NamedTuple
 
 from git_agent.errors import BadUsage, Refused
+from git_agent.git import refs
 from git_agent.git.default_branch import remote_of
 from git_agent.git.repository import Repository
 from git_agent.history import merge_target
@@ -117,9 +118,8 @@ def _published(repo: Repository, typed: str) -> tuple[str, str]:
     if tip := repo.refs(seen).get(seen):
         return ref, tip
     ref = f"refs/tags/{typed.removeprefix('refs/tags/')}"
-    for row in repo.git.run("ls-remote", "--", remote if has_remote else ".", ref).splitlines():
-        if row.endswith(f"\t{ref}"):
-            return ref, row.split()[0]
+    if tip := refs.tip_on_remote(repo, remote if has_remote else ".", ref):
+        return ref, tip
     raise Refused(f"{remote} has no branch or tag {typed}, as far as is known here", "git fetch")
 
 
@@ -129,5 +129,5 @@ def _short(repo: Repository, branch: str) -> str:
 
 
 def _require_a_ref_name(repo: Repository, ref: str) -> None:
-    if repo.git.ask("check-ref-format", ref) is None:
+    if not refs.is_valid_name(repo, ref):
         raise BadUsage(f"{ref} is not a name that git allows", "git help check-ref-format")

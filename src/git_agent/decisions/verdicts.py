@@ -6,7 +6,6 @@ from pathlib import Path
 from git_agent.decisions import requests, waitpoints
 from git_agent.errors import BadUsage, Refused
 from git_agent.history import ids
-from git_agent.history.auditor import Auditor
 from git_agent.records import gate_subject, layout
 from git_agent.records.decision import STATUS_AFTER, Decision, Verdict
 from git_agent.records.gate_subject import can_open
@@ -77,7 +76,7 @@ def sign(
     present: Present,
 ) -> Vote:
     """Show the approver what they are voting on, and return their signed vote."""
-    auditor, tip = Auditor.of(session.repo), session.target.tip()
+    auditor, tip = session.view.auditor, session.target.tip()
     assert tip is not None
     noes = noes_in(snapshot, auditor.authority_over(tip))
     statement = signer.statement(decision, noes, **vars(answer))

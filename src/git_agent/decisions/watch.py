@@ -8,6 +8,7 @@ from git_agent.decisions.questions import CurrentWaitpoint, advancement
 from git_agent.errors import CannotRun, Refused
 from git_agent.git.branches import branch_named
 from git_agent.git.default_branch import default_branch, remote_of
+from git_agent.git.refs import tips_with_head, upstream
 from git_agent.git.repository import Repository
 from git_agent.history import ids
 from git_agent.history.auditor import Auditor
@@ -171,8 +172,7 @@ class Watch:
 
     def _read_tips(self) -> dict[str, str]:
         """Return the watched commits by short ref name, HEAD first and each commit once."""
-        rows = self._repo.git.ask("show-ref", "--head", "--", *self._refs) or ""
-        found = {ref: oid for oid, _, ref in (row.partition(" ") for row in rows.split("\n"))}
+        found = tips_with_head(self._repo, self._refs)
         if "HEAD" not in found:
             raise not_initialized()
         places: dict[str, str] = {}
@@ -194,8 +194,7 @@ def _versions(record: R, sides: dict[str, Snapshot]) -> dict[str, R]:
 def _refs_to_watch(repo: Repository) -> list[str]:
     refs, head, trunk = [], repo.head_ref(), default_branch(repo)
     if head:
-        upstream = repo.git.run("for-each-ref", "--format=%(upstream)", head)
-        refs += [branch_named(repo, head).tracking_ref, upstream]
+        refs += [branch_named(repo, head).tracking_ref, upstream(repo, head)]
     if trunk:
         refs += [trunk.ref, f"refs/remotes/{remote_of(repo)}/{trunk.name}"]
     return list(dict.fromkeys(filter(None, refs)))

@@ -51,10 +51,10 @@ class GateChecker:
     """It replays all of history, so that nothing illegal opens a gate or hides a revocation."""
 
     def __init__(
-        self, repo: Repository, tip: str, now: datetime, option: str | None = None
+        self, auditor: Auditor, tip: str, now: datetime, option: str | None = None
     ) -> None:
         """`option` is the one of the asker's own that the script is about to carry out."""
-        self.auditor, self.repo = Auditor.of(repo), repo
+        self.auditor, self.repo = auditor, auditor.repo
         self.tip, self.now, self.option = tip, now, option
         self.here, self.authority = self.auditor.at(tip)
         if not self.here.is_initialized and not self.authority.trunk:

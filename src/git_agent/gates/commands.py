@@ -60,7 +60,8 @@ def check(
         reading, outcome = consume(console.session(actor), ask, option)
         commit = outcome.commit
     else:
-        keeper = GateChecker(console.repo, console.project().tip(), datetime.now(UTC), option)
+        project = console.project()
+        keeper = GateChecker(project.auditor, project.tip(), datetime.now(UTC), option)
         reading, commit = ask(keeper), None
     request = command("decision", "request", "QUESTION", *subject)
     console.answer(reading.as_json() | {"commit": commit}, _lines(reading, commit, request))
@@ -90,7 +91,7 @@ def consume(session: Session, ask: Ask, option: str | None = None) -> tuple[Gate
     """The gate is read under the lock, so that of two scripts only one gets through."""
     with session.change() as draft:
         assert draft.tip is not None
-        reading = ask(GateChecker(draft.repo, draft.tip, draft.moment, option))
+        reading = ask(GateChecker(draft.view.auditor, draft.tip, draft.moment, option))
         decision = reading.decision
         if decision is None or not reading.is_for_one_use:
             return reading, Outcome(None)

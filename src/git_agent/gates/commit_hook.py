@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from git_agent.errors import Refused
+from git_agent.git import index
 from git_agent.git.actor import actor_in, running_agent
 from git_agent.git.commits import read_commits
 from git_agent.git.message_file import MessageFile
@@ -27,7 +28,7 @@ def complete(repo: Repository, path: Path) -> None:
     # An amend looks just like a new commit from here, so it too is judged against HEAD.
     parents = [*filter(None, [repo.head()]), *(stopped.merged if stopped else [])]
     # The staged tree as a real commit, so that it is judged just as it will be when pushed.
-    trial = write_trial_commit(repo, repo.git.run("write-tree"), parents, file.message)
+    trial = write_trial_commit(repo, index.staged_tree(repo), parents, file.message)
     judged = Auditor.of(repo).trial(*read_commits(repo.git, [trial]))
     if judged.report is None:
         return

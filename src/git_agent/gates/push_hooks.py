@@ -8,7 +8,7 @@ from git_agent.errors import BadUsage, CannotRun
 from git_agent.gates.ledger import Entry, Ledger
 from git_agent.gates.push import PushChecker, RefUpdate, Ruling
 from git_agent.gates.refusal import enforce
-from git_agent.git import default_branch
+from git_agent.git import config, default_branch
 from git_agent.git.commits import walk
 from git_agent.git.process import as_bytes, as_text
 from git_agent.git.repository import Repository
@@ -145,9 +145,7 @@ def _refuse_records(repo: Repository, tips: Sequence[str | None]) -> None:
 def _remote_named(repo: Repository, name_or_url: str) -> str:
     if name_or_url in repo.remotes():
         return name_or_url
-    rows = (line.partition("\t") for line in repo.git.run("remote", "--verbose").split("\n"))
-    urls = {rest.rpartition(" (")[0].rstrip("/"): name for name, _, rest in rows}
-    return urls.get(name_or_url.rstrip("/"), name_or_url)
+    return config.remotes_by_url(repo).get(name_or_url.rstrip("/"), name_or_url)
 
 
 def _fetched(repo: Repository, remote: str) -> dict[str, str]:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 
 from git_agent.errors import CannotRun, Refused
+from git_agent.git import index
 from git_agent.git.crash_recovery import LOCK_WAIT_SECONDS, Journal, require_no_git_lock
 from git_agent.git.process import GitFailed, as_bytes, as_text, nul_terminated
 from git_agent.git.repository import Repository
@@ -81,12 +82,10 @@ class Checkout:
 
     def uncommitted(self, paths: Collection[str]) -> list[str]:
         self._refuse_links(paths)
-        status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
         scope = paths if 0 < len(paths) < 100 else [ROOT]
-        # Only what the journal covers may take a lock of git's.
-        rows = self._repo.git.run("--no-optional-locks", *status, "--", *scope).split("\0")
+        changed = index.status(self._repo, *scope, untracked="all")
         self._refuse_ignored(paths)
-        return [row[3:] for row in rows if row[3:] in paths]
+        return [path for path in changed if path in paths]
 
     def advance(self, old: str | None, new: str, reason: str) -> None:
         deadline = time.monotonic() + LOCK_WAIT_SECONDS

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from git_agent.errors import CannotRun
-from git_agent.git.process import Git, nul_terminated
+from git_agent.git import index
+from git_agent.git.process import nul_terminated
 from git_agent.git.repository import Repository
 from git_agent.names import ROOT
 from git_agent.records.tree import File
@@ -41,10 +42,9 @@ class Journal:
     def roll_back(self) -> None:
         """Take back what the write put in the index and on disk, and nothing that came since."""
         repo, edits = self._repo, self._unlanded_edits()
-        staged = _staged(repo.git, edits)
+        staged = _staged(repo, edits)
         if ours := [path for path, edit in edits.items() if staged.get(path) == edit.new]:
-            listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
-            repo.git.run("reset", "--quiet", *listed, input=nul_terminated(ours))
+            index.unstage(repo, ours)
         self._restore({path: edit for path, edit in edits.items() if staged.get(path) in edit})
         self.file.unlink(missing_ok=True)
 
@@ -98,9 +98,9 @@ def require_no_git_lock(repo: Repository, *, patience: float = 0) -> None:
         time.sleep(0.05)
 
 
-def _staged(git: Git, paths: Collection[str]) -> dict[str, File]:
-    rows = (row.partition("\t") for row in git.run("ls-files", "-sz", "--", ROOT).split("\0"))
-    return {path: File(*entry.split()[:2]) for entry, _, path in rows if path in paths}
+def _staged(repo: Repository, paths: Collection[str]) -> dict[str, File]:
+    rows = index.entries(repo, ROOT)
+    return {path: File(*row.split()[:2]) for path, row in rows.items() if path in paths}
 
 
 def _holds_part_of(path: Path, content: bytes) -> bool:

@@ -1,10 +1,18 @@
 """The commits that wrote a file, and the one that wrote a line."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from git_agent.errors import Refused
 from git_agent.git.process import Git, GitFailed, as_text
+
+# The folder may be a repository with a configuration of its own, which can name programs.
+_TIMES = (
+    *("-c", "protocol.allow=never", "-c", "core.fsmonitor=false", "log", "--no-show-signature"),
+    *("--no-renames", "--relative", "--name-only", "-z", "--format=/%at", "--", "."),
+)
 
 
 class Edit(NamedTuple):
@@ -44,3 +52,20 @@ def author_of_line(git: Git, tip: str | None, path: str, line: int) -> str | Non
         raise Refused(cause, "name a line that the file has, or leave the line out") from None
     commit = blamed.partition(" ")[0]
     return commit if commit.strip("0") else None
+
+
+def commit_times(git: Git) -> dict[str, list[int]]:
+    """Return the commit times of each file in the folder where git runs.
+
+    A shallow clone gives none, since it would date every file to its one commit.
+    """
+    seconds: dict[str, list[int]] = defaultdict(list)
+    with suppress(GitFailed):
+        if git.run("rev-parse", "--is-shallow-repository") == "false":
+            time = 0
+            for word in git.run(*_TIMES).split("\0"):
+                if word.startswith("/"):
+                    time = int(word[1:] or 0)
+                else:
+                    seconds[word.removeprefix("\n")].append(time)
+    return seconds

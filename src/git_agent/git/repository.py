@@ -69,7 +69,10 @@ class Repository:
         return next(reversed(self.settings(key)), None)
 
     def is_enabled(self, key: str) -> bool:
-        return bool(self.settings(key)) and self.git.ask("config", "--bool", key) == "true"
+        value = self.setting(key)
+        if value in (None, "true", "false"):  # Only git need parse its other spellings.
+            return value == "true"
+        return self.git.ask("config", "--bool", key) == "true"
 
     def remotes(self) -> list[str]:
         keys = (re.fullmatch(r"remote\.(.+)\.url", key) for key in self._config)

@@ -82,3 +82,16 @@ def write_trial_commit(repo: Repository, tree: str, parents: Sequence[str], mess
 
 def _flags(parents: Sequence[str]) -> list[str]:
     return [word for parent in parents for word in ("-p", parent)]
+
+
+def has_object(repo: Repository, oid: str) -> bool:
+    return repo.git.ask("cat-file", "-e", oid) is not None
+
+
+def raw_commit(repo: Repository, oid: str) -> str:
+    """Return a commit as git stores it, headers and all."""
+    return repo.git.run("cat-file", "commit", oid)
+
+
+def write_raw_commit(repo: Repository, text: str) -> str:
+    return repo.git.run("hash-object", "-tcommit", "-w", "--stdin", input=text)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from git_agent import limits
+from git_agent.git import index
 from git_agent.git.repository import Repository
 from git_agent.history import digests, merge_target
 from git_agent.history.auditor import Auditor
@@ -93,7 +94,7 @@ def _digests_on_disk(repo: Repository, path: str) -> set[str | None]:
     """Git says whether there is an edit, since filters and sparse checkouts are its to know."""
     if not repo.work_tree or {"", ".", ".."} & set(path.split("/")) or "\0" in path:
         return set()
-    if not repo.git.run("--no-optional-locks", "status", "--porcelain", "--", path):
+    if not index.status(repo, path):
         return set()
     file = repo.work_tree / path
     if not file.is_file() or file.stat().st_size > limits.RECORD_BYTES:

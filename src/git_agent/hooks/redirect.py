@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
 
+from git_agent.git import config
 from git_agent.git.repository import Repository
 from git_agent.hooks import script
 
@@ -32,8 +33,7 @@ _FORWARDED_IF_PRESENT = (
 
 def users_setting(repo: Repository) -> str | None:
     """core.hooksPath as it would be but for us."""
-    values = repo.git.ask("config", "--type=path", "--get-all", "core.hooksPath")
-    theirs = [one for one in ([] if values is None else values.split("\n")) if not _is_ours(one)]
+    theirs = [one for one in config.paths(repo, "core.hooksPath") if not _is_ours(one)]
     return (theirs[-1] or os.devnull) if theirs else None
 
 
@@ -64,7 +64,7 @@ def install(repo: Repository, names: Sequence[str]) -> Iterator[str]:
 
 def uninstall(repo: Repository) -> Iterator[str]:
     folder = repo.common_dir / FOLDER
-    _drop_include(repo)
+    config.drop_include(repo, _CONFIG)
     if not folder.is_dir():
         return
     for file in folder.iterdir():
@@ -80,7 +80,7 @@ def _configure(repo: Repository, folder: Path) -> None:
     """Each NAME.config brings in NAME.value, for this repository and only where it is now."""
 
     def put(name: str, key: str, value: str) -> None:
-        repo.git.run("config", "--file", str(folder / name), key, value)
+        config.put(repo, key, value, folder / name)
 
     here = re.sub(r"[*?[\\]", r"\\\g<0>", str(repo.common_dir))
     for name, pattern in product(("ours", "theirs"), (here, f"{here}/worktrees/")):
@@ -93,14 +93,9 @@ def _configure(repo: Repository, folder: Path) -> None:
         # Worktrees need an absolute path. After a move, the user's own value applies again.
         put("ours.value", "core.hooksPath", str(folder))
     # The last value wins, and the user's may have been written below an earlier include.
-    if not _is_ours(repo.git.ask("config", "core.hooksPath") or ""):
-        _drop_include(repo)
-        repo.git.run("config", "--local", "--add", "include.path", _CONFIG)
-
-
-def _drop_include(repo: Repository) -> None:
-    if _CONFIG in (repo.git.ask("config", "--local", "--get-all", "include.path") or "").split():
-        repo.git.run("config", "--local", "--unset-all", "--fixed-value", "include.path", _CONFIG)
+    if not any(map(_is_ours, config.paths(repo, "core.hooksPath")[-1:])):
+        config.drop_include(repo, _CONFIG)
+        config.add_include(repo, _CONFIG)
 
 
 def _is_ours(value: str) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from git_agent.git import config
 from git_agent.git.repository import Repository
 from git_agent.hooks import chain, redirect, script
 
@@ -25,7 +26,7 @@ class HookStatus(NamedTuple):
 
 def hook_statuses(repo: Repository, names: Sequence[str] = CLIENT) -> list[HookStatus]:
     """Costs one git process."""
-    folder = active_folder(repo)
+    folder = config.hooks_folder(repo)
     return [_status(repo, folder, name) for name in names]
 
 
@@ -39,10 +40,6 @@ def lapsed(repo: Repository) -> list[HookStatus]:
         return []
     problems = (status for status in hook_statuses(repo) if status.problem)
     return [status for status in problems if not is_switched_off(status.path.parent)]
-
-
-def active_folder(repo: Repository) -> Path:
-    return repo.git.directory / repo.git.run("rev-parse", "--git-path", "hooks")
 
 
 def status_at(name: str, path: Path) -> HookStatus:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from contextlib import nullcontext
 from dataclasses import dataclass
 
+from git_agent.git import index
 from git_agent.importer.gitignore import GitignoreExemption
 from git_agent.importer.set_aside import set_aside
 from git_agent.records import layout
@@ -53,8 +54,7 @@ class ImportDraft(Draft):
     def _exempting(self, exemption: GitignoreExemption) -> File | None:
         """Return the ignore file to commit, or None if it has uncommitted edits."""
         committed, path = self.before.tree.file(exemption.path), exemption.path
-        status = ("status", "--porcelain", "--untracked-files=all", "--ignored", "--", path)
-        if self.repo.git.run(*status):
+        if not index.is_as_committed(self.repo, path):
             return None
         blob_cache = self.repo.blob_cache
         return blob_cache.add(exemption.added_to(blob_cache.read(committed) if committed else b""))

@@ -6,6 +6,7 @@ import shlex
 from pathlib import Path
 
 from git_agent.errors import BadUsage, Refused
+from git_agent.git import index
 from git_agent.git.repository import Repository
 from git_agent.history.digests import proposal_digest_of
 from git_agent.importer import adr_folder, agent_folder
@@ -81,8 +82,7 @@ class Origin:
 
     def has_its_line_ends_converted(self, path: str) -> bool:
         """Tell whether git would rewrite CRLF here. `text=auto` and core.autocrlf leave it be."""
-        answer = self._repo.git.run("check-attr", "-z", "text", "eol", "--", path)
-        text, eol = answer.split("\0")[2::3]
+        text, eol = index.attributes(self._repo, path, "text", "eol")
         return text == "set" or (text == "unspecified" and eol != "unspecified")
 
     def original_of(self, path: str) -> str:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from git_agent.errors import Refused
-from git_agent.git.process import nul_terminated
+from git_agent.git import index
 from git_agent.git.repository import Repository
 from git_agent.names import ROOT
 
@@ -22,16 +22,14 @@ def set_aside(repo: Repository, paths: Collection[str], commit: str) -> Iterator
         for path in paths:
             _move(top / path, aside / path)
         if staged:
-            listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
-            repo.git.run("reset", "--quiet", *listed, input=nul_terminated(staged))
+            index.unstage(repo, staged)
         yield
     except BaseException:
         if not _has_landed(repo, commit):
             for file in _files_in(aside):
                 _move(aside / file, top / file)
             if staged:
-                rows = nul_terminated(staged.values())
-                repo.git.run("update-index", "-z", "--index-info", input=rows)
+                index.put_entries(repo, staged.values())
         raise
     finally:
         recover(repo)
@@ -53,13 +51,12 @@ def recover(repo: Repository) -> None:
 
 def _staged_entries(repo: Repository, paths: Collection[str]) -> dict[str, str]:
     """Return the index's rows for those of the paths where it differs from HEAD."""
-    status = repo.git.run("status", "--porcelain", "-z", "--no-renames", "-uno", "--", ROOT)
-    codes = {row[3:]: row[:2] for row in status.split("\0") if row[3:] in paths}
+    status = index.status(repo, ROOT, untracked="no")
+    codes = {path: code for path, code in status.items() if path in paths}
     if thrice := [path for path, code in codes.items() if " " not in code]:
         cause = f"{thrice[0]} is staged and then edited, and only one version can be imported"
         raise Refused(cause, f"keep the edited one: git add {ROOT}")
-    rows = repo.git.run("ls-files", "-sz", "--", ROOT).split("\0")
-    return {path: row for row in rows if (path := row.partition("\t")[2]) in codes}
+    return {path: row for path, row in index.entries(repo, ROOT).items() if path in codes}
 
 
 def _has_landed(repo: Repository, commit: str) -> bool:

@@ -1,9 +1,7 @@
 """Read the files to import, and hold the records that they are converted into."""
 
 import os
-from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -11,7 +9,8 @@ from pathlib import Path
 
 from git_agent import limits
 from git_agent.errors import Refused
-from git_agent.git.process import Git, GitFailed
+from git_agent.git.file_history import commit_times
+from git_agent.git.process import Git
 from git_agent.records import codec
 from git_agent.records.codec import TooLarge
 from git_agent.records.contract import Contract
@@ -67,11 +66,6 @@ class ParsedSource:
 MOST_FILES = 100_000
 MOST_BYTES = 200 * 1024 * 1024
 _NARROW = "import one of its folders at a time"
-# The folder may be a repository with a configuration of its own, which can name programs.
-_LOG = (
-    *("-c", "protocol.allow=never", "-c", "core.fsmonitor=false", "log", "--no-show-signature"),
-    *("--no-renames", "--relative", "--name-only", "-z", "--format=/%at", "--", "."),
-)
 
 
 class SourceFolder:
@@ -110,19 +104,7 @@ class SourceFolder:
 
     @cached_property
     def _history(self) -> dict[str, list[str]]:
-        """Return each file's commit times.
-
-        A shallow clone gives none, since it would date every file to its one commit.
-        """
-        seconds: dict[str, list[int]] = defaultdict(list)
-        with suppress(GitFailed):
-            if self._git.run("rev-parse", "--is-shallow-repository") == "false":
-                time = 0
-                for word in self._git.run(*_LOG).split("\0"):
-                    if word.startswith("/"):
-                        time = int(word[1:] or 0)
-                    else:
-                        seconds[word.removeprefix("\n")].append(time)
+        seconds = commit_times(self._git)
         return {
             path: [timestamp(datetime.fromtimestamp(time, UTC)) for time in sorted(times)]
             for path, times in seconds.items()

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from git_agent.git.commits import read_commits
 from git_agent.git.stopped_operation import Stopped
-from git_agent.git.write_objects import write_tree, write_trial_commit
+from git_agent.git.write_objects import raw_commit, write_raw_commit, write_tree, write_trial_commit
 from git_agent.records import trailers
 from git_agent.records.renumbering import MILESTONE_ID, Renumbering
 from git_agent.records.resolve_notes import Note
@@ -63,11 +63,11 @@ def renumber_coming_picks(
     copies = {}
     for commit in (one for one in commits if len(one.parents) == 1):
         parent = write_trial_commit(repo, renumbered_tree(commit.parents[0]), [], "renumbered")
-        head, _, message = repo.git.run("cat-file", "commit", commit.oid).partition("\n\n")
+        head, _, message = raw_commit(repo, commit.oid).partition("\n\n")
         roots = f"tree {renumbered_tree(commit.oid)}\nparent {parent}\n"
         head = _ROOTS.sub(roots, _SIGNATURE.sub("", f"{head}\n"))
         copy = f"{head}\n{_renamed(message, _record_ids(renumberings))}\n"
-        copies[commit.oid] = repo.git.run("hash-object", "-tcommit", "-w", "--stdin", input=copy)
+        copies[commit.oid] = write_raw_commit(repo, copy)
     stopped.replace_picks(copies)
 
 

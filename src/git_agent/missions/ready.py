@@ -11,7 +11,7 @@ from git_agent.command.console import Console
 from git_agent.command.declare import as_tool, operation
 from git_agent.command.options import fetch_all, fetch_option, reader_option
 from git_agent.git.tips import Offshoot, offshoots, tips
-from git_agent.history.project import Project
+from git_agent.history.project import ProjectView
 from git_agent.missions.progress import MissionProgress, unfinished_missions
 from git_agent.records import layout, lookup
 from git_agent.records.mission import Milestone, Mission, qualified
@@ -36,10 +36,10 @@ class ReadyMilestone(NamedTuple):
 
 
 def candidates(
-    project: Project, tip: str, actor: str | None, mission: str | None, now: datetime
+    project: ProjectView, tip: str, actor: str | None, mission: str | None, now: datetime
 ) -> list[ReadyMilestone]:
     """Every ready milestone, with those assigned to the actor first."""
-    legal, authority = project.state(tip).legal, project.authority(tip)
+    legal, authority = project.at(tip)
     missions = [lookup.find(legal, Mission, mission)] if mission else unfinished_missions(legal)
     ready = [
         progress

@@ -8,10 +8,10 @@ from pathlib import Path
 from git_agent.decisions import approvals, requests
 from git_agent.decisions.ask_and_sign import ask_and_sign
 from git_agent.errors import Refused
+from git_agent.git import index
 from git_agent.git.default_branch import default_branch
 from git_agent.git.process import as_bytes
 from git_agent.git.target import TipMoved
-from git_agent.history.auditor import Auditor
 from git_agent.history.staleness import staleness
 from git_agent.policy.trial import reach
 from git_agent.records import codec, gate_subject, layout, lookup
@@ -84,7 +84,7 @@ def apply(session: Session, id: str | None) -> Outcome:
         text = draft.before.text(layout.proposed_policy(ends[1])) if ends else None
         if text is None:
             raise Refused(f"{decision.id} proposes no policy", command("show", decision.id))
-        if stale := staleness(Auditor.of(draft.repo), decision, draft.tip):
+        if stale := staleness(draft.view.auditor, decision, draft.tip):
             raise Refused(stale.cause, stale.fix)
         if why := approvals.status_in(draft, decision).why_not_proceed():
             raise Refused(f"the change cannot be made: {why}", command("show", decision.id))
@@ -197,7 +197,7 @@ def _taking_over_an_edit(draft: Draft, text: str) -> Iterator[None]:
         yield
         return
     draft.require_legal()
-    draft.repo.git.run("restore", "--source=HEAD", "--staged", "--worktree", "--", layout.POLICY)
+    index.restore(draft.repo, layout.POLICY)
     try:
         yield
     except BaseException:

@@ -6,7 +6,7 @@ from itertools import chain, count
 from pathlib import Path
 
 from git_agent.errors import BadUsage
-from git_agent.git import ssh_keygen
+from git_agent.git import config, ssh_keygen
 from git_agent.git.repository import Repository
 from git_agent.write.signer import KEY_SETTING
 
@@ -29,7 +29,7 @@ def unused_place(name: str) -> Path:
 def own_keys(repo: Repository, name: str) -> list[Path]:
     """Return the user's private keys that a policy would take, those meant for signing first."""
     settings = [KEY_SETTING, *["user.signingKey"] * (repo.setting("gpg.format") == "ssh")]
-    named = (repo.git.ask("config", "--type=path", setting) for setting in settings)
+    named = (path for setting in settings for path in config.paths(repo, setting)[-1:])
     files = [Path(one.removesuffix(".pub")).absolute() for one in named if one]
     files += [usual_place(name), *(Path.home() / ".ssh" / one for one in _DEFAULT_KEYS)]
     return [file for file in dict.fromkeys(files) if _is_usable(file)]
@@ -37,7 +37,7 @@ def own_keys(repo: Repository, name: str) -> list[Path]:
 
 def adopt(repo: Repository, file: Path) -> str:
     """Have this clone sign with a key, and return its public half."""
-    repo.git.run("config", "--local", KEY_SETTING, str(file))
+    config.put(repo, KEY_SETTING, str(file))
     return ssh_keygen.public_half(file)
 
 

@@ -8,6 +8,7 @@ from git_agent.errors import BadUsage, CannotRun
 from git_agent.gates.push import PushChecker
 from git_agent.git import default_branch
 from git_agent.git.default_branch import DefaultBranch
+from git_agent.git.refs import symbolic_target
 from git_agent.git.repository import Repository
 from git_agent.git.revisions import full_name
 from git_agent.history.auditor import Auditor
@@ -80,7 +81,7 @@ class _Branches:
 
     def default(self, base: str | None) -> str:
         repo = self.repo
-        declared = repo.git.ask("symbolic-ref", "--quiet", f"{self._spaces[1]}HEAD")
+        declared = symbolic_target(repo, f"{self._spaces[1]}HEAD")
         if known := repo.setting(default_branch.SETTING) or (declared and self._name(declared)):
             return known
         branch = default_branch.default_branch(repo)

@@ -8,7 +8,7 @@ from itertools import groupby
 from pathlib import Path
 
 from git_agent.errors import CannotRun, Refused
-from git_agent.git.process import GitFailed
+from git_agent.git import config, index
 from git_agent.git.repository import Repository
 from git_agent.missions.planning import log_commands
 from git_agent.records import command_log
@@ -27,7 +27,7 @@ _PROGRAM = re.compile(r"(?:[^=:]*/)?([\w.+-]+)")
 def outline(repo: Repository, words: Sequence[str]) -> str:
     """Return the program and its tracked paths. Any other argument could be a secret."""
     top = repo.require_work_tree()
-    files = repo.git.run("ls-files", "-z", "--full-name", "--", str(top)).split("\0")
+    files = index.tracked_files(repo)
     tracked = {*files, *map(str, _folders(files))}
 
     def from_top(word: str) -> str | None:
@@ -62,11 +62,9 @@ def rehearse(session: Session, id: str | None, shown: str) -> str:
             raise Refused(f"{held[0]} holds an illegal change, so nothing ran", "git agent repair")
         require_committed(draft.target, paths)
         draft.require_legal()
-    try:
-        session.repo.git.run("var", "GIT_COMMITTER_IDENT")
-    except GitFailed:
+    if not config.has_identity(session.repo):
         cause = "git could not make a commit, so nothing ran"
-        raise CannotRun(cause, "set user.name and user.email") from None
+        raise CannotRun(cause, "set user.name and user.email")
     return run.id
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 
+from git_agent.git import index
 from git_agent.git.default_branch import default_branch
 from git_agent.git.repository import Repository
 from git_agent.missions.checks import Check, checks_in_play, checks_of
@@ -74,7 +75,7 @@ class HandoffFacts:
 
     @property
     def has_uncommitted_code(self) -> bool:
-        return bool(self.repo.git.run("--no-optional-locks", "status", "--porcelain"))
+        return bool(index.status(self.repo))
 
     def verification(self, also_failing: Sequence[str]) -> Verification:
         commands = self._commands()

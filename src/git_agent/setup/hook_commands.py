@@ -7,13 +7,13 @@ from git_agent import style
 from git_agent.command.console import Console
 from git_agent.command.declare import Callback, group
 from git_agent.errors import BadUsage, CannotRun, Refused
+from git_agent.git import config
 from git_agent.hooks import chain, redirect
 from git_agent.hooks import install as installer
 from git_agent.hooks.status import (
     CLIENT,
     SERVER,
     HookStatus,
-    active_folder,
     hook_statuses,
     status_at,
 )
@@ -68,7 +68,7 @@ def status(console: Console, server: bool, into: Path | None) -> int:
     """Say which hooks git really runs. Exits with 1 if one is not in force."""
     server = server or (not into and _is_bare(console))
     statuses = _statuses(console, _names(console, "status", server, into), into)
-    if not into and active_folder(console.repo).name == redirect.FOLDER:
+    if not into and config.hooks_folder(console.repo).name == redirect.FOLDER:
         folder, problem = redirect.configured_folder(console.repo), "added after ours, so not run"
         late = redirect.unforwarded(console.repo)
         statuses += (HookStatus(name, folder / name, problem) for name in late)

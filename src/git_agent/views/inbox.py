@@ -14,7 +14,7 @@ from git_agent.decisions.questions import (
 )
 from git_agent.git.default_branch import default_branch
 from git_agent.git.tips import Offshoot, Tip, offshoots, tips
-from git_agent.history.project import Project
+from git_agent.history.project import ProjectView
 from git_agent.history.staleness import Stale, edited_since_asked, staleness
 from git_agent.history.standing import Standing
 from git_agent.records import layout
@@ -97,7 +97,7 @@ class _DecisionVersion:
 class Inbox:
     """Reads each branch as its difference from the default one, and each blob only once."""
 
-    def __init__(self, project: Project, now: datetime) -> None:
+    def __init__(self, project: ProjectView, now: datetime) -> None:
         repo, branch = project.repo, default_branch(project.repo)
         is_set_up = branch and repo.snapshot(branch.tip).is_initialized
         base = branch.tip if branch and is_set_up else project.tip()

@@ -9,7 +9,7 @@ from git_agent.command.console import Console
 from git_agent.command.declare import as_tool, operation
 from git_agent.command.options import reader_option
 from git_agent.history.objections import Objections
-from git_agent.history.project import Project
+from git_agent.history.project import ProjectView
 from git_agent.missions.checks import checks_in_play
 from git_agent.missions.progress import MissionProgress, unfinished_missions
 from git_agent.missions.ready import ReadyMilestone, candidates
@@ -35,9 +35,9 @@ _SECTION_OF = {
 _LAPSED = "lapsed_decisions"
 
 
-def resume(project: Project, typed: str | None, actor: str | None, now: datetime) -> Briefing:
+def resume(project: ProjectView, typed: str | None, actor: str | None, now: datetime) -> Briefing:
     tip = project.tip()
-    legal, authority = project.state(tip).legal, project.authority(tip)
+    legal, authority = project.at(tip)
     unfinished = unfinished_missions(legal)
     mission = lookup.find(legal, Mission, typed) if typed else _likeliest(unfinished, actor)
     mission_id = mission.id if mission else None

@@ -10,7 +10,7 @@ from git_agent.command.console import Console
 from git_agent.command.declare import as_tool, operation
 from git_agent.decisions.page import decision_page, waitpoint_page
 from git_agent.decisions.questions import CurrentWaitpoint, current_waitpoints
-from git_agent.history.project import Project
+from git_agent.history.project import ProjectView
 from git_agent.history.standing import Standing
 from git_agent.missions.page import milestone_page, mission_page
 from git_agent.missions.progress import MissionProgress
@@ -31,7 +31,9 @@ from git_agent.runs import queries
 from git_agent.runs.page import conversation_page, handoff_page, run_page
 
 
-def page(project: Project, tip: str, id: str, actor: str | None, now: datetime) -> Iterator[str]:
+def page(
+    project: ProjectView, tip: str, id: str, actor: str | None, now: datetime
+) -> Iterator[str]:
     """Of its last legal version, whatever its file says."""
     state = project.state(tip)
     snapshot = state.legal

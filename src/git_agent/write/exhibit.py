@@ -7,6 +7,7 @@ from git_agent.errors import CannotRun
 from git_agent.git.commits import read_commits
 from git_agent.git.default_branch import default_branch
 from git_agent.git.repository import Repository
+from git_agent.git.write_objects import has_object
 from git_agent.history import digests, merge_target
 from git_agent.history.auditor import Auditor
 from git_agent.history.branch_start import start_of
@@ -113,7 +114,7 @@ class ExhibitBuilder:
                 unread[path] = old, new
             elif approved[path] != (old, new):
                 base, seen = approved[path]
-                is_at_hand = seen is None or self.repo.git.ask("cat-file", "-e", seen.oid) == ""
+                is_at_hand = seen is None or has_object(self.repo, seen.oid)
                 unread[path] = (seen if base == old and is_at_hand else old), new
         return self._showing(facts, unread)
 

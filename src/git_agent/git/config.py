@@ -1,0 +1,62 @@
+"""Write git's configuration, and read the values that git must interpret.
+
+`Repository.setting` reads plain values, all from one process.
+"""
+
+from pathlib import Path
+
+from git_agent.git.process import GitFailed
+from git_agent.git.repository import Repository
+
+
+def paths(repo: Repository, key: str) -> list[str]:
+    """Return each value of a key as a path, with `~` expanded. The last one is in force."""
+    values = repo.git.ask("config", "--type=path", "--get-all", key)
+    return [] if values is None else values.split("\n")
+
+
+def is_turned_off(repo: Repository, key: str) -> bool:
+    """Tell whether a key that takes a boolean or a command is false."""
+    return bool(repo.settings(key)) and repo.git.ask("config", "--type=bool-or-str", key) == "false"
+
+
+def wants_colour(repo: Repository, key: str, *, is_terminal: bool) -> bool:
+    return repo.git.run("config", "--get-colorbool", key, str(is_terminal).lower()) == "true"
+
+
+def pager(repo: Repository) -> str:
+    return repo.git.run("var", "GIT_PAGER")
+
+
+def has_identity(repo: Repository) -> bool:
+    """Tell whether git knows the name and address that a commit needs."""
+    try:
+        repo.git.run("var", "GIT_COMMITTER_IDENT")
+    except GitFailed:
+        return False
+    return True
+
+
+def hooks_folder(repo: Repository) -> Path:
+    """Return the folder whose hooks git runs now."""
+    return repo.git.directory / repo.git.run("rev-parse", "--git-path", "hooks")
+
+
+def remotes_by_url(repo: Repository) -> dict[str, str]:
+    """Return the remote of each fetch and push URL, which is given without a final slash."""
+    rows = (line.partition("\t") for line in repo.git.run("remote", "--verbose").split("\n"))
+    return {rest.rpartition(" (")[0].rstrip("/"): name for name, _, rest in rows}
+
+
+def put(repo: Repository, key: str, value: str, file: Path | None = None) -> None:
+    """Set a key in a file or, with none, in the repository's own configuration."""
+    repo.git.run("config", *(("--file", str(file)) if file else ("--local",)), key, value)
+
+
+def add_include(repo: Repository, path: str) -> None:
+    repo.git.run("config", "--local", "--add", "include.path", path)
+
+
+def drop_include(repo: Repository, path: str) -> None:
+    if path in (repo.git.ask("config", "--local", "--get-all", "include.path") or "").split():
+        repo.git.run("config", "--local", "--unset-all", "--fixed-value", "include.path", path)
