@@ -69,7 +69,7 @@ def test_only_the_signer_can_make_a_signature():
     sources = {file.name: file.read_text("utf-8") for file in PACKAGE.rglob("*.py")}
     calls = ("ssh_keygen.sign(", "._signature(")
     assert {name for name, text in sources.items() if any(map(text.count, calls))} == {"signer.py"}
-    assert not any("git_agent.repo.ssh_keygen.sign" in names for names in IMPORTS.values())
+    assert not any("git_agent.git.ssh_keygen.sign" in names for names in IMPORTS.values())
 
 
 def test_the_checker_reads_no_clock_and_runs_no_command():
