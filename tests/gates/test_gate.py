@@ -27,7 +27,7 @@ def test_the_latest_answer_to_the_same_question_is_the_one_that_counts(guarded):
     guarded.allow("D-1", *DEPLOY)
     guarded.request("D-2", *DEPLOY)
     guarded.agent("decision", "reject", "D-2", "--key", guarded.bo.private)
-    assert "bo@example.com has rejected the same in D-2" in why_shut(guarded)
+    assert "D-1 is overruled: bo@example.com rejected D-2" in why_shut(guarded)
 
     guarded.allow("D-3", *DEPLOY)
     assert guarded.json("gate", "check", *DEPLOY)["decision"] == "D-3"
@@ -47,7 +47,7 @@ def test_an_unsigned_verdict_opens_nothing_nor_does_a_key_that_a_branch_enrols(r
 
     repo.git("branch", "--force", "main")
     repo.agent("gate", "check", *DEPLOY)
-    assert "no signed vote" in why_shut(repo, *gate)
+    assert "D-1 is unsigned" in why_shut(repo, *gate)
 
 
 def test_an_illegal_or_an_expired_approval_opens_nothing(guarded):

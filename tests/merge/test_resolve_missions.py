@@ -143,7 +143,7 @@ def test_the_events_of_a_run_and_the_links_of_a_conversation_are_joined(repo, se
     repo.agent("conversation", "create", "Queues", "--id", "C-1")
     team = Team.of(repo, server)
     for clone, id in ((repo, "D-1"), (team.side, "D-2")):
-        clone.agent("run", "exec", "R-1", "--as", AGENT, "--", "echo", id)
+        clone.agent("run", "exec", "R-1", "--verbatim", "--as", AGENT, "--", "echo", id)
         clone.ask(id)
         clone.agent("conversation", "link", "C-1", id)
     team.side.agent("run", "finish", "R-1", "--as", AGENT)
