@@ -1,4 +1,4 @@
-"""Letting git see the records in a .agent that it ignores, and nothing else there."""
+"""Make git track the records in an ignored .agent, and nothing else there."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -54,6 +54,7 @@ class GitignoreExemption:
 
     @contextmanager
     def on_trial(self) -> Iterator[None]:
+        """Apply the lines for the length of the block, and then restore the file."""
         file = self.top / self.path
         earlier = file.read_bytes() if file.exists() else None
         self.write()
@@ -67,6 +68,6 @@ class GitignoreExemption:
 
 
 def ignored_in_root(repo: Repository) -> set[str]:
-    """The untracked files under .agent that git ignores, spelled from there."""
+    """Return the untracked files that git ignores under .agent, relative to that folder."""
     listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", ROOT)
     return {path.removeprefix(f"{ROOT}/") for path in repo.git.run(*listing).split("\0")}

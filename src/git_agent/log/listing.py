@@ -1,4 +1,4 @@
-"""The records of one commit, as rows. Each version of a record is read once, and then cached."""
+"""List the records of one commit as rows. Each version is read once, and then cached."""
 
 from collections.abc import Collection
 from datetime import UTC, datetime
@@ -32,7 +32,7 @@ def kind_named(typed: str) -> str:
 
 
 def states_named(typed: Collection[str], kinds: Collection[str]) -> set[str]:
-    """A mistyped state must not look like an empty result."""
+    """Parse the typed states. Refuse an unknown one, which would look like an empty result."""
     known = dict.fromkeys(state for kind in kinds for state in LIFECYCLES[kind].states)
     words = (word for text in typed for word in text.split(","))
     states = {word.strip().lower().replace("-", "_").replace(" ", "_") for word in words}
@@ -48,7 +48,7 @@ def listing(
     states: Collection[str] = (),
     mission: str | None = None,
 ) -> Listing:
-    """`mission` is an id as it was typed."""
+    """Return the rows that match. `mission` is an id as it was typed."""
     rows = [row for row in _rows(project, tip, kinds) if row.kind in kinds]
     mission_id = full_mission_id(project, tip, mission) if mission else None
     wanted = [

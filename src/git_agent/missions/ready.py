@@ -1,4 +1,4 @@
-"""The milestones that an actor could start now, without doing someone else's work again."""
+"""Find the milestones that an actor could start without repeating someone's work."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -38,7 +38,7 @@ class ReadyMilestone(NamedTuple):
 def candidates(
     project: ProjectView, tip: str, actor: str | None, mission: str | None, now: datetime
 ) -> list[ReadyMilestone]:
-    """Every ready milestone, with those assigned to the actor first."""
+    """Return every ready milestone, with those assigned to the actor first."""
     legal, authority = project.at(tip)
     missions = [lookup.find(legal, Mission, mission)] if mission else unfinished_missions(legal)
     ready = [
@@ -89,7 +89,10 @@ def _started(milestone: Milestone, elsewhere: list[tuple[str, Mission]]) -> str 
 
 
 def _owner(mission: Mission, milestone: Milestone, fork: Snapshot, trunk: Snapshot) -> str | None:
-    """An assignment on the default branch holds before this branch has merged it."""
+    """Return the milestone's owner.
+
+    An assignment on the default branch holds even before this branch has merged it.
+    """
     old, new = (side.locate(qualified(mission.id, milestone.id))[1] for side in (fork, trunk))
     if isinstance(new, Milestone) and new.owner != getattr(old, "owner", None):
         return new.owner

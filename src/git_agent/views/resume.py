@@ -1,4 +1,4 @@
-"""Choosing what goes into a briefing, and in which order."""
+"""Choose what goes into the briefing of `resume`, and in which order."""
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
@@ -122,7 +122,7 @@ def _mission_lists(
 
 
 def _next_command(progress: MissionProgress, ready: list[ReadyMilestone]) -> str:
-    """Never a step in a milestone that someone else has."""
+    """Return the actor's next command, never one for a milestone that someone else has."""
     running = progress.having("in_progress") if progress.mission.status == "active" else []
     own = (one for one in running if not one.owner or same_name(one.owner, progress.actor))
     steps = [*map(progress.step_in, own), *(one.command for one in ready if not one.taken)]
@@ -154,7 +154,7 @@ def _handoff(snapshot: Snapshot, handoff: Handoff) -> Iterator[BriefingItem]:
 
 
 def _relevant_decisions(snapshot: Snapshot, mission_id: str | None) -> list[Decision]:
-    """The mission's, then the project's lasting ones, then the rest of the project's."""
+    """Return the mission's decisions, then the project's lasting ones, then its others."""
     found = (one for one in snapshot.all(Decision) if one.mission_id in (mission_id, None))
 
     def rank(decision: Decision) -> tuple[bool, bool, float]:

@@ -1,4 +1,4 @@
-"""The page for a record of any kind."""
+"""Show one record of any kind."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -34,7 +34,7 @@ from git_agent.runs.page import conversation_page, handoff_page, run_page
 def page(
     project: ProjectView, tip: str, id: str, actor: str | None, now: datetime
 ) -> Iterator[str]:
-    """Of its last legal version, whatever its file says."""
+    """Yield the page of a record's last legal version, whatever its file says."""
     state = project.state(tip)
     snapshot = state.legal
     (path, record), (_, written) = snapshot.locate(id), state.actual.locate(id)
