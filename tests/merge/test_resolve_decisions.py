@@ -200,3 +200,18 @@ def test_am_without_a_three_way_merge_is_told_how_to_get_one(repo, server):
 
     repo.push()
     assert repo.state_of("D-1") == "superseded"
+
+
+def test_a_revision_that_a_branch_only_inherited_opposes_no_later_verdict(repo, server):
+    repo.ask("D-1")
+    repo.ask("D-2")
+    repo.agent("decision", "revise", "D-1", "-m", "Say more.")
+    team = Team.of(repo, server)
+    repo.agent("decision", "reopen", "D-1", "--as", AGENT)
+    repo.agent("decision", "approve", "D-1")
+    repo.agent("decision", "approve", "D-2")
+    team.side.agent("decision", "cancel", "D-2")
+
+    team.settle("merge main in")
+
+    assert statuses(repo, "decisions") == ["approved", "approved"]

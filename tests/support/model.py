@@ -179,7 +179,7 @@ def joined_states(ours, theirs, id, main, set_aside=()):
     """The states that a record may have once two lines of work are joined.
 
     `main` is whichever of the two is the default branch, or None. `set_aside` names the missions
-    in which `resolve` or `repair` said that it left out a start, as a flattened merge may need.
+    in which a rebase or a squash may have to leave out a start.
     """
     sides = [side.records[id] for side in (ours, theirs) if id in side.records]
     kind, own = sides[0].kind, {one.status for one in sides}

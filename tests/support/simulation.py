@@ -216,6 +216,8 @@ class Simulation:
         joined, main = self.model, {self.branch: ours, other: theirs}.get("main")
         notes = repo.git("log", "--format=%B", "main..").out if flattens else ""
         set_aside = re.findall(r"(M-\d+)/MS-\d+ cannot start", notes)
+        if how != "merge":  # Its steps now come after the default branch's.
+            set_aside += [one.id for one in main.of_kind("mission") if one.status == "blocked"]
         for id in ours.records | theirs.records:
             allowed = joined_states(ours, theirs, id, main, set_aside)
             assert joined.states[id] in allowed, (id, ours.states, theirs.states)

@@ -53,9 +53,11 @@ class RecordJoin:
 
     def _judge(self, candidate: Snapshot) -> list[Finding]:
         """Faults in records that the two sides agree on are not this merge's to settle."""
-        draft, (_, kept, other) = self._draft, self._sides
+        draft, (base, kept, other) = self._draft, self._sides
         draft.after = candidate
-        self._steps = [*ask_again(draft, kept, other, sorted(self._units)), *catch_up(draft)]
+        # A verdict that one side only inherited, and the other moved on from, opposes nothing.
+        clashes = [u for u in self._units if base.file(u) not in (kept.file(u), other.file(u))]
+        self._steps = [*ask_again(draft, kept, other, sorted(clashes)), *catch_up(draft)]
         self._steps += disarm(draft, misdirected(kept, other, list(self.moved.values())))
         findings = self._findings(self._parents)
         if len(self._parents) > 1:
