@@ -61,7 +61,7 @@ def preload():
 
 def run_main(arguments, directory, environment, descriptors):
     """Turn this forked process into git agent, and return the exit code."""
-    from git_agent.cli import main as cli
+    from git_agent.cli import main
 
     gc.disable()  # A collection would touch, and so copy, every page shared with the parent.
     try:
@@ -74,7 +74,7 @@ def run_main(arguments, directory, environment, descriptors):
         os.environ.update(environment)
         time.tzset()
         sys.argv = ["git-agent", *arguments]
-        return cli.main()
+        return main.main()
     except SystemExit as exit:
         return exit.code or 0
     except BaseException:

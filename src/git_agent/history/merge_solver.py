@@ -9,11 +9,10 @@ from git_agent.history import merge_versions
 from git_agent.history.join import Sides
 from git_agent.history.merge_versions import Version, unit_of
 from git_agent.records import layout
-from git_agent.records.redacting import redacted
 from git_agent.records.resolve_notes import Note
 from git_agent.records.snapshot import Snapshot
 from git_agent.rules.finding import Finding
-from git_agent.rules.redaction import redactions_made
+from git_agent.rules.redaction import redacted, redactions_made
 from git_agent.rules.rule import Scope
 
 Judge = Callable[[Snapshot], list[Finding]]

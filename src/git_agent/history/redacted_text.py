@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from git_agent.git.commits import commit_ids, read_commits
 from git_agent.git.repository import Repository
 from git_agent.names import REDACTIONS
-from git_agent.records.redacting import cut_passages
 from git_agent.records.redaction import Redaction
 from git_agent.records.secret_detector import MASK
+from git_agent.rules.redaction import cut_passages
 from git_agent.text import one_line
 
 _SHORTEST_PREFIX = 3

@@ -13,9 +13,9 @@ from git_agent.decisions import approvals, requests
 from git_agent.decisions.ask_and_sign import ask_and_sign
 from git_agent.errors import BadUsage, Refused
 from git_agent.records import codec, gate_subject, layout
-from git_agent.records.redacting import cut_passages, redacted
 from git_agent.records.redaction import Redaction
 from git_agent.records.snapshot import Snapshot
+from git_agent.rules.redaction import cut_passages, redacted
 from git_agent.text import command, counted, listed
 from git_agent.write.draft import Draft, Outcome
 from git_agent.write.secret_search import SHORTEST, beyond_redaction, plan_redaction

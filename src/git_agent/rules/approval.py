@@ -1,4 +1,4 @@
-"""Whether an approval holds. Every gate and every view takes its answer from `ApprovalStatus`."""
+"""Whether an approval holds. Every gate and view takes its answer from `ApprovalStatus`."""
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from git_agent.rules.tally import NOT_ENTITLED, Tally, defect_of
 
 @dataclass(frozen=True)
 class ApprovalStatus:
-    """Everything that stands against relying on one decision."""
+    """The reasons, if any, not to rely on one decision's approval."""
 
     decision: Decision
     snapshot: Snapshot
@@ -44,7 +44,7 @@ class ApprovalStatus:
 
     @cached_property
     def objections(self) -> list[Objection]:
-        """All of them, the most telling first."""
+        """Every objection, the most important first."""
         return list(self._find(()))
 
     def why_not(self, *, ignoring: Collection[Kind] = ()) -> str | None:
@@ -52,7 +52,7 @@ class ApprovalStatus:
         return next((objection.cause for objection in self._find(ignoring)), None)
 
     def why_not_proceed(self, *, ignoring: Collection[Kind] = ()) -> str | None:
-        """As `why_not`, for what is no gate: a project with no approver goes by names."""
+        """As `why_not`, but accept an unsigned verdict while the policy lists no approver."""
         excused: list[Kind] = [] if self.authority.policy.needs_signatures else ["unsigned"]
         return self.why_not(ignoring=[*ignoring, *excused])
 
@@ -60,7 +60,7 @@ class ApprovalStatus:
         return next((one.cause for one in self.objections if one.kind == kind), None)
 
     def _find(self, ignoring: Collection[Kind]) -> Iterator[Objection]:
-        """Yield each in turn, so that a caller pays only for those that it asks about."""
+        """Yield the objections lazily, so that a caller pays only for those that it reads."""
         if self._is_unapproved:
             yield Objection("not-approved", f"{self.decision.id} is {self.decision.status}")
         checks: dict[Kind, Callable[[], str | None]] = {
@@ -230,7 +230,7 @@ class ApprovalStatus:
 
 
 def shortfall(tally: Tally, backing: int) -> str:
-    """Say why a decision's approvals are too few, as exactly as its verdict files can tell."""
+    """Say why a decision has too few approvals, as exactly as its vote files can tell."""
     id = tally.decision.id
     if backing:
         return f"{id} has {backing} of the {tally.quorum} signed approvals that it needs"

@@ -1,4 +1,4 @@
-"""Whose word a reviewed assertion takes."""
+"""Who may attest an assertion that needs a review."""
 
 from collections.abc import Iterator
 
@@ -40,7 +40,7 @@ def check(change: Change) -> Iterator[Finding]:
 def review_of(
     change: Change, mission: Mission, milestone_id: str | None, result: Result, path: str = ""
 ) -> Iterator[Finding]:
-    """A finding unless the right person made this attestation."""
+    """Yield a finding unless a proper reviewer made this attestation."""
     if is_reviewed(change.authority.policy, mission, milestone_id, result):
         return
     subject, signs = qualified(mission.id, milestone_id), change.authority.policy.needs_signatures
@@ -52,6 +52,7 @@ def review_of(
 
 
 def is_reviewed(policy: Policy, mission: Mission, milestone_id: str | None, result: Result) -> bool:
+    """Return whether an approver signed it or, with no approvers, someone but the owner made it."""
     if not policy.needs_signatures:
         owner = mission.by_id.get(milestone_id or "", mission).owner
         return not same_name(result.by, owner)

@@ -1,8 +1,8 @@
-"""Authority: what a person said holds until a person unsays it.
+"""Check authority: what a person has signed holds until a person signs otherwise.
 
-This compares a branch's present tip with the tip that would replace it. It never looks at parents,
-trailers or the commits between, so no shape of history excuses anything. It is judged only at the
-door, so a stricter rule here never makes stored history illegal.
+This compares a branch's present tip with the tip that would replace it. It ignores parents,
+trailers and the commits between, so no shape of history excuses anything. It runs only when a ref
+moves, so a stricter rule here never makes stored history illegal. checker.py checks legality.
 """
 
 from collections.abc import Iterator
@@ -23,26 +23,26 @@ USE_DROPPED = Rule("use-dropped", Scope.GATE, "The mark that an approval was use
 
 
 def check(change: Change, now: datetime) -> list[Finding]:
-    """Return the commitments that `change.after` lowers without an approval."""
+    """Return the findings against moving the default branch to `change.after`."""
     change = after_redactions(replace(change, other_parents=(), now=now))
     return check_commit(change, now) + located(dict.fromkeys(bar.check(change, now)), change.after)
 
 
 def check_commit(change: Change, now: datetime) -> list[Finding]:
-    """As `check`, as advice on one new commit, and so without the bar of a mission.
+    """As `check`, for one new commit, leaving out the rules of bar.py.
 
-    That bar is the default branch's, not the parent's: a branch may cancel a mission of its own,
-    and must commit a pinned file before it can ask to change it.
+    Those compare with the default branch, not with the parent: a branch may cancel a mission of its
+    own, and must commit a pinned file before it can ask to change it.
     """
     change = after_redactions(replace(change, other_parents=(), now=now))
-    findings = list(deadlines.check(change, now))
+    findings = list(deadlines.check_waitpoints(change, now))
     if change.authority.policy.needs_signatures and change.before.is_initialized:
         findings += AUTHORITY.run(change)
     return located(dict.fromkeys(findings), change.after)
 
 
 def check_protected(change: Change, now: datetime) -> list[Finding]:
-    """As `check`, for another branch, which may take whatever the default branch holds."""
+    """As `check`, for a protected branch, which may take whatever the default branch holds."""
     findings, trunk = check(change, now), change.authority.trunk
     if not findings or not trunk:
         return findings

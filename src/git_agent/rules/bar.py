@@ -1,6 +1,7 @@
-"""The bar of a mission that is past draft on the old tip holds on the new one.
+"""Keep a mission's bar: the contract, milestones and evidence that it must meet.
 
-This compares two trees, so no shape of history between them excuses anything.
+Once the mission is past draft on the old tip, lowering its bar needs an approval. This compares two
+trees, so no shape of history between them excuses anything.
 """
 
 from collections.abc import Iterator
@@ -86,7 +87,7 @@ class _Approvals:
         return is_covered(weakening, self._weakenings.get(weakening.of, ()))
 
     def lack(self, wanted: Gate | Weakening, words: list[str]) -> tuple[str, str]:
-        """Return why no approval counts, and the way out. `words` take the step."""
+        """Return why no approval counts, and the way out. `words` are the step's command."""
         why, fix = "nobody has asked for one", command(*words, "--request")
         for one in self.change.after.all(Decision):
             if one.gate != wanted and wanted not in named_by(one.gate):
@@ -102,7 +103,7 @@ class _Approvals:
 
 @dataclass(frozen=True)
 class _Bar:
-    """One mission on the old tip and on the new one."""
+    """Compares one mission on the old tip with the same mission on the new one."""
 
     change: Change
     approvals: _Approvals

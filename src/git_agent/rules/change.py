@@ -1,4 +1,4 @@
-"""What every rule is given: two states, the records that moved between them, and who has a say."""
+"""The input of every check: two snapshots, and the records that differ between them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class Move(Generic[R]):
 
     @property
     def source(self) -> str:
-        """Where the guards start from. An import enters at its own state, past the guards."""
+        """The state that it leaves. An imported record starts at the state that it came in with."""
         return self.before.state if self.before else self.imported_as or NEW
 
     @property
@@ -46,7 +46,7 @@ class Move(Generic[R]):
         return self.after.state
 
     def enters(self, state: str) -> bool:
-        """Whether every legal way from source to target takes a step into this state."""
+        """Return whether the shortest legal way from source to target steps into this state."""
         return state in (self.lifecycle.route(self.source, self.target) or ())[1:]
 
     def finding(self, rule: Rule, cause: str, fix: Fix, key: str = "status") -> Finding:
@@ -54,6 +54,7 @@ class Move(Generic[R]):
 
 
 def moves(before: Snapshot, after: Snapshot, paths: list[str]) -> list[Move[Any]]:
+    """Return the net change of each record that these changed paths belong to."""
     imported = {
         record.id: record.status
         for path in paths
@@ -88,7 +89,7 @@ def moves(before: Snapshot, after: Snapshot, paths: list[str]) -> list[Move[Any]
 def _adoptions(
     before: Snapshot, after: Snapshot, imported: dict[str, str], found: list[Move[Any]]
 ) -> Iterator[Move[Any]]:
-    """An import also lists the valid records from before `init`, whose files need not change."""
+    """Yield a move for each record from before `init` that an import lists, changed or not."""
     brought = {move.id for move in found if not move.before}
     for id, status in imported.items():
         if id not in brought and id not in before.imported:
@@ -130,6 +131,8 @@ M = TypeVar("M", bound=Model)
 
 @dataclass(frozen=True)
 class Change:
+    """The state before and after a commit or a push, and the policy that governs it."""
+
     before: Snapshot
     after: Snapshot
     authority: GoverningPolicy
@@ -158,13 +161,14 @@ class Change:
         return [move for move in self.moves if type(move.after) is model]
 
     def added(self, model: type[M]) -> Iterator[tuple[str, M]]:
+        """Yield each file of this model that the change adds, with its path."""
         for path in self.paths:
             if (stored := self.after.load(model, path)) and not self.before.load(model, path):
                 yield path, stored
 
     @cached_property
     def missions(self) -> list[Mission]:
-        """Those that moved, or whose milestones did."""
+        """The missions that changed, or whose milestones did."""
         paths = dict.fromkeys(move.path for move in self.moves)
         return [mission for path in paths if (mission := self.after.load(Mission, path))]
 

@@ -1,4 +1,8 @@
-"""The one checker that every entry point calls."""
+"""Check legality: whether a commit's records follow from its parents' by legal steps.
+
+Every command, hook and review calls `check`. It has no clock and judges stored history too.
+authority.py has the checks that run only when a ref moves.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -26,6 +30,8 @@ _GOING_BACK = (ILLEGAL_STEP, RECORD_FROZEN, RECORD_DELETED)
 
 @dataclass(frozen=True)
 class Report:
+    """What the checker found in one commit, and the steps that the commit takes."""
+
     findings: list[Finding]
     changes: Sequence[Change]
     """One for each parent."""
@@ -33,7 +39,7 @@ class Report:
 
     @property
     def moves(self) -> list[Move[Any]]:
-        """What this commit did itself. A merge does not repeat the steps of its parents."""
+        """The records that this commit itself moved. A merge does not repeat its parents' moves."""
         first, *others = self.changes
         if not others:
             return first.moves
@@ -46,7 +52,7 @@ class Report:
         ]
 
     def steps(self, actor: str) -> list[Step]:
-        """`actor` is credited where neither a trailer nor the record names anyone."""
+        """Return the steps taken, crediting `actor` where no trailer or record names anyone."""
         claims = by_record(self.declared.steps)
         return [s for move in self.moves for s in steps_of(move, claims.get(move.id, ()), actor)]
 
@@ -98,14 +104,17 @@ def _against_one_parent(change: Change) -> Iterator[Finding]:
 
 
 def _is_owed(finding: Finding, change: Change) -> bool:
-    """A side that left before the first approver must show signatures for what it brings."""
+    """Return whether a merge must bring a signature that one of its sides did not need.
+
+    A branch forked before the policy had an approver still needs signatures when merged.
+    """
     if not finding.rule.needs_signature or not _has_approvers(change.before):
         return False
     return not all(map(_has_approvers, change.other_parents))
 
 
 def _void_steps(change: Change) -> Iterator[tuple[str, str]]:
-    """The steps of one parent that rest on a word which the other does not accept.
+    """Yield the path and id of each step of one parent that the other's policy does not accept.
 
     They looked legal on their own branch, and a merge must be free to leave them out.
     """
@@ -126,5 +135,5 @@ def _length(move: Move[Any]) -> float:
 
 
 def _is_broken(after: Snapshot, finding: Finding, at_fault: set[str]) -> bool:
-    """A record that cannot be read says nothing about its trailer."""
+    """Return whether the finding's record is unreadable, so its trailer cannot be judged."""
     return finding.path in at_fault and after.problem(finding.path) is not None

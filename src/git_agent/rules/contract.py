@@ -1,4 +1,4 @@
-"""An agent cannot weaken what it is judged by."""
+"""Keep an agent from weakening the contract that it is judged by."""
 
 from collections.abc import Iterator
 
@@ -84,7 +84,7 @@ def _weakens_only_as_approved(change: Change, mission: Mission) -> Iterator[Find
 
 
 def command_for(change: Change, mission: Mission, weakening: Weakening) -> list[str]:
-    """The words of the command that makes this change, with any others to the same thing."""
+    """Return the words of the command that makes this weakening."""
     subject, _, part = weakening.of.partition(" ")
     milestone_id = subject.partition("/")[2] or None
     old, new = (s.contract(mission.id).section(milestone_id) for s in (change.before, change.after))
@@ -116,6 +116,7 @@ def _edits(old: Assertion, new: Assertion) -> list[str]:
 
 
 def _site(mission: Mission, change: Weakening) -> tuple[str, str]:
+    """Return the file and the key that a finding about this weakening points at."""
     if change.what.startswith("drop"):
         key = "depends_on" if change.what == "drop dependency" else "milestones"
         return layout.mission(mission.id), key

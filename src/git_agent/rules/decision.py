@@ -1,4 +1,4 @@
-"""What a decision must hold in each state. rules/votes.py adds who must have signed."""
+"""What a decision must hold in each state. votes.py checks who must have signed."""
 
 from collections.abc import Iterator
 
@@ -49,7 +49,10 @@ def check(change: Change) -> Iterator[Finding]:
 
 
 def gives_verdict(move: Move[Decision]) -> bool:
-    """A changed request for revision counts: it may have been reopened and sent back again."""
+    """Return whether this move gives a verdict.
+
+    A changed request for revision counts: it may have been reopened and sent back again.
+    """
     if not move.after.has_verdict or not move.lifecycle.reaches(move.source, move.target):
         return False
     if move.source != move.target:
@@ -114,7 +117,7 @@ def _successor(change: Change, move: Move[Decision], loops: dict[str, bool]) -> 
 
 
 def _leads_to_a_loop(change: Change, decision: Decision, known: dict[str, bool]) -> bool:
-    """`known` remembers the chains already followed, so that a long one is followed once."""
+    """Return whether its successors form a cycle. `known` caches the chains followed so far."""
     chain: set[str] = set()
     link: Decision | None = decision
     while link and link.id not in chain and link.id not in known:
@@ -138,7 +141,7 @@ def _not_by_the_requester(change: Change, move: Move[Decision]) -> Iterator[Find
 
 
 def _another_name(decision: Decision) -> str:
-    """Most often an agent asked with no name of its own, and so under its user's address."""
+    """Return the fix for a user whose agent asked under the user's own address."""
     verb, option = VERDICT_OF[decision.status], decision.selected_option
     choice = ("--option", option) if option and option != verb else ()
     answer = command("decision", verb, decision.id, *choice, "--as", "YOUR-NAME")

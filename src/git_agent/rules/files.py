@@ -129,7 +129,10 @@ def _only_grows(change: Change, path: str, place: Place) -> Iterator[Finding]:
 
 
 def _must_be_kept(change: Change, path: str, place: Place) -> bool:
-    """A file that never was a valid record may go, as may those of a dropped milestone."""
+    """Return whether deleting this file is illegal.
+
+    A file that never was a valid record may go, as may the files of a dropped milestone.
+    """
     if place.model and change.before.problem(path):
         return False
     if place.model in (None, Contract, Evidence):

@@ -1,4 +1,4 @@
-"""What the checker returns."""
+"""What the checker returns, and the line of a file that each finding points at."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -70,6 +70,8 @@ class Finding:
 
 
 class Illegal(Refused):
+    """A refusal that lists the findings behind it."""
+
     def __init__(self, cause: str, findings: Sequence[Finding], *hints: str) -> None:
         super().__init__(cause, *hints)
         self.findings = findings
@@ -82,7 +84,7 @@ _MILESTONE_ID = re.compile(r'(?<!\\)"milestone_id"\s*:\s*"([^"]*)"', re.I)
 
 
 class Lines:
-    """Reads each file once, however many findings it has."""
+    """Finds the line that a finding is about, reading each file only once."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
@@ -105,13 +107,13 @@ class Lines:
 
 
 def located(findings: Iterable[Finding], snapshot: Snapshot) -> list[Finding]:
-    """Give each finding its line."""
+    """Return the findings, each with its line number."""
     lines = Lines(snapshot)
     return [one if one.line else replace(one, line=lines.of(one)) for one in findings]
 
 
 def _by_milestone(text: str) -> dict[str, tuple[int, str]]:
-    """Each milestone's text and the lines above it. The whole file is under no name."""
+    """Map each milestone's id to its offset in lines and its text. "" is the whole file."""
     # Keys come in any order, so a milestone starts at the brace before its id.
     starts, searched = [("", 0)], 0
     for found in _MILESTONE_ID.finditer(text):

@@ -1,4 +1,4 @@
-"""Whose word counts while a change is judged."""
+"""The policy under which a change is judged, and where it comes from."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ class Administrator:
 
 
 class Past(NamedTuple):
-    """What the default branch's history says of its policy."""
+    """The policies that the default branch has had."""
 
     policies: Sequence[Policy] = ()
     """All that it ever held. A no outlives its key."""
@@ -32,6 +32,8 @@ class Past(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class GoverningPolicy:
+    """The policy in force for a change, with what else decides whose word counts."""
+
     policy: Policy
     policy_digest: str
     trunk: Snapshot | None = None
@@ -42,7 +44,7 @@ class GoverningPolicy:
 
     @classmethod
     def of(cls, snapshot: Snapshot, administrator: Administrator) -> "GoverningPolicy":
-        """A policy that cannot be read has no approvers, and its commit is refused."""
+        """Take a snapshot's own policy. One that cannot be read has no approvers."""
         policy = snapshot.policy or Policy(format=1, project="unknown")
         return cls(policy, snapshot.policy_digest, None, administrator)
 
@@ -54,7 +56,7 @@ class GoverningPolicy:
         administrator: Administrator,
         past: Callable[[], Past] = Past,
     ) -> "GoverningPolicy":
-        """From the legal states of the default branch and of one commit."""
+        """Take the default branch's policy if it lists an approver, or else the commit's own."""
         if trunk and trunk.policy and trunk.policy.needs_signatures:
             return cls(trunk.policy, trunk.policy_digest, trunk, administrator, past)
         return cls.of(own, administrator)

@@ -1,4 +1,4 @@
-"""An import skips the entry guards, so it is itself what gets approved."""
+"""Check imports. Imported records skip the usual steps, so the import itself needs approval."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -42,19 +42,22 @@ def check(change: Change) -> Iterator[Finding]:
 
 
 def entry_for(id: str, record: Record, snapshot: Snapshot) -> ImportedRecord:
-    """A mission's digest covers its contract too."""
+    """Return a record's entry in a manifest. A mission's digest covers its contract too."""
     terms = snapshot.contract(id).canonical() if isinstance(record, Mission) else ""
     return ImportedRecord(id=id, status=record.state, digest=sha256(record.canonical() + terms))
 
 
 def was_judged_here(id: str, snapshot: Snapshot) -> bool:
-    """Votes and evidence are this project's own, so a record that has any came from no other."""
+    """Return whether a record has votes or evidence, which no import brings."""
     owner, _, milestone_id = id.partition("/")
     return bool(snapshot.votes(id) or snapshot.file(layout.evidence(owner, milestone_id or None)))
 
 
 def _untruths(change: Change, manifest: ImportManifest) -> Iterator[str]:
-    """Being listed changes how a record is judged for good, so the list must be exact."""
+    """Yield each way in which the manifest differs from what the change brings.
+
+    Being listed changes how a record is judged for good, so the list must be exact.
+    """
     moves = {move.id: move for move in change.moves}
     spelled_out = {id for terms in manifest.unfinished for id in _ids_in(terms.mission)}
     for terms in manifest.unfinished:
@@ -80,7 +83,7 @@ def _ids_in(one: Mission) -> list[str]:
 
 
 def _is_as_listed(change: Change, move: Move[Any], entry: ImportedRecord) -> bool:
-    """A squash may hold later steps and edits too, which the guards judge as usual."""
+    """Return whether a record matches its entry, allowing for later steps in a squash."""
     if entry_for(move.id, move.after, change.after) == entry:
         return True
     if isinstance(move.after, Mission | Milestone):
@@ -89,6 +92,7 @@ def _is_as_listed(change: Change, move: Move[Any], entry: ImportedRecord) -> boo
 
 
 def _carried_on_legally(change: Change, unfinished: list[Terms]) -> Iterator[Finding]:
+    """Check the steps that a squash takes on a mission after importing it."""
     altered = [
         model
         for terms in unfinished

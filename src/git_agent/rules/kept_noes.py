@@ -1,4 +1,4 @@
-"""A signed no is not dropped or superseded without a key, and its subject cannot land in pieces."""
+"""Keep signed noes: none is dropped or superseded unsigned, or got around in pieces."""
 
 from collections.abc import Iterable, Iterator
 

@@ -1,4 +1,4 @@
-"""The gated paths of a protected branch change only by whole, approved, unspent changes."""
+"""Check that a protected branch's gated paths change only by whole, approved, unspent changes."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -46,7 +46,7 @@ class Merge:
 
 @dataclass(frozen=True)
 class MergeApproval:
-    """A request to merge into this branch, whatever its verdict."""
+    """A decision that asks to merge into this branch, whatever its verdict."""
 
     merge: Merge
     decision: Decision
@@ -71,7 +71,7 @@ class MergeApproval:
 
     @cached_property
     def settled(self) -> set[str]:
-        """The paths where it starts from what the branch holds."""
+        """The paths at which the change starts from the version that the branch holds."""
         held = self.merge.before.tree.file
         return {path for path, (old, _) in self.versions.items() if held(path) == old}
 
@@ -86,7 +86,7 @@ class Cover:
 
 
 def cover_of(merge: Merge) -> Cover:
-    """Undo approved changes until the gated paths are as they were before."""
+    """Find the approvals that account for a merge, by undoing their changes one by one."""
     changed = set(merge.gated(versions_between(merge.before, merge.after)))
     candidates = list(_candidates(merge)) if changed else []
     approvals, unexplained = _undo_directly(merge, candidates, changed)
@@ -96,7 +96,10 @@ def cover_of(merge: Merge) -> Cover:
 
 
 def is_wholly_approved(merge: Merge) -> bool:
-    """For a start that nobody vouches for, which might hold one half of an approved change."""
+    """Return whether approvals cover the merge with no approved change left half done.
+
+    Use this when the starting commit is unchecked, and so may hold half of an approved change.
+    """
     cover = cover_of(merge)
     if cover.unexplained:
         return False
@@ -109,7 +112,10 @@ def is_wholly_approved(merge: Merge) -> bool:
 def _undo_directly(
     merge: Merge, candidates: list[MergeApproval], unexplained: set[str]
 ) -> tuple[_Approvals, set[str]]:
-    """Those first that settle most, since a stacked branch includes the changes below it."""
+    """Undo the approved changes that fit, and return them with the paths still unexplained.
+
+    Those that settle most go first, since a stacked branch includes the changes below it.
+    """
     undone: dict[str, File | None] = {}
     approvals: _Approvals = {}
 
@@ -129,7 +135,7 @@ def _undo_directly(
 
 
 def _undo_in_order(merge: Merge, candidates: list[MergeApproval], changed: set[str]) -> _Approvals:
-    """Newest first and whole, for a file that one change edits and a later one puts back."""
+    """Undo whole changes, newest first, for a file that one edits and a later one puts back."""
     undone = {path: merge.after.tree.file(path) for path in changed}
     approvals: _Approvals = {}
     for one in reversed(candidates):
@@ -153,7 +159,10 @@ def versions_between(before: Snapshot, after: Snapshot) -> Versions:
 
 
 def outstanding(change: ChangeSet, before: Snapshot, after: Snapshot) -> Versions:
-    """Less the files that are as asked already, as when a branch below this one has landed."""
+    """Return the change's files, less those that the branch already holds as asked.
+
+    That happens when a branch below this one has landed.
+    """
     return {
         path: (old, new)
         for path, (old, new) in change.versions.items()
@@ -162,7 +171,7 @@ def outstanding(change: ChangeSet, before: Snapshot, after: Snapshot) -> Version
 
 
 def stale_paths(versions: Versions, before: Snapshot, after: Snapshot) -> list[str]:
-    """The paths where a change is not the one that was asked about."""
+    """Return the paths at which a change is not the one that was asked about."""
     return [
         path
         for path, asked in versions.items()
@@ -183,7 +192,7 @@ def _candidates(merge: Merge) -> Iterator[MergeApproval]:
 
 
 def findings(merge: Merge, cover: Cover) -> Iterator[Finding]:
-    """For each path, why the newest decision that was meant for it does not cover it."""
+    """Yield a finding for each uncovered path, from the newest decision that was meant for it."""
     candidates, paths = cover.candidates, cover.unexplained
     ask = command("decision", "request", "QUESTION", "--merge-into", merge.branch)
     reasons: dict[str, tuple[str, str, str]] = {}
@@ -200,7 +209,7 @@ def findings(merge: Merge, cover: Cover) -> Iterator[Finding]:
 
 
 def _why_not(one: MergeApproval, ask: str) -> tuple[str, str] | None:
-    """The cause and the way out. None for a change that landed long ago, and is not this one."""
+    """Return the cause and the fix, or None for another change that landed long ago."""
     id = one.decision.id
     if stale := stale_paths(one.versions, one.merge.before, one.merge.after):
         return _stale(one, stale) if one.is_new else None

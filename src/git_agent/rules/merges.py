@@ -1,4 +1,4 @@
-"""What a merge may take over from one parent without answering to the other."""
+"""The findings against one parent of a merge that the other parent excuses."""
 
 from git_agent.records import layout
 from git_agent.records.decision import Decision
@@ -27,13 +27,14 @@ def renumberings(parent: Snapshot, after: Snapshot) -> list[Renumbering]:
 
 
 def aligned(parent: Snapshot, after: Snapshot) -> Snapshot:
-    """A parent under the merge's numbers. All its milestones and assertions are still owed."""
+    """Return a parent with its milestones and assertions numbered as in the merge."""
     for renumbering in renumberings(parent, after):
         parent = renumbering.applied_to(parent)
     return parent
 
 
 def is_excused(finding: Finding, change: Change) -> bool:
+    """Return whether another parent of the merge accounts for this finding."""
     excuses = {
         Scope.STEP: [_took_the_step],
         Scope.FORWARD: [
@@ -48,21 +49,24 @@ def is_excused(finding: Finding, change: Change) -> bool:
 
 
 def are_namesakes(one: Record, other: Record) -> bool:
-    """Two records that were made apart, under one id."""
+    """Return whether these are two records that were made apart under one id."""
     return not one.immutable.isdisjoint(changed_fields(one, other))
 
 
 def are_opposed(one: Decision, other: Decision) -> bool:
+    """Return whether two versions of a decision hold different verdicts."""
     differ = (one.status, one.selected_option) != (other.status, other.selected_option)
     return one.has_verdict and other.has_verdict and differ and not are_namesakes(one, other)
 
 
 def is_behind(one: Record, other: Record) -> bool:
+    """Return whether `one` can still reach the state of `other`, and not the reverse."""
     reaches = one.lifecycle.reaches
     return reaches(one.state, other.state) and not reaches(other.state, one.state)
 
 
 def _took_the_step(other: Snapshot, finding: Finding, change: Change) -> bool:
+    """Excuse a step that the other parent has already taken."""
     if not change.after.load(Mission, finding.path):
         return _is_taken_whole(other, finding, change)
     # Git joins the lines of one mission from both sides, so only the state can be compared.
@@ -71,7 +75,7 @@ def _took_the_step(other: Snapshot, finding: Finding, change: Change) -> bool:
 
 
 def _won_a_clash(other: Snapshot, finding: Finding, change: Change) -> bool:
-    """Where both sides moved a record and neither leads to the other, one side is kept whole."""
+    """Excuse keeping one side whole, where both moved a record and neither leads to the other."""
     lost, kept, merged = (_subject(side, finding) for side in (change.before, other, change.after))
     if finding.rule is APPEND_ONLY and finding.path.startswith(_WRITTEN_ONCE):
         return _is_taken_whole(other, finding, change)
@@ -85,7 +89,7 @@ def _won_a_clash(other: Snapshot, finding: Finding, change: Change) -> bool:
 
 
 def _won_a_mission(other: Snapshot, finding: Finding, change: Change) -> bool:
-    """A mission that is over takes no more work, and two of one id cannot be joined."""
+    """Excuse keeping the other side's mission whole, if it is over or only shares the id."""
     ours, theirs, result = _missions(other, finding, change)
     if not ours or not theirs or theirs != result:
         return False
@@ -98,7 +102,7 @@ def _won_a_mission(other: Snapshot, finding: Finding, change: Change) -> bool:
 
 
 def _outlived_a_mission(other: Snapshot, finding: Finding, change: Change) -> bool:
-    """One side ended a mission while the other worked on. That work is not thrown away."""
+    """Excuse keeping the work that one side did on a mission which the other ended."""
     ended, going, result = _missions(other, finding, change)
     if not ended or not going or not result or not ended.is_over or going.is_over:
         return False
@@ -109,7 +113,7 @@ def _outlived_a_mission(other: Snapshot, finding: Finding, change: Change) -> bo
 
 
 def _has_more(going: Snapshot, ended: Snapshot, mission: Mission) -> bool:
-    """Whether the side that went on holds work that the other never saw."""
+    """Return whether the side that went on holds work that the other never saw."""
     id, known = mission.id, ended.mission(mission.id)
     assert known is not None
     for key, section in going.contract(id).sections.items():
@@ -124,7 +128,7 @@ def _has_more(going: Snapshot, ended: Snapshot, mission: Mission) -> bool:
 
 
 def _joined_a_run(other: Snapshot, finding: Finding, change: Change) -> bool:
-    """One side finished a run while the other added events. They are joined, or it stays shut."""
+    """Excuse joining or dropping the events that one side added to a run the other finished."""
     ours, theirs, result = (s.load(Run, finding.path) for s in (change.before, other, change.after))
     if not ours or not theirs or not result:
         return False
@@ -138,7 +142,7 @@ def _joined_a_run(other: Snapshot, finding: Finding, change: Change) -> bool:
 
 
 def _won_a_rewording(other: Snapshot, finding: Finding, change: Change) -> bool:
-    """Both sides changed one assertion, each with its own approval. One of them is kept."""
+    """Excuse keeping one of two approved changes to the same assertion."""
     mission = change.after.mission(finding.record.partition("/")[0])
     if finding.rule is not CONTRACT_WEAKENED or not mission:
         return False

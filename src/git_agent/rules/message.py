@@ -1,4 +1,4 @@
-"""A commit's trailers must agree with its files."""
+"""Check that a commit's trailers agree with its files, and infer the steps that they omit."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -54,7 +54,7 @@ def check(change: Change, declared: Declaration) -> Iterator[Finding]:
 
 
 class _Account(NamedTuple):
-    """A record, and what all of a message's trailers say of it."""
+    """A record, and what all of a message's trailers say about it."""
 
     record: Record | None
     states_left: set[str]
@@ -62,7 +62,10 @@ class _Account(NamedTuple):
 
 
 def _untruth(change: Change, claim: Step, account: _Account, moved: set[str]) -> str | None:
-    """A trailer may repeat a step that an earlier commit took, as an amend or a squash does."""
+    """Say why a trailer is false, or return None.
+
+    A trailer may repeat a step that an earlier commit took, as an amend or a squash does.
+    """
     lifecycle, record = claim.lifecycle, account.record
     if record is None or record.lifecycle is not lifecycle:
         mission_id, _, milestone_id = claim.id.partition("/")
@@ -90,13 +93,16 @@ def _untruth(change: Change, claim: Step, account: _Account, moved: set[str]) ->
 
 
 def _was_imported(change: Change, claim: Step) -> bool:
-    """An import enters at any state, and its actor is the importer."""
+    """Return whether the trailer declares an import, which may enter at any state."""
     imported = change.after.imported.get(claim.id)
     return imported is not None and claim.target == imported.status
 
 
 def skipped_steps(change: Change, steps: Sequence[Step]) -> Iterator[Finding]:
-    """For a commit that is being written. Once pushed, it cannot be told from a squash."""
+    """Yield a finding for each record that takes several undeclared steps at once.
+
+    Only a commit that is being written is checked. Once pushed, it cannot be told from a squash.
+    """
     undeclared = by_record(step for step in steps if step.inferred)
     for move in change.moves:
         if len(undeclared.get(move.id, ())) > 1:
@@ -120,7 +126,7 @@ def is_legal(step: Step) -> bool:
 
 
 def steps_of(move: Move[Any], declared: Sequence[Step], actor: str) -> list[Step]:
-    """Oldest first. Trailers that repeat an earlier commit's steps are left out."""
+    """Return a move's steps, oldest first, without trailers that repeat an earlier commit's."""
     lifecycle, state = move.lifecycle, move.source
     steps: list[Step] = []
     if move.imported_as:

@@ -88,7 +88,7 @@ def _starting(change: Change, mission: Mission, move: Move[Milestone]) -> Iterat
 
 
 def _was_ever_active(change: Change, mission: Mission) -> bool:
-    """Whether the mission can have been active at some point of this change."""
+    """Return whether the mission can have been active at some point of this change."""
     earlier = change.before.mission(mission.id)
     if earlier is None or earlier.status == "draft":
         return mission.status != "draft"
@@ -130,7 +130,7 @@ def _passing(change: Change, mission: Mission, move: Move[Milestone]) -> Iterato
 def proof(
     change: Change, mission_id: str, milestone_id: str, *wordings: Assertion
 ) -> Result | None:
-    """Return a pass that was the latest result at some point of this change."""
+    """Return a passing result that was the latest at some point of this change."""
     old, new = (side.evidence(mission_id, milestone_id) for side in (change.before, change.after))
     for assertion in wordings:
         outdated = set(old.results_for(assertion)) - {old.latest(assertion)}

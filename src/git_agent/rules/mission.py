@@ -54,13 +54,13 @@ def check(change: Change) -> Iterator[Finding]:
 
 
 def waitpoints_left(change: Change, mission_id: str) -> list[Waitpoint]:
-    """Those that held the mission up before this change, and still do."""
+    """Return the waitpoints that held the mission up before this change, and still do."""
     earlier = {waitpoint.id for waitpoint in change.before.waiting_in(mission_id)}
     return [one for one in change.after.waiting_in(mission_id) if one.id in earlier]
 
 
 def lack_of_evidence(subject: str, assertion: Assertion, latest: Result | None) -> tuple[str, str]:
-    """The cause and the fix, for an assertion that has no passing evidence."""
+    """Return the cause and the fix for an assertion that has no passing evidence."""
     state = f"failed ({latest.outcome})" if latest else "has no evidence"
     cause = f"{assertion.id} ({assertion.text}) {state}"
     if assertion.command:
@@ -69,6 +69,7 @@ def lack_of_evidence(subject: str, assertion: Assertion, latest: Result | None) 
 
 
 def adding_an_assertion(subject: str) -> str:
+    """Return the command that adds an assertion."""
     return command("contract", "add", subject, "TEXT", "--command", "COMMAND")
 
 
@@ -127,7 +128,7 @@ def _completing(change: Change, move: Move[Mission]) -> Iterator[Finding]:
 
 
 def owing_evidence(snapshot: Snapshot, mission: Mission) -> list[str | None]:
-    """The sections of the contract that completion rests on; None is the mission's own."""
+    """Return the milestones whose evidence a completion needs. None is the mission itself."""
 
     def passed_here(milestone_id: str) -> bool:
         imported = snapshot.imported.get(qualified(mission.id, milestone_id))

@@ -1,6 +1,7 @@
-"""Signed noes: rejections, requests for revision, revocations and stops.
+"""Find the signed noes: rejections, requests for revision, revocations and stops.
 
-A no beats every yes that does not name it. No clock decides that, except between format-1 votes.
+A no overrules every approval that does not name it. Only format-1 votes, which cannot name one, are
+ordered by their times.
 """
 
 from collections import defaultdict
@@ -17,7 +18,7 @@ from git_agent.records.snapshot import Snapshot, successors
 from git_agent.records.vote import NOES, Statement, Vote
 from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.tally import Tally, change_set_of, defect_of, signer_defect
-from git_agent.rules.vote_subject import Subject, subject_of
+from git_agent.rules.vote_subject import VoteSubject, subject_of
 
 _DEEDS = {
     "reject": "rejected",
@@ -29,8 +30,10 @@ _DEEDS = {
 
 @dataclass(frozen=True, eq=False)
 class No:
+    """A signed vote against something, with what it is about."""
+
     vote: Vote
-    subject: Subject
+    subject: VoteSubject
 
     @property
     def statement(self) -> Statement:
@@ -50,6 +53,7 @@ class No:
         return is_refused_resumption or id in self.statement.blocks
 
     def is_named_by(self, later: Statement) -> bool:
+        """Return whether a later vote was cast in knowledge of this no."""
         said, is_same_decision = self.statement, later.question.decision_id == self.decision_id
         if self.vote.signature is None:  # It is the question itself that stops the work.
             return is_same_decision
@@ -72,31 +76,32 @@ class No:
 
 @dataclass(frozen=True, eq=False)
 class Noes:
-    """The noes that one commit and the default branch hold between them."""
+    """The noes that one commit or the default branch holds."""
 
     snapshot: Snapshot
     authority: GoverningPolicy
 
     def on(self, scope: str) -> list[No]:
+        """Return the noes on any subject in one scope."""
         return self._entitled(self._by_scope.get(scope, ()))
 
     def on_decision(self, id: str | None) -> list[No]:
         return self._entitled(self._by_decision.get(id or "", ()))
 
     def blocking(self, id: str) -> list[No]:
-        """Return those that were signed to hold up a mission or a waitpoint."""
+        """Return the noes that were signed to hold up this mission or waitpoint."""
         return self._entitled(no for no in self._all if no.blocks(id))
 
     def against(self, decision: Decision) -> list[No]:
-        """Return those that an approval of the decision must name, or else is overruled."""
+        """Return the noes that overrule an approval of the decision unless it names them."""
         subject = self.subject_of(decision.gate)
         covered = [no for no in self.on(subject.scope) if subject.includes(no.subject)]
         return list(dict.fromkeys([*self.on_decision(decision.id), *covered]))
 
     def to_show(self, decision: Decision) -> list[No]:
-        """Return those that a signer must see, oldest first.
+        """Return the noes that a signer must see, oldest first.
 
-        They are all on any part of the subject, and on each question that this one replaced.
+        These are the noes on any part of the subject, and on each question that this one replaced.
         """
         subject, mission_id = self.subject_of(decision.gate), resumed(decision.gate)
         found = [
@@ -106,14 +111,14 @@ class Noes:
         ]
         return sorted(dict.fromkeys(found), key=lambda no: instant(no.statement.at))
 
-    def subject_of(self, gate: Gate, versions: Versions | None = None) -> Subject:
+    def subject_of(self, gate: Gate, versions: Versions | None = None) -> VoteSubject:
         for side in () if versions else self._sides:
             if change := change_set_of(gate, side):
                 versions = change.versions
         return subject_of(gate, versions or {}, self.authority.policy)
 
     def is_answered_by(self, no: No, tally: Tally) -> bool:
-        """Return whether a quorum of one decision names the no, or put it in the no's place."""
+        """Return whether a quorum named the no when approving, or superseding by, this decision."""
         decision = tally.decision
         naming = (said for said in tally.counted("approve") if no.is_answered_in(said))
         handovers = (
@@ -125,11 +130,11 @@ class Noes:
         return max(len(backers), len(_signers(handovers))) >= tally.quorum
 
     def is_lifted(self, no: No) -> bool:
-        """Return whether people have let the work that it held up go on."""
+        """Return whether a later approval lets the work that this no held up go on."""
         return any(self._lifts(no, decision) for decision in self._later_answers(no))
 
     def is_dismissed(self, no: No, waitpoint_id: str | None = None) -> bool:
-        """Return whether an approver has canceled this waitpoint, or any, in sight of the no."""
+        """Return whether an approver named the no when canceling this waitpoint, or any."""
         return any(
             waitpoint_id in (None, said.subject)
             for id in self._line_of(no)
@@ -163,7 +168,7 @@ class Noes:
         return len(_signers(approvals)) >= max(needed, 1)
 
     def _lifting(self, no: No, decision_id: str, verdict: str) -> Iterator[Statement]:
-        """Yield the votes that name a no. One that has landed outlives its key."""
+        """Yield the valid votes that name a no. A landed one counts after its key is gone."""
         policy, trunk = self.authority.policy, self.authority.trunk
         for vote in self.snapshot.votes(decision_id):
             if vote.statement.verdict == verdict and no.is_named_by(vote.statement):

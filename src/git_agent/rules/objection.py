@@ -1,4 +1,4 @@
-"""One reason not to rely on a decision. This imports no model, so that cached reads stay quick."""
+"""The reasons not to rely on a decision. This imports no model, so cached reads stay quick."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -37,5 +37,5 @@ def as_json(objections: Sequence[Objection]) -> dict[str, object]:
 
 
 def beside_a_record(objections: Sequence[Objection]) -> dict[str, object]:
-    """Return the key to add to a plain record, which stays plain while the decision stands."""
+    """Return the JSON key to add to a record, or nothing if its verdict stands as given."""
     return {} if all(one.kind in STILL_STANDING for one in objections) else as_json(objections)

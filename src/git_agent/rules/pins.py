@@ -1,6 +1,6 @@
-"""The files that an assertion is judged by. Changing one changes the contract.
+"""Find changes to pinned files: those that an assertion runs, or is otherwise judged by.
 
-A contract stores no content of theirs: what is pinned is the version on the old tip.
+A contract stores none of their content. What is pinned is the version on the old tip.
 """
 
 import posixpath

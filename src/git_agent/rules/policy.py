@@ -62,7 +62,7 @@ def check(change: Change) -> Iterator[Finding]:
 
 
 def _only_catches_up(change: Change) -> bool:
-    """Any branch may take the policy that governs it.
+    """Return whether a branch only takes over the policy that already governs it.
 
     Records from before its first policy were never judged, so those must be the default branch's.
     """
@@ -74,7 +74,7 @@ def _only_catches_up(change: Change) -> bool:
 
 
 def beyond_approval(old: Policy, new: Policy) -> Iterator[Finding]:
-    """The changes that no signature allows."""
+    """Yield a finding for each change of policy that no signature can allow."""
     if old.needs_signatures and not new.needs_signatures:
         add = "first: git agent policy add-approver NAME --key FILE"
         yield _finding(POLICY_CHANGE, "the last approver cannot be removed", add)
@@ -84,7 +84,7 @@ def beyond_approval(old: Policy, new: Policy) -> Iterator[Finding]:
 
 
 def allowance(old_digest: str, new_digest: str) -> str:
-    """The command with which an administrator lets one change in unsigned."""
+    """Return the command with which an administrator lets one change in unsigned."""
     return f"git config --add {ALLOW_POLICY_KEY} {old_digest}..{new_digest}"
 
 
@@ -93,7 +93,10 @@ def _finding(rule: Rule, cause: str, fix: str, key: str = "approver") -> Finding
 
 
 def _lack_of_approval(change: Change) -> str | None:
-    """The change must mark its approvals as used, or one could bring a removed key back."""
+    """Say why approvals do not lead from the old policy to the new one, or return None.
+
+    The change must mark its approvals as used, or one could later bring a removed key back.
+    """
     approved: set[tuple[str, str]] = set()
     why = "it comes with none"
     for _, use in change.added(Use):

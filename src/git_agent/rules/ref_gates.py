@@ -1,4 +1,4 @@
-"""What a tag, a force-push or a deletion needs. rules/merge_gate.py has the gate on a merge.
+"""The approval that a tag, a force-push or a deletion needs. merge_gate.py gates merges.
 
 A gate is judged once, when the ref moves, so the caller passes the time in.
 """
@@ -28,6 +28,8 @@ REWRITE_GATE = Rule(
 
 @dataclass(frozen=True)
 class GateResult:
+    """The findings that keep a gate shut, or the approvals that open it."""
+
     findings: list[Finding]
     approvals: dict[str, list[str]]
     """The decisions that open the gate, each with the paths that it covers."""
@@ -50,10 +52,11 @@ def check_rewrite(
     authority: GoverningPolicy,
     now: datetime,
 ) -> GateResult:
-    """`tips` are the ref's tip, then the commits before it that differ in records alone.
+    """Judge a force-push or, if `new` is None, a deletion.
 
-    Those count too, since on the default branch the approval itself moves the tip.
-    `new` is what the ref would name, and its content; None for a deletion.
+    `tips` are the ref's tip, then the commits before it that differ in records alone. Those count
+    too, since on the default branch the approval itself moves the tip. `new` is the commit that the
+    ref would name, and its content.
     """
     if new:
         gates = [gate_subject.force_push(ref, tip, new[1].code_digest) for tip in tips]

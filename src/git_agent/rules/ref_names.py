@@ -1,4 +1,4 @@
-"""Refs that would change what git shows under a governed name.
+"""Refuse refs that git could mistake for a protected one, or that replace an object.
 
 A clone reads `main` as refs/main, a tag, a branch or a remote's branch, in that order, and on some
 file systems in any letter case.

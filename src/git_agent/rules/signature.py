@@ -1,4 +1,4 @@
-"""Verifying what `ssh-keygen -Y sign` makes (OpenSSH's PROTOCOL.sshsig), in process.
+"""Verify what `ssh-keygen -Y sign` makes (OpenSSH's PROTOCOL.sshsig), in process.
 
 The checker runs no command, and ssh-keygen would cost 10 ms for each verdict.
 """
@@ -19,7 +19,7 @@ _USER_PRESENT = 1
 
 @lru_cache(maxsize=4096)
 def signing_key(message: str, armoured: str) -> bytes | None:
-    """The identity of the key that made this signature of this message, if it is one."""
+    """Return the identity of the key that signed this message, or None if none did."""
     from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 
     armour = _ARMOUR.fullmatch(armoured)

@@ -10,7 +10,7 @@ from git_agent.rules.change import Change
 from git_agent.rules.objection import Kind
 
 # Legality judges stored history too, which a no from a later day must not make illegal.
-_AT_THE_DOOR_ONLY: tuple[Kind, ...] = ("overruled", "copied", "other-option")
+_AUTHORITY_ONLY: tuple[Kind, ...] = ("overruled", "copied", "other-option")
 
 
 def step_objection(change: Change, decision: Decision, now: datetime | None = None) -> str | None:
@@ -23,11 +23,11 @@ def step_objection(change: Change, decision: Decision, now: datetime | None = No
         before=change.before,
         is_history=not change.now,
     )
-    return status.why_not_proceed(ignoring=("used", *(() if change.now else _AT_THE_DOOR_ONLY)))
+    return status.why_not_proceed(ignoring=("used", *(() if change.now else _AUTHORITY_ONLY)))
 
 
 def spending_objection(change: Change, decision: Decision) -> str | None:
-    """Say why a step may not use an approval up. rules/lateness.py sees to its expiry."""
+    """Say why a step may not use an approval up. deadlines.py checks its expiry."""
     id = decision.id
     if change.before.is_used(id):
         return f"{id} has been used already"
@@ -43,12 +43,16 @@ def spending_objection(change: Change, decision: Decision) -> str | None:
 
 
 def decisions_to_try(change: Change, wanted: Callable[[Gate], bool]) -> Iterator[list[Decision]]:
-    """Yield first those that the change marks as used, which spares reading all the others."""
+    """Yield the decisions that the change marks as used, and then all that are wanted.
+
+    The first list usually settles the matter, which spares reading every decision.
+    """
     yield [decision for decision in newly_used(change) if wanted(decision.gate)]
     yield [decision for decision in change.after.all(Decision) if wanted(decision.gate)]
 
 
 def newly_used(change: Change) -> list[Decision]:
+    """Return the decisions whose approvals this change marks as used."""
     marked = (change.after.decision(use.decision_id) for _, use in change.added(Use))
     return list(filter(None, marked))
 

@@ -1,4 +1,4 @@
-"""Work that a person has stopped or refused stays held up, whatever the records say."""
+"""Keep work held up once a person has stopped or refused it, whatever the records say."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -77,7 +77,7 @@ def holding_mission(
 
 
 def _behind(snapshot: Snapshot, authority: GoverningPolicy, waitpoint_id: str) -> Iterator[No]:
-    """Yield the noes that the old tip's own records put behind a waitpoint that waits there."""
+    """Yield the noes on the decision that a waitpoint waits for on the old tip."""
     waitpoint = snapshot.waiting.get(layout.waitpoint(waitpoint_id))
     decision = snapshot.decision(waitpoint.decision_id) if waitpoint else None
     if not waitpoint or not decision:
@@ -112,6 +112,7 @@ def _is_in_force(no: No, now: datetime) -> bool:
 
 
 def _still_waits(change: Change, move: Move[Waitpoint]) -> bool:
+    """Return whether the change keeps the waitpoint's hold, or ends it in an allowed way."""
     old, new = move.before or move.after, move.after
     if new.is_waiting:
         is_passed_on = new.decision_id in successors(change.after, old.decision_id or "")
@@ -135,6 +136,7 @@ def _still_waits(change: Change, move: Move[Waitpoint]) -> bool:
 
 
 def _way_on(snapshot: Snapshot, no: No, mission_id: str) -> str:
+    """Return the fix for a stopped mission."""
     decision = snapshot.decision(successors(snapshot, no.decision_id)[-1])
     if decision and decision.status == "open":
         return f"an approver runs: {command('decision', 'approve', decision.id)}"

@@ -1,4 +1,4 @@
-"""Which signed votes count for a decision, and how many it needs."""
+"""Count the signed votes on a decision, and work out how many it needs."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -62,7 +62,7 @@ def signer_defect(vote: Vote, policy: Policy) -> tuple[Rule, str] | None:
 
 
 def _lack_of_entitlement(statement: Statement, policy: Policy) -> tuple[Rule, str] | None:
-    """Any approver may stop a mission."""
+    """Say why the approver may not decide this action. Any approver may stop a mission."""
     action = statement.question.gate.action
     entitled = policy.approver if statement.verdict == "stop" else policy.entitled(action)
     if policy.named(statement.approver) not in entitled:
@@ -71,7 +71,7 @@ def _lack_of_entitlement(statement: Statement, policy: Policy) -> tuple[Rule, st
 
 
 def lack_of_standing(statement: Statement, policy: Policy) -> tuple[Rule, str] | None:
-    """Why the approver that a statement names may not make it."""
+    """Say why the approver that a statement names may not make it."""
     question, name = statement.question, statement.approver
     if defect := _lack_of_entitlement(statement, policy):
         return defect
@@ -83,6 +83,8 @@ def lack_of_standing(statement: Statement, policy: Policy) -> tuple[Rule, str] |
 
 @dataclass(frozen=True)
 class Tally:
+    """The votes on one decision, counted under one policy."""
+
     decision: Decision
     snapshot: Snapshot
     policy: Policy
@@ -99,12 +101,12 @@ class Tally:
 
     @cached_property
     def round(self) -> int:
-        """A request for revision ends a round, and the votes cast in it are void."""
+        """The number of requests for revision so far. Each voids the votes cast before it."""
         revisions = (v for v in self.votes if v.statement.verdict == "revise" and key_of(v))
         return max((vote.statement.round + 1 for vote in revisions), default=0)
 
     def counted(self, verdict: Verdict) -> list[Statement]:
-        """Entitled votes on the question as it stands, in the round that they can affect."""
+        """Return the valid votes of this verdict on the present question and round."""
         wanted = self.round - 1 if verdict == "revise" else self.round
         return [
             vote.statement
@@ -116,14 +118,14 @@ class Tally:
         ]
 
     def against(self, verdict: Verdict) -> Statement | None:
-        """A rejection or a revocation. It outlives its key, and any rewording of the question."""
+        """Return a rejection or a revocation, even if its key is gone or the question reworded."""
         for vote in self.votes:
             if vote.statement.verdict == verdict and (key_of(vote) or vote.signature is None):
                 return vote.statement
         return None
 
     def backers(self, option: str | None, approvals: Iterable[Statement] | None = None) -> set[str]:
-        """The distinct approvers of one option."""
+        """Return the distinct approvers of one option."""
         approvals = self.counted("approve") if approvals is None else approvals
         return {one.approver.strip().casefold() for one in approvals if one.option == option}
 
@@ -132,7 +134,7 @@ class Tally:
         return any(approval.once for approval in self.counted("approve"))
 
     def deciding_vote(self) -> Statement | None:
-        """The vote that settles an open decision, if the votes so far do."""
+        """Return the vote that settles an open decision, if the votes so far do."""
         if rejections := self.counted("reject"):
             return rejections[0]
         approvals = sorted(self.counted("approve"), key=lambda vote: instant(vote.at), reverse=True)

@@ -1,4 +1,4 @@
-"""Rules that every life cycle shares: forward only, and frozen at the end."""
+"""Rules that every life cycle shares: records only move forward, and freeze at the end."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -70,7 +70,7 @@ def steps_allowed(lifecycle: Lifecycle, state: str) -> str:
 
 
 def next_command(lifecycle: Lifecycle, id: str, source: str, target: str) -> str:
-    """The command for the first step towards the target or, failing that, for any step."""
+    """Return the command for the first step towards the target or, failing that, any step."""
     exits, route = lifecycle.exits(source), lifecycle.route(source, target) or ()
     verb = exits[route[1]] if len(route) > 1 else next(iter(exits.values()), "")
     if not verb:
@@ -81,7 +81,7 @@ def next_command(lifecycle: Lifecycle, id: str, source: str, target: str) -> str
 
 
 def changed_fields(old: Record, new: Record) -> list[str]:
-    """A time that is only spelled another way has not changed."""
+    """Return the fields that differ, ignoring a time that is only spelled another way."""
 
     def meaning(record: Record, name: str) -> object:
         value = getattr(record, name)
@@ -102,7 +102,7 @@ def _keeps_what_is_fixed(move: Move[Any], changed: list[str]) -> Iterator[Findin
 
 
 def _finished_missions_are_frozen(change: Change) -> Iterator[Finding]:
-    """Milestones, the contract and the evidence are all part of the mission."""
+    """Refuse changes to the milestones, contract and evidence of a mission that is over."""
     for move in change.moves_of(Milestone):
         mission = change.before.load(Mission, move.path)
         if mission and mission.is_over and move.before != move.after:

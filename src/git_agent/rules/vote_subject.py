@@ -1,4 +1,4 @@
-"""What a vote is about, whatever the id of its decision."""
+"""What a vote is about, so that a no also binds other decisions on the same thing."""
 
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple, cast
@@ -14,7 +14,9 @@ from git_agent.rules.weakening import named_by
 CONTRACTS = "contract"
 
 
-class Subject(NamedTuple):
+class VoteSubject(NamedTuple):
+    """The parts that a vote covers, which can be compared with another vote's."""
+
     scope: str
     """Only subjects of one scope are compared: a ref, the contracts, or a named resource."""
     parts: frozenset[Hashable]
@@ -22,13 +24,13 @@ class Subject(NamedTuple):
 
     @property
     def files(self) -> Iterator[tuple[str, File | None]]:
-        """For a subject whose scope is a ref."""
+        """The path and version of each file, for a subject whose scope is a ref."""
         return (cast("tuple[str, File | None]", part) for part in self.parts)
 
-    def includes(self, other: "Subject") -> bool:
+    def includes(self, other: "VoteSubject") -> bool:
         return self.scope == other.scope and self.parts >= other.parts
 
-    def overlaps(self, other: "Subject") -> bool:
+    def overlaps(self, other: "VoteSubject") -> bool:
         return self.scope == other.scope and not self.parts.isdisjoint(other.parts)
 
 
@@ -37,17 +39,17 @@ def topic_of(gate: Gate) -> str:
     return gate_subject.ref_of(gate) or (CONTRACTS if named_by(gate) else gate.resource_ref)
 
 
-def subject_of(gate: Gate, versions: Versions, policy: Policy) -> Subject:
+def subject_of(gate: Gate, versions: Versions, policy: Policy) -> VoteSubject:
     """Return the subject of a gate. `versions` are the files of a merge, where they are known."""
     ref = gate_subject.ref_of(gate)
     if ref and (gated := policy.gated(ref, list(versions))):
-        return Subject(ref, frozenset((path, versions[path][1]) for path in gated))
+        return VoteSubject(ref, frozenset((path, versions[path][1]) for path in gated))
     if weakenings := named_by(gate):
-        return Subject(CONTRACTS, frozenset(weakenings))
+        return VoteSubject(CONTRACTS, frozenset(weakenings))
     # The tip is left out, since every commit of a record moves it, a refusal's included.
     match GateSubject.of(gate):
         case (Scheme.FORCE_PUSH, name, _) as subject:
-            return Subject(f"force-push {name}", frozenset([subject.tip_and_code[1]]))
+            return VoteSubject(f"force-push {name}", frozenset([subject.tip_and_code[1]]))
         case (Scheme.DELETE, name, _):
-            return Subject(f"delete {name}", frozenset([name]))
-    return Subject(f"{gate.action} {gate.resource_ref}", frozenset([gate.resource_ref]))
+            return VoteSubject(f"delete {name}", frozenset([name]))
+    return VoteSubject(f"{gate.action} {gate.resource_ref}", frozenset([gate.resource_ref]))

@@ -109,7 +109,10 @@ def _supersession_is_signed(
 
 
 def _meets_an_opposed_verdict(change: Change, decision: Decision) -> bool:
-    """Two branches answered differently. Asking again takes no key, and favours neither."""
+    """Return whether the change brings a vote that contradicts the decision's verdict.
+
+    Two branches then answered differently. Asking again needs no key, as it favours neither.
+    """
     return any(
         (STATUS_AFTER[statement.verdict], statement.option)
         != (decision.status, decision.selected_option)

@@ -1,4 +1,4 @@
-"""A waitpoint follows its decision, and the one who waits cannot lift it."""
+"""Check that a waitpoint follows its decision, and that whoever waits cannot lift it."""
 
 from collections.abc import Iterator
 
@@ -54,7 +54,7 @@ def check(change: Change) -> Iterator[Finding]:
 
 
 def status_following(waitpoint: Waitpoint, decision: Decision) -> str:
-    """The state that a pending or blocked waitpoint takes from its decision."""
+    """Return the state that a pending or blocked waitpoint takes from its decision."""
     if decision.status == "approved":
         is_late = decision.resolved_at and waitpoint.has_lapsed(decision.resolved_at)
         return "expired" if is_late else "released"

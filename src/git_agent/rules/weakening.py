@@ -1,4 +1,4 @@
-"""The ways in which a change could lower the bar, and the gate that names them.
+"""Find the ways in which a change weakens a contract, and name them in a gate.
 
 The gate spells each one out, so that an approver reads the change itself and not a digest of it.
 """
@@ -22,6 +22,8 @@ _FileVersion = tuple[Annotated[str, Field(pattern="^[0-7]{6}$")], ObjectId] | No
 
 
 class Weakening(NamedTuple):
+    """One way in which a contract comes to demand less."""
+
     what: str
     of: str
     """`M-x/MS-001`, followed by an assertion or a dependency where there is one."""
@@ -44,7 +46,7 @@ def _spell(wording: Wording) -> str:
 
 
 def weakenings(before: Snapshot, after: Snapshot, mission: Mission) -> Iterator[Weakening]:
-    """Nothing counts while the mission is a draft."""
+    """Yield each weakening of a mission's contract. A draft has none."""
     earlier = before.mission(mission.id)
     if earlier is None or earlier.status == "draft":
         return
@@ -90,6 +92,7 @@ def gate_for(changes: Iterable[Weakening]) -> Gate:
 
 
 def named_by(gate: Gate) -> list[Weakening]:
+    """Return the weakenings that a gate spells out."""
     if not (spelled := gate_subject.name_in(gate, Scheme.CONTRACT)):
         return []
     try:
@@ -106,7 +109,7 @@ def by_subject(changes: Iterable[Weakening]) -> dict[str, list[Weakening]]:
 
 
 def is_covered(change: Weakening, related: Collection[Weakening]) -> bool:
-    """Whether approved changes to its subject add up to this one, as in a squash of several."""
+    """Return whether approved weakenings add up to this one, as in a squash of several."""
     if change.path:
         return change in related
     related = [one for one in related if not one.path]

@@ -5,10 +5,10 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 
 from git_agent.records import markdown
-from git_agent.records.redacting import Passage, can_redact, cut_passages, passages, without
 from git_agent.records.redaction import Cut, Redaction, Span, text_digest
 from git_agent.records.secret_detector import find_secrets, masked
 from git_agent.records.snapshot import Snapshot
+from git_agent.rules.redaction import Passage, can_redact, cut_passages, passages, without
 from git_agent.text import clip, one_line, same_line
 
 SHORTEST = 6
