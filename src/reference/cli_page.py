@@ -1,4 +1,4 @@
-"""docs/cli.md"""
+"""Generating docs/cli.md."""
 
 from collections.abc import Iterator
 

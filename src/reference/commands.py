@@ -1,4 +1,4 @@
-"""The commands as click knows them, in a form that suits any manual."""
+"""Reading the commands' usage and help from click, for the manual and the man page."""
 
 import inspect
 from collections.abc import Iterator

@@ -20,7 +20,7 @@ def generated() -> dict[str, str]:
 
 
 def stale(texts: Mapping[str, str]) -> list[str]:
-    """The files that differ from `texts`, and the schemas that no model has any more."""
+    """Return the files that differ from `texts`, and the schemas whose model is gone."""
     schema_files = (f"schemas/{file.name}" for file in (ROOT / "schemas").glob("*.schema.json"))
     return [name for name in sorted({*texts, *schema_files}) if _read(name) != texts.get(name)]
 

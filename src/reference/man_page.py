@@ -1,4 +1,4 @@
-"""docs/git-agent.1, which `git agent --help` shows."""
+"""Generating docs/git-agent.1, which `git agent --help` shows."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -39,6 +39,6 @@ def _definitions(rows: Iterable[tuple[str, str]]) -> Iterator[str]:
 
 
 def _roff(text: str) -> str:
-    """`Code` is set in bold, and everything else stays what it is."""
+    """Escape text for roff, and set `code` in bold."""
     text = text.replace("\\", r"\e").replace("-", r"\-").replace("'", r"\(aq").replace('"', r"\(dq")
     return re.sub(r"(?m)^\.", r"\\&.", re.sub(r"`([^`]*)`", r"\\fB\1\\fR", text))

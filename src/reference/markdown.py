@@ -3,7 +3,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 
 def prose(text: str) -> str:
-    """Plain text with `code` in it, in which nothing else is taken for markup."""
+    """Escape text for Markdown, and keep its `code` spans."""
     return re.sub(r"(`[^`]*`)|[*<]", lambda found: found[1] or f"\\{found[0]}", text)
 
 

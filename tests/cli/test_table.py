@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from git_agent.cli.table import COMMANDS
+from git_agent.mcp.tools import tools_of
 from support.process import run_program
 
 
@@ -12,6 +13,11 @@ def test_each_entry_has_its_command_s_name_and_summary():
     loaded = [entry.load() for entry in COMMANDS.values()]
     listed = [(name, entry.summary) for name, entry in COMMANDS.items()]
     assert listed == [(command.name, command.get_short_help_str(1000)) for command in loaded]
+
+
+def test_each_entry_says_whether_its_command_has_tools():
+    marked = {name for name, entry in COMMANDS.items() if entry.has_tools}
+    assert marked == {name for name, entry in COMMANDS.items() if any(tools_of([entry.load()]))}
 
 
 @pytest.mark.parametrize(("words", "exit_code"), [("-h", 0), ("--bad", 2), ("list --bad", 2)])

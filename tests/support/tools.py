@@ -3,7 +3,7 @@
 from contextlib import closing
 from functools import cache
 
-from git_agent.cli.main import root
+from git_agent.cli.table import commands_with_tools
 from git_agent.command.capture import CapturingConsole
 from git_agent.git.process import Git
 from git_agent.mcp.tools import tools_of
@@ -12,7 +12,7 @@ from support.repos import AGENT
 
 @cache
 def tools():
-    return {tool.name: tool for tool in tools_of(root)}
+    return {tool.name: tool for tool in tools_of(commands_with_tools())}
 
 
 def console_in(folder, actor=AGENT, **options):

@@ -13,7 +13,7 @@ from git_agent.cli.table import COMMANDS, SECTIONS
 from git_agent.cli.terminal_console import TerminalConsole
 from git_agent.command.declare import json_option
 from git_agent.command.failure import as_agent_error
-from git_agent.errors import BadUsage, Bug
+from git_agent.errors import BadUsage
 from git_agent.text import clip
 
 # What a shell reports for a program that SIGINT or SIGPIPE has ended.
@@ -127,8 +127,6 @@ def run(arguments: Sequence[str]) -> int:
         return _INTERRUPTED
     except Exception as error:
         failure = as_agent_error(error)
-        if isinstance(failure, Bug) and os.environ.get("GIT_AGENT_DEBUG"):
-            raise
         console.fail(failure)
         return failure.exit_code
     finally:

@@ -2,6 +2,7 @@
 
 import click
 
+from git_agent.cli.table import commands_with_tools
 from git_agent.command.console import Console
 from git_agent.command.declare import operation
 from git_agent.errors import CannotRun
@@ -27,6 +28,4 @@ def mcp_command(console: Console, actor: str | None) -> None:
             "with pipx: pipx inject git-agent 'mcp>=2'",
             "with uv: add --with 'mcp>=2' to the uv tool install command",
         ) from None
-    root = click.get_current_context().find_root().command
-    assert isinstance(root, click.Group)
-    serve(root, actor)
+    serve(commands_with_tools(), actor)

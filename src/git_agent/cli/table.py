@@ -7,10 +7,14 @@ import click
 
 
 class Entry(NamedTuple):
+    """What is known of a command without importing it. A test keeps this true."""
+
     place: str
     """The module under `git_agent`, and the command's name in it."""
     summary: str
-    """The first sentence of the command's help, so that `-h` imports nothing. A test compares."""
+    """The first sentence of the command's help, so that `-h` imports nothing."""
+    has_tools: bool = False
+    """Whether the MCP server needs to import it."""
 
     def load(self) -> click.Command:
         module, _, name = self.place.partition(":")
@@ -48,39 +52,59 @@ SECTIONS = {
     },
     "Record": {
         "decision": Entry(
-            "decisions.commands:decision_group", "Ask a person, and record the answer."
+            "decisions.commands:decision_group",
+            "Ask a person, and record the answer.",
+            has_tools=True,
         ),
         "mission": Entry(
-            "missions.mission_commands:mission_group", "Plan long work, and take it to completion."
+            "missions.mission_commands:mission_group",
+            "Plan long work, and take it to completion.",
+            has_tools=True,
         ),
         "milestone": Entry(
-            "missions.milestone_commands:milestone_group", "Advance one part of a mission."
+            "missions.milestone_commands:milestone_group",
+            "Advance one part of a mission.",
+            has_tools=True,
         ),
         "contract": Entry(
             "missions.contract_commands:contract_group",
             "Say what a mission or a milestone is judged by.",
         ),
         "waitpoint": Entry(
-            "decisions.waitpoint_commands:waitpoint_group", "Hold work up until a decision is made."
+            "decisions.waitpoint_commands:waitpoint_group",
+            "Hold work up until a decision is made.",
+            has_tools=True,
         ),
     },
     "Work": {
-        "next": Entry("missions.ready:next_command", "List the milestones that are ready for you."),
+        "next": Entry(
+            "missions.ready:next_command",
+            "List the milestones that are ready for you.",
+            has_tools=True,
+        ),
         "resume": Entry(
             "views.resume:resume_command",
             "Print all that a new agent needs, in under 8,000 characters.",
+            has_tools=True,
         ),
         "wait": Entry(
             "decisions.wait:wait_command",
             "Block until a decision, or a waitpoint's, has a verdict.",
+            has_tools=True,
         ),
         "inbox": Entry(
             "views.inbox_command:inbox_command",
             "List the questions and reviews that wait for you on any branch, oldest first.",
         ),
-        "run": Entry("runs.commands:run_group", "Keep the journal of one sitting of an agent."),
+        "run": Entry(
+            "runs.commands:run_group",
+            "Keep the journal of one sitting of an agent.",
+            has_tools=True,
+        ),
         "handoff": Entry(
-            "runs.handoff_commands:handoff_group", "Leave work to another agent, or take it up."
+            "runs.handoff_commands:handoff_group",
+            "Leave work to another agent, or take it up.",
+            has_tools=True,
         ),
         "conversation": Entry(
             "runs.conversation_commands:conversation_group",
@@ -94,9 +118,10 @@ SECTIONS = {
         "status": Entry(
             "views.status:status_command",
             "Show each mission's progress, what waits for a verdict, and what enforces the gates.",
+            has_tools=True,
         ),
-        "list": Entry("views.list:list_command", "List records, oldest first."),
-        "show": Entry("views.show:show_command", "Show one record."),
+        "list": Entry("views.list:list_command", "List records, oldest first.", has_tools=True),
+        "show": Entry("views.show:show_command", "Show one record.", has_tools=True),
         "log": Entry(
             "log.commands:log_command", "Show what happened, newest first, from the commits alone."
         ),
@@ -138,3 +163,7 @@ _UNLISTED = {
     "complete": Entry("cli.completion:complete_command", "What the completion scripts call."),
 }
 COMMANDS = {name: one for table in (*SECTIONS.values(), _UNLISTED) for name, one in table.items()}
+
+
+def commands_with_tools() -> list[click.Command]:
+    return [entry.load() for entry in COMMANDS.values() if entry.has_tools]

@@ -1,11 +1,14 @@
 """Turning whatever a command raises into an error with a cause, hints and an exit code."""
 
+import os
+
 import click
 
 from git_agent.errors import AgentError, BadUsage, Bug, CannotRun
 
 
 def as_agent_error(error: Exception) -> AgentError:
+    """Return the error to report. With GIT_AGENT_DEBUG set, raise a bug for its traceback."""
     match error:
         case AgentError():
             return error
@@ -25,4 +28,6 @@ def as_agent_error(error: Exception) -> AgentError:
             return BadUsage(explain(error)[0], "correct that value; nothing was written")
         case Unreadable():
             return CannotRun(f"a file cannot be read: {error.cause}", "git agent verify")
+    if os.environ.get("GIT_AGENT_DEBUG"):
+        raise error
     return Bug(error)

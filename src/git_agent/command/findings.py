@@ -1,30 +1,39 @@
-"""Findings and errors, for a terminal or a pusher."""
+"""Formatting findings and errors for a terminal."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from click import style as paint
 
 from git_agent import style
 from git_agent.errors import AgentError
-from git_agent.rules.finding import Finding
-from git_agent.rules.message import FALSE_TRAILER, MALFORMED_TRAILER, MESSAGE_TOO_LONG
 from git_agent.text import one_line, printable, same_line
 
+if TYPE_CHECKING:
+    from git_agent.rules.finding import Finding
+
 _SHOWN = 50
-# These name a file only because a forge's annotation needs one.
-_ABOUT_THE_MESSAGE = (MESSAGE_TOO_LONG, MALFORMED_TRAILER, FALSE_TRAILER)
 
 
-def finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
+def finding_lines(findings: "Sequence[Finding]") -> Iterator[str]:
+    """Yield each finding's place, rule and cause, and then its fix."""
     for finding in findings[:_SHOWN]:
-        line = f"{one_line(finding.path)}:{finding.line or 1}"
-        where = "commit message" if finding.rule in _ABOUT_THE_MESSAGE else line
         commit = f"{style.commit(finding.commit)} " if finding.commit else ""
         rule = paint(f"[{finding.rule.id}]", fg="red")
-        yield f"{commit}{style.strong(where)}: {rule} {style.brief(finding.cause, 2000)}"
+        yield f"{commit}{style.strong(_place(finding))}: {rule} {style.brief(finding.cause, 2000)}"
         yield f"  {style.faint('fix:')} {same_line(str(finding.fix))}"
     if len(findings) > _SHOWN:
         yield f"and {len(findings) - _SHOWN} more; --json lists them all"
+
+
+def _place(finding: "Finding") -> str:
+    # Imported late, because an error with no findings should not wait for the rules to load.
+    from git_agent.rules.message import FALSE_TRAILER, MALFORMED_TRAILER, MESSAGE_TOO_LONG
+
+    # These name a file only because a forge's annotation needs one.
+    if finding.rule in (MESSAGE_TOO_LONG, MALFORMED_TRAILER, FALSE_TRAILER):
+        return "commit message"
+    return f"{one_line(finding.path)}:{finding.line or 1}"
 
 
 def error_lines(error: AgentError) -> Iterator[str]:

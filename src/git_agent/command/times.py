@@ -32,7 +32,7 @@ _DAYS_FROM_TODAY = {"yesterday": -1, "today": 0, "tomorrow": 1}
 
 
 def _duration(text: str) -> float | None:
-    """Such as 90, 10m, 1h30m or 3 days."""
+    """Return the seconds in text such as 90, 10m, 1h30m or 3 days, or None."""
     amounts = _AMOUNT.findall(text)
     if not amounts or _AMOUNT.sub("", text) or any(unit not in _SECONDS for _, unit in amounts):
         return None
@@ -40,12 +40,14 @@ def _duration(text: str) -> float | None:
 
 
 class Seconds(click.ParamType[float]):
+    """A duration, in seconds unless it names a unit."""
+
     name = "duration"
 
     def convert(
         self, value: Any, param: click.Parameter | None, ctx: click.Context | None
     ) -> float:
-        seconds = _duration(str(value).strip().lower())
+        seconds = _duration(value.strip().lower()) if isinstance(value, str) else float(value)
         if seconds is None:
             self.fail(f"{value!r} is not a duration such as 90, 10m or 2h", param, ctx)
         return seconds
@@ -91,8 +93,8 @@ class Moment(click.ParamType[datetime]):
 PAST, UP_TO, FUTURE = Moment(-1), Moment(-1, time.max), Moment(+1)
 
 
-def deadline(_: click.Context, __: click.Parameter, moment: datetime | None) -> str | None:
-    """An option's callback, for an expiry as records spell it."""
+def _deadline(_: click.Context, __: click.Parameter, moment: datetime | None) -> str | None:
+    """Return an expiry as a record's timestamp, and refuse one in the past."""
     from git_agent.records.model import timestamp
 
     if moment and moment <= datetime.now(UTC):
@@ -101,5 +103,6 @@ def deadline(_: click.Context, __: click.Parameter, moment: datetime | None) -> 
 
 
 def expires_option(text: str) -> Callable[[Callback], Callback]:
+    """Add --expires. `text` says what lapses."""
     text = f"{text}: a time, or a distance such as 2h or 3d."
-    return click.option("--expires", "expires_at", type=FUTURE, callback=deadline, help=text)
+    return click.option("--expires", "expires_at", type=FUTURE, callback=_deadline, help=text)

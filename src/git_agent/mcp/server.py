@@ -3,7 +3,7 @@
 import inspect
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from importlib.metadata import version
 from typing import Any
@@ -31,7 +31,7 @@ _ANNOTATIONS: dict[Effect, ToolAnnotations] = {
 }
 
 
-def serve(commands: click.Group, actor: str | None) -> None:
+def serve(commands: Iterable[click.Command], actor: str | None) -> None:
     """Serve those of the commands that are tools, until the client hangs up.
 
     The mcp package points file descriptor 1 at stderr meanwhile, so no child writes on the wire.

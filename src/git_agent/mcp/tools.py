@@ -3,7 +3,7 @@
 import inspect
 import io
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal
@@ -81,13 +81,12 @@ class CommandTool:
         return BadUsage(re.sub(r"--[a-z-]+", lambda flag: names.get(flag[0], flag[0]), message))
 
 
-def tools_of(group: click.Group, prefix: str = "") -> Iterator[CommandTool]:
-    """Yield a tool for each command under `group` that is declared as one."""
-    context = click.Context(group)
-    for word in group.list_commands(context):
-        command, name = group.get_command(context, word), prefix + word.replace("-", "_")
+def tools_of(commands: Iterable[click.Command], prefix: str = "") -> Iterator[CommandTool]:
+    """Yield a tool for each command or subcommand that is declared as one."""
+    for command in commands:
+        name = f"{prefix}{command.name}".replace("-", "_")
         if isinstance(command, click.Group):
-            yield from tools_of(command, f"{name}_")
+            yield from tools_of(command.commands.values(), f"{name}_")
         elif isinstance(command, Command) and command.tool:
             yield CommandTool(name, command, command.tool)
 
