@@ -1,10 +1,10 @@
-"""Failures, each with its exit code."""
+"""The errors that a command can end with, each with its exit code."""
 
 from typing import ClassVar
 
 
 class AgentError(Exception):
-    """A cause, and hints that lead out of it."""
+    """A failure with its cause, and hints that say what to do about it."""
 
     kind: ClassVar[str]
     exit_code: ClassVar[int]
@@ -31,7 +31,7 @@ class BadUsage(AgentError):
 
 
 class CannotRun(AgentError):
-    """Something outside the request is in the way, so there is no answer either way."""
+    """Something outside the request prevents any answer."""
 
     kind = "cannot-run"
     exit_code = 3

@@ -1,4 +1,4 @@
-"""Keeps users' text inert wherever it is shown."""
+"""Make users' text safe to show, and spell commands, lists and counts."""
 
 import re
 import shlex
@@ -20,7 +20,7 @@ def printable(text: str) -> str:
 
 
 def inert_json(text: str) -> str:
-    """The same characters in JSON text, as escapes that a parser reads back."""
+    """Escape the same characters in JSON text, in a form that a parser reads back."""
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
@@ -29,7 +29,7 @@ def one_line(text: str) -> str:
 
 
 def same_line(text: str) -> str:
-    """Keeps every space, since they may be part of a quoted argument."""
+    """Put text on one line but keep its spaces, which may be part of a quoted argument."""
     return printable(text).replace("\n", "\\n")
 
 
@@ -38,7 +38,7 @@ def clip(text: str, length: int) -> str:
 
 
 def command(*words: str) -> str:
-    """A `git agent` command line that is safe to paste into a shell."""
+    """Return a `git agent` command line that is safe to paste into a shell."""
     return shlex.join(["git", "agent", *words])
 
 
@@ -52,14 +52,14 @@ def listed(names: Sequence[str], most: int = 10) -> str:
 
 
 def same_name(one: str | None, other: str | None) -> bool:
-    """Whether two actors are one person; e-mail addresses get typed in any letter case."""
+    """Return whether two actors are one person. Addresses get typed in any letter case."""
     if one is None or other is None:
         return False
     return one.strip().casefold() == other.strip().casefold()
 
 
 def restore(path: str) -> str:
-    """The git command that drops an uncommitted change to one file, from any directory."""
+    """Return the git command that drops an uncommitted change to one file, from any directory."""
     return shlex.join(["git", "restore", "--source=HEAD", "--staged", "--worktree", f":/{path}"])
 
 

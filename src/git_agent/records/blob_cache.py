@@ -1,4 +1,4 @@
-"""Turns blobs into models, once for each version however many commits hold it."""
+"""Parse blobs into models, once for each version however many commits hold it."""
 
 import hashlib
 from collections.abc import Iterable

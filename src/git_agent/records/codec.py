@@ -1,4 +1,4 @@
-"""Bytes to models and back, with errors that name the line."""
+"""Turn bytes into models and back, with errors that name the line."""
 
 import json
 import re
@@ -24,7 +24,7 @@ _TOO_DEEP = f"it nests deeper than {limits.NESTING} levels"
 
 
 class Unreadable(Exception):
-    """Content that is not what its path promises."""
+    """A file's content is not what its path calls for."""
 
     def __init__(self, cause: str, line: int = 1) -> None:
         super().__init__(cause)
@@ -96,7 +96,7 @@ def validate(model: type[M], data: Any, text: str) -> M:
 
 
 def explain(error: ValidationError) -> tuple[str, tuple[int | str, ...]]:
-    """The most telling problem in plain words, and where it is."""
+    """Return the most useful validation problem in plain words, and where it is."""
     problems = error.errors(include_url=False)
     # A mistyped key is both unknown and missing, and only the unknown one has a line.
     problem = next((p for p in problems if p["type"] == "extra_forbidden"), problems[0])
@@ -120,7 +120,7 @@ def dump(model: Model) -> bytes:
 
 
 def line_of(text: str, keys: Iterable[str]) -> int:
-    """The line reached by finding each key after the one before it, in JSON or TOML."""
+    """Return the line reached by finding each key after the one before it, in JSON or TOML."""
     found_at = start = 0
     for key in keys:
         name = re.escape(key[:_LONGEST_KEY])
@@ -132,7 +132,7 @@ def line_of(text: str, keys: Iterable[str]) -> int:
 
 
 def _broken_json(text: str, error: json.JSONDecodeError) -> Unreadable:
-    """The usual slips by name, since the parser says only what it expected instead."""
+    """Name the usual mistakes in JSON, since the parser says only what it expected."""
     before, rest = text[: error.pos].rstrip(), text[error.pos :]
     if before.endswith(",") and rest.startswith(("}", "]")):
         return Unreadable("broken JSON: a comma after the last item", before.count("\n") + 1)
@@ -142,7 +142,7 @@ def _broken_json(text: str, error: json.JSONDecodeError) -> Unreadable:
 
 
 def _keys_passed(data: Any, location: tuple[int | str, ...]) -> list[str]:
-    """The keys on the way to a location, repeated once for each earlier list item that has them."""
+    """Return the keys on the way to a location, once more for each earlier item with them."""
     keys: list[str] = []
     earlier: list[Any] = []
     for part in location:
@@ -166,7 +166,7 @@ class _RepeatedKey(Exception):
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Parsers disagree on which repeat wins, so a reviewer could be shown the other one."""
+    """Refuse a repeated key. Parsers differ on which wins, so a reviewer could be misled."""
     fields = dict(pairs)
     if len(fields) != len(pairs):
         raise _RepeatedKey(Counter(key for key, _ in pairs).most_common(1)[0][0])

@@ -1,4 +1,4 @@
-"""command-log.md: one section for each milestone, so that their branches merge cleanly."""
+"""Read and write command-log.md. Each milestone has a section, so branches merge cleanly."""
 
 import re
 from collections import Counter
@@ -39,7 +39,7 @@ def with_entries(log: str, milestone_id: str | None, entries: Iterable[str] = ()
 
 
 def sections(log: str) -> dict[str, str]:
-    """By heading. What comes before the first heading is under the empty name."""
+    """Split the log by heading. What precedes the first heading has the empty name."""
     found: dict[str, str] = {}
     for part in re.split(r"^(?=## )", log, flags=re.M):
         name = part[3:].partition("\n")[0].strip() if _HEADING.match(part) else ""
@@ -48,7 +48,7 @@ def sections(log: str) -> dict[str, str]:
 
 
 def tidied(section: str) -> str:
-    """After a merge: each entry once, and each run of entries in the order of time."""
+    """Return a merged log with each entry once, and each run of entries in order of time."""
     lines: list[str] = []
     seen: set[str] = set()
     for are_entries, run in groupby(section.split("\n"), lambda x: bool(_ENTRY_TIME.match(x))):

@@ -1,4 +1,4 @@
-"""What a mission is judged by."""
+"""The validation contract: the assertions that a mission is judged by."""
 
 import posixpath
 from functools import cached_property
@@ -106,7 +106,7 @@ class Contract(Extended):
 
     @cached_property
     def sections(self) -> dict[str | None, Section]:
-        """By milestone id; the mission's own section is under None."""
+        """The sections by milestone id. The mission's own is under None."""
         own = Section(assertions=self.assertions)
         return {section.milestone_id: section for section in (own, *self.milestones)}
 

@@ -1,4 +1,4 @@
-"""What `show` and `list` say of a record, beyond what its file holds."""
+"""Work out what `show` and `list` say of a record beyond what its file holds."""
 
 from git_agent.records.mission import Milestone, Mission
 from git_agent.records.model import Record, instant
@@ -11,7 +11,7 @@ def created(record: Record) -> float:
 
 
 def as_shown(record: Record) -> Record:
-    """A mission's current milestone and latest time are derived. Stored, they would conflict."""
+    """Fill in a mission's current milestone and latest time, which would conflict if stored."""
     if not isinstance(record, Mission):
         return record
     steps = (time for one in record.milestones for time in (one.started_at, one.completed_at))

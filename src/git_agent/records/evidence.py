@@ -1,4 +1,4 @@
-"""What was seen when an assertion was tried."""
+"""Evidence: the results of running or attesting assertions."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -26,7 +26,7 @@ def outcome_of(exit_code: int | None) -> str:
 
 
 class Code(NamedTuple):
-    """The two names of a state of the code."""
+    """Two digests that identify the code: of its whole tree, and of its change from a base."""
 
     digest: str
     change: str | None
@@ -65,7 +65,7 @@ class Result(Model):
         return self.code == code.digest or (self.change is not None and self.change == code.change)
 
     def statement(self, project: str, subject: str) -> str:
-        """What an approver signs, bound to one milestone of one project."""
+        """Return the text that an approver signs, bound to one milestone of one project."""
         return f"attestation {project} {subject} {self.evolve(signature=None).canonical()}"
 
 

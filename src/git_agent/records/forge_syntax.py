@@ -1,4 +1,4 @@
-"""Escaping what a forge would act on in a commit message: references, mentions and CI switches."""
+"""Escape what a forge would act on in a commit message: references, mentions and CI switches."""
 
 import re
 

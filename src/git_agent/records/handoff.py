@@ -1,4 +1,4 @@
-"""What one agent leaves for the next. It never changes once it is recorded."""
+"""A handoff: what one agent leaves for the next. It never changes once it is recorded."""
 
 from typing import ClassVar, Literal
 

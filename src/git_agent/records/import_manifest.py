@@ -1,4 +1,4 @@
-"""What one import brought in. The checker lets exactly these records past the entry guards."""
+"""The list of what one import brought in. Only these records may skip the usual steps."""
 
 from pydantic import Field
 
@@ -19,7 +19,7 @@ class ImportedRecord(Model):
 
 
 class Terms(Model):
-    """An unfinished mission as it came in. A squash that also carries it on is judged from here."""
+    """An unfinished mission and its contract as imported. Later steps are judged from these."""
 
     mission: Mission
     contract: Contract

@@ -147,7 +147,7 @@ def proposed_policy(digest: str) -> str:
 
 
 def path_of(stored: Model) -> str:
-    """The only path at which this content may be kept."""
+    """Return the only path at which this content may be kept."""
     match stored:
         case Decision():
             return decision(stored.id)

@@ -31,7 +31,7 @@ class Lifecycle:
         return state != NEW and self.exits(state).keys() <= {"superseded"}
 
     def route(self, source: str, target: str) -> tuple[str, ...] | None:
-        """The shortest legal run of states from source to target, both included."""
+        """Return the shortest legal run of states from source to target, both included."""
         return self._routes.get((source, target))
 
     def reaches(self, source: str, target: str) -> bool:

@@ -1,4 +1,4 @@
-"""From an id as someone typed it to the record that they meant."""
+"""Find the record that someone means by an id as they typed it."""
 
 from collections.abc import Collection, Iterable, Sequence
 from typing import TypeVar
@@ -26,7 +26,7 @@ def find(snapshot: Snapshot, model: type[R], typed: str) -> R:
 
 
 def find_any(snapshot: Snapshot, typed: str) -> tuple[str, Record]:
-    """With its full id, which a milestone does not know by itself."""
+    """Return a record of any kind, with its full id, which for a milestone names its mission."""
     if "/" in typed or typed.upper().startswith("MS-"):
         mission, milestone = find_milestone(snapshot, typed)
         return qualified(mission.id, milestone.id), milestone
@@ -35,7 +35,7 @@ def find_any(snapshot: Snapshot, typed: str) -> tuple[str, Record]:
 
 
 def find_milestone(snapshot: Snapshot, typed: str) -> tuple[Mission, Milestone]:
-    """`M-x/MS-001`, or `M-x/1`. While one mission is under way, `MS-001` is enough."""
+    """Find `M-x/MS-001` or `M-x/1`. While only one mission is unfinished, `MS-001` is enough."""
     mission_id, slash, milestone_id = typed.rpartition("/")
     if slash:
         mission = find(snapshot, Mission, mission_id)
@@ -49,7 +49,7 @@ def find_milestone(snapshot: Snapshot, typed: str) -> tuple[Mission, Milestone]:
 
 
 def find_section(snapshot: Snapshot, typed: str) -> tuple[Mission, str | None]:
-    """A mission, and the milestone's id if one is named."""
+    """Return the mission that is named, and the milestone's id if one is named too."""
     if "/" in typed or typed.upper().startswith("MS-"):
         mission, milestone = find_milestone(snapshot, typed)
         return mission, milestone.id
@@ -62,7 +62,7 @@ def milestone_id_in(mission: Mission, typed: str) -> str:
 
 
 def match(typed: str, ids: Collection[str], what: str, listing: str) -> str:
-    """By any letter case, without the kind's prefix, by number, or by a unique beginning."""
+    """Match an id in any letter case, without its prefix, by number, or by a unique start."""
     wanted = typed.strip().lower()
     if typed in ids:
         return typed

@@ -1,4 +1,4 @@
-"""Users' text inside Markdown that we write."""
+"""Escape users' text for the Markdown that we write."""
 
 import re
 

@@ -23,7 +23,7 @@ MilestoneStatus = Literal["planned", "in_progress", "blocked", "passed", "failed
 
 
 def qualified(mission_id: str, milestone_id: str | None) -> str:
-    """`M-x/MS-001` for a milestone, and `M-x` for the mission itself."""
+    """Return `M-x/MS-001` for a milestone, and `M-x` for the mission itself."""
     return f"{mission_id}/{milestone_id}" if milestone_id else mission_id
 
 

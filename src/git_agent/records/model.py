@@ -37,13 +37,13 @@ def sha256(text: str) -> str:
 
 
 def prefixed(prefix: str, typed: str) -> str:
-    """An id as someone typed it, with or without the prefix of its kind."""
+    """Return a typed id with the prefix of its kind, whether or not it had one."""
     has_prefix = typed.upper().startswith(f"{prefix}-")
     return f"{prefix}-{typed[len(prefix) + 1 :] if has_prefix else typed}"
 
 
 def _unambiguous_time(text: str) -> str:
-    """Times stay text, so that a record is written back as it was read."""
+    """Validate a time. RFC 3339 is kept as it is, so a record is written back as it was read."""
     try:
         moment = dates.parse_iso(text)
         in_utc = timestamp(moment)
@@ -132,15 +132,15 @@ class Model(BaseModel):
         return self.model_dump(mode="json", exclude_unset=True)
 
     def evolve(self, **changes: object) -> Self:
-        """A validated copy with some fields changed."""
+        """Return a validated copy with some fields changed."""
         return self.model_validate({**self.as_json(), **changes})
 
     def spelled_out(self) -> Self:
-        """With every default written, so a later step changes lines and adds none."""
+        """Return a copy that writes every default, so a later step changes lines and adds none."""
         return self.model_validate(self.model_dump())
 
     def canonical(self) -> str:
-        """The one spelling that is signed and hashed."""
+        """Return the one spelling that is signed and hashed."""
         fields = self.model_dump(mode="json")
         return json.dumps(fields, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
 
@@ -190,5 +190,5 @@ class Record(Model):
         return str(getattr(self, self.headline_field) or "")
 
     def actor_of(self, source: str, target: str) -> str | None:
-        """Who took a step, when the record itself says so."""
+        """Return who took a step, if the record itself says so."""
         return None

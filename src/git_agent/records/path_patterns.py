@@ -1,4 +1,4 @@
-"""Which paths a protection gates. Patterns read as in .gitignore, and every doubt gates more."""
+"""Match paths against a protection's patterns. They read as in .gitignore; a doubt gates more."""
 
 import re
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ _PLAIN = re.compile(r"[\w.*/-]*[\w*][\w.*/-]*")
 
 
 def usable(pattern: str) -> str:
-    """A pattern that can match nothing would leave its gate open, and nobody would know."""
+    """Refuse a pattern that can match nothing, which would leave its gate open unnoticed."""
     if pattern != pattern.strip() or {".", ".."} & set(pattern.lstrip("!").split("/")):
         raise ValueError(f"{pattern!r} matches no path; write it like src/auth/, from the top")
     if re.search(r"\\\w", pattern):

@@ -49,7 +49,7 @@ class Protection(Model):
         return self
 
     def covers_ref(self, ref: str) -> bool:
-        """A short name covers each ref that `git fetch origin NAME` could take for it."""
+        """Return whether this protects the ref. A short name covers all that git may read it as."""
         ref, pattern = folded(ref), folded(self.ref)
         if pattern.startswith("refs/"):
             return fnmatchcase(ref, pattern)
@@ -113,7 +113,7 @@ class Policy(Model):
         return next((one for one in self.approver if same_name(one.name, name)), None)
 
     def may_answer(self, name: str | None, requester: str, action: Action) -> bool:
-        """A requester gives no verdict, unless nobody else is entitled to that action."""
+        """Return whether someone may give a verdict. The requester may only as sole approver."""
         return not same_name(name, requester) or self.entitled(action) == [self.named(requester)]
 
     def holder_of(self, key: bytes) -> Approver | None:

@@ -35,7 +35,7 @@ def wire_strings(data: bytes) -> list[bytes]:
 
 
 def identity_of(wire_key: bytes) -> bytes:
-    """The key's own number, which is the same however the key is padded or wrapped."""
+    """Return the number that identifies a key, however the key is padded or wrapped."""
     name, *fields = wire_strings(wire_key) or [b""]
     if _FIELDS.get(name.decode(errors="replace")) != len(fields):
         raise ValueError(_NOT_A_KEY)
@@ -54,12 +54,12 @@ def identity_of(wire_key: bytes) -> bytes:
 
 @cache
 def key_identity(line: str) -> bytes:
-    """The identity of the key on one line of a .pub file."""
+    """Return the identity of the key on one line of a .pub file."""
     return identity_of(_wire_key(line))
 
 
 def fingerprint(line: str) -> str:
-    """As `ssh-keygen -l` prints it."""
+    """Return a key's fingerprint as `ssh-keygen -l` prints it."""
     digest = hashlib.sha256(_wire_key(line)).digest()
     return f"SHA256:{base64.b64encode(digest).decode().rstrip('=')}"
 

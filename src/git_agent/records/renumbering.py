@@ -34,7 +34,7 @@ class Renumbering:
 
     @classmethod
     def between(cls, old: Snapshot, new: Snapshot, id: str) -> "Renumbering":
-        """The one that happened on the way from old to new."""
+        """Return the renumbering that happened on the way from old to new."""
         milestones = cls(id, _moved(_titles(old, id), _titles(new, id)))
         before, after = _wordings(milestones.applied_to(old), id), _wordings(new, id)
         assertions = {key: _moved(names, after.get(key, {})) for key, names in before.items()}
@@ -42,7 +42,7 @@ class Renumbering:
 
     @classmethod
     def apart(cls, base: Snapshot, kept: Snapshot, other: Snapshot, id: str) -> "Renumbering":
-        """The one that makes `other` use each id as `kept` does."""
+        """Return the renumbering that makes `other` use each id as `kept` does."""
         milestones = cls(id, _apart("MS", *(_titles(side, id) for side in (base, kept, other))))
         sides = milestones.applied_to(base), kept, milestones.applied_to(other)
         wordings = [_wordings(side, id) for side in sides]
@@ -53,7 +53,7 @@ class Renumbering:
 
     @property
     def record_ids(self) -> dict[str, str]:
-        """As trailers spell them."""
+        """The new id for each old one, as trailers spell them."""
         mission_id = self.mission_id
         return {
             qualified(mission_id, a): qualified(mission_id, b) for a, b in self.milestones.items()
@@ -63,7 +63,7 @@ class Renumbering:
         return not self.record_ids.keys().isdisjoint(MILESTONE_ID.findall(resource))
 
     def applied_to(self, snapshot: Snapshot) -> Snapshot:
-        """Evidence, pages, command-log sections and dependents move along."""
+        """Renumber a snapshot, with its evidence, pages, command log and dependencies."""
         id, mission = self.mission_id, snapshot.mission(self.mission_id)
         if not self or mission is None:
             return snapshot
@@ -111,7 +111,7 @@ class Renumbering:
                 yield evidence.evolve(milestone_id=key, results=results)
 
     def _page(self, snapshot: Snapshot, path: str) -> File | None:
-        """Only headings change. The rest is a person's."""
+        """Renumber a page's headings. The rest is a person's text, and stays."""
         file = snapshot.file(path)
         if not file or snapshot.text(path) is None:
             return file
@@ -141,7 +141,7 @@ def _wordings(snapshot: Snapshot, id: str) -> dict[str | None, Names]:
 
 
 def _moved(old: Names, new: Names) -> dict[str, str]:
-    """What lost its id to something else, and turns up under an id that was free."""
+    """Map the old id to the new for each item that lost its id to another and took a free one."""
     displaced = {name: id for id, name in old.items() if new.get(id, name) != name}
     free = [id for id in new if id not in old]
     new_ids = {}

@@ -26,7 +26,7 @@ class Note(NamedTuple):
 
 
 def parse(message: str) -> list[tuple[Note, str]]:
-    """Each note with its actor. They explain a commit, and make no change legal."""
+    """Return each note with its actor. Notes explain a commit, and make no change legal."""
     lines = (line for line in message.split("\n") if len(line) <= 2 * _LENGTH)
     found = filter(None, (_TRAILER.match(forge_syntax.unescape(line)) for line in lines))
     return [(Note(one[1], one[2]), one[3].strip()) for one in found]
@@ -37,7 +37,7 @@ def renumbered(id: str, old_number: str) -> Note:
 
 
 def settled_ids(message: str) -> set[str]:
-    """The records that the notes speak of, under their old numbers too."""
+    """Return the ids of the records that the notes mention, with their old ids too."""
     ids = set()
     for note, _ in parse(message):
         old = _OLD_NUMBER.match(note.text)

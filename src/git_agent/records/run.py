@@ -1,4 +1,4 @@
-"""The journal of one sitting of one agent."""
+"""A run: the journal of one session of one agent."""
 
 from typing import Annotated, ClassVar, Literal
 
@@ -38,7 +38,7 @@ class Event(Model):
     at: Time
 
     def detail(self, key: str) -> object:
-        """One of the fields that the schema leaves to each type of event."""
+        """Return one of the fields that the schema leaves to each type of event."""
         return (self.model_extra or {}).get(key)
 
 

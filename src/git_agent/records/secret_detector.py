@@ -1,4 +1,4 @@
-"""Finding secrets in text."""
+"""Find and mask secrets in text."""
 
 import re
 from collections.abc import Iterator

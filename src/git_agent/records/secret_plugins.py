@@ -46,7 +46,7 @@ def _forms(*patterns: str) -> list[re.Pattern[str]]:
 
 
 class PrivateKeyBlock(RegexBasedDetector):
-    """The library's plugin finds only the header, which prose may name and which is no secret."""
+    """Finds a whole private key. The library finds only its header, which is no secret."""
 
     secret_type = "private key"
     denylist = _forms(
@@ -65,7 +65,7 @@ class NewerToken(RegexBasedDetector):
 
 
 class UrlPassword(RegexBasedDetector):
-    """The library's plugin misses an empty user name, and a password with punctuation."""
+    """Finds a password in a URL. The library misses an empty user name, and punctuation."""
 
     secret_type = "password in a URL"
     denylist = _forms(rf"""://[^\s:/@'"]*+:(?P<secret>{_STAND_IN}[^\s/@'"]++)@""")

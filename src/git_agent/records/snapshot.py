@@ -47,7 +47,10 @@ _PATH_BY_PREFIX = {
 
 
 class Snapshot:
-    """A file that is missing or unreadable reads as None; `problem` tells them apart."""
+    """The files of one commit, parsed on demand.
+
+    A file that is missing or unreadable reads as None, and `problem` tells the two apart.
+    """
 
     def __init__(self, blob_cache: BlobCache, root: Folder, records: Folder | None = None) -> None:
         self.blob_cache = blob_cache
@@ -58,7 +61,7 @@ class Snapshot:
 
     @cached_property
     def records(self) -> Folder:
-        """A root that holds .agent alone, so a walk of history never opens the code's trees."""
+        """A tree with only .agent in it, so a walk of history never opens the code's trees."""
         if self._records is not None:
             return self._records
         return Folder(self.blob_cache.store).with_entries({ROOT: self._root.entries.get(ROOT)})
@@ -70,7 +73,7 @@ class Snapshot:
         return self._root.with_entries({ROOT: self._records.entries.get(ROOT)})
 
     def with_files(self, files: Mapping[str, File | None], root: Folder | None = None) -> Snapshot:
-        """A copy with files under .agent changed and, if given, the code of another root."""
+        """Return a copy with files under .agent changed and, if given, another root's code."""
         records = self.records.with_entries(files) if files else self.records
         derived = Snapshot(self.blob_cache, root or self._root, records)
         keeps_policy = derived.file(layout.POLICY) == self.file(layout.POLICY)
@@ -86,7 +89,7 @@ class Snapshot:
         )
 
     def changed_paths(self, after: Snapshot) -> list[str]:
-        """What differs under .agent."""
+        """Return the paths under .agent that differ."""
         return sorted(difference.path for difference in self.records.diff(after.records))
 
     def code_changes(self, after: Snapshot) -> list[Difference]:
@@ -94,13 +97,13 @@ class Snapshot:
         return sorted(changes, key=lambda change: change.path)
 
     def change_digest(self, after: Snapshot) -> str | None:
-        """Return a name for the changed files of the code, each with both of its versions."""
+        """Return a digest of the changed files of the code, each with both of its versions."""
         changes = self.code_changes(after)
         return sha256(json.dumps(changes)) if changes else None
 
     @cached_property
     def code_digest(self) -> str:
-        """Names the code and none of the records, so that recording a result does not age it."""
+        """A digest of the code without the records, so recording a result does not change it."""
         outside = [
             (name, *(node if isinstance(node, File) else ("tree", node.oid)))
             for name, node in self._root.entries.items()
@@ -138,7 +141,7 @@ class Snapshot:
         return parsed if isinstance(parsed, Unreadable) else None
 
     def paths(self, model: type[Model]) -> Iterator[str]:
-        """Every file named like this kind of record, readable or not."""
+        """Yield every file that is named like this kind of record, readable or not."""
         for name in _FOLDERS[model]:
             folder = f"{ROOT}/{name}"
             for path, _ in self.records.folder(folder).files(f"{folder}/"):
@@ -160,7 +163,7 @@ class Snapshot:
 
     @property
     def policy(self) -> Policy | None:
-        """As written here. It may be illegal; history.auditor finds the one in force."""
+        """The policy as written here. It may be illegal, and so not the one in force."""
         return self.load(Policy, layout.POLICY)
 
     @cached_property
@@ -177,7 +180,7 @@ class Snapshot:
         return self.load(Mission, layout.mission(id)) if id else None
 
     def locate(self, id: str) -> tuple[str | None, Record | None]:
-        """The file that holds the record with this exact id, and the record if it is readable."""
+        """Return the file of the record with this exact id, and the record if it is readable."""
         own_id, _, milestone_id = id.partition("/")
         prefix = own_id.partition("-")[0]
         if prefix == "H":

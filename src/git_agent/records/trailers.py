@@ -1,4 +1,4 @@
-"""Reading and writing the lines of a commit message that declare steps."""
+"""Read and write the lines of a commit message that declare steps."""
 
 import re
 import textwrap

@@ -23,10 +23,10 @@ class Store(Protocol):
     def tree(self, oid: str) -> dict[str, File | Folder]: ...
 
     def trees(self, oids: Iterable[str]) -> Iterator[dict[str, File | Folder]]:
-        """As `tree` for each, with few round trips."""
+        """Read several trees, with few round trips."""
 
     def blobs(self, oids: Iterable[str]) -> Iterator[tuple[str, bytes | int]]:
-        """Each blob's content or, when it is past the limit, only its size."""
+        """Read each blob's content or, when it is past the limit, only its size."""
 
 
 class Difference(NamedTuple):
@@ -53,14 +53,14 @@ class Folder:
 
     @cached_property
     def _spellings(self) -> dict[str, list[str]]:
-        """Names by their lower case. Derived folders share it, so some may not be here."""
+        """The names by their lower case. Derived folders share this, so some may be absent here."""
         spellings: dict[str, list[str]] = {}
         for name in self.entries:
             spellings.setdefault(name.lower(), []).append(name)
         return spellings
 
     def case_twin(self, name: str) -> str | None:
-        """Another entry that a case-insensitive file system could not tell from this one."""
+        """Return another entry that a case-insensitive file system would take for this one."""
         for twin in self._spellings.get(name.lower(), ()):
             if twin != name and twin in self.entries:
                 return twin
@@ -93,7 +93,7 @@ class Folder:
             folder.entries = entries
 
     def with_entries(self, changes: Mapping[str, File | Folder | None]) -> Folder:
-        """A copy with some paths replaced or, for None, removed."""
+        """Return a copy with some paths replaced or, for None, removed."""
         own: dict[str, File | Folder | None] = {}
         nested: dict[str, dict[str, File | Folder | None]] = {}
         for path, node in changes.items():

@@ -73,7 +73,7 @@ class Statement(Model):
 
     @property
     def name(self) -> str:
-        """Named by content, so that votes cast in parallel never conflict."""
+        """The file's name. It comes from the content, so votes cast in parallel never conflict."""
         return f"{self.verdict}-{self.digest[:12]}"
 
 

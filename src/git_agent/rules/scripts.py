@@ -1,4 +1,4 @@
-"""Which files a shell command runs, as opposed to those that it only inspects."""
+"""Find the files that a shell command runs, as opposed to those that it only inspects."""
 
 import posixpath
 import re
