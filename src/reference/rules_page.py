@@ -44,9 +44,9 @@ def lines() -> Iterator[str]:
         yield from (f"## What {scope.value}", "")
         yield from table(("Rule", "Meaning"), rows)
     yield _STEPS
-    for kind, model in KINDS.items():
-        yield from (f"### {kind.capitalize()}", "")
-        yield from table(("From", "To", "Command"), _steps(model.lifecycle))
+    for kind in KINDS.values():
+        yield from (f"### {kind.name.capitalize()}", "")
+        yield from table(("From", "To", "Command"), _steps(kind.lifecycle))
 
 
 def _steps(lifecycle: Lifecycle) -> Iterator[tuple[str, str, str]]:

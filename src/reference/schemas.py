@@ -17,7 +17,7 @@ from git_agent.records.redaction import Redaction
 from git_agent.records.vote import Use, Vote
 
 MODELS: dict[str, type[Model]] = {
-    **KINDS,
+    **{name: kind.model for name, kind in KINDS.items()},
     "validation-contract": Contract,
     "evidence": Evidence,
     "verdict": Vote,

@@ -35,7 +35,7 @@ COMMANDS = [
 def test_a_sample_is_written_back_with_the_same_values(shared, kind):
     content = (shared / f"spec/cortex-agent/{kind}.sample.json").read_bytes()
     text = codec.decode(content)
-    record = codec.validate(KINDS[kind], codec.parse_json(text), text)
+    record = codec.validate(KINDS[kind].model, codec.parse_json(text), text)
     assert json.loads(codec.dump(record)) == json.loads(content)
 
 

@@ -11,7 +11,7 @@ from git_agent.command.declare import operation
 from git_agent.errors import AgentError
 from git_agent.records import layout
 from git_agent.records.kinds import KINDS
-from git_agent.records.mission import Milestone, Mission, qualified
+from git_agent.records.mission import Mission, qualified
 from git_agent.records.snapshot import Snapshot
 from git_agent.text import one_line
 
@@ -67,9 +67,11 @@ def _kinds(parameter: click.Parameter, words: Sequence[str]) -> Sequence[str]:
 
 
 def _ids(snapshot: Snapshot, kind: str) -> Iterator[str]:
-    if KINDS[kind] is Milestone:
+    if not KINDS[kind].has_own_file:
         return (qualified(one.id, id) for one in snapshot.all(Mission) for id in one.by_id)
-    return (place.id for path in snapshot.paths(KINDS[kind]) if (place := layout.place_of(path)))
+    return (
+        place.id for path in snapshot.paths(KINDS[kind].model) if (place := layout.place_of(path))
+    )
 
 
 @operation("complete")

@@ -112,7 +112,7 @@ def _single_files(
         if not match:
             continue
         kind, name = (match["kind"] or "conversation").lower(), match["name"] or match["thread"]
-        prefix, key = KINDS[kind].lifecycle.prefix, f"{kind}_id"
+        prefix, key = KINDS[kind].prefix, f"{kind}_id"
         is_named_as_one = name.upper().startswith(f"{prefix}-")
         if is_named_as_one:
             parsed.homes[path] = _home(path, missions)

@@ -6,15 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from git_agent.git.repository import Repository
+from git_agent.records import layout
 from git_agent.records.layout import POLICY, ROOT
 
-_TRACKED = (
-    *("policy.toml", "changes/*", "imports/**", "verdicts/D-*/*.json", "decisions/D-*.json"),
-    *("waitpoints/WP-*.json", "runs/R-*.json", "**/handoffs/H-*.json"),
-    *("conversations/C-*/conversation.json", "missions/M-*/milestones/MS-*"),
-    *("missions/M-*/mission.json", "missions/M-*/mission-plan.md", "missions/M-*/command-log.md"),
-    *("missions/M-*/validation-contract.json", "missions/M-*/evidence.json"),
-)
+_TRACKED = (*layout.globs(), "imports/**")
 
 
 @dataclass(frozen=True)

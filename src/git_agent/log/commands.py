@@ -10,9 +10,9 @@ from git_agent.git.repository import Repository
 from git_agent.history.objections import Objections
 from git_agent.log import listing, query
 from git_agent.log import text as render
-from git_agent.records.lifecycle import LIFECYCLES
+from git_agent.records.kinds import KINDS
 
-_PREFIXES = tuple(f"{lifecycle.prefix}-" for lifecycle in LIFECYCLES.values())
+_PREFIXES = tuple(f"{kind.prefix}-" for kind in KINDS.values())
 
 
 @operation("log")
@@ -55,7 +55,7 @@ def log_command(
         named_kinds,
         listing.full_mission_id(project, tip, mission) if mission else None,
         actor,
-        listing.states_named(states, named_kinds or LIFECYCLES),
+        listing.states_named(states, named_kinds or KINDS),
         since.timestamp() if since else None,
         until.timestamp() if until else None,
     )

@@ -9,11 +9,8 @@ from git_agent.history.objections import Objections
 from git_agent.history.project import Project
 from git_agent.log.row import Row
 from git_agent.names import ROOT
-from git_agent.records.lifecycle import LIFECYCLES
+from git_agent.records.kinds import KINDS
 from git_agent.records.tree import TREE, File, Folder
-
-# Milestones, and most handoffs, are in their mission's folder.
-_FOLDERS = {"milestone": ("missions",), "handoff": ("handoffs", "missions")}
 
 
 class Listing(NamedTuple):
@@ -24,16 +21,14 @@ class Listing(NamedTuple):
 
 def kind_named(typed: str) -> str:
     kind = typed.strip().lower().removesuffix("s")
-    if kind not in LIFECYCLES:
-        raise BadUsage(
-            f"{typed} is not a kind of record", f"give one of: {'s, '.join(LIFECYCLES)}s"
-        )
+    if kind not in KINDS:
+        raise BadUsage(f"{typed} is not a kind of record", f"give one of: {'s, '.join(KINDS)}s")
     return kind
 
 
 def states_named(typed: Collection[str], kinds: Collection[str]) -> set[str]:
     """Parse the typed states. Refuse an unknown one, which would look like an empty result."""
-    known = dict.fromkeys(state for kind in kinds for state in LIFECYCLES[kind].states)
+    known = dict.fromkeys(state for kind in kinds for state in KINDS[kind].lifecycle.states)
     words = (word for text in typed for word in text.split(","))
     states = {word.strip().lower().replace("-", "_").replace(" ", "_") for word in words}
     if unknown := states - known.keys():
@@ -74,7 +69,7 @@ def full_mission_id(project: Project, tip: str, typed: str) -> str:
 
 def _rows(project: Project, tip: str, kinds: list[str]) -> list[Row]:
     files = project.legal_files(tip)
-    folders = {name for kind in kinds for name in _FOLDERS.get(kind, [f"{kind}s"])}
+    folders = {name for kind in kinds for name in KINDS[kind].folders}
     nodes = {
         f"{ROOT}/{folder}/{name}": node
         for folder in sorted(folders)

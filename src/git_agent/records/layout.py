@@ -1,25 +1,21 @@
 """Where each thing lives under .agent/. Any other file there is the user's, and counts as code."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from git_agent.names import POLICY as POLICY
 from git_agent.names import ROOT as ROOT
 from git_agent.records.change_set import ChangeSet
 from git_agent.records.contract import Contract
-from git_agent.records.conversation import Conversation
-from git_agent.records.decision import Decision
 from git_agent.records.evidence import Evidence
 from git_agent.records.handoff import Handoff
 from git_agent.records.import_manifest import ImportManifest
-from git_agent.records.mission import Mission
-from git_agent.records.model import Model
+from git_agent.records.kinds import FILED_KINDS, KINDS
+from git_agent.records.model import Model, Record
 from git_agent.records.policy import Policy
 from git_agent.records.redaction import Redaction
-from git_agent.records.run import Run
 from git_agent.records.vote import Statement, Use, Vote
-from git_agent.records.waitpoint import Waitpoint
 
 
 class Place(NamedTuple):
@@ -32,24 +28,52 @@ class Place(NamedTuple):
     milestone: str | None = None
 
 
-_MISSION = r"missions/(?P<id>M-[^/]*)"
-_PLACES: dict[str, type[Model] | None] = {
-    r"decisions/(?P<id>D-[^/]*)\.json": Decision,
-    r"(?:policy|changes/[0-9a-f]{64})\.toml": Policy,
-    r"verdicts/(?P<id>D-[^/]*)/used\.json": Use,
-    r"verdicts/(?P<id>D-[^/]*)/[^/]*\.json": Vote,
-    r"waitpoints/(?P<id>WP-[^/]*)\.json": Waitpoint,
-    rf"{_MISSION}/mission\.json": Mission,
-    rf"{_MISSION}/validation-contract\.json": Contract,
-    rf"{_MISSION}/(?:evidence|milestones/(?P<milestone>MS-[^/]*))\.json": Evidence,
-    rf"{_MISSION}/(?:mission-plan|command-log|milestones/(?P<milestone>MS-[^/]*))\.md": None,
-    r"runs/(?P<id>R-[^/]*)\.json": Run,
-    r"(?:missions/M-[^/]*/)?handoffs/(?P<id>H-[^/]*)\.json": Handoff,
-    r"conversations/(?P<id>C-[^/]*)/conversation\.json": Conversation,
-    r"changes/[0-9a-f]{64}\.json": ChangeSet,
-    r"imports/[0-9a-f]{64}\.json": ImportManifest,
-    r"redactions/[0-9a-f]{64}\.json": Redaction,
-}
+class _Form(NamedTuple):
+    """The paths of one kind of file."""
+
+    template: str
+    model: type[Model] | None
+    prefix: str = ""
+    """Of the `{id}` in the template."""
+
+    @property
+    def pattern(self) -> str:
+        return _PLACEHOLDER.sub(
+            lambda found: {
+                "id": f"(?P<id>{self.prefix}-[^/]*)",
+                "mission": "M-[^/]*",
+                "milestone": "(?P<milestone>MS-[^/]*)",
+                "digest": "[0-9a-f]{64}",
+                "name": "[^/]*",
+            }[found[1]],
+            self.template.replace(".", r"\."),
+        )
+
+    @property
+    def glob(self) -> str:
+        return self.template.format(
+            id=f"{self.prefix}-*", mission="M-*", milestone="MS-*", digest="*", name="*"
+        )
+
+
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_FORMS = [
+    *(_Form(file, kind.model, kind.prefix) for kind in FILED_KINDS.values() for file in kind.files),
+    _Form("policy.toml", Policy),
+    _Form("verdicts/{id}/used.json", Use, "D"),
+    _Form("verdicts/{id}/{name}.json", Vote, "D"),
+    _Form("missions/{id}/validation-contract.json", Contract, "M"),
+    _Form("missions/{id}/evidence.json", Evidence, "M"),
+    _Form("missions/{id}/milestones/{milestone}.json", Evidence, "M"),
+    _Form("missions/{id}/milestones/{milestone}.md", None, "M"),
+    _Form("missions/{id}/mission-plan.md", None, "M"),
+    _Form("missions/{id}/command-log.md", None, "M"),
+    _Form("changes/{digest}.json", ChangeSet),
+    _Form("changes/{digest}.toml", Policy),
+    _Form("imports/{digest}.json", ImportManifest),
+    _Form("redactions/{digest}.json", Redaction),
+]
+_PATTERNS = {form.pattern: form.model for form in _FORMS}
 _FOLDERS = (
     r"\.agent(/(decisions|waitpoints|runs|handoffs|changes|imports|verdicts(/D-[^/]*)?"
     r"|redactions|conversations(/C-[^/.]*)?|missions(/M-[^/.]*(/milestones|/handoffs)?)?))?"
@@ -61,12 +85,24 @@ def place_of(path: str) -> Place | None:
     root, _, inner = path.partition("/")
     if root != ROOT:
         return None
-    for form, model in _PLACES.items():
+    for form, model in _PATTERNS.items():
         # Any letter case matches, so that a misspelt name is reported and not taken for code.
         if found := re.fullmatch(form, inner, re.I):
             parts = found.groupdict()
             return Place(model, parts.get("id", ""), parts.get("milestone"))
     return None
+
+
+def globs() -> list[str]:
+    """Return .gitignore patterns, relative to .agent, for every file of ours."""
+    return [form.glob for form in _FORMS]
+
+
+@cache
+def folders_of(model: type[Model]) -> list[str]:
+    """Return the folders directly under .agent that can hold a file of this model."""
+    templates = (form.template for form in _FORMS if form.model is model)
+    return list(dict.fromkeys(one.partition("/")[0] for one in templates if "/" in one))
 
 
 def is_code(path: str) -> bool:
@@ -78,7 +114,7 @@ def must_be_folder(path: str) -> bool:
 
 
 def decision(id: str) -> str:
-    return f"{ROOT}/decisions/{id}.json"
+    return KINDS["decision"].path(id)
 
 
 def verdicts(decision_id: str) -> str:
@@ -94,15 +130,15 @@ def use(decision_id: str) -> str:
 
 
 def waitpoint(id: str) -> str:
-    return f"{ROOT}/waitpoints/{id}.json"
+    return KINDS["waitpoint"].path(id)
 
 
 def run(id: str) -> str:
-    return f"{ROOT}/runs/{id}.json"
+    return KINDS["run"].path(id)
 
 
 def conversation(id: str) -> str:
-    return f"{ROOT}/conversations/{id}/conversation.json"
+    return KINDS["conversation"].path(id)
 
 
 def mission_folder(id: str) -> str:
@@ -110,7 +146,7 @@ def mission_folder(id: str) -> str:
 
 
 def mission(id: str) -> str:
-    return f"{mission_folder(id)}/mission.json"
+    return KINDS["mission"].path(id)
 
 
 def contract(mission_id: str) -> str:
@@ -149,27 +185,18 @@ def proposed_policy(digest: str) -> str:
 def path_of(stored: Model) -> str:
     """Return the only path at which this content may be kept."""
     match stored:
-        case Decision():
-            return decision(stored.id)
+        case Handoff():
+            return KINDS["handoff"].path(stored.id, stored.mission_id)
+        case Record() if kind := FILED_KINDS.get(stored.lifecycle.prefix):
+            return kind.path(stored.id)
         case Vote():
             return vote(stored.statement)
         case Use():
             return use(stored.decision_id)
-        case Waitpoint():
-            return waitpoint(stored.id)
-        case Mission():
-            return mission(stored.id)
         case Contract():
             return contract(stored.mission_id)
         case Evidence():
             return evidence(stored.mission_id, stored.milestone_id)
-        case Run():
-            return run(stored.id)
-        case Handoff():
-            folder = mission_folder(stored.mission_id) if stored.mission_id else ROOT
-            return f"{folder}/handoffs/{stored.id}.json"
-        case Conversation():
-            return conversation(stored.id)
         case ChangeSet():
             return change_set(stored.digest)
         case Redaction():

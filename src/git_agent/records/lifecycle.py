@@ -141,8 +141,3 @@ HANDOFF = Lifecycle("handoff", "H", {NEW: {RECORDED: "create"}})
 CONVERSATION = Lifecycle(
     "conversation", "C", {NEW: {RECORDED: "create"}, RECORDED: {RECORDED: "link"}}
 )
-
-
-LIFECYCLES = {
-    one.kind: one for one in (DECISION, MISSION, MILESTONE, WAITPOINT, RUN, HANDOFF, CONVERSATION)
-}

@@ -5,14 +5,14 @@ from typing import TypeVar
 
 from git_agent.errors import Refused
 from git_agent.records import layout
-from git_agent.records.kinds import KINDS
+from git_agent.records.kinds import FILED_KINDS
 from git_agent.records.mission import Milestone, Mission, qualified
 from git_agent.records.model import Record
 from git_agent.records.snapshot import Snapshot
 from git_agent.text import clip, command
 
 R = TypeVar("R", bound=Record)
-FILED = [model for model in KINDS.values() if model is not Milestone]
+FILED = [kind.model for kind in FILED_KINDS.values()]
 
 
 class UnknownId(Refused):

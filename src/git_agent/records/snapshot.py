@@ -12,38 +12,18 @@ from git_agent.records import codec, layout
 from git_agent.records.blob_cache import BlobCache
 from git_agent.records.codec import Unreadable
 from git_agent.records.contract import Contract
-from git_agent.records.conversation import Conversation
 from git_agent.records.decision import Decision, Gate
 from git_agent.records.evidence import Evidence
-from git_agent.records.handoff import Handoff
 from git_agent.records.import_manifest import ImportedRecord, ImportManifest
+from git_agent.records.kinds import FILED_KINDS
 from git_agent.records.mission import Mission
 from git_agent.records.model import Model, Record, sha256
 from git_agent.records.policy import Policy
-from git_agent.records.redaction import Redaction
-from git_agent.records.run import Run
 from git_agent.records.tree import Difference, File, Folder
 from git_agent.records.vote import Vote
 from git_agent.records.waitpoint import Waitpoint
 
 M = TypeVar("M", bound=Model)
-_FOLDERS: dict[type[Model], tuple[str, ...]] = {
-    Decision: ("decisions",),
-    Mission: ("missions",),
-    Waitpoint: ("waitpoints",),
-    Run: ("runs",),
-    Handoff: ("handoffs", "missions"),
-    Conversation: ("conversations",),
-    ImportManifest: ("imports",),
-    Redaction: ("redactions",),
-}
-_PATH_BY_PREFIX = {
-    "D": layout.decision,
-    "M": layout.mission,
-    "WP": layout.waitpoint,
-    "R": layout.run,
-    "C": layout.conversation,
-}
 
 
 class Snapshot:
@@ -142,7 +122,7 @@ class Snapshot:
 
     def paths(self, model: type[Model]) -> Iterator[str]:
         """Yield every file that is named like this kind of record, readable or not."""
-        for name in _FOLDERS[model]:
+        for name in layout.folders_of(model):
             folder = f"{ROOT}/{name}"
             for path, _ in self.records.folder(folder).files(f"{folder}/"):
                 if (place := layout.place_of(path)) and place.model is model:
@@ -182,11 +162,10 @@ class Snapshot:
     def locate(self, id: str) -> tuple[str | None, Record | None]:
         """Return the file of the record with this exact id, and the record if it is readable."""
         own_id, _, milestone_id = id.partition("/")
-        prefix = own_id.partition("-")[0]
-        if prefix == "H":
-            paths: Iterable[str] = (p for p in self.paths(Handoff) if p.endswith(f"/{id}.json"))
-        else:
-            paths = [_PATH_BY_PREFIX[prefix](own_id)] if prefix in _PATH_BY_PREFIX else []
+        kind = FILED_KINDS.get(own_id.partition("-")[0])
+        paths: Iterable[str] = [kind.path(own_id)] if kind else []
+        if kind and kind.files[1:]:  # Its id does not say which mission it is under.
+            paths = (path for path in self.paths(kind.model) if path.endswith(f"/{id}.json"))
         path = next(filter(self.file, paths), None)
         record = self.load(Record, path) if path else None
         if milestone_id:

@@ -42,10 +42,10 @@ def parse(message: str) -> Declaration:
     for part in reversed(_SQUASHED_COMMIT.split(message)):
         for line in _TRAILER.finditer(part):
             value = _VALUE.fullmatch(forge_syntax.unescape(line[2].strip()))
-            model = KINDS.get(line[1].lower())
-            if value and model:
+            kind = KINDS.get(line[1].lower())
+            if value and kind:
                 id, source, target, actor = value.groups()
-                steps.append(Step(model.lifecycle, id, source.lower(), target.lower(), actor))
+                steps.append(Step(kind.lifecycle, id, source.lower(), target.lower(), actor))
             else:
                 malformed.append(line[0].strip())
     return Declaration(tuple(steps), tuple(malformed), tuple(_RETRACTION.findall(message)))

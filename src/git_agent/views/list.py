@@ -9,7 +9,7 @@ from git_agent.command.console import Console
 from git_agent.command.declare import ToolArgument, as_tool, operation
 from git_agent.log.listing import kind_named, listing, states_named
 from git_agent.log.row import Row
-from git_agent.records.lifecycle import LIFECYCLES
+from git_agent.records.kinds import KINDS
 from git_agent.rules import objection
 
 
@@ -39,7 +39,7 @@ def list_command(
     KIND is decisions, missions, milestones, waitpoints, runs, handoffs or conversations. With
     none, all are listed but milestones, which their missions hold.
     """
-    filed = [one for one in LIFECYCLES if one != "milestone"]
+    filed = [kind.name for kind in KINDS.values() if kind.has_own_file]
     kinds = [kind_named(kind)] if kind else filed
     wanted, project = states_named(states, kinds), console.project()
     tip = project.tip(revision)
