@@ -11,9 +11,9 @@ from git_agent.command.console import Console
 from git_agent.command.declare import operation
 from git_agent.command.options import actor_option, sign_with_option
 from git_agent.command.signing import presenter
-from git_agent.importer.run import ApprovalOptions, preview, take_in
+from git_agent.importer.run import ApprovalOptions, import_folder, preview
 from git_agent.importer.summary import FileRow, RecordRow, Summary
-from git_agent.text import counted, one_line
+from git_agent.text import counted, listed, one_line
 from git_agent.write.draft import Outcome
 
 _NAMES_SHOWN = 3
@@ -59,9 +59,7 @@ def _by_reason(rows: Sequence[FileRow]) -> dict[str, list[str]]:
 
 
 def _some(names: Sequence[str]) -> str:
-    shown = ", ".join(style.brief(name, 80) for name in names[:_NAMES_SHOWN])
-    more = len(names) - _NAMES_SHOWN
-    return f"{shown} and {more} more" if more > 0 else shown
+    return listed([style.brief(name, 80) for name in names], _NAMES_SHOWN)
 
 
 @operation("import")
@@ -91,7 +89,7 @@ def import_command(
     if dry_run:
         summary, outcome = preview(session, path)
     else:
-        summary, outcome = take_in(
+        summary, outcome = import_folder(
             session, path, ApprovalOptions(presenter(console), key_file, request, new_id)
         )
     is_done = outcome.commit is not None and outcome.id is None

@@ -7,7 +7,7 @@ from git_agent.decisions import approvals, requests
 from git_agent.decisions.ask_and_sign import ask_and_sign
 from git_agent.errors import Refused
 from git_agent.git.target import TipMoved
-from git_agent.importer import set_aside
+from git_agent.importer import landing as set_aside
 from git_agent.importer.landing import ImportDraft
 from git_agent.importer.origin import Origin
 from git_agent.importer.plan import ImportPlan, plan
@@ -44,7 +44,9 @@ def preview(session: Session, path: Path) -> tuple[Summary, Outcome]:
     return summary, Outcome(None, notices=origin.notices)
 
 
-def take_in(session: Session, path: Path, options: ApprovalOptions) -> tuple[Summary, Outcome]:
+def import_folder(
+    session: Session, path: Path, options: ApprovalOptions
+) -> tuple[Summary, Outcome]:
     """Import a folder. Reading and signing take long, so only the commit holds the lock."""
     with session.target.locked():
         set_aside.recover(session.repo)

@@ -30,20 +30,10 @@ def complete(session: Session, id: str, runner: Runner, note: str = "") -> Outco
     with session.change() as draft:
         for milestone_id, own in results.items():
             validation.record(draft, mission.id, milestone_id, own)
-        with_evidence = draft.after
-        try:
+        with validation.keeping_evidence(draft, mission.id, "is not completed") as evidenced:
             missions.move(draft, mission.id, "completed")
-            draft.require_legal(since=with_evidence)
+            draft.require_legal(since=evidenced)
             _require_the_bar(draft, base, mission)
-        except Illegal as refusal:
-            if not results:
-                raise
-            draft.after = with_evidence
-            commit = (
-                draft.commit(f"milestone: validate {mission.id}", about=mission.id).commit or ""
-            )
-            cause = f"{mission.id} is not completed; its evidence is recorded in {commit[:7]}"
-            raise Illegal(cause, refusal.findings) from None
         return missions.commit(draft, mission, "complete", note)
 
 

@@ -35,7 +35,7 @@ class ReadyMilestone(NamedTuple):
         return {**own, **self.milestone.as_json()}
 
 
-def candidates(
+def ready_milestones(
     project: ProjectView, tip: str, actor: str | None, mission: str | None, now: datetime
 ) -> list[ReadyMilestone]:
     """Return every ready milestone, with those assigned to the actor first."""
@@ -114,7 +114,9 @@ def next_command(console: Console, mission: str | None, fetch: bool, actor: str 
     """
     code, project = fetch_all(console) if fetch else 0, console.project()
     console.read(project)
-    found = candidates(project, project.tip(), console.reader(actor), mission, datetime.now(UTC))
+    found = ready_milestones(
+        project, project.tip(), console.reader(actor), mission, datetime.now(UTC)
+    )
     free = [one for one in found if not one.taken]
     ready, taken = (
         [one.as_json() for one in free],

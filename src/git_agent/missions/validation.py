@@ -1,6 +1,7 @@
 """Run or attest a contract's assertions, record the evidence, and pass a milestone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,6 +18,7 @@ from git_agent.records.contract import Assertion
 from git_agent.records.evidence import Code, Result
 from git_agent.records.mission import Mission, qualified
 from git_agent.records.model import timestamp
+from git_agent.records.snapshot import Snapshot
 from git_agent.rules.finding import Illegal
 from git_agent.rules.mission import adding_an_assertion, lack_of_evidence
 from git_agent.text import command
@@ -57,7 +59,9 @@ def validate(session: Session, subject: str, runner: Runner) -> Validation:
     attempts = [runner.run(session.repo, id, one) for one in runnable]
     results = [result_of(attempt, code, actor) for attempt in attempts]
     with session.change() as draft:
-        outcome = _commit_evidence(draft, mission.id, milestone_id, results)
+        record(draft, mission.id, milestone_id, results)
+        _mention_uncommitted_code(draft, code.digest)
+        outcome = draft.commit(f"milestone: validate {id}", *_result_lines(results), about=id)
     return Validation(outcome, attempts)
 
 
@@ -83,21 +87,30 @@ def pass_milestone(session: Session, typed: str, runner: Runner, note: str = "")
     ]
     with session.change() as draft:
         record(draft, mission.id, milestone.id, results)
-        try:
-            # Judged apart from the evidence. Together they read as a squash, in which an older
-            # pass could have come before this failure.
-            with_evidence = draft.after
+        with keeping_evidence(draft, id, "has not passed", *_result_lines(results)) as evidenced:
             milestones.move(draft, id, "passed", completed_at=draft.now)
-            draft.require_legal(since=with_evidence)
-        except Illegal as refusal:
-            if not results:
-                raise
-            draft.after = draft.before
-            commit = _commit_evidence(draft, mission.id, milestone.id, results).commit or ""
-            cause = f"{id} has not passed; its evidence is recorded in {commit[:7]}"
-            raise Illegal(cause, refusal.findings) from None
+            draft.require_legal(since=evidenced)
         _mention_uncommitted_code(draft, code.digest)
         return milestones.commit(draft, id, "pass", note)
+
+
+@contextmanager
+def keeping_evidence(draft: Draft, id: str, failure: str, *quoted: str) -> Iterator[Snapshot]:
+    """Commit the draft's new evidence even if the step taken in the block is refused.
+
+    Judge the step since the snapshot that this yields. Together with the evidence it would read
+    as a squash, in which an older pass could have come before this failure.
+    """
+    evidenced = draft.after
+    try:
+        yield evidenced
+    except Illegal as refusal:
+        if evidenced is draft.before:
+            raise
+        draft.after = evidenced
+        commit = draft.commit(f"milestone: validate {id}", *quoted, about=id).commit or ""
+        cause = f"{id} {failure}; its evidence is recorded in {commit[:7]}"
+        raise Illegal(cause, refusal.findings) from None
 
 
 def attest(
@@ -179,14 +192,8 @@ def _require_current_reviews(session: Session, mission: Mission, milestone_id: s
             raise Refused(cause, f"on the final code, an approver runs: {attest}")
 
 
-def _commit_evidence(
-    draft: Draft, mission_id: str, milestone_id: str | None, results: list[Result]
-) -> Outcome:
-    record(draft, mission_id, milestone_id, results)
-    _mention_uncommitted_code(draft, results[0].code)
-    id = qualified(mission_id, milestone_id)
-    lines = (f"{result.assertion_id} {result.outcome}: {result.text}" for result in results)
-    return draft.commit(f"milestone: validate {id}", *lines, about=id)
+def _result_lines(results: list[Result]) -> list[str]:
+    return [f"{result.assertion_id} {result.outcome}: {result.text}" for result in results]
 
 
 def _mention_uncommitted_code(draft: Draft, code: str) -> None:

@@ -10,13 +10,7 @@ from git_agent.errors import BadUsage, CannotRun, Refused
 from git_agent.git import config
 from git_agent.hooks import chain, redirect
 from git_agent.hooks import install as installer
-from git_agent.hooks.status import (
-    CLIENT,
-    SERVER,
-    HookStatus,
-    hook_statuses,
-    status_at,
-)
+from git_agent.hooks.status import CLIENT, SERVER, HookStatus, hook_statuses, status_at
 from git_agent.text import command, one_line
 
 

@@ -14,7 +14,7 @@ from git_agent.errors import AgentError
 from git_agent.git.tips import Tip
 from git_agent.records.decision import DEFAULT_OPTIONS
 from git_agent.records.policy import Policy
-from git_agent.text import clip, counted, one_line
+from git_agent.text import clip, counted, listed, one_line
 from git_agent.views.attestations import WantedAttestation
 from git_agent.views.inbox import Inbox, InboxItem
 from git_agent.write.signer import Signer
@@ -66,9 +66,7 @@ def _of_a_question(item: InboxItem) -> _Facts:
 
 
 def _places(tips: list[Tip]) -> str:
-    shown = ", ".join(one_line(tip.label) for tip in tips[:_PLACES_SHOWN])
-    others = len(tips) - _PLACES_SHOWN
-    return f"{shown} and {others} more" if others > 0 else shown
+    return listed([one_line(tip.label) for tip in tips], _PLACES_SHOWN)
 
 
 @operation("inbox")

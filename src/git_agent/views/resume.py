@@ -12,7 +12,7 @@ from git_agent.history.objections import Objections
 from git_agent.history.project import ProjectView
 from git_agent.missions.checks import checks_in_play
 from git_agent.missions.progress import MissionProgress, unfinished_missions
-from git_agent.missions.ready import ReadyMilestone, candidates
+from git_agent.missions.ready import ReadyMilestone, ready_milestones
 from git_agent.records import lookup
 from git_agent.records.decision import DEFAULT_OPTIONS, Decision
 from git_agent.records.derived import as_shown, created
@@ -46,7 +46,7 @@ def resume(project: ProjectView, typed: str | None, actor: str | None, now: date
     progress, next_command = None, command("mission", "create", "-h")
     if mission:
         progress = MissionProgress(mission, legal, authority, now, actor)
-        ready = candidates(project, tip, actor, mission.id, now)
+        ready = ready_milestones(project, tip, actor, mission.id, now)
         lists |= _mission_lists(progress, ready)
         next_command = _next_command(progress, ready)
     if handoff and _is_on_offer(legal, handoff, actor):
