@@ -1,7 +1,7 @@
 """`git agent decision`: ask a person, and record the answer."""
 
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import click
 
@@ -54,6 +54,7 @@ def decision_group() -> None:
     `delete`.
     """,
     kind="type",
+    task_id="task",
     new_id="id",
     expires_at=ToolArgument("expires_in", "Seconds until the waitpoint lapses.", implies="wait"),
 )
@@ -83,7 +84,7 @@ def decision_group() -> None:
     help="A possible answer; give two or more. [default: approve, reject, revise]",
 )
 @click.option("--mission", metavar="ID", help="The mission that asks.")
-@click.option("--task", metavar="ID", help="The task that asks.")
+@click.option("--task", "task_id", metavar="ID", help="The task that asks.")
 @click.option("--wait", is_flag=True, help="Also make a waitpoint that the verdict will move.")
 @expires_option("When that waitpoint lapses")
 @id_option
@@ -97,14 +98,13 @@ def request(
     commit: str | None,
     options: tuple[str, ...],
     mission: str | None,
-    task: str | None,
     wait: bool,
     expires_at: str | None,
     new_id: str | None,
-    **named: str | None,
+    **fields: Any,
 ) -> Outcome:
     """Ask a question about one exact thing."""
-    subject = _subject(session, named, commit)
+    subject = _subject(session, {option: fields.pop(option) for option in _SCHEMES}, commit)
     if bool(subject) == bool(action or resource) or bool(action) != bool(resource):
         raise click.UsageError(_ONE_THING)
     if expires_at and not wait:
@@ -114,8 +114,9 @@ def request(
             gate = subjects.gate_for(draft, subject)
         else:
             gate = Gate.model_validate({"action": action, "resource_ref": resource})
+        # An option that is named after a field of the decision needs no code here.
         asked = requests.Request(
-            prompt, kind or subjects.type_for(gate), gate, options, mission, task, new_id
+            prompt, kind or subjects.type_for(gate), gate, options, mission, new_id, fields
         )
         return requests.commit_request(
             draft, asked, WaitpointOptions(expires_at=expires_at) if wait else None
@@ -156,6 +157,7 @@ def refresh(session: Session, id: str, commit: str | None, new_id: str | None) -
 
 
 def _subject(session: Session, named: dict[str, str | None], commit: str | None) -> Subject | None:
+    """Return the file or the ref that the options ask about, if they name one."""
     given = [(_SCHEMES[option], name) for option, name in named.items() if name is not None]
     if len(given) > 1:
         raise click.UsageError(_ONE_THING)

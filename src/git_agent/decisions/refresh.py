@@ -13,6 +13,15 @@ from git_agent.text import listed
 from git_agent.write.draft import Draft, Outcome
 from git_agent.write.session import Session
 
+# The fields that say how a decision ended. A new decision carries the others over.
+_RESOLUTION = {
+    "selected_option",
+    "resolved_by",
+    "resolved_at",
+    "rationale",
+    "superseded_by_decision_id",
+}
+
 
 def refresh(session: Session, id: str, commit: str | None, new_id: str | None) -> Outcome:
     with session.change() as draft:
@@ -67,8 +76,7 @@ def _ask_as_new(draft: Draft, old: Decision, gate: Gate, new_id: str | None) -> 
     The old one stays as it is, since only an approver may supersede a verdict.
     """
     options = () if is_yes_or_no(gate) else old.options
-    asked = requests.Request(
-        old.prompt, old.type, gate, options, old.mission_id, old.task_id, new_id
-    )
+    fields = old.model_dump(exclude=_RESOLUTION)
+    asked = requests.Request(old.prompt, old.type, gate, options, old.mission_id, new_id, fields)
     new = requests.ask(draft, asked)
     return draft.commit(f"decision: refresh {old.id} as {new.id}", new.prompt, about=new.id)

@@ -1,7 +1,7 @@
 """Request, reopen, cancel and supersede a decision."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from git_agent.decisions import waitpoints
@@ -27,8 +27,9 @@ class Request:
     gate: Gate
     options: Sequence[str] = ()
     mission: str | None = None
-    task: str | None = None
     id: str | None = None
+    fields: Mapping[str, object] = field(default_factory=dict)
+    """Any other fields of the decision, such as `task_id`, which are stored as they are."""
 
 
 def commit_request(
@@ -50,6 +51,7 @@ def ask(draft: Draft, asked: Request) -> Decision:
     mission = lookup.find(draft.after, Mission, asked.mission) if asked.mission else None
     decision = Decision.model_validate(
         {
+            **asked.fields,
             "schema_version": 1,
             "decision_id": draft.new_id(Decision, asked.id),
             "type": asked.type,
@@ -58,7 +60,6 @@ def ask(draft: Draft, asked: Request) -> Decision:
             "prompt": asked.prompt,
             "options": list(asked.options or DEFAULT_OPTIONS),
             "gate": asked.gate,
-            "task_id": asked.task,
             "mission_id": mission.id if mission else None,
             "created_at": draft.now,
             "updated_at": draft.now,
