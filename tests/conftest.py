@@ -31,6 +31,13 @@ fsync = none
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "cold: its hooks start a real interpreter")
+    config.addinivalue_line("markers", "quick: set on each test that needs no repository")
+
+
+def pytest_itemcollected(item):
+    is_random = item.path.name in ("test_fuzzing.py", "test_random_histories.py")
+    if not is_random and not {"tmp_path", "tab", "unpacked"} & set(item.fixturenames):
+        item.add_marker("quick")
 
 
 @pytest.fixture(autouse=True)

@@ -4,6 +4,8 @@ import shlex
 import pytest
 
 from support.by_hand import TIME, broken_rules, decision
+from support.edits import Edits
+from support.memory import Branch
 from support.prepared import prepared
 from support.repos import AGENT, LEAD
 
@@ -19,6 +21,14 @@ def two_questions(repo):
 @pytest.fixture
 def asked(tmp_path):
     return prepared(two_questions, tmp_path)
+
+
+@pytest.fixture
+def edits():
+    main = Branch.start()
+    main.ask("D-1")
+    main.ask("D-2")
+    return Edits(main)
 
 
 @pytest.mark.parametrize(
@@ -47,9 +57,9 @@ def asked(tmp_path):
         ({"superseded_by_decision_id": "D-2"}, "decision-successor"),
     ],
 )
-def test_what_a_decision_must_hold(asked, changes, rule):
-    asked.edit(decision("D-1"), **changes)
-    assert broken_rules(asked) == ({rule} if rule else set())
+def test_what_a_decision_must_hold(edits, changes, rule):
+    edits.edit(decision("D-1"), **changes)
+    assert edits.broken_rules() == ({rule} if rule else set())
 
 
 def test_a_rejection_selects_reject_though_it_is_not_listed(asked):
@@ -78,20 +88,20 @@ def test_superseding_clears_the_selection_and_makes_no_cycle(asked):
     assert refusal.rules == {"decision-successor"}
 
 
-def test_a_resolved_decision_is_frozen_even_while_it_is_superseded(asked):
-    asked.agent("decision", "approve", "D-1")
-    asked.edit(decision("D-1"), prompt="Drop the database?")
-    assert broken_rules(asked) == {"record-frozen"}
-    asked.edit(decision("D-1"), **SUPERSEDED, superseded_by_decision_id="D-2", selected_option=None)
-    assert broken_rules(asked) == {"record-frozen"}
+def test_a_resolved_decision_is_frozen_even_while_it_is_superseded(edits):
+    edits.branch.edit(decision("D-1"), **APPROVED, selected_option="approve")
+    edits.edit(decision("D-1"), prompt="Drop the database?")
+    assert edits.broken_rules() == {"record-frozen"}
+    edits.edit(decision("D-1"), **SUPERSEDED, superseded_by_decision_id="D-2", selected_option=None)
+    assert edits.broken_rules() == {"record-frozen"}
 
 
-def test_a_record_is_neither_deleted_nor_renamed(asked):
-    record = asked.read_json(decision("D-1"))
-    asked.git("rm", "--quiet", decision("D-1"))
-    assert broken_rules(asked) == {"record-deleted"}
-    asked.write_json(decision("D-9"), record | {"decision_id": "D-9"})
-    assert broken_rules(asked) == {"record-deleted"}
+def test_a_record_is_neither_deleted_nor_renamed(edits):
+    record = edits.read_json(decision("D-1"))
+    edits.remove(decision("D-1"))
+    assert edits.broken_rules() == {"record-deleted"}
+    edits.write_json(decision("D-9"), record | {"decision_id": "D-9"})
+    assert edits.broken_rules() == {"record-deleted"}
 
 
 def test_ids_that_differ_only_in_case_collide(asked):
@@ -107,7 +117,7 @@ def test_the_fix_works_when_an_agent_has_asked_under_its_users_address(repo):
     assert repo.json("show", "D-1")["selected_option"] == "a b"
 
 
-def test_a_time_that_never_changes_may_be_spelled_another_way(asked):
-    created = asked.read_json(decision("D-1"))["created_at"]
-    asked.edit(decision("D-1"), created_at=created.replace("Z", "+00:00"))
-    assert broken_rules(asked) == set()
+def test_a_time_that_never_changes_may_be_spelled_another_way(edits):
+    created = edits.read_json(decision("D-1"))["created_at"]
+    edits.edit(decision("D-1"), created_at=created.replace("Z", "+00:00"))
+    assert edits.broken_rules() == set()

@@ -2,15 +2,20 @@
 
 import pytest
 
-from support.by_hand import broken_rules
-from support.prepared import prepared
+from support.by_hand import TIME, broken_rules, decision
+from support.edits import Edits
+from support.memory import Branch
 from support.repos import AGENT, LEAD
 
 
-def one_open_and_one_approved(repo):
-    repo.ask("D-open")
-    repo.ask("D-done")
-    repo.agent("decision", "approve", "D-done")
+@pytest.fixture
+def edits():
+    main = Branch.start()
+    main.ask("D-open")
+    main.ask("D-done")
+    verdict = {"selected_option": "approve", "resolved_by": LEAD, "resolved_at": TIME}
+    main.edit(decision("D-done"), status="approved", **verdict)
+    return Edits(main)
 
 
 @pytest.mark.parametrize(
@@ -28,7 +33,16 @@ def one_open_and_one_approved(repo):
         (f"> Agent-Decision: D-open open -> approved by {LEAD}", None),
     ],
 )
-def test_a_trailer_may_repeat_a_step_but_not_invent_one(tmp_path, trailer, rule):
-    repo = prepared(one_open_and_one_approved, tmp_path)
-    assert broken_rules(repo, f"chore: talk\n\n{trailer}") == ({rule} if rule else set())
-    assert len(repo.json("log")) == 3
+def test_a_trailer_may_repeat_a_step_but_not_invent_one(edits, trailer, rule):
+    message = f"chore: talk\n\n{trailer}"
+    assert edits.broken_rules(message) == ({rule} if rule else set())
+    assert edits.report(message).steps(LEAD) == []
+
+
+def test_the_hook_refuses_an_invented_step_and_the_log_omits_a_repeated_one(repo):
+    repo.ask("D-1")
+    approval = f"chore: talk\n\nAgent-Decision: D-1 open -> approved by {LEAD}"
+    assert broken_rules(repo, approval) == {"false-trailer"}
+    repo.agent("decision", "approve", "D-1")
+    assert broken_rules(repo, approval) == set()
+    assert len(repo.json("log")) == 2

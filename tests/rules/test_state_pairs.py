@@ -3,10 +3,13 @@
 Each record starts with all that any next step needs, so only the life cycle can refuse it.
 """
 
+from itertools import pairwise
+
 import pytest
 
 from support import by_hand
 from support.by_hand import TIME
+from support.edits import Edits
 from support.prepared import prepared
 from support.repos import AGENT, LEAD
 
@@ -287,24 +290,50 @@ def line_of(repo, finding):
     return (repo.path / finding["path"]).read_text().splitlines()[finding["line"] - 1]
 
 
+def files_at(repo, state):
+    go_to(repo, state)
+    paths = repo.git("ls-files", "-z").out.split("\0")[:-1]
+    return {path: (repo.path / path).read_bytes() for path in paths}
+
+
 @pytest.mark.parametrize("kind, source", [*SOURCES, *((kind, "new") for kind in STEPS)])
 def test_a_hand_edit_takes_one_step_and_only_a_squash_takes_more(kind, source, tmp_path):
     machine, repo = MACHINES[kind], prepared(BUILDERS[kind], tmp_path)
+    start = files_at(repo, source)
+    created = files_at(repo, states(kind)[0]) if source == "new" else {}
     for target in [state for state in states(kind) if state != source]:
-        go_to(repo, source)
-        if source == "new":
-            repo.git("checkout", "--quiet", states(kind)[0], "--", ".agent")
-        machine.edit(repo, source, target)
-        broken, way = by_hand.broken_rules(repo), route(kind, source, target)
+        edits = Edits.of_files(start)
+        for path, content in created.items():
+            edits.write(path, content)
+        machine.edit(edits, source, target)
+        broken, way = edits.broken_rules(), route(kind, source, target)
 
         if way is None:
             assert broken == {"illegal-step"}, target
-        elif len(way) == 1:
-            assert broken == set(), target
-            assert f"{machine.id} {source} -> {target} by " in repo.message()
-        else:
-            assert broken == {"skipped-step"}, target
-            repo.commit("feat: squash")
-            steps = repo.json("log", machine.id, "HEAD^..")
-            assert [one["to"] for one in steps if one["id"] == machine.id] == way[::-1]
-            assert all(one["inferred"] and not one.get("illegal") for one in steps)
+            continue
+        assert broken == (set() if len(way) == 1 else {"skipped-step"}), target
+        report = edits.report()
+        steps = report.steps(LEAD)
+        taken = [(step.source, step.target) for step in steps if step.id == machine.id]
+        assert taken == list(pairwise([source, *way]))
+        assert all(step.inferred for step in steps) and not report.findings
+
+
+@pytest.mark.parametrize("kind", STEPS)
+def test_the_hook_declares_one_step_and_the_log_infers_those_of_a_squash(kind, tmp_path):
+    machine, repo = MACHINES[kind], prepared(BUILDERS[kind], tmp_path)
+    first, second, *_ = states(kind)
+    go_to(repo, first)
+    machine.edit(repo, first, second)
+    assert by_hand.broken_rules(repo) == set()
+    assert f"{machine.id} {first} -> {second} by " in repo.message()
+
+    far = max(states(kind), key=lambda state: len(route(kind, "new", state)))
+    go_to(repo, "new")
+    repo.git("checkout", "--quiet", first, "--", ".agent")
+    machine.edit(repo, "new", far)
+    assert by_hand.broken_rules(repo) == {"skipped-step"}
+    repo.commit("feat: squash")
+    steps = repo.json("log", machine.id, "HEAD^..")
+    assert [one["to"] for one in steps if one["id"] == machine.id] == route(kind, "new", far)[::-1]
+    assert all(one["inferred"] and not one.get("illegal") for one in steps)

@@ -1,6 +1,8 @@
 import pytest
 
 from support.by_hand import TIME, broken_rules, decision, waitpoint
+from support.edits import Edits
+from support.memory import Branch
 from support.prepared import prepared
 from support.repos import AGENT, LEAD
 
@@ -51,9 +53,12 @@ def test_a_decision_resolved_by_hand_must_bring_its_waitpoint(waiting):
         ({"expires_at": TIME}, "immutable-field"),
     ],
 )
-def test_what_a_waitpoint_must_hold(waiting, changes, rule):
-    waiting.edit(waitpoint("WP-1"), **changes)
-    assert broken_rules(waiting) == {rule}
+def test_what_a_waitpoint_must_hold(changes, rule):
+    edits = Edits(Branch.start())
+    edits.branch.ask("D-1", waitpoint="WP-1")
+    edits.branch.ask("D-other")
+    edits.edit(waitpoint("WP-1"), **changes)
+    assert edits.broken_rules() == {rule}
 
 
 def test_an_approval_that_comes_too_late_releases_nothing(waiting):

@@ -26,6 +26,7 @@ from git_agent.decisions import requests, verdicts
 from git_agent.decisions.waitpoints import WaitpointOptions
 from git_agent.git.process import Git
 from git_agent.history.state import State
+from git_agent.history.view import Records
 from git_agent.missions import milestones, missions, planning, validation
 from git_agent.missions.plan_file import Plan
 from git_agent.records import layout, lookup, trailers
@@ -174,8 +175,10 @@ class MemoryStore:
 
 
 class _DraftInMemory(Draft):
-    def build(self, files, message, *merged):
-        return self.repo.commit([*filter(None, [self.tip]), *merged], files, message)
+    def _land(self, files, message, *merged):
+        commit = self.repo.commit([*filter(None, [self.tip]), *merged], files, message)
+        self.target.advance(self.tip, commit, message)
+        return commit
 
 
 class Branch(Session):
@@ -211,12 +214,12 @@ class Branch(Session):
     # What the product's actions ask of a Session and of its Target.
 
     def read(self):
-        return self.snapshot, self.authority
+        return Records(self.snapshot, self.authority)
 
     @contextmanager
     def change(self):
         state, moment = State.assumed_legal(self.snapshot), self.clock or datetime.now(UTC)
-        yield _DraftInMemory(self.repo, self, self.head, state, self.authority, self.actor, moment)
+        yield _DraftInMemory(self.view, self, self.head, state, self.authority, self.actor, moment)
 
     def locked(self):
         return nullcontext()
@@ -332,7 +335,11 @@ def change(old, new):
 
 
 def check(before, after, *other_parents, message=""):
-    """Return the checker's findings for one commit, under the policy of its first parent."""
+    return report(before, after, *other_parents, message=message).findings
+
+
+def report(before, after, *other_parents, message=""):
+    """Return the checker's report on one commit, under the policy of its first parent."""
     authority = GoverningPolicy.governing(before, before, Administrator())
     parents = [before, *other_parents]
-    return checker.check(parents, after, trailers.parse(message), authority).findings
+    return checker.check(parents, after, trailers.parse(message), authority)
