@@ -60,7 +60,7 @@ def test_a_plain_commit_that_takes_the_change_with_it_is_reported_and_not_undone
 def test_a_write_waits_for_a_lock_that_someone_holds_for_a_moment(repo):
     repo.ask("D-1")
     lock = repo.write(".git/index.lock", "")
-    writer = pause(repo, "before update-index", *APPROVE)
+    writer = pause(repo, "before update-index", *APPROVE, stop_clock=True)
     lock.unlink()
 
     assert writer.resume()[0] == 0

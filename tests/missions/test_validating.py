@@ -8,9 +8,10 @@ from contextlib import contextmanager
 import pytest
 
 from support import by_hand
+from support.process import HUNG_SECONDS
 
 # The child holds the output open for as long as it lives, so reading to the end proves it dead.
-LINGERS = "sleep 120 & echo started; wait"
+LINGERS = f"sleep {2 * HUNG_SECONDS} & echo started; wait"
 
 
 @contextmanager
@@ -45,7 +46,7 @@ def test_exit_codes_are_recorded_and_only_a_blocking_failure_fails(repo):
 def test_a_command_past_its_time_is_stopped_with_its_children(repo):
     repo.mission(command=LINGERS)
     with validating(repo, "--timeout", "0.2") as process:
-        assert "timed out" in process.communicate(timeout=60)[1]
+        assert "timed out" in process.communicate(timeout=HUNG_SECONDS)[1]
     assert process.returncode == 1
     assert repo.read_json(by_hand.evidence())["results"][0]["timed_out"]
 
@@ -57,7 +58,7 @@ def test_output_is_live_and_an_interruption_stops_all_and_writes_nothing(repo, e
     with validating(repo) as process:
         assert process.stdout.readline() == "started\n"
         process.send_signal(ending)
-        assert "Traceback" not in process.communicate(timeout=60)[1]
+        assert "Traceback" not in process.communicate(timeout=HUNG_SECONDS)[1]
     assert (process.returncode, repo.rev(), repo.status()) == (128 + ending, start, "")
 
 

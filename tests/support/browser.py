@@ -3,7 +3,10 @@
 import json
 import os
 import subprocess
+import time
 from contextlib import contextmanager
+
+from support.process import HUNG_SECONDS
 
 _FLAGS = (
     *("--headless", "--remote-debugging-pipe", "--disable-gpu", "--disable-quic", "--no-first-run"),
@@ -57,6 +60,13 @@ class Tab:
         answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")
+
+    def wait_until(self, condition):
+        """Wait for something that the page does in a later task, such as on `hashchange`."""
+        deadline = time.monotonic() + HUNG_SECONDS
+        while not self.value(condition):
+            assert time.monotonic() < deadline, condition
+            time.sleep(0.01)
 
     def press(self, *keys):
         for key in keys:

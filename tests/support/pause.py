@@ -23,12 +23,17 @@ _SMUDGE = '[ "$WHEN $COMMAND" = "inside read-tree" ] && "$STOP"; cat'
 _TRANSACTION = """#!/bin/sh
 [ "$WHEN $COMMAND $1" != "inside update-ref prepared" ] || "$STOP"
 """
+_WITHOUT_A_CLOCK = """
+import runpy, time
+time.monotonic = lambda: 0.0
+runpy.run_module("git_agent", run_name="__main__")
+"""
 
 
-def start_agent(repo, *args, env=None):
-    """An interpreter of its own, which leads a process group."""
+def start_agent(repo, *args, env=None, stop_clock=False):
+    """Start an interpreter that leads a process group. With its clock stopped, no wait ends."""
     return subprocess.Popen(
-        [sys.executable, "-m", "git_agent", *args],
+        [sys.executable, *(("-c", _WITHOUT_A_CLOCK) if stop_clock else ("-m", "git_agent")), *args],
         cwd=repo.path,
         env=os.environ | (env or {}),
         stdout=subprocess.PIPE,
@@ -50,7 +55,7 @@ class Paused:
         return self.writer.returncode, output
 
 
-def pause(repo, point, *args):
+def pause(repo, point, *args, stop_clock=False):
     """Run git agent up to a point such as `before read-tree`, `inside` or `after`."""
     folder = repo.path.parent / "pause"
     folder.mkdir()
@@ -68,7 +73,7 @@ def pause(repo, point, *args):
         "REAL_GIT": shutil.which("git"),
         "PATH": f"{folder}{os.pathsep}{os.environ['PATH']}",
     }
-    writer = start_agent(repo, *args, env=env)
+    writer = start_agent(repo, *args, env=env, stop_clock=stop_clock)
     ready, _, _ = select.select([reached, writer.stdout], [], [])
     assert reached in ready, writer.communicate()[0]
     return Paused(writer, os.getpgid(int(os.read(reached, 20))), resume)

@@ -13,6 +13,8 @@ import pytest
 
 from support import warm
 
+HUNG_SECONDS = 600
+"""How long a test waits for a condition. Only a hang gets there, however busy the machine is."""
 HOOK_PYTHON = {}
 """Under "program", what the hooks that a test installs will run in place of Python."""
 

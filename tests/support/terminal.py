@@ -2,12 +2,14 @@
 
 import os
 import pty
+import re
 import select
 import sys
 
-from support.process import Result
+from support.process import HUNG_SECONDS, Result
 
-_PATIENCE_SECONDS = 120
+# Progress is drawn only when the machine is slow, and then erased.
+_PROGRESS = re.compile(r"(\r[^\r\n]*: \d+% \(\d+/\d+\))+\r\x1b\[K")
 
 
 def converse(repo, arguments, *replies, env=None):
@@ -31,11 +33,11 @@ def converse(repo, arguments, *replies, env=None):
     finally:
         os.close(screen)
     assert not pending, f"never asked: {pending[0][0]}\n{seen.decode()}"
-    return Result(code, seen.decode().replace("\r\n", "\n"), "")
+    return Result(code, _PROGRESS.sub("", seen.decode()).replace("\r\n", "\n"), "")
 
 
 def _read(screen, seen):
-    assert select.select([screen], [], [], _PATIENCE_SECONDS)[0], f"it waits after:\n{seen}"
+    assert select.select([screen], [], [], HUNG_SECONDS)[0], f"it waits after:\n{seen}"
     try:
         return os.read(screen, 4096)
     except OSError:  # how Linux says that the other side has closed

@@ -129,6 +129,7 @@ def test_a_thousand_decisions_are_searched_filtered_and_followed_by_keyboard(rep
         assert tab.value("document.activeElement.closest('#D-500') !== null")
         tab.press("Tab")
     tab.press("Enter")
+    tab.wait_until("!document.getElementById('D-999').hidden")
     assert tab.value("[document.activeElement.parentNode.id, search.value]") == ["D-999", ""]
     assert tab.value("document.getElementById('D-999').open")
 
