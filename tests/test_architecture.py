@@ -1,6 +1,7 @@
 """The layers of docs/architecture.md, as the source really imports them."""
 
 import ast
+import re
 import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -62,6 +63,18 @@ def test_no_modules_import_each_other():
 
 def test_only_the_repository_layer_knows_the_git_libraries():
     assert parts_that_import("pygit2", "git") == {"git"}
+
+
+def test_only_the_git_package_runs_git():
+    outside = (file for file in PACKAGE.rglob("*.py") if file.parent != PACKAGE / "git")
+    call = re.compile(r"git\.(run|ask|start|fields)\(")
+    assert [file.name for file in outside if call.search(file.read_text("utf-8"))] == []
+
+
+def test_gates_judge_without_the_cache():
+    cached = {f"git_agent.history.{name}" for name in ("project", "cache", "log_index")}
+    gates = {name for name in IMPORTS if part_of(name) == "gates" and "command" not in name}
+    assert [name for name in (*gates, "git_agent.history.auditor") if IMPORTS[name] & cached] == []
 
 
 def test_only_the_signer_can_make_a_signature():

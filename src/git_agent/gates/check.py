@@ -1,4 +1,4 @@
-"""Whether a gate is open now, for a script that is about to do the thing."""
+"""Answer whether a gate is open now, for a script that is about to act."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -48,12 +48,12 @@ class GateAnswer:
 
 
 class GateChecker:
-    """It replays all of history, so that nothing illegal opens a gate or hides a revocation."""
+    """A check of gates that replays all history, so no illegal commit opens one or hides a no."""
 
     def __init__(
         self, auditor: Auditor, tip: str, now: datetime, option: str | None = None
     ) -> None:
-        """`option` is the one of the asker's own that the script is about to carry out."""
+        """Take as `option` the asker's own option that the script is about to carry out."""
         self.auditor, self.repo = auditor, auditor.repo
         self.tip, self.now, self.option = tip, now, option
         self.here, self.authority = self.auditor.at(tip)
@@ -111,7 +111,10 @@ class GateChecker:
     def _status(
         self, decision: Decision, snapshot: Snapshot, gate: Gate, stale: Stale | None
     ) -> ApprovalStatus:
-        """This branch may hold a no against an approval that only the default branch has."""
+        """Return a decision's status, counting this branch's unpublished votes.
+
+        This branch may hold a no against an approval that only the default branch has.
+        """
         unpublished = {
             path: self.here.file(path)
             for path in snapshot.changed_paths(self.here)
@@ -126,7 +129,7 @@ class GateChecker:
         )
 
     def _asking_about(self, gate: Gate) -> list[tuple[Decision, Snapshot]]:
-        """Each from this branch, unless only the default branch has its verdict.
+        """Return the decisions on a gate, from this branch unless only the default has a verdict.
 
         This branch may hold a revocation, a supersession or a use that is not published yet.
         """
@@ -151,7 +154,10 @@ class GateChecker:
         return staleness(self.auditor, decision)
 
     def _unpublished(self, decision: Decision) -> str | None:
-        """Only the approval of a merge travels with what it allows."""
+        """Return why an approval does not count yet, if it must be on the default branch first.
+
+        Only the approval of a merge travels with what it allows.
+        """
         id, gate, trunk = decision.id, decision.gate, self.authority.trunk
         published = trunk.decision(id) if trunk else None
         is_published = published is not None and published.status == "approved"
@@ -160,12 +166,15 @@ class GateChecker:
         return f"the approval of {id} is not on the default branch, where it is read"
 
     def _tagged(self, tag: str) -> str:
-        """A tag that is not made yet would go on this commit."""
+        """Return a tag's commit, or this commit if the tag does not exist yet."""
         return digests.tagged(self.repo, tag) or self.tip
 
 
 def _require_the_default_branch(repo: Repository) -> None:
-    """In a clone of one branch, that branch would pass for the default, and govern itself."""
+    """Refuse if the default branch is only a guess.
+
+    In a clone of one branch, that branch would pass for the default, and govern itself.
+    """
     branch, remote = default_branch.default_branch(repo), default_branch.remote_of(repo)
     fetched = repo.settings(f"remote.{remote}.fetch")
     is_guessed = branch and fetched and not any("*" in refspec for refspec in fetched)

@@ -53,14 +53,14 @@ def complete(repo: Repository, path: Path) -> None:
 
 
 def _dropped_notes(stopped: Stopped, message: str) -> list[str]:
-    """`git commit -m` throws away the message in which `resolve` said what it did."""
+    """Return the trailers that `resolve` wrote and `git commit -m` has thrown away."""
     kept = resolve_notes.parse(message)
     notes = (one for one in resolve_notes.parse(stopped.message()) if one not in kept)
     return [note.trailer(actor) for note, actor in notes]
 
 
 def _skipped_steps(repo: Repository, report: Report) -> list[Finding]:
-    """A record that is taken whole from another commit may hold many steps."""
+    """Return findings for skipped steps, except in records copied whole from another commit."""
     findings = report.skipped_steps()
     edited = _edited_by_hand(repo, report, [finding.path for finding in findings])
     return [finding for finding in findings if finding.path in edited]

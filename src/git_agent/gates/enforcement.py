@@ -1,4 +1,4 @@
-"""What enforces each gate, as far as this copy of the repository can tell."""
+"""Report what enforces each gate, as far as this copy of the repository can tell."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -24,7 +24,7 @@ class Enforcement:
 
 
 def enforcement(snapshot: Snapshot, policy: Policy, hooks: Collection[str]) -> list[Enforcement]:
-    """`hooks` are the names of those that are installed here."""
+    """Return what enforces each gate. `hooks` are the names of those installed here."""
     if not policy.needs_signatures:
         return [Enforcement("any", "the policy lists no approver", [])]
     on_push = ["the push hook"] * ("pre-receive" in hooks)

@@ -1,4 +1,4 @@
-"""Judging a push. The server's hook, `pre-push` and `review` all come here."""
+"""Judge a push. The server's hook, `pre-push` and `review` all come here."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -49,7 +49,7 @@ class Ruling:
 
 @dataclass(frozen=True)
 class PushChecker:
-    """The repository that is pushed to, as it stands before the push."""
+    """Judges ref updates against the receiving repository as it stands before the push."""
 
     auditor: Auditor
     default_refs: Sequence[str]
@@ -123,7 +123,10 @@ class PushChecker:
         return [replace(one, commit=new) for one in judge(change, self.now)]
 
     def _as_one_step(self, base: str | None, new: str | None) -> list[Finding]:
-        """Commits that another ref already holds are judged too, and records never go backward."""
+        """Judge the new commits, and the change from `base` to `new` taken as one.
+
+        Commits that another ref already holds are judged too, and records never go backward.
+        """
         auditor, repo = self.auditor, self.auditor.repo
         published = [tip for tip in (base, auditor.trunk) if tip]
         commits = list(walk(repo.git, [new], published)) if new else []
@@ -141,7 +144,7 @@ class PushChecker:
         return brought + [replace(one, commit=new) for one in net]
 
     def _once_published(self, new: str) -> list[Finding]:
-        """On the default branch, these commits will answer to the policy of their own day.
+        """Judge the commits as the default branch will later: each by the policy of its time.
 
         A key that they enrol and withdraw again is nothing today, and would govern then.
         """
@@ -166,7 +169,7 @@ def _new_faults(earlier: State | None, later: State) -> list[Finding]:
 def advise_policy_first(
     auditor: Auditor, default_refs: Sequence[str], findings: list[Finding]
 ) -> list[Finding]:
-    """One finding then stands for all that follow from such a vote."""
+    """Replace the findings on a vote by a key that has not landed with one that says so."""
     for one in [finding for finding in findings if finding.rule is NOT_ENTITLED]:
         if enrolment := _enrolment(auditor, one):
             fix = f"first push the policy alone: git push origin {enrolment[:12]}:{default_refs[0]}"
@@ -177,7 +180,7 @@ def advise_policy_first(
 
 
 def _enrolment(auditor: Auditor, finding: Finding) -> str | None:
-    """The commit with a legal policy that has yet to land, and that accepts the votes."""
+    """Return the commit with a legal policy that has yet to land, and that accepts the votes."""
     repo, trunk, commit = auditor.repo, auditor.trunk, finding.commit
     policy = auditor.state(commit).legal.policy if commit else None
     if not (trunk and commit and policy):

@@ -1,4 +1,4 @@
-"""The two push hooks: from git's lines on stdin to one ruling for each ref."""
+"""The `pre-receive` and `pre-push` hooks: read git's ref updates, and judge each one."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -37,7 +37,7 @@ def before_receive(repo: Repository, stdin: bytes) -> None:
 
 
 def before_push(repo: Repository, remote: str, stdin: bytes) -> None:
-    """The server is known only by what was fetched from it, so its own hook has the last word."""
+    """Judge a push by what was last fetched. The server's own hook has the last word."""
     updates = [RefUpdate(ref, _oid(old), _oid(new)) for *_, new, ref, old in _rows(stdin)]
     remote, project = _remote_named(repo, remote), default_branch.remote_of(repo)
     known = [*_fetched(repo, remote).values(), *(one.old for one in updates if one.old)]
@@ -101,7 +101,7 @@ def _names_after(
 def _judge_contents(
     destination: PushChecker, updates: Sequence[RefUpdate], default_ref: str | None
 ) -> list[Ruling]:
-    """A push that founds the default branch has its other refs judged under that branch."""
+    """Judge each ref's commits. If the push creates the default branch, that governs the rest."""
     founding = next((one for one in updates if one.ref == default_ref), None)
     if destination.auditor.trunk or not founding or not founding.new:
         side = [one for one in updates if one.ref != default_ref]
@@ -123,7 +123,10 @@ def _as_side_branches(
 def _with_legal_tips(
     auditor: Auditor, known: Sequence[str], updates: Sequence[RefUpdate]
 ) -> Sequence[str]:
-    """One walk for all the refs of a push, where a walk for each of 300 old tags takes 40 s."""
+    """Add the pushed tips to `known` if one walk finds them all legal.
+
+    A walk for each of 300 old tags takes 40 s.
+    """
     if len(updates) < 2:
         return known
     repo = auditor.repo
@@ -132,7 +135,7 @@ def _with_legal_tips(
 
 
 def _refuse_records(repo: Repository, tips: Sequence[str | None]) -> None:
-    """Where history is cut off, whatever the oldest commit holds would pass for legal."""
+    """Refuse records on a shallow server, where the oldest commit would pass for legal."""
     commits = (repo.find_commit(tip) for tip in tips if tip)
     if any(repo.snapshot(commit).is_initialized for commit in commits):
         raise CannotRun(
@@ -149,7 +152,7 @@ def _remote_named(repo: Repository, name_or_url: str) -> str:
 
 
 def _fetched(repo: Repository, remote: str) -> dict[str, str]:
-    """The remote's branches as last seen, under the names that it gives them."""
+    """Return the remote's branches as last fetched, under the names that it gives them."""
     space = f"refs/remotes/{remote}/"
     return {f"refs/heads/{ref.removeprefix(space)}": tip for ref, tip in repo.refs(space).items()}
 
@@ -163,7 +166,7 @@ def _oid(text: str) -> str | None:
 
 
 def push_line(repo: Repository, variables: Mapping[str, str]) -> tuple[str, bytes]:
-    """The remote, and the line that git would have given a pre-push hook."""
+    """Return the remote, and the line that git would have given a pre-push hook."""
     try:
         remote = variables["PRE_COMMIT_REMOTE_NAME"]
         local, ref = variables["PRE_COMMIT_LOCAL_BRANCH"], variables["PRE_COMMIT_REMOTE_BRANCH"]

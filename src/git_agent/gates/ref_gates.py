@@ -1,4 +1,4 @@
-"""The gates that one update of a protected ref must pass."""
+"""Check the gates that one update of a protected ref must pass."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -78,7 +78,10 @@ class RefGates:
         return passages
 
     def _have_a_legal_past(self, decisions: list[str]) -> bool:
-        """A quick yes. A commit that met no hook on its way in may have dropped a revocation."""
+        """Tell whether the commits that touched these decisions are legal, without a full replay.
+
+        A commit that met no hook on its way in may have dropped a revocation.
+        """
         git, tips = self.auditor.repo.git, filter(None, (self.auditor.trunk, self.tip))
         paths = [path for id in decisions for path in (layout.decision(id), layout.verdicts(id))]
         order = ("--topo-order", "--reverse", "--full-history")

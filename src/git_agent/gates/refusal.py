@@ -1,4 +1,4 @@
-"""What a pusher is told: each finding once, with a way out that suits a commit and its ref."""
+"""Refuse a push: give each finding once, with a way out that suits its commit and ref."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -29,7 +29,7 @@ def enforce(auditor: Auditor, rulings: Sequence[Ruling]) -> None:
 
 
 def _way_out(auditor: Auditor, update: RefUpdate, finding: Finding) -> Fix | None:
-    """None where a repair will do. It will not for commits that are legal, but drop something."""
+    """Return a fix for commits that are legal but drop something, or None if `repair` will do."""
     if finding.rule.scope is Scope.GATE or finding.rule is FIRST_APPROVER:
         return finding.fix
     repo = auditor.repo

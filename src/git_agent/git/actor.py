@@ -1,4 +1,4 @@
-"""Who is acting, and whether that is an agent. This catches mistakes; only a key is proof."""
+"""Find out who is acting, and whether that is an agent. Only a key proves it."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""Landing a commit on a branch that is not checked out here."""
+"""Land a commit on a branch that is not checked out here."""
 
 import shlex
 from collections.abc import Collection, Mapping
@@ -17,7 +17,7 @@ from git_agent.git.tips import holder_of
 
 
 class Branch(NamedTuple):
-    """A branch under both its names. Either side may not exist."""
+    """A branch's local and remote-tracking names. Either ref may be missing."""
 
     name: str
     remote: str
@@ -42,7 +42,7 @@ class Branch(NamedTuple):
 
 
 def branch_named(repo: Repository, typed: str) -> Branch:
-    """`topic`, or `origin/topic`."""
+    """Return the branch that `topic` or `origin/topic` means."""
     name = typed.removeprefix("refs/heads/").removeprefix("refs/remotes/")
     is_valid = repo.git.ask("check-ref-format", f"refs/heads/{name}") is not None
     if not is_valid or name == "HEAD" or name.startswith(("-", "refs/")):
@@ -83,7 +83,10 @@ def local_target(repo: Repository, branch: Branch) -> Target:
 
 @dataclass(frozen=True)
 class BareBranch:
-    """One that no worktree holds. If only the remote has it, the first commit makes it here."""
+    """A local branch that no worktree has checked out.
+
+    If only the remote has it, the first commit creates it here.
+    """
 
     repo: Repository
     branch: Branch
@@ -116,7 +119,7 @@ class BareBranch:
 
 @dataclass(frozen=True)
 class RemoteBranch:
-    """To land is to push, so a commit that the remote refuses leaves no trace here."""
+    """A remote's branch. Commits land by a push, so a refused one leaves no trace here."""
 
     repo: Repository
     branch: Branch

@@ -1,4 +1,4 @@
-"""Which lines of which files a forge shows as changed."""
+"""Find the lines that a forge shows as changed in each file."""
 
 import re
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ class ChangedFile(NamedTuple):
 
 
 def changed_files(git: Git, before: str, after: str) -> dict[str, ChangedFile]:
-    """By path. A renamed file is listed under both its names, and a deleted one under none."""
+    """Return the changed files by path: a renamed one under both names, and no deleted one."""
     spans = _spans_by_blobs(git, before, after)
     files: dict[str, ChangedFile] = {}
     for names, blobs in _entries(git, before, after):
@@ -42,7 +42,7 @@ def _entries(git: Git, before: str, after: str) -> Iterator[tuple[list[str], tup
 
 
 def _spans_by_blobs(git: Git, before: str, after: str) -> dict[tuple[str, str], list[Span]]:
-    """A patch quotes its paths, and names its blobs plainly."""
+    """Return the changed lines by old and new blob id, since a patch quotes its paths."""
     options = ("--unified=0", "--full-index", "--irreversible-delete", "--no-textconv")
     found: dict[tuple[str, str], list[Span]] = {}
     spans: list[Span] = []

@@ -1,4 +1,4 @@
-"""Landing a commit on HEAD, with the index and the work tree kept in step."""
+"""Land a commit on HEAD, and update the index and the work tree to match."""
 
 import fcntl
 import subprocess
@@ -68,7 +68,10 @@ class Checkout:
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
-        """The kernel drops the lock when its last holder dies, so it is never stale."""
+        """Hold this worktree's write lock, and clean up after a killed write.
+
+        The kernel drops the lock when its last holder dies, so it is never stale.
+        """
         with self._repo.shared_permissions():
             lock = (self._repo.git_dir / "agent.flock").open("a")
         with lock:
@@ -97,7 +100,10 @@ class Checkout:
             time.sleep(0.05)
 
     def _try_to_advance(self, old: str | None, new: str, reason: str) -> str | None:
-        """What git said, if it failed. In a session of its own, so it outlives a kill of ours."""
+        """Move HEAD, and return git's error if that fails.
+
+        The shell has a session of its own, so it finishes even if we are killed.
+        """
         self._journal.begin(old, new)
         arguments = (old or _EMPTY_TREE, old or "", new, reason, self._journal.file)
         shell = subprocess.Popen(

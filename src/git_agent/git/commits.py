@@ -1,4 +1,4 @@
-"""Walking history, with a fixed number of git processes however long it is."""
+"""Walk history with a fixed number of git processes, however long it is."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -23,12 +23,15 @@ class Commit(NamedTuple):
 
 
 def _revisions(include: Iterable[str], exclude: Iterable[str]) -> str:
-    """On stdin, since a server may have more refs than a command line holds."""
+    """Return revisions for stdin, since a server may have more refs than a command line holds."""
     return "".join([*(f"{tip}\n" for tip in include), *(f"^{tip}\n" for tip in exclude)])
 
 
 def commit_ids(git: Git, include: Iterable[str], exclude: Iterable[str], *args: str) -> list[str]:
-    """Excluded commits that this repository lacks are passed over."""
+    """Return the ids that `git rev-list` gives.
+
+    Excluded commits that this repository lacks are passed over.
+    """
     revisions = _revisions(include, exclude)
     if "--" in args:
         partial_clone.fetch_trees(git, revisions)
@@ -36,7 +39,7 @@ def commit_ids(git: Git, include: Iterable[str], exclude: Iterable[str], *args: 
 
 
 def walk(git: Git, include: Iterable[str], exclude: Iterable[str], *args: str) -> Iterator[Commit]:
-    """Parents before their children, whatever the clocks say."""
+    """Yield commits, parents before their children, whatever their dates."""
     revisions = _revisions(include, exclude)
     partial_clone.fetch_records(git, revisions)
     return _list(git, revisions, "--topo-order", "--reverse", *args)
@@ -55,7 +58,7 @@ def _list(git: Git, revisions: str, *args: str) -> Iterator[Commit]:
 
 
 def record_changes(git: Git, commits: Sequence[Commit]) -> Iterator[dict[str, File | None]]:
-    """For each commit in turn, the files under .agent that differ from its first parent."""
+    """Yield, for each commit, the files under .agent that differ from its first parent."""
     pairs = "".join(" ".join((commit.oid, *commit.parents[:1])) + "\n" for commit in commits)
     options = ("-r", "-z", "--root", "--always", "--no-renames", "--ignore-submodules=none")
     fields = map(as_text, git.fields("diff-tree", "--stdin", *options, "--", ROOT, input=pairs))

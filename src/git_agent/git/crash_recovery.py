@@ -1,4 +1,4 @@
-"""Cleaning up after a write that stopped between the work tree and the ref."""
+"""Clean up after a write that was killed before it moved the ref."""
 
 import os
 import shlex
@@ -24,7 +24,10 @@ class _Edit(NamedTuple):
 
 
 class Journal:
-    """Only the holder of the checkout's lock may use it."""
+    """A file that names the commit being landed, so that a killed write can be undone.
+
+    Only the holder of the checkout's lock may use it.
+    """
 
     def __init__(self, repo: Repository) -> None:
         self._repo = repo
@@ -49,7 +52,7 @@ class Journal:
         self.file.unlink(missing_ok=True)
 
     def _unlanded_edits(self) -> dict[str, _Edit]:
-        """Those of the write's files that HEAD still has as they were before it."""
+        """Return those of the write's files that HEAD still has as they were before it."""
         repo = self._repo
         old, _, new = self.file.read_text().removesuffix("\n").partition(" ")
         if not new or not repo.find_commit(new):
@@ -104,13 +107,16 @@ def _staged(repo: Repository, paths: Collection[str]) -> dict[str, File]:
 
 
 def _holds_part_of(path: Path, content: bytes) -> bool:
-    """Git removes a file and then writes it anew, so it may be missing or cut short."""
+    """Tell whether a file holds the start of this content.
+
+    Git removes a file and then writes it anew, so it may be missing or cut short.
+    """
     found = path.read_bytes() if path.is_file() else b""
     return content.replace(b"\r\n", b"\n").startswith(found.replace(b"\r\n", b"\n"))
 
 
 def _remove(path: Path) -> None:
-    """With the folders that were made for it."""
+    """Remove a file, and the folders that this leaves empty."""
     if path.is_file():
         path.unlink()
     with suppress(OSError):

@@ -1,4 +1,4 @@
-"""Finding the branch whose policy governs every other."""
+"""Find the default branch, whose policy governs every other."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -31,7 +31,10 @@ def on_server(repo: Repository) -> DefaultBranch | None:
 
 
 def among(repo: Repository, tips: Mapping[str, str]) -> DefaultBranch | None:
-    """On a server with these branches. `git init --bare` names one that may never be pushed."""
+    """Return the default branch of a server that has these branches.
+
+    HEAD alone does not say: `git init --bare` names a branch that may never be pushed.
+    """
     head, chosen = repo.head_ref(), repo.setting(SETTING)
     usual = [f"refs/heads/{name}" for name in _USUAL_NAMES]
     # With a work tree, HEAD is only the branch that someone is working on.
@@ -49,7 +52,7 @@ def among(repo: Repository, tips: Mapping[str, str]) -> DefaultBranch | None:
 
 
 def in_clone(repo: Repository) -> DefaultBranch | None:
-    """The local branch while it is ahead of the remote's; else the remote's, as a push finds."""
+    """Return the remote's default branch, or the local one while that is ahead of it."""
     remote = remote_of(repo)
     name, tips = name_and_tips(repo, remote)
     local, published = tips.get(f"refs/heads/{name}"), tips.get(f"refs/remotes/{remote}/{name}")
@@ -60,7 +63,7 @@ def in_clone(repo: Repository) -> DefaultBranch | None:
 
 
 def published_tip(repo: Repository, branch: str | None = None) -> str | None:
-    """The remote's default branch, or the one named, as a clone last saw it."""
+    """Return the tip of the remote's default branch, or of the one named, as last fetched."""
     if not repo.work_tree:
         return None
     remote = remote_of(repo)
@@ -69,7 +72,7 @@ def published_tip(repo: Repository, branch: str | None = None) -> str | None:
 
 
 def remote_of(repo: Repository) -> str:
-    """The remote that holds the project. In a clone of a fork, `origin` may not be that one."""
+    """Return the remote that holds the project. In a clone of a fork, it may not be `origin`."""
     remotes = repo.remotes()
     names = filter(None, (repo.setting(SETTING), *_USUAL_NAMES))
     guesses = [repo.setting(f"branch.{name}.remote") for name in names]
@@ -78,7 +81,7 @@ def remote_of(repo: Repository) -> str:
 
 
 def name_and_tips(repo: Repository, remote: str) -> tuple[str | None, dict[str, str]]:
-    """The default branch's name as a clone knows it, and the local and remote branches."""
+    """Return the default branch's name as a clone knows it, and the local and remote branches."""
     space = f"refs/remotes/{remote}/"
     rows = list(repo.ref_rows("refs/heads/", space))
     tips = {ref: oid for ref, oid, target in rows if not target}

@@ -1,4 +1,4 @@
-"""The commits that wrote a file, and the one that wrote a line."""
+"""Read from history when a file or a line was written, and by which commit."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ class Edit(NamedTuple):
 
 
 def edits(git: Git, tip: str, path: str) -> Iterator[Edit]:
-    """Newest first, and through renames."""
+    """Yield the edits of a file, newest first, following renames."""
     plain = ("--no-show-signature", "--no-abbrev", "--no-color", "--root", "--format=%H")
     options = ("--follow", "--topo-order", "--raw", "-z", *plain)
     fields, commit = map(as_text, git.fields("log", *options, tip, "--", path)), ""
@@ -42,7 +42,10 @@ def edits(git: Git, tip: str, path: str) -> Iterator[Edit]:
 
 
 def author_of_line(git: Git, tip: str | None, path: str, line: int) -> str | None:
-    """With no tip the line is the work tree's, and None says that it is not committed."""
+    """Return the commit that wrote a line, or None if it is not committed.
+
+    With no tip, the line is read from the work tree.
+    """
     try:
         blamed = git.run(
             "blame", "--porcelain", f"-L{line},{line}", *filter(None, [tip]), "--", path

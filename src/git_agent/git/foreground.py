@@ -1,4 +1,4 @@
-"""Running a command as if we were not there: with our streams, our directory and our signals."""
+"""Run a command with our own streams, directory and signals."""
 
 import os
 import signal
@@ -20,7 +20,7 @@ class Foreground:
 
     @contextmanager
     def signals_passed_on(self) -> Iterator[None]:
-        """They never stop us meanwhile, so that the command's end can still be recorded."""
+        """Pass signals on to the command, and survive them to record how it ended."""
         handled = [one for one in _PASSED_ON if signal.getsignal(one) is not signal.SIG_IGN]
         usual = {one: signal.signal(one, lambda number, _: self._relay(number)) for one in handled}
         try:
@@ -30,7 +30,7 @@ class Foreground:
                 signal.signal(one, handler)
 
     def run(self, words: Sequence[str], output: int) -> int:
-        """The exit code, as a shell would report it. `output` is a file descriptor."""
+        """Run a command, and return its shell exit code. `output` is a file descriptor."""
         self._process = subprocess.Popen(words, stdout=output, close_fds=False)
         for number in self._early:
             self._process.send_signal(number)
@@ -44,7 +44,10 @@ class Foreground:
 
 
 def _has_the_keyboard() -> bool:
-    """Then the terminal has told the command itself, and a second Ctrl-C often means `abort`."""
+    """Tell whether Ctrl-C reaches the command from the terminal.
+
+    If so we must not pass it on, since a second Ctrl-C often means `abort`.
+    """
     for stream in (0, 1, 2):
         with suppress(OSError):
             return os.tcgetpgrp(stream) == os.getpgrp()

@@ -1,4 +1,4 @@
-"""A commit message that git keeps in a file, with its comments and its `-v` diff."""
+"""Read and edit git's commit message file, with its comments and its `-v` diff."""
 
 import re
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ class MessageFile:
         self.message = self._cleaned(whole[: scissors.start()] if scissors else whole)
 
     def aborts_the_commit(self) -> bool:
-        """Git gives up on a message with nothing in it, and a trailer must not change that."""
+        """Tell whether the message is empty. Git then aborts, so no trailer may be added."""
         said = [line for line in self.message.split("\n") if not line.startswith("Signed-off-by: ")]
         return (text := "\n".join(said).strip()) == "" or text == self._template()
 
@@ -45,7 +45,7 @@ class MessageFile:
 
 
 def _comment_mark(repo: Repository, text: str) -> str:
-    """What begins the lines that git is going to drop."""
+    """Return the prefix of the lines that git will drop as comments."""
     if scissors := _SCISSORS.search(text):
         return scissors[1]
     mark = repo.setting("core.commentString") or repo.setting("core.commentChar") or "#"

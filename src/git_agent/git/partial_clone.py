@@ -1,4 +1,4 @@
-"""Fetching in bulk what a partial clone lacks, where git would make a round trip for each object.
+"""Fetch in bulk what a partial clone lacks, where git would fetch one object at a time.
 
 This only saves time. Whatever is still missing, git fetches when it is read, or says why not.
 """
@@ -18,13 +18,13 @@ _FETCH = (
 
 
 def fetch_trees(git: Git, revisions: str) -> None:
-    """`revisions` are lines for rev-list. A root tree comes with all the trees below it."""
+    """Fetch all the trees of some commits. `revisions` are lines for rev-list."""
     if git.promisor:
         _fetch(git, _missing(git, revisions, "--filter=tree:1"))
 
 
 def fetch_records(git: Git, revisions: str) -> None:
-    """Everything under .agent, in these commits and in the parents that they are compared with."""
+    """Fetch everything under .agent in these commits and in their parents."""
     if not git.promisor:
         return
     listing = git.run("rev-list", "--boundary", "--ignore-missing", "--stdin", input=revisions)

@@ -1,4 +1,4 @@
-"""Running the user's own git, so that their configuration applies."""
+"""Run the user's own git, so that their configuration applies."""
 
 import os
 import re
@@ -26,7 +26,10 @@ class GitFailed(CannotRun):
 
 
 def as_text(data: bytes) -> str:
-    """Paths need not be UTF-8, and must go back to git as they came."""
+    """Decode git's output without loss.
+
+    Paths need not be UTF-8, and must go back to git as they came.
+    """
     return data.decode(errors="surrogateescape")
 
 
@@ -53,7 +56,7 @@ class Git:
         return cls(Path.cwd(), inherited)
 
     def elsewhere(self, directory: Path) -> "Git":
-        """For another worktree or repository, which the variables that git set must not name."""
+        """Return a git for another worktree or repository, without GIT_DIR and its like."""
         return Git(
             directory, {k: v for k, v in self.environment.items() if k not in LOCATION_VARIABLES}
         )
@@ -79,7 +82,7 @@ class Git:
             raise CannotRun("git is not on PATH", _UPGRADE) from None
 
     def run(self, *args: str, input: str = "", **options: Any) -> str:
-        """The output, less its last newline."""
+        """Run git, and return its output without the last newline."""
         process = self.start(*args, **options)
         output, errors = process.communicate(as_bytes(input))
         if process.returncode:
@@ -87,7 +90,7 @@ class Git:
         return as_text(output).removesuffix("\n")
 
     def ask(self, *args: str) -> str | None:
-        """For the commands that answer "no" with exit code 1."""
+        """Run a git command that answers "no" with exit code 1, and return None for that."""
         process = self.start(*args)
         output, errors = process.communicate()
         if process.returncode not in (0, 1):
@@ -95,7 +98,7 @@ class Git:
         return None if process.returncode else as_text(output).removesuffix("\n")
 
     def fields(self, *args: str, input: str = "", longest: int = 1 << 16) -> Iterator[bytes]:
-        """NUL-terminated output as it comes. A field is cut a little past `longest` bytes."""
+        """Yield NUL-terminated output as it comes. A field is cut a little past `longest` bytes."""
         # Files, since a pipe that nobody serves would stall git while we read its output.
         with _scratch_file(as_bytes(input)) as stdin, _scratch_file() as stderr:
             with self.start(*args, stdin=stdin, stderr=stderr) as process:

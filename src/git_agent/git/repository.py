@@ -84,7 +84,7 @@ class Repository:
 
     @contextmanager
     def shared_permissions(self) -> Iterator[None]:
-        """Files that we make without git get the access that core.sharedRepository promises."""
+        """Give the files that we create the access that core.sharedRepository asks for."""
         if self.setting("core.sharedRepository") in (None, "umask", "false", "0"):
             yield
             return
@@ -108,7 +108,7 @@ class Repository:
         return (self.common_dir / "shallow").read_text().split() if self.is_shallow else []
 
     def path_from_top(self, typed: str) -> str:
-        """A path as the user typed it, spelled from the top of the work tree."""
+        """Return a path that the user typed, relative to the top of the work tree."""
         path, top = self.folder / typed, self.require_work_tree()
         path = path.parent.resolve() / path.name if path.name != ".." else path.resolve()
         if not path.is_relative_to(top):
@@ -116,11 +116,11 @@ class Repository:
         return path.relative_to(top).as_posix()
 
     def head(self) -> str | None:
-        """None on an unborn branch."""
+        """Return the commit at HEAD, or None on an unborn branch."""
         return self.find_commit("HEAD")
 
     def head_ref(self) -> str | None:
-        """None on a detached HEAD."""
+        """Return the checked-out branch's full name, or None on a detached HEAD."""
         return self.git.ask("symbolic-ref", "--quiet", "HEAD")
 
     def find_commit(self, revision: str) -> str | None:
@@ -144,7 +144,7 @@ class Repository:
         raise Refused(f"{revision} names no commit here", "git branch --all; git fetch")
 
     def range(self, text: str) -> tuple[list[str], list[str]]:
-        """The tips that a revision range includes, and those that it excludes."""
+        """Return the tips that a revision range includes, and those that it excludes."""
         parts = [self.spelled_out(part) for part in re.split(r"(^\^|\.{2,3})", text, maxsplit=1)]
         parse = ("rev-parse", "--revs-only", "--end-of-options", "".join(filter(None, parts)), "--")
         try:
@@ -163,7 +163,7 @@ class Repository:
         return self.git.ask("merge-base", one, other)
 
     def refs(self, *patterns: str) -> dict[str, str]:
-        """Full names and their objects, without symbolic refs."""
+        """Return the object of each matching ref by its full name, without symbolic refs."""
         return {name: oid for name, oid, target in self.ref_rows(*patterns) if not target}
 
     def ref_rows(self, *patterns: str) -> Iterator[list[str]]:
@@ -184,6 +184,6 @@ class Repository:
 
 
 def _canonical(key: str) -> str:
-    """Only the middle of `remote.Origin.url` keeps its letter case."""
+    """Return a config key in lower case, except for the middle of `remote.Origin.url`."""
     first, *middle = key.split(".")
     return ".".join([first.lower(), *middle[:-1], *map(str.lower, middle[-1:])])

@@ -1,4 +1,4 @@
-"""Which ref a revision means.
+"""Work out which ref a revision means.
 
 Git tries refs/NAME, then tags, then branches, then remote-tracking branches. So on a forge where
 anyone may push a tag named origin/main, that tag would stand in for the branch in every clone.

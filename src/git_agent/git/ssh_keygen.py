@@ -1,4 +1,4 @@
-"""Signing through ssh-keygen, so that ssh-agent and hardware keys work."""
+"""Sign through ssh-keygen, so that ssh-agent and hardware keys work."""
 
 import os
 import shlex
@@ -16,7 +16,7 @@ _KEY_FILE_BYTES = 64 * 1024
 
 
 def read_public_key(file: Path) -> str:
-    """The key in a .pub file, less its comment. A private key is refused, and never committed."""
+    """Return the key in a .pub file, without its comment. Refuse a private key."""
     line = _read_key_file(file)
     try:
         key_identity(line)
@@ -27,7 +27,7 @@ def read_public_key(file: Path) -> str:
 
 
 def public_half(file: Path) -> str:
-    """Of a private key, or of one that ssh-agent holds and a .pub file names."""
+    """Return the public key of a private key file, or of a .pub file for ssh-agent."""
     if "PRIVATE KEY" not in _read_key_file(file):
         return read_public_key(file)
     beside = file.with_name(f"{file.name}.pub")
@@ -44,7 +44,7 @@ def sign(message: str, key_file: Path, namespace: str) -> str:
 
 
 def generate(file: Path, comment: str) -> None:
-    """A new pair of files, which is kept only if the private one has a passphrase."""
+    """Create a key pair, and keep it only if the private key has a passphrase."""
     public = file.with_name(f"{file.name}.pub")
     if taken := next(filter(os.path.lexists, (public, file)), None):
         raise Refused(f"{taken} exists already", f"use it: --key {public}", "or: --new-key FILE")
@@ -64,7 +64,7 @@ def generate(file: Path, comment: str) -> None:
 
 
 def is_unlocked(file: Path) -> bool:
-    """Whether this is a private key that signs with no passphrase and no touch."""
+    """Tell whether this is a private key that signs with no passphrase and no touch."""
     command = ["ssh-keygen", "-y", "-P", "", "-f", str(file)]
     if not file.is_file() or not shutil.which(command[0]):
         return False
@@ -73,7 +73,7 @@ def is_unlocked(file: Path) -> bool:
 
 
 def ssh_keygen(*args: str) -> str:
-    """With no terminal on stdin it gets none at all, so it fails where it would prompt."""
+    """Run ssh-keygen. Unless stdin is a terminal, it fails where it would prompt."""
     may_prompt = sys.stdin.isatty()
     try:
         done = subprocess.run(

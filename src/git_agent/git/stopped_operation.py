@@ -57,7 +57,7 @@ class Stopped:
 
     @cached_property
     def stages(self) -> list[dict[str, File]]:
-        """The index under .agent: what is settled, then the base, ours and theirs of conflicts."""
+        """Return the index under .agent: merged files, then base, ours and theirs."""
         stages: list[dict[str, File]] = [{}, {}, {}, {}]
         for row in self.repo.git.run("ls-files", "--stage", "-z", "--", ROOT).split("\0")[:-1]:
             details, _, path = row.partition("\t")
@@ -71,7 +71,10 @@ class Stopped:
 
     @property
     def unapplied_patch(self) -> Path | None:
-        """Without --3way, `am` gives up on the whole patch, the code included."""
+        """Return the patch of which `git am` has applied nothing.
+
+        Without --3way, `am` gives up on the whole patch, the code included.
+        """
         is_untouched = self.name == "am" and self._stages_nothing()
         return self.repo.git_dir / "rebase-apply/patch" if is_untouched else None
 
@@ -88,7 +91,7 @@ class Stopped:
         return f"git {self.name} --abort" if self.name else "git reset --merge"
 
     def is_empty(self) -> bool:
-        """Whether nothing is left of the commit that git is applying."""
+        """Tell whether nothing is left of the commit that git is applying."""
         return bool(self.name) and not self.merged and self._stages_nothing()
 
     def commit_nothing(self, message: str) -> str:
@@ -98,7 +101,7 @@ class Stopped:
         return commit
 
     def stage(self, files: Mapping[str, File | None]) -> None:
-        """In the index and the work tree, which leaves every other path as it is."""
+        """Write these files to the index and the work tree, and leave every other path alone."""
         git = self.repo.git
         write_tree(self.repo, None, {path: file for path, file in files.items() if file})
         if gone := [path for path, file in files.items() if not file]:
@@ -119,7 +122,7 @@ class Stopped:
             MessageFile(self.repo, file).add_trailers(trailers)
 
     def coming_picks(self) -> list[str]:
-        """The commits that git will apply after this one."""
+        """Return the commits that git will apply after this one."""
         found = (pick[2] for name in _TODO_LISTS for pick in _PICK.finditer(self._read(name)))
         commits = self.repo.git.run("rev-parse", *found).split()
         return [commit for commit in commits if commit != self.picked]

@@ -1,4 +1,4 @@
-"""Reading objects through one long-lived `git cat-file`.
+"""Read objects through one long-lived `git cat-file`.
 
 It starts in 3 ms where importing pygit2 takes 90, sees a push's quarantine, and fetches what a
 partial clone lacks.
@@ -29,7 +29,7 @@ class ObjectStore:
         self._process: subprocess.Popen[bytes] | None = None
 
     def tree(self, oid: str) -> dict[str, File | Folder]:
-        """`oid` may name a commit."""
+        """Return the entries of a tree, or of a commit's tree."""
         return next(self.trees([oid]))
 
     def trees(self, oids: Iterable[str]) -> Iterator[dict[str, File | Folder]]:
@@ -101,7 +101,7 @@ class ObjectStore:
 
 @cache
 def _canonical(stored: bytes) -> str:
-    """The mode as git reads it. Old tools wrote others, such as 100664 and 040755."""
+    """Return the mode as git reads it. Old tools wrote others, such as 100664 and 040755."""
     mode = int(stored, 8) & 0xFFFF
     if stat.S_ISREG(mode):
         return "100755" if mode & stat.S_IXUSR else REGULAR

@@ -1,4 +1,4 @@
-"""Where a write lands."""
+"""The interface of a place where a commit lands: a checkout, or a local or remote branch."""
 
 from collections.abc import Collection
 from contextlib import AbstractContextManager
@@ -20,7 +20,7 @@ class Target(Protocol):
     def tip(self) -> str | None: ...
 
     def uncommitted(self, paths: Collection[str]) -> list[str]:
-        """Those of the paths where a write would overwrite someone's work."""
+        """Return those of the paths where a write would overwrite someone's work."""
 
     def advance(self, old: str | None, new: str, reason: str) -> None:
         """Move from old to new entirely, or not at all."""

@@ -1,4 +1,4 @@
-"""Comparing and merging two texts, whatever the user's settings and attributes say."""
+"""Compare and merge two texts, whatever the user's settings and attributes say."""
 
 import tempfile
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from git_agent.git.process import Git, as_bytes, as_text
 
 
 def patch_lines(old: bytes, new: bytes) -> Iterator[str]:
-    """The hunks of a unified diff. Each line keeps whatever comes before its newline."""
+    """Yield the lines of a unified diff's hunks. A carriage return stays in its line."""
     import pygit2  # 90 ms that no other read needs
 
     patch = pygit2.Patch.create_from(old, new, flag=pygit2.enums.DiffOption.FORCE_TEXT)
@@ -22,7 +22,7 @@ def patch_lines(old: bytes, new: bytes) -> Iterator[str]:
 
 
 def union(git: Git, base: str, ours: str, theirs: str) -> str:
-    """A three-way merge that keeps the lines of both sides wherever they clash."""
+    """Merge three ways, and keep the lines of both sides where they conflict."""
     if theirs in (base, ours):
         return ours
     if ours == base:

@@ -1,4 +1,4 @@
-"""Every place where someone may be working: worktrees, branches and fetched pull requests."""
+"""List the places where someone may be working: worktrees, branches and pull requests."""
 
 import re
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ class Tip(NamedTuple):
 
 
 class Offshoot(NamedTuple):
-    """One commit, seen as its difference from another."""
+    """A commit at the tip of some branches, and the records in which it differs from a base."""
 
     tips: list[Tip]
     commit: Commit
@@ -49,7 +49,7 @@ def tips(repo: Repository) -> list[Tip]:
 
 
 def offshoots(repo: Repository, base: str, wanted: list[Tip]) -> Iterator[Offshoot]:
-    """From one git process, which opens only the folders that differ from those of `base`."""
+    """Yield how the records at each tip differ from those at `base`, from one git process."""
     by_commit: dict[str, list[Tip]] = {}
     for tip in wanted:
         by_commit.setdefault(tip.oid, []).append(tip)
@@ -60,7 +60,10 @@ def offshoots(repo: Repository, base: str, wanted: list[Tip]) -> Iterator[Offsho
 
 
 def _request_refs(repo: Repository, remote: str) -> Iterator[re.Pattern[str]]:
-    """A refspec may file pull requests among a remote's branches, as origin/pr/12."""
+    """Yield patterns for the refs that hold pull requests.
+
+    A refspec may file pull requests among a remote's branches, as origin/pr/12.
+    """
     for refspec in repo.settings(f"remote.{remote}.fetch"):
         source, _, destination = refspec.removeprefix("+").partition(":")
         if source.startswith(_REQUESTS):
@@ -89,7 +92,7 @@ def worktrees(repo: Repository) -> list[Worktree]:
 
 
 def holder_of(repo: Repository, ref: str) -> Repository | None:
-    """The worktree that would be out of step if the branch moved without it."""
+    """Return the worktree that would be out of step if the branch moved without it."""
     if repo.work_tree and repo.head_ref() == ref:
         return repo
     for worktree in worktrees(repo):

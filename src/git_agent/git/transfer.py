@@ -1,4 +1,4 @@
-"""Fetching and pushing, with the user's own credentials."""
+"""Fetch and push with the user's own credentials."""
 
 import io
 import os
@@ -44,7 +44,7 @@ def fetch(repo: Repository, remote: str, seconds: float | None = None) -> None:
 
 
 def fetch_branches(repo: Repository, remote: str, names: Collection[str]) -> dict[str, str]:
-    """The tips that these branches have on the remote now. Those that it lacks are left out."""
+    """Fetch branches, and return the tips of those that the remote has."""
     tracking = {name: f"refs/remotes/{remote}/{name}" for name in names}
     refspecs = [f"+refs/heads/{name}:{ref}" for name, ref in tracking.items()]
     code, errors = _run(repo, [*_FETCH, "--", remote, *refspecs]) if names else (0, "")
@@ -57,7 +57,10 @@ def fetch_branches(repo: Repository, remote: str, names: Collection[str]) -> dic
 
 
 def push(repo: Repository, remote: str, name: str, new: str, seen: Mapping[str, str]) -> None:
-    """`new` descends from the tip that was seen, so the lease never forces anything."""
+    """Push a commit, if the remote's branch is still where it was seen.
+
+    `new` descends from the tip that was seen, so the lease never forces anything.
+    """
     ref = f"refs/heads/{name}"
     lease = f"--force-with-lease={ref}:{seen.get(name, '')}"
     code, errors = _run(repo, [*_PUSH, lease, "--", remote, f"{new}:{ref}"])
@@ -74,7 +77,7 @@ def push(repo: Repository, remote: str, name: str, new: str, seen: Mapping[str, 
 
 
 def _run(repo: Repository, args: list[str], seconds: float | None = None) -> tuple[int, str]:
-    """Without a terminal, git and ssh get none either, so they fail where they would prompt."""
+    """Run a fetch or a push. Without a terminal, git and ssh fail where they would prompt."""
     import git  # 90 ms that only a transfer needs
 
     may_prompt = sys.stdin.isatty()
@@ -122,7 +125,7 @@ def _phase(line: str) -> tuple[str, int] | None:
 
 
 def _objects(lines: Iterable[str]) -> Iterator[int]:
-    """One item for each object that the meter counts."""
+    """Yield one item for each object that git's progress meter counts."""
     done = 0
     for meter in filter(None, map(_METER.match, lines)):
         yield from range(done, done := int(meter[2]))

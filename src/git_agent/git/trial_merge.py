@@ -1,4 +1,4 @@
-"""The merge that a forge would make, as a commit that no ref points at."""
+"""Make the merge that a forge would make, as a commit that no ref points at."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ class TrialMerge(NamedTuple):
 
 
 def trial_merge(repo: Repository, base: str, head: str) -> TrialMerge:
-    """No merge driver or attribute applies, so nothing in the change has a say in how it merges."""
+    """Merge without merge drivers or attributes, so that the change cannot steer its own merge."""
     if repo.is_ancestor(base, head):
         return TrialMerge(head, [])
     if repo.is_ancestor(head, base):

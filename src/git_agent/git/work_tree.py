@@ -1,4 +1,4 @@
-"""The code as it lies on disk, and commands that run on it."""
+"""Read the code as it is on disk, and run commands on it."""
 
 import os
 import shutil
@@ -34,7 +34,10 @@ def snapshot_of_work_tree(repo: Repository, *, untracked: bool = True) -> Snapsh
 def run_command(
     repo: Repository, command: str, seconds: float, output: int, check_canceled: Callable[[], None]
 ) -> int | None:
-    """A shell command's exit code, or None if time ran out. `output` is a file descriptor."""
+    """Run a shell command, and return its exit code, or None if time ran out.
+
+    `output` is a file descriptor.
+    """
     git = repo.git.elsewhere(repo.require_work_tree())
     deadline = time.monotonic() + seconds
     with _postponing_signals() as arrived:
@@ -58,7 +61,7 @@ def run_command(
 
 
 def _stop_group(process: "subprocess.Popen[bytes]") -> None:
-    """Children too, so that none outlives the time limit. The command may clean up first."""
+    """Stop a command and its children, after a moment in which they may clean up."""
     try:
         with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
             os.killpg(process.pid, signal.SIGTERM)
@@ -71,7 +74,7 @@ def _stop_group(process: "subprocess.Popen[bytes]") -> None:
 
 @contextmanager
 def _postponing_signals() -> Iterator[list[int]]:
-    """Lists the signals that would have ended us, and exits for them at the end of the block.
+    """Collect the signals that would end us, and exit for them at the end of the block.
 
     The command has a session of its own, so exiting at once, even inside Popen, would orphan it.
     """
@@ -91,5 +94,8 @@ def _postponing_signals() -> Iterator[list[int]]:
 
 
 def shell_exit_code(returncode: int) -> int:
-    """Python reports a death by signal N as -N, and shells as 128 + N."""
+    """Return an exit code as a shell reports it.
+
+    Python reports a death by signal N as -N, and shells as 128 + N.
+    """
     return returncode if returncode >= 0 else 128 - returncode

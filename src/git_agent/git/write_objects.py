@@ -1,4 +1,4 @@
-"""Making trees and commits that no ref points at yet."""
+"""Write trees and commits that no ref points at yet."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def open_objects(repo: Repository) -> "pygit2.Repository":
-    """The object database alone, since pygit2 cannot open a reftable repository."""
+    """Open the object database alone, since pygit2 cannot open a reftable repository."""
     import pygit2  # 90 ms that no read needs
 
     database = pygit2.Odb(str(repo.objects_dir))
@@ -27,7 +27,7 @@ def open_objects(repo: Repository) -> "pygit2.Repository":
 
 
 def write_tree(repo: Repository, base: str | None, files: Mapping[str, File | None]) -> str:
-    """The tree of a commit or tree, with some files replaced or, for None, removed."""
+    """Write a copy of a commit's tree with some files replaced or, for None, removed."""
     import pygit2
 
     objects = open_objects(repo)
@@ -70,7 +70,7 @@ def write_commit(repo: Repository, tree: str, parents: Sequence[str], message: s
 
 
 def write_trial_commit(repo: Repository, tree: str, parents: Sequence[str], message: str) -> str:
-    """A commit that exists only to be judged, so it needs no signature and no identity."""
+    """Write a commit that is only to be judged, so it needs no signature and no identity."""
     identity = {
         f"GIT_{role}_{part}": "trial"
         for role in ("AUTHOR", "COMMITTER")

@@ -1,4 +1,4 @@
-"""What is legal in one repository, under the policy of its default branch."""
+"""Judge commits by replaying history. Hooks and gates use this view, which has no cache."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -25,7 +25,9 @@ from git_agent.text import command
 
 
 class Auditor(View):
-    """Commits on the default branch answer to the policy of their day, and others to today's.
+    """A view that replays history.
+
+    Commits on the default branch are judged by the policy of their time, and others by today's.
 
     Nothing here reads a cache.
     """
@@ -66,7 +68,7 @@ class Auditor(View):
 
     @cached_property
     def trunk_authority(self) -> GoverningPolicy | None:
-        """None until the default branch lists an approver. Till then each branch has its own."""
+        """The default branch's policy, or None until that lists an approver."""
         snapshot = self._with_legal_policy(self.trunk) if self.trunk else None
         authority = self._govern(snapshot, snapshot) if snapshot else None
         return authority if authority and authority.trunk else None
@@ -82,11 +84,11 @@ class Auditor(View):
 
     @cached_property
     def prevailing(self) -> str | None:
-        """The tip whose records a server will not let go back, so a merge here must keep them."""
+        """The tip whose records a merge here must keep, since the server would refuse otherwise."""
         return self.protected_head or published_tip(self.repo) or self.trunk
 
     def authority_over(self, tip: str) -> GoverningPolicy:
-        """For a commit that is about to be made on this one."""
+        """Return the policy for a commit on top of this one, without a full replay."""
         return self.trunk_authority or self._govern(None, self._with_legal_policy(tip))
 
     def at(self, commit: str) -> Records:
@@ -101,7 +103,7 @@ class Auditor(View):
         return self._past
 
     def state(self, tip: str) -> State:
-        """The outcome of replaying everything since `init`."""
+        """Return a commit's state, by replaying everything since `init`."""
         if tip not in self._states:
             state = State.assumed_legal(self.repo.snapshot(tip))
             for judged in self.replay([tip], self.before_init(tip)):
@@ -110,7 +112,7 @@ class Auditor(View):
         return self._states[tip]
 
     def brought(self, tip: str, known: Sequence[str]) -> list[Finding]:
-        """The illegal changes that the commits past `known` bring, and that still stand."""
+        """Return the unrepaired illegal changes of the commits between `known` and the tip."""
         if tip in known:
             return []
         commits = list(walk(self.repo.git, [tip], known))
@@ -121,13 +123,13 @@ class Auditor(View):
         return [finding for finding in findings if finding.commit in new]
 
     def overruled(self, tip: str) -> list[Finding]:
-        """The clashes that a merge settled against the prevailing branch."""
+        """Return the conflicts that a merge settled against the prevailing branch."""
         if not self.prevailing:
             return []
         return list(precedence.overruled(self.repo, self.prevailing, tip, self._as_one_step))
 
     def trial(self, commit: Commit) -> Judged:
-        """One commit that is about to be made, judged from its parents' legal state."""
+        """Judge a commit that is about to be made, from its parents' legal state."""
         (judged,) = Replay(self.repo, self._off_trunk).run([commit])
         if judged.state.standing:
             (judged,) = deque(self.replay([commit.oid], self.before_init(commit.oid)), maxlen=1)
@@ -137,7 +139,10 @@ class Auditor(View):
         return replace(judged, state=replace(judged.state, standing=standing))
 
     def looks_legal(self, commits: Sequence[Commit]) -> bool:
-        """A quick yes, from these commits alone. A no may be a repair, which takes all history."""
+        """Tell whether these commits are legal, judged without earlier history.
+
+        True is final. False may be a repair, and only a full replay can tell.
+        """
         replay = Replay(self.repo, self._off_trunk)
         return not any(judged.state.standing for judged in replay.run(commits))
 
@@ -154,17 +159,17 @@ class Auditor(View):
         return Replay(self.repo, authority_of, is_published).run(commits)
 
     def is_backport(self, finding: Finding, parents: Sequence[str], after: Snapshot) -> bool:
-        """Whether the finding is about a version that was judged on the default branch."""
+        """Tell whether the finding is about a version that was judged on the default branch."""
         is_about_a_version = finding.rule.scope in (Scope.STATE, Scope.STEP)
         return is_about_a_version and self._published.excuses(finding, parents, after)
 
     @property
     def own_history(self) -> Replay:
-        """Judges each commit by the policy of its day, so the answer depends on it alone."""
+        """A replay that judges each commit by the policy of its time, and so can be cached."""
         return Replay(self.repo, self._on_trunk)
 
     def _as_one_step(self, old: str, new: str) -> list[Finding]:
-        """What the replay has not found already. The files alone are enough for a quick yes."""
+        """Judge the change between two commits as one, and return what the replay missed."""
 
         def judge(before: Snapshot, after: Snapshot) -> list[Finding]:
             return check([before], after, Declaration(), self.authority_over(old)).findings
@@ -209,7 +214,10 @@ class Auditor(View):
         )
 
     def _find_legal_policy(self, tip: str) -> Snapshot:
-        """Judging only the commits that changed the policy is enough, if all of them are legal."""
+        """Return a snapshot that holds the tip's last legal policy.
+
+        Judging only the commits that changed the policy is enough, if all of them are legal.
+        """
         snapshot = self.repo.snapshot(tip)
         if any(map(_breaks_the_policy, self.own_history.run(self._policy_commits(tip)))):
             for judged in self._replay_own(tip):
@@ -218,7 +226,7 @@ class Auditor(View):
 
 
 def _as_committed(finding: Finding) -> Finding:
-    """`git restore` drops an edit, and does nothing once that edit is in a commit."""
+    """Advise `repair` in place of `git restore`, which cannot undo a committed edit."""
     if not isinstance(finding.fix, Restore):
         return finding
     return replace(finding, fix=command("repair") + finding.fix.then)

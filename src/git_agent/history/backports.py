@@ -1,4 +1,4 @@
-"""A version of a record that the default branch took is not judged again on another branch."""
+"""Excuse a version of a record that was judged on the default branch and copied to another."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -35,7 +35,10 @@ class Published:
                 self._sources.update(dict.fromkeys(brought, judged.commit.oid))
 
     def excuses(self, finding: Finding, parents: Sequence[str], after: Snapshot) -> bool:
-        """A version that every parent has behind it is not carried over, but taken again."""
+        """Tell whether a finding is about a version copied from the default branch.
+
+        A version that is in the history of every parent is no copy: the record went back to it.
+        """
         repo, path = self._repo, finding.path
         names = (path, finding.record) if finding.rule.scope is Scope.STEP else (path,)
         for parent in parents:

@@ -1,4 +1,4 @@
-"""The commit that a new protected branch is judged from, and that a release is compared with.
+"""Find the commit that a new protected branch is judged from, or a release compared with.
 
 Only the result of a push is gated, so the default branch's history may hold code that nobody
 approved: a commit that the same push reverted, or the drafts of an approved branch.
@@ -20,7 +20,10 @@ from git_agent.rules.tally import key_of
 
 
 def base_and_target(auditor: Auditor, branch: str, tip: str) -> tuple[str | None, str | None]:
-    """Where a change leaves a branch, and what it would merge into. The branch may be new."""
+    """Return where a change forked from a branch, and the tip that it would merge into.
+
+    The branch need not exist yet.
+    """
     repo, ref = auditor.repo, f"refs/heads/{branch}"
     if target := merge_target.target_tip(repo, branch, tip):
         return repo.merge_base(target, tip), target
@@ -30,7 +33,7 @@ def base_and_target(auditor: Auditor, branch: str, tip: str) -> tuple[str | None
 
 
 def start_of(auditor: Auditor, default_ref: str, ref: str, tip: str) -> str | None:
-    """Its merge base with the default branch, if approved changes alone lead on from there.
+    """Return the merge base with the default branch, if all changes since then were approved.
 
     Otherwise the default branch's tip, so that each difference from it needs an approval.
     """
@@ -55,7 +58,7 @@ def start_of(auditor: Auditor, default_ref: str, ref: str, tip: str) -> str | No
 def _never_signed(
     decision: Decision, is_spent: Callable[[], bool] | None, snapshot: Snapshot
 ) -> str | None:
-    """Ask whether landed code had a signature then, which is not whether that holds today."""
+    """Return why a change had no signed approval when it landed, whether or not that holds now."""
     votes = (vote for vote in snapshot.votes(decision.id) if vote.statement.verdict == "approve")
     is_signed = decision.status == "approved" and any(map(key_of, votes))
     if not is_signed:
@@ -64,7 +67,7 @@ def _never_signed(
 
 
 def _policies_before(repo: Repository, commit: str, trunk: str) -> list[Policy]:
-    """All that do not descend from the commit, since it may be cut from before any of them."""
+    """Return the policies that do not descend from a commit. Any may have applied to it."""
     later = set(commit_ids(repo.git, [trunk], [commit], "--ancestry-path"))
     oids = (one.oid for one in origin.policy_commits(repo, [trunk]) if one.oid not in later)
     return [policy for oid in oids if (policy := repo.snapshot(oid).policy)]

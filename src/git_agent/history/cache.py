@@ -1,4 +1,4 @@
-"""What was found in each commit and each record, kept so that reads need not look again.
+"""Keep what was found in each commit and record, so that reads need not look again.
 
 Deleting the file changes no answer. The hooks, `verify`, `review` and the gates never open it.
 """
@@ -51,12 +51,12 @@ class Cache:
         return page._replace(entries=[Entry(*entry) for entry in page.entries])
 
     def keep(self, page: Page) -> None:
-        """In memory too, so a cache that cannot be written is still read."""
+        """Add a commit's log. It stays in memory too, in case the file cannot be written."""
         self._fresh[page.oid] = page
         self._unsaved.append(page)
 
     def save(self, tip: str) -> None:
-        """The pages kept so far, which complete the history of this commit."""
+        """Write what was added, and note that this commit's whole history is now indexed."""
         pages, self._unsaved = self._unsaved, []
         with self._writing() as db:
             _insert(db, ((page.oid, page) for page in pages))
@@ -64,7 +64,10 @@ class Cache:
             db.execute("DELETE FROM tips WHERE rowid <= ? - ?", [row.lastrowid, _TIPS_KEPT])
 
     def recall(self, keys: Sequence[str], work_out: Callable[[list[str]], list[Any]]) -> list[Any]:
-        """One JSON value for each key. A key must name all that its value depends on."""
+        """Return a JSON value for each key, and work out and store those that are missing.
+
+        A key must name all that its value depends on.
+        """
         try:
             with self._db:  # one lock for all the reads
                 self._rows("BEGIN")
@@ -80,7 +83,7 @@ class Cache:
         return [known[key] for key in keys]
 
     def tips(self) -> list[str]:
-        """Commits whose history has all been read."""
+        """Return the commits whose whole history is indexed."""
         rows = self._rows("SELECT oid, checksum FROM tips")
         return [oid for oid, checksum in rows if checksum == _checksum(oid)]
 
@@ -126,7 +129,7 @@ def _insert(db: sqlite3.Connection, facts: Iterable[tuple[str, object]]) -> None
 
 
 def _checksum(*parts: object) -> int:
-    """sqlite notices damage to its own structure, and none to the content."""
+    """Return a row's checksum, since sqlite notices damage only to its own structure."""
     return zlib.crc32("".join(map(str, parts)).encode())
 
 

@@ -1,4 +1,4 @@
-"""From a digest in a gate back to the content that it names."""
+"""Find the proposal or the commit that a digest in a gate names."""
 
 from git_agent.git.commits import commit_ids
 from git_agent.git.repository import Repository
@@ -17,14 +17,17 @@ def proposal_digest_of(repo: Repository, file: File | None) -> str | None:
 
 
 def proposal_with(repo: Repository, path: str, digest: str) -> File | None:
-    """From any branch, at any time."""
+    """Return the version of a proposal that has this digest, from any branch's history."""
     commits = commit_ids(repo.git, [], [], "--all", _RECENT, "--full-history", "--", path)
     files = (repo.snapshot(commit).tree.file(path) for commit in commits)
     return next((file for file in files if proposal_digest_of(repo, file) == digest), None)
 
 
 def commit_with_code(repo: Repository, digest: str, decision_id: str) -> str | None:
-    """Looked for where the question was asked, then at each ref, then in recent history."""
+    """Return a commit whose code has this digest.
+
+    Look where the question was asked, then at each ref, then in recent history.
+    """
     asking = ("--all", _RECENT, "--", layout.decision(decision_id))
     for where in (asking, ("--all", "--no-walk"), ("--all", _RECENT)):
         for commit in commit_ids(repo.git, [], [], *where):
@@ -34,7 +37,7 @@ def commit_with_code(repo: Repository, digest: str, decision_id: str) -> str | N
 
 
 def tagged(repo: Repository, tag: str) -> str | None:
-    """By its exact name, since for a missing tag git would take refs/heads/refs/tags/NAME."""
+    """Return a tag's commit by its exact name. Git would also try refs/heads/refs/tags/NAME."""
     ref = f"refs/tags/{tag}"
     oid = repo.refs(ref).get(ref) if "\0" not in tag else None
     return repo.commit(oid) if oid else None

@@ -1,4 +1,4 @@
-"""What a typed id means, when every branch is considered.
+"""Resolve an id that the user typed against the records of every branch.
 
 A command that signs or waits looks its id up here. On one branch alone, `D-retry` could pass for
 the beginning of `D-retry-policy` while the decision with that very id is on another.
@@ -34,7 +34,7 @@ def find(repo: Repository, here: Snapshot, model: type[R], typed: str) -> R:
 
 
 def find_section(repo: Repository, here: Snapshot, typed: str) -> tuple[Mission, str | None]:
-    """As `lookup.find_section`, with the mission's id looked up on every branch."""
+    """Do as `lookup.find_section`, but look the mission's id up on every branch."""
     mission, slash, milestone = typed.partition("/")
     if slash or not typed.upper().startswith("MS-"):
         typed = find(repo, here, Mission, mission).id + slash + milestone

@@ -1,4 +1,4 @@
-"""One version of a record from two. `kept` is the preferred side's, which wins a real clash."""
+"""Merge two versions of a record field by field. `kept` is the side that wins a conflict."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping
@@ -36,7 +36,10 @@ def join_record(base: R | None, kept: R, other: R) -> R:
 
 
 def is_ahead(other: R, kept: R, base: R | None) -> bool:
-    """Of two states that lead to each other, such as blocked and active, the one that moved."""
+    """Tell whether one side's state is further along than the other's.
+
+    Of two states that lead to each other, such as blocked and active, the changed one is.
+    """
     if isinstance(other, Decision) and isinstance(kept, Decision) and are_opposed(kept, other):
         return False
     if is_behind(kept, other) or is_behind(other, kept):
@@ -45,7 +48,7 @@ def is_ahead(other: R, kept: R, base: R | None) -> bool:
 
 
 def join_fields(base: M | None, lead: M, rest: M, **settled: object) -> M:
-    """Each field from the side that changed it, and from `lead` where both did."""
+    """Take each field from the side that changed it, and from `lead` where both did."""
     sides = [
         {key: value for key, value in side.as_json().items() if key not in settled} if side else {}
         for side in (base, lead, rest)
@@ -59,7 +62,7 @@ def join_fields(base: M | None, lead: M, rest: M, **settled: object) -> M:
 
 
 def explain(id: str, base: R | None, kept: R, other: R, result: R) -> Iterator[Note]:
-    """Nothing, where only one side changed the record."""
+    """Yield notes on how a record was merged, or none if only one side changed it."""
     if kept == other or base in (kept, other):
         return
     lost = other if result.state == kept.state else kept
@@ -76,7 +79,7 @@ def explain(id: str, base: R | None, kept: R, other: R, result: R) -> Iterator[N
 
 
 def told(record: Record) -> str:
-    """A state, with whatever a person said in taking it."""
+    """Describe a record's state, with whatever a person said when it got there."""
     if not isinstance(record, Decision) or not record.resolved_by:
         return record.state
     said = ": ".join(filter(None, [record.selected_option, record.rationale]))
@@ -104,7 +107,7 @@ def _as_set(items: list[Any]) -> dict[str, Any]:
 
 
 def _events(*sides: list[Any]) -> list[Any]:
-    """What both sides share stays in its order, whatever the clocks say."""
+    """Merge two lists of events. Shared events keep their order, whatever their times."""
     base, kept, other = ({event.canonical(): event for event in side} for side in sides)
     shared = [event for key, event in kept.items() if key in other]
     added = [event for key, event in kept.items() if key not in other]
@@ -142,7 +145,7 @@ def join_evidence(sides: Sides, contract: Contract, milestone_id: str | None) ->
     ids: dict[tuple[str, str | None], str] = {one.wording: one.id for one in section.assertions}
 
     def under_its_id(result: Result) -> Result:
-        """A series of patches goes on with the number that its assertion had at first."""
+        """Give a result its assertion's present id, since later patches keep using the old one."""
         wording, holder = (result.text, result.command), section.by_id.get(result.assertion_id)
         is_displaced = holder is not None and holder.wording != wording and wording in ids
         return result.evolve(assertion_id=ids[wording]) if is_displaced else result
@@ -176,7 +179,7 @@ def _join_section(
 
 
 def _either(base: M | None, kept: M, other: M) -> M:
-    """An approval is for a whole assertion, so two edits of one are never mixed."""
+    """Pick one side's assertion whole. An approval covers all of it, so edits are never mixed."""
     return other if kept == base else kept
 
 
@@ -186,7 +189,7 @@ def _join_items(
     other: Mapping[str, M],
     join: Callable[[M | None, M, M], M],
 ) -> dict[str, M]:
-    """What one side dropped is gone, unless the other side has worked on it."""
+    """Merge items by key. What one side dropped is gone, unless the other side changed it."""
     return {
         id: join(base.get(id), kept[id], other[id]) if id in kept and id in other else item
         for id, item in {**kept, **other}.items()

@@ -1,4 +1,4 @@
-"""Which files an illegal change takes with it, and their last legal content."""
+"""Find the files that an illegal change affects, and their last legal content."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -35,10 +35,13 @@ def hold_merge(
     findings: Sequence[Finding],
     judge: Judge,
 ) -> Held:
-    """The legal content is what joining the parents gives, so that neither side's work is lost."""
+    """Return the legal content of an illegal merge's files.
+
+    It comes from merging the parents properly, so that neither side's work is lost.
+    """
 
     def beyond_a_step(candidate: Snapshot) -> list[Finding]:
-        """A waitpoint that merely lags behind its decision has to move on, not back."""
+        """Return the findings that a due step cannot mend, as it can a waitpoint that lags."""
         found = judge(candidate)
         joined = settlement.chosen
         lags = WAITPOINT_DECISION
@@ -55,7 +58,7 @@ def hold_merge(
 
 
 def _suspects(left: set[str], findings: Iterable[Finding], actual: Snapshot) -> Iterator[set[str]]:
-    """Ever wider circles. A valid vote or a page is taken back only if nothing else helps."""
+    """Yield growing sets of files to revert: those at fault first, votes and Markdown last."""
     paths = {finding.path for finding in findings}
     yield left & paths
     records = {path for path in left if not is_page(path) and not actual.load(Vote, path)}

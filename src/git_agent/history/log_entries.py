@@ -1,4 +1,4 @@
-"""The lines of the log that one commit makes."""
+"""Turn one judged commit into entries of the log."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -21,7 +21,7 @@ from git_agent.text import clip, one_line
 
 
 def entries_of(judged: Judged, earlier: Earlier) -> list[Entry]:
-    """What really happened, legal or not, oldest first."""
+    """Return a commit's entries, legal or not, oldest first."""
     if judged.report is None:
         return _with_notes(_with_deeds([], judged), judged)
     report, repaired = _of_actual_states(judged, judged.report), repaired_in(judged)
@@ -41,7 +41,7 @@ def entries_of(judged: Judged, earlier: Earlier) -> list[Entry]:
 
 
 def repaired_in(judged: Judged) -> dict[str, bool]:
-    """The records that this commit repairs, each with whether that changes its state."""
+    """Return the records that this commit repairs, each with whether that changes its state."""
     parent, state = judged.parents[0], judged.state
     paths = [path for path in parent.held if path not in state.held and path in judged.changed]
     if not paths:
@@ -63,7 +63,7 @@ def _entry(move: Move[Any], step: Step) -> Entry:
 
 
 def _repair(move: Move[Any], actor: str) -> Iterator[Entry]:
-    """Putting a record back repeats none of its steps, and a deletion was never shown."""
+    """Yield one entry for a restored record, or none if the repair undid a deletion."""
     if move.before:
         source = move.target if move.lifecycle.reaches(move.source, move.target) else move.source
         step = Step(move.lifecycle, move.id, source, move.target, actor)
@@ -71,7 +71,7 @@ def _repair(move: Move[Any], actor: str) -> Iterator[Entry]:
 
 
 def _round_trips(report: Report, claims: dict[str, list[Step]]) -> Iterator[Move[Any]]:
-    """A squash of `fail` and `start` leaves the file as it was, and only its trailers tell."""
+    """Yield records that a squash took through steps and back, which only its trailers show."""
     first, *others = report.changes
     moved = {move.id for move in first.moves}
     for id, steps in claims.items():
@@ -100,7 +100,10 @@ def _with_deeds(entries: list[Entry], judged: Judged) -> list[Entry]:
 
 
 def _deed(said: Statement, snapshot: Snapshot) -> Entry | None:
-    """The vote tells all, since the decision that is revoked may lie on another branch."""
+    """Return the entry of a revocation or a stop, from the vote alone.
+
+    The decision that is revoked may be on another branch.
+    """
     question = said.question
     if said.verdict == "revoke":
         kind, id, deed, state = "decision", question.decision_id, "revoked", "approved"
@@ -122,7 +125,7 @@ def _stopped_by(stop: Statement) -> str | None:
 
 
 def _with_notes(entries: list[Entry], judged: Judged) -> list[Entry]:
-    """A note goes with its record's last step or, where a side was simply kept, stands alone."""
+    """Add each note of `resolve` to its record's last entry, or give it an entry of its own."""
     for note, actor in resolve_notes.parse(judged.commit.message):
         path, record = judged.state.actual.locate(note.id)
         if not path or not record:
@@ -141,7 +144,10 @@ def _with_notes(entries: list[Entry], judged: Judged) -> list[Entry]:
 
 
 def _version(move: Move[Any], judged: Judged) -> str:
-    """A vote, a result or an assertion is an edit of a record whose own file stays the same."""
+    """Return a digest that tells two edits of a record apart.
+
+    A vote, a result or an assertion is an edit of a record whose own file stays the same.
+    """
     owner, _, milestone_id = move.id.partition("/")
     votes = [path for path in judged.changed if path.startswith(f"{layout.verdicts(owner)}/")]
     parts: Sequence[str] = [move.after.canonical(), *votes]

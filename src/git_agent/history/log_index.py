@@ -1,4 +1,4 @@
-"""The history of the records, rebuilt from commits alone."""
+"""Read the log of the records from the cache, and index the commits that it lacks."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class LogIndex:
-    """The checker is imported only once there is a commit to judge."""
+    """The log of every commit. The checker is imported only when there is a commit to judge."""
 
     def __init__(self, repo: Repository, cache: Cache, auditor: Callable[[], "Auditor"]) -> None:
         self._repo = repo
@@ -24,7 +24,7 @@ class LogIndex:
         self._auditor = auditor
 
     def page(self, commit: str) -> Page | None:
-        """None for a commit from before `init`."""
+        """Return one commit's log, or None for a commit from before `init`."""
         try:
             return self._cache.page(commit) or self._catch_up(commit)
         except Damaged:
@@ -32,7 +32,10 @@ class LogIndex:
             return self._catch_up(commit)
 
     def pages(self, tips: Sequence[str]) -> Iterator[Page]:
-        """Newest first, and each step once. An entry stays `illegal` only if that had an effect."""
+        """Yield each commit's log, newest first, with each step once and redacted text hidden.
+
+        An entry stays `illegal` only if that had an effect.
+        """
         pages, readers = self._recovering(tips), [*tips, *filter(None, [self._repo.head()])]
         if not any(Folder(self._repo.store, tip).folder(REDACTIONS).entries for tip in readers):
             return pages
@@ -78,10 +81,13 @@ def _rewritten(page: Page, edit: Callable[[str], str]) -> Page:
 
 
 def _was_undone(entry: Entry, repaired: dict[str, bool]) -> bool:
-    """A legal step on top of an illegal edit outlives the repair."""
+    """Tell whether a repair undid an entry. A legal step on top of an illegal edit survives."""
     return entry.id in repaired and (repaired[entry.id] or entry.is_edit)
 
 
 def _unless_forgiven(entry: Entry, had_an_effect: bool) -> Entry:
-    """A backport looks illegal alone, as does a step whose evidence came a commit later."""
+    """Clear the `illegal` mark of an entry that later history made legal.
+
+    A backport looks illegal alone, as does a step whose evidence came a commit later.
+    """
     return entry._replace(illegal=False) if entry.illegal and not had_an_effect else entry

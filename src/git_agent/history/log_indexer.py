@@ -1,4 +1,4 @@
-"""Writing the pages of the commits that the cache has not seen."""
+"""Judge the commits that the cache has not seen, and store their logs in it."""
 
 from collections.abc import Iterator, Sequence
 
@@ -31,7 +31,10 @@ class LogIndexer:
         self._cache.save(tip)
 
     def _can_resume(self, commits: list[Commit]) -> bool:
-        """A page keeps no legal state, so only one with nothing illegal can be built on."""
+        """Tell whether these commits can be judged without replaying earlier ones.
+
+        The cache keeps no legal state, so their parents must hold nothing illegal.
+        """
         boundary = {p for commit in commits for p in commit.parents} - {c.oid for c in commits}
         return all(
             page.is_clean if (page := self._cache.page(oid)) else not self._has_records(oid)
@@ -66,7 +69,7 @@ class LogIndexer:
                     )
 
     def _amendments(self, merge: Judged, parents: list[str]) -> dict[str, str | None]:
-        """Each parent in turn is compared with those before it."""
+        """Return the earlier entries that a merge renumbers or makes duplicates of."""
         merged, states = merge.state.actual, zip(merge.commit.parents, merge.parents, strict=True)
         new_ids = {
             oid: {

@@ -1,4 +1,4 @@
-"""The log as one page for each commit, and the walk through those pages."""
+"""The log entries of one commit, as the cache stores them, and the walk from commit to commit."""
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -48,7 +48,7 @@ class Page(NamedTuple):
 
 
 class Damaged(Exception):
-    """A page is lost, or is not as it was written."""
+    """Something in the cache is missing, or is not as it was written."""
 
 
 Read = Callable[[str], Page | None]
@@ -60,7 +60,7 @@ def amended(
     until: int = 0,
     amendments: dict[str, str | None] | None = None,
 ) -> Iterator[tuple[Page, int, dict[str, Entry]]]:
-    """With the entries by name, as later merges have left them. The latest has its way."""
+    """Yield each commit's log, and its entries by name as later merges have changed them."""
     amendments = dict(amendments or {})
     for page, side in _descend(read, sides, until):
         for name, id in page.amendments.items():
@@ -74,7 +74,7 @@ def amended(
 
 
 def _descend(read: Read, sides: dict[str, int], until: int) -> Iterator[tuple[Page, int]]:
-    """Each page after all its children, with the sides that reach it.
+    """Yield each commit's log after those of its children, with the sides that reach it.
 
     It stops once only pages that the sides in `until` share are left.
     """

@@ -1,4 +1,4 @@
-"""Finding the best result of a merge that the checker accepts."""
+"""Find the best result of a merge that the checker accepts."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -20,7 +20,7 @@ Judge = Callable[[Snapshot], list[Finding]]
 
 @dataclass
 class MergeSolver:
-    """Starts from what git or a person made of the merge, and changes only units at fault."""
+    """A search that starts from git's or a person's merge, and changes only records at fault."""
 
     repo: Repository
     sides: Sides
@@ -50,7 +50,10 @@ class MergeSolver:
             self._try_next(unit, "")
 
     def settle(self, judge: Judge) -> list[Finding]:
-        """The findings that no choice avoids. Such a unit gets the version that does least harm."""
+        """Choose a version of each record, and return the findings that no choice avoids.
+
+        A record with such a finding gets the version that does least harm.
+        """
         least: dict[str, tuple[tuple[int, int], Version]] = {}
         exhausted: set[str] = set()
         while units := _by_unit(findings := judge(self.result), exhausted):
@@ -84,7 +87,7 @@ class MergeSolver:
 
 
 def sides_of_merge(repo: Repository, parents: Sequence[tuple[str, Snapshot]]) -> Sides:
-    """The first parent is kept. An octopus is joined one parent after another."""
+    """Return a merge's two sides, preferring the first parent. An octopus is joined in turn."""
     (first, kept), *others = parents
     sides = None
     for commit, other in others:
@@ -104,7 +107,7 @@ def differing_units(sides: Sides) -> set[str]:
 
 
 def _common_ground(repo: Repository, one: str, other: str) -> Snapshot:
-    """The merge base, with any later version that both sides held, as after a squash."""
+    """Return the merge base, with any later version that both sides held, as after a squash."""
     ours, theirs = (
         [
             version
@@ -118,7 +121,10 @@ def _common_ground(repo: Repository, one: str, other: str) -> Snapshot:
 
 
 def _by_unit(findings: Iterable[Finding], exhausted: set[str]) -> dict[str, list[Finding]]:
-    """Decisions first, since a waitpoint or a waiver may be at fault only because of them."""
+    """Group findings by the record that they are about.
+
+    Decisions first, since a waitpoint or a waiver may be at fault only because of them.
+    """
     units: dict[str, list[Finding]] = {}
     for finding in findings:
         if unit_of(finding.path) not in exhausted:

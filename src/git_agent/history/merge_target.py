@@ -1,4 +1,4 @@
-"""What history says about a change that asks to be merged."""
+"""Find the branch that a change would merge into, and whether it has landed there."""
 
 from git_agent.git.commits import commit_ids
 from git_agent.git.default_branch import remote_of
@@ -8,7 +8,7 @@ from git_agent.records.change_set import ChangeSet
 
 
 def has_landed(repo: Repository, tip: str | None, change: ChangeSet, paths: set[str]) -> bool:
-    """Whether a branch has taken the change to these paths, even if it was reverted since.
+    """Tell whether a branch has taken the change to these paths, even if it was reverted since.
 
     A change lands with its request, and whole, so any one of its paths tells. Its `base` is the
     requester's own word, and is not relied on.
@@ -24,7 +24,7 @@ def has_landed(repo: Repository, tip: str | None, change: ChangeSet, paths: set[
 
 
 def target_tip(repo: Repository, branch: str, source: str) -> str | None:
-    """Where `source` would be merged: the remote's branch, unless the local one is ahead of it.
+    """Return the tip that `source` would merge into: the remote's, unless the local is ahead.
 
     For commits made on the branch itself it is always the remote's, which is what they will move.
     """

@@ -1,4 +1,4 @@
-"""What a merge could make of one record, best first.
+"""List the versions of one record that a merge could choose from, best first.
 
 A unit is what must be settled as a whole: a mission's folder, or any other single file.
 """
@@ -38,7 +38,7 @@ def name_of(unit: str) -> str:
 
 
 def files_of(unit: str, *snapshots: Snapshot) -> dict[str, File | None]:
-    """As the first snapshot has them, with None for those that only the others have."""
+    """Return a record's files in the first snapshot, with None for those only others have."""
     folder = unit.rpartition("/")[0]
     paths = {unit}
     if unit == layout.mission(name_of(unit)):
@@ -55,7 +55,7 @@ def renumbering_of(unit: str, sides: Sides) -> Renumbering:
 
 
 def joined(repo: Repository, unit: str, sides: Sides) -> Iterator[Version]:
-    """Versions that hold the work of both sides."""
+    """Yield the versions that hold the work of both sides."""
     base, kept, other = (side.load(Record, unit) for side in sides)
     if isinstance(kept, Mission) and isinstance(other, Mission):
         yield from _missions(repo, unit, sides)
@@ -74,7 +74,7 @@ def joined(repo: Repository, unit: str, sides: Sides) -> Iterator[Version]:
 
 
 def one_sided(repo: Repository, unit: str, sides: Sides, side: Snapshot) -> dict[str, File | None]:
-    """One side's records. The pages still hold what was written on both."""
+    """Return one side's records, with Markdown pages that hold what both sides wrote."""
     return files_of(unit, side, *sides) | _pages(repo, unit, sides)
 
 
@@ -126,7 +126,7 @@ def is_page(path: str) -> bool:
 
 
 def _stored(sides: Sides, *models: Model) -> dict[str, File | None]:
-    """A side's own bytes where they say the same, so that nothing is reformatted."""
+    """Return files for merged records, reusing a side's bytes so that nothing is reformatted."""
     files = {}
     for model in models:
         path = layout.path_of(model)
@@ -150,7 +150,7 @@ _BOM = "\ufeff"
 def join_page(
     repo: Repository, path: str, base: File | None, kept: File | None, other: File | None
 ) -> File | None:
-    """It keeps the byte order mark and the line ends of `kept`."""
+    """Merge a Markdown page, keeping the byte order mark and the line ends of `kept`."""
     if other in (base, kept) or kept == base:
         return other if kept == base else kept
     if not kept or not other or not other.is_regular:
@@ -165,7 +165,7 @@ def join_page(
 
 
 def _join_log(repo: Repository, texts: Sequence[str]) -> str:
-    """Section by section, so that no entry ends up under a heading that the other side added."""
+    """Merge a log by section, so that no entry ends up under the other side's new heading."""
     base, kept, other = map(command_log.sections, texts)
     # A branch that is picked commit by commit has sections in its base that never arrived.
     merged = (

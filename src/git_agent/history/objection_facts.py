@@ -1,4 +1,4 @@
-"""Working out what `queries/objections.py` keeps in the cache."""
+"""Work out the facts that `objections.py` caches. Only a cache miss imports this."""
 
 from collections import defaultdict
 from dataclasses import replace

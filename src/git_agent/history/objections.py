@@ -1,4 +1,4 @@
-"""What stands against many decisions at once, from the cache.
+"""Look up the objections to many decisions at once, from the cache.
 
 The answers are those of `ApprovalStatus`, less what takes a comparison of code: whether a merge or
 a release has gone stale, or has landed. The models are imported only for an answer that is missing.
@@ -32,7 +32,7 @@ class _Side(NamedTuple):
 
 
 class Objections:
-    """Each is kept under a key that names what it depends on, so a new vote outdates few."""
+    """Cached objections. Each key names what it depends on, so a new vote outdates few of them."""
 
     def __init__(self, project: ProjectView, tip: str, now: datetime) -> None:
         self._project, self._tip, self._now = project, tip, now

@@ -1,4 +1,4 @@
-"""Where the project's history begins, and the commits that changed its policy."""
+"""Find where the project's history begins, and the commits that changed its policy."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from git_agent.rules.governing_policy import Past
 
 
 def policy_commits(repo: Repository, tips: Sequence[str], *options: str) -> list[Commit]:
-    """Oldest first, with the merges that chose between two policies."""
+    """Return the commits that changed the policy, oldest first, merges included."""
     order = ("--topo-order", "--reverse", "--full-history")
     oids = commit_ids(repo.git, tips, [], *order, *options, "--", layout.POLICY)
     # A walk that is limited to a path may leave out a commit's real parents.
@@ -18,7 +18,7 @@ def policy_commits(repo: Repository, tips: Sequence[str], *options: str) -> list
 
 
 def recent_policy_commits(repo: Repository, tips: Sequence[str]) -> list[Commit]:
-    """The same without reading the history before `init`, which may be long.
+    """Do as `policy_commits`, without reading the history before `init`, which may be long.
 
     This is blind to a project that was wholly deleted and begun again. No push hook lets that in,
     and `verify` and the gates read everything.
@@ -47,7 +47,7 @@ def past_of(repo: Repository, commits: Sequence[Commit]) -> Past:
 
 
 def before_init(repo: Repository, tips: Sequence[str]) -> Sequence[str]:
-    """Where a replay starts: before any policy or, in a shallow clone, where history ends."""
+    """Return where a replay starts: before any policy, or where a shallow history ends."""
     if repo.is_shallow:
         return repo.shallow_ends()
     commits = policy_commits(repo, tips)

@@ -1,4 +1,4 @@
-"""The default branch wins every clash.
+"""Find merges that settled a conflict against the default branch, which must always win.
 
 A merge may keep either side of a clash, since history does not say which one was the default
 branch's. So this is checked against that branch as it stands, until the merge has landed on it.
@@ -18,7 +18,7 @@ OneStep = Callable[[str, str], list[Finding]]
 
 
 def overruled(repo: Repository, published: str, tip: str, judge: OneStep) -> Iterator[Finding]:
-    """The published records that are set back at the tip, each with the merge that did it."""
+    """Yield the published records that went backward, each with the merge that did it."""
 
     def setbacks(commit: str) -> list[Finding]:
         base = repo.merge_base(published, commit)

@@ -1,4 +1,4 @@
-"""Hiding redacted secrets in text that is read from old commits, which still hold them."""
+"""Hide redacted secrets in text that is read from old commits, which still hold them."""
 
 from collections.abc import Sequence
 

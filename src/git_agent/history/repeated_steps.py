@@ -1,4 +1,4 @@
-"""Steps that a squash or a cherry-pick has put into history twice."""
+"""Find steps that a squash or a cherry-pick has put into history twice."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -21,11 +21,11 @@ class Copy(NamedTuple):
 
 
 def spare_copies(left: Sequence[Copy], right: Sequence[Copy], merged: Snapshot) -> Iterator[str]:
-    """The names of those to leave out. Each side is given oldest first."""
+    """Yield the names of the duplicate entries to leave out. Each side is given oldest first."""
     stories = [_stories(side) for side in (left, right)]
 
     def rank(copy: Copy, side: int) -> tuple[bool, bool, _Story]:
-        """Keep the one that the record bears out, then a declared one, then the better story's."""
+        """Prefer a copy that fits the record, then a declared one, then the fuller side's."""
         entry, record = copy.entry, merged.locate(copy.entry.id)[1]
         actor = record.actor_of(entry.source, entry.target) if record else None
         is_belied = actor is not None and not same_name(actor, entry.actor)
@@ -42,7 +42,7 @@ def spare_copies(left: Sequence[Copy], right: Sequence[Copy], merged: Snapshot) 
 
 
 def _stories(side: Sequence[Copy]) -> dict[str, _Story]:
-    """How well a side tells each record's steps: less is better.
+    """Score how fully a side declares each record's steps. Lower is better.
 
     Only ancestry orders the log, so a record's steps stay in order if they come from one side.
     """
@@ -96,7 +96,7 @@ def without_repeats(
 
 
 def _overlap(claims: Sequence[Step], state: str, history: Iterable[Past]) -> tuple[int, set[str]]:
-    """How many of the first claims are the record's last steps, and the commits that took them."""
+    """Return how many leading claims repeat the record's last steps, and those steps' commits."""
     recent, moves_left = [], len(claims)
     for past in history:
         recent.append(past)
@@ -108,7 +108,10 @@ def _overlap(claims: Sequence[Step], state: str, history: Iterable[Past]) -> tup
 
 
 def _matched(claims: Sequence[Step], recent: Sequence[Past]) -> set[str]:
-    """Other branches' edits may lie between them."""
+    """Return the commits that took the claimed steps.
+
+    Other branches' edits may lie between them.
+    """
     left, commits = list(claims), set()
     for past in recent:
         claim = left[-1]

@@ -1,4 +1,4 @@
-"""Judging commits one after another, and keeping the last legal content of every file.
+"""Judge commits one after another, and keep the last legal content of every file.
 
 A commit is judged from its parents' legal state to what it really holds. So an illegal change is
 found again in each later commit until something mends it, and a repair is simply legal.
@@ -49,7 +49,7 @@ class Replay:
     is_published: IsPublished = lambda commit, finding, after: False
 
     def run(self, commits: Sequence[Commit]) -> Iterator[Judged]:
-        """Parents come first. A parent that is not among the commits is taken to be legal."""
+        """Judge commits, given parents first. A parent that is not among them counts as legal."""
         states: dict[str, State] = {}
         children_left = Counter(parent for commit in commits for parent in commit.parents)
         pairs = zip(commits, self._read_ahead(record_changes(self.repo.git, commits)), strict=True)
@@ -67,7 +67,7 @@ class Replay:
     def _read_ahead(
         self, changes: Iterator[dict[str, File | None]]
     ) -> Iterator[dict[str, File | None]]:
-        """Asking git for each commit's files in turn costs more than judging them."""
+        """Load the changed files in batches, since a request per commit is slow."""
         while batch := list(islice(changes, _COMMITS_AHEAD)):
             files = ((path, file) for changed in batch for path, file in changed.items() if file)
             self.repo.blob_cache.prefetch(files)
@@ -131,7 +131,10 @@ def _state(
 
 
 def _governing(parents: list[Snapshot], after: Snapshot) -> Snapshot:
-    """A merge answers to the policy that it keeps, and `init` to the one that it brings."""
+    """Return the snapshot whose policy judges a commit.
+
+    For a merge that is the parent whose policy it keeps, and for `init` the commit itself.
+    """
     kept = (one for one in parents if one.file(layout.POLICY) == after.file(layout.POLICY))
     return next(kept, parents[0]) if parents[0].is_initialized else after
 
@@ -158,7 +161,7 @@ def _distinct(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _unretracted(parents: Sequence[State], declared: Declaration) -> list[Finding]:
-    """A pushed message cannot be edited, so its fault stands until a later commit owns up."""
+    """Report a bad trailer until a later `Agent-Retract` names its commit."""
     return [
         finding
         for parent in parents
@@ -170,7 +173,10 @@ def _unretracted(parents: Sequence[State], declared: Declaration) -> list[Findin
 def _still_unsettled(
     parents: Sequence[State], actual: Snapshot, declared: Declaration
 ) -> list[Finding]:
-    """No later commit finds these again, so they stand until one takes up those files."""
+    """Return a merge's findings whose files no commit has changed since.
+
+    They are carried forward, since judging a later commit would not find them again.
+    """
     inherited = [(one, parent) for parent in parents for one in parent.unsettled]
     taken_up = {f.commit for f, p in inherited if p.actual.file(f.path) != actual.file(f.path)}
     return _distinct(

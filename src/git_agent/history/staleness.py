@@ -1,4 +1,4 @@
-"""Whether what a decision asks about is still what is here and, if not, what changed."""
+"""Find out whether a decision's subject has changed since it was asked, and how."""
 
 from dataclasses import dataclass
 
@@ -36,7 +36,10 @@ class Stale:
 
 
 def staleness(auditor: Auditor, decision: Decision, tip: str | None = None) -> Stale | None:
-    """At a commit or, with none, at HEAD with the uncommitted edits of a proposal."""
+    """Return how a decision's subject has changed at a commit, or None if it has not.
+
+    With no commit, read HEAD and the uncommitted edits of a proposal.
+    """
     repo, commit = auditor.repo, tip or auditor.repo.head() or auditor.trunk
     if commit is None:
         return None
@@ -81,7 +84,7 @@ def is_merged(
 
 
 def other_code(repo: Repository, id: str, digest: str, commit: str) -> Stale | None:
-    """For a decision about all of the code, against the code of one commit."""
+    """Return how a commit's code differs from the code that a decision is about."""
     present = repo.snapshot(commit)
     if present.code_digest == digest:
         return None
@@ -91,7 +94,10 @@ def other_code(repo: Repository, id: str, digest: str, commit: str) -> Stale | N
 
 
 def _digests_on_disk(repo: Repository, path: str) -> set[str | None]:
-    """Git says whether there is an edit, since filters and sparse checkouts are its to know."""
+    """Return the digests of a proposal's uncommitted edit, if it has one.
+
+    Git says whether there is an edit, since filters and sparse checkouts are its to know.
+    """
     if not repo.work_tree or {"", ".", ".."} & set(path.split("/")) or "\0" in path:
         return set()
     if not index.status(repo, path):

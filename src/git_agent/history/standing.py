@@ -1,4 +1,4 @@
-"""How far a decision can be relied on: its votes, and all that qualifies its status."""
+"""A decision with its votes and objections, as every read shows it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -69,12 +69,12 @@ class Standing:
 
     @property
     def quorum(self) -> int | None:
-        """None while the policy lists no approver."""
+        """The number of approvals needed, or None while the policy lists no approver."""
         return self.tally.quorum if self.authority.policy.needs_signatures else None
 
     @property
     def approvals(self) -> int:
-        """For the option that has most."""
+        """The number of approvals of the option that has most."""
         return max((len(self.tally.backers(one)) for one in self.decision.options), default=0)
 
     @property
@@ -84,7 +84,7 @@ class Standing:
 
     @property
     def objections(self) -> list[Objection]:
-        """Those that its status does not already tell."""
+        """The objections that the decision's status does not already show."""
         is_approved = self.decision.status == "approved"
         return [one for one in self.status.objections if is_approved or one.kind != "not-approved"]
 

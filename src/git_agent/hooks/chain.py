@@ -1,4 +1,4 @@
-"""Our scripts in the repository's own hooks folder, each running the hook that was there.
+"""Install our scripts in the repository's hooks folder. Each runs the hook that it replaced.
 
 That hook moves to a folder beside `hooks`. It keeps its name and its depth, so its `$0` and any
 relative link mean what they did.
@@ -16,7 +16,7 @@ NAME_IN_FOLDER = "git-agent"
 
 
 def slot(folder: Path, name: str) -> Path:
-    """Where our script belongs. Some tools own the hook, and offer a place beside it."""
+    """Return the path for our script. Some tools own the hook, and offer a place beside it."""
     if is_pre_commits(folder / name):
         return folder / f"{name}.legacy"
     if "/hooks/${hookname}.d/*" in script.head(folder / name):  # Gitea and Forgejo

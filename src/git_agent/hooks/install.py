@@ -1,4 +1,4 @@
-"""Putting the hooks in place and taking them out, without disturbing anyone else's."""
+"""Install and remove the hooks without disturbing anyone else's."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +12,7 @@ __all__ = ["CLIENT", "SERVER", "install", "install_into", "uninstall", "uninstal
 
 
 def install(repo: Repository, names: Sequence[str]) -> list[str]:
-    """Returns notices. One of them says so if a hook is still not in force."""
+    """Install the hooks, and return notices, such as that a hook is still not in force."""
     own, setting = repo.common_dir / "hooks", redirect.users_setting(repo)
     if setting and is_switched_off(repo.git.directory / setting):
         notices = []
@@ -40,7 +40,7 @@ def uninstall(repo: Repository, names: Sequence[str]) -> list[str]:
 
 
 def install_into(folder: Path) -> list[str]:
-    """The push hook, as one file in a folder of hooks that a forge runs in turn."""
+    """Install the push hook as one file in a folder of hooks that a forge runs in turn."""
     path = folder / chain.NAME_IN_FOLDER
     if path.exists() and not script.is_ours(path):
         raise Refused(f"{path} is there already, and is not ours", "rename it, and try again")
@@ -56,7 +56,10 @@ def uninstall_from(folder: Path) -> list[str]:
 
 
 def _can_chain(folder: Path, names: Sequence[str]) -> bool:
-    """Not in a folder that is really elsewhere, nor where other hooks are links to ours."""
+    """Tell whether we may write in the hooks folder.
+
+    We may not if it is really elsewhere, or if other hooks are links to ours.
+    """
     links = (entry for entry in folder.glob("*") if entry.is_symlink())
     is_shared = any(folder / link.readlink() in [folder / name for name in names] for link in links)
     return not folder.is_symlink() and not is_shared

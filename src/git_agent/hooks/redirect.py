@@ -1,4 +1,4 @@
-"""Our scripts in a folder of their own, for when the hooks folder is not ours to write in.
+"""Install our scripts in a folder of their own, when we may not write in the hooks folder.
 
 A folder that core.hooksPath names may be tracked, shared by every repository, or rewritten by
 husky at each `npm install`. So it stays as it is. An included file overrides the setting for this
@@ -32,7 +32,7 @@ _FORWARDED_IF_PRESENT = (
 
 
 def users_setting(repo: Repository) -> str | None:
-    """core.hooksPath as it would be but for us."""
+    """Return core.hooksPath as it would be without our setting."""
     theirs = [one for one in config.paths(repo, "core.hooksPath") if not _is_ours(one)]
     return (theirs[-1] or os.devnull) if theirs else None
 
@@ -43,7 +43,7 @@ def configured_folder(repo: Repository) -> Path:
 
 
 def unforwarded(repo: Repository) -> list[str]:
-    """The user's hooks that have appeared since ours were installed, and that nothing runs."""
+    """Return the user's hooks that were added after ours, and that nothing runs."""
     theirs, ours = configured_folder(repo), repo.common_dir / FOLDER
     present = (name for name in _FORWARDED_IF_PRESENT if script.is_runnable(theirs / name))
     return [name for name in present if not (ours / name).exists()]
@@ -77,7 +77,10 @@ def uninstall(repo: Repository) -> Iterator[str]:
 
 
 def _configure(repo: Repository, folder: Path) -> None:
-    """Each NAME.config brings in NAME.value, for this repository and only where it is now."""
+    """Point core.hooksPath at our folder.
+
+    Each NAME.config brings in NAME.value, for this repository and only where it is now.
+    """
 
     def put(name: str, key: str, value: str) -> None:
         config.put(repo, key, value, folder / name)

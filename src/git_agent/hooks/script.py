@@ -1,4 +1,4 @@
-"""The hook scripts as files: writing them for this machine, and knowing them again."""
+"""Write the hook scripts for this machine, and recognise them later."""
 
 import os
 import re
@@ -14,7 +14,7 @@ _HEAD_BYTES = 1 << 16
 
 
 def common(template: str = "") -> str:
-    """The shell functions that every script starts with."""
+    """Return the shell functions that every script starts with."""
     values = {
         "PYTHON": shlex.quote(sys.executable),
         "PACKAGE": shlex.quote(str(_PACKAGE)),
@@ -25,7 +25,7 @@ def common(template: str = "") -> str:
 
 
 def write(template: str, path: Path) -> None:
-    """In one step, so that no commit or push meets half a hook."""
+    """Write a script atomically, so that no commit or push runs half of it."""
     text = (_TEMPLATES / template).read_text().replace(_INCLUDE, common(template))
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.sample")
@@ -35,7 +35,7 @@ def write(template: str, path: Path) -> None:
 
 
 def head(path: Path) -> str:
-    """Enough of a hook to tell who wrote it. Empty if there is no such file."""
+    """Return enough of a hook to tell who wrote it, or nothing if there is no such file."""
     if not path.is_file():
         return ""
     with path.open("rb") as stream:
@@ -51,7 +51,7 @@ def is_runnable(path: Path) -> bool:
 
 
 def lost_installation(path: Path) -> str | None:
-    """The part of git agent that one of our scripts was written for, and that is gone."""
+    """Return the path that one of our scripts needs to run git agent, if that is gone."""
     named = re.findall(r"^(?:python|package)=(.*)$", head(path), re.M)
     return next((one for one in shlex.split(" ".join(named)) if not Path(one).exists()), None)
 
@@ -65,7 +65,7 @@ def set_aside(path: Path) -> Path:
 
 
 def _python_path() -> list[str]:
-    """What an installation may rely on in PYTHONPATH, less the folders of the user's project."""
+    """Return the folders of PYTHONPATH that a hook may rely on: none in the user's project."""
     here = Path.cwd()
     project = next((one for one in (here, *here.parents) if (one / ".git").exists()), here)
     entries = map(Path, os.environ.get("PYTHONPATH", "").split(os.pathsep))

@@ -1,4 +1,4 @@
-"""Which of our hooks git really runs."""
+"""Find out which of our hooks git really runs."""
 
 import re
 from collections.abc import Sequence
@@ -25,13 +25,13 @@ class HookStatus(NamedTuple):
 
 
 def hook_statuses(repo: Repository, names: Sequence[str] = CLIENT) -> list[HookStatus]:
-    """Costs one git process."""
+    """Return the status of each hook, from one git process."""
     folder = config.hooks_folder(repo)
     return [_status(repo, folder, name) for name in names]
 
 
 def lapsed(repo: Repository) -> list[HookStatus]:
-    """Hooks that were installed in this clone, and that git no longer runs while it runs others."""
+    """Return the hooks that were installed here and that git no longer runs, unless all are off."""
     if repo.work_tree is None:
         return []
     folders = (repo.common_dir / "hooks", repo.common_dir / redirect.FOLDER)
@@ -55,7 +55,7 @@ def status_at(name: str, path: Path) -> HookStatus:
 
 
 def is_switched_off(folder: Path) -> bool:
-    """As `core.hooksPath=/dev/null` does it."""
+    """Tell whether all hooks are turned off, as by `core.hooksPath=/dev/null`."""
     return folder.exists() and not folder.is_dir()
 
 

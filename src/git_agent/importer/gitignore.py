@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from git_agent.git import index
 from git_agent.git.repository import Repository
 from git_agent.records import layout
 from git_agent.records.layout import POLICY, ROOT
@@ -24,10 +25,9 @@ class GitignoreExemption:
         top = repo.require_work_tree()
         if (top / ROOT).is_symlink() or (top / ROOT / ".git").exists():
             return None
-        check = ("--no-literal-pathspecs", "check-ignore", "--no-index")
-        if repo.git.ask(*check, POLICY) is None:
+        if (rule := index.ignore_rule(repo, POLICY)) is None:
             return None
-        is_inner = (repo.git.ask(*check, "--verbose", POLICY) or "").startswith(f"{ROOT}/")
+        is_inner = rule.startswith(f"{ROOT}/")
         path = f"{ROOT}/.gitignore" if is_inner else ".gitignore"
         return None if (top / path).is_symlink() else cls(top, path)
 
@@ -64,5 +64,4 @@ class GitignoreExemption:
 
 def ignored_in_root(repo: Repository) -> set[str]:
     """Return the untracked files that git ignores under .agent, relative to that folder."""
-    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", ROOT)
-    return {path.removeprefix(f"{ROOT}/") for path in repo.git.run(*listing).split("\0")}
+    return {path.removeprefix(f"{ROOT}/") for path in index.ignored_files(repo, ROOT)}

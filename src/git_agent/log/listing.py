@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from git_agent.errors import BadUsage
 from git_agent.history.objections import Objections
-from git_agent.history.project import Project
+from git_agent.history.project import ProjectView
 from git_agent.log.row import Row
 from git_agent.names import ROOT
 from git_agent.records.kinds import KINDS
@@ -37,7 +37,7 @@ def states_named(typed: Collection[str], kinds: Collection[str]) -> set[str]:
 
 
 def listing(
-    project: Project,
+    project: ProjectView,
     tip: str,
     kinds: list[str],
     states: Collection[str] = (),
@@ -60,14 +60,14 @@ def listing(
     return Listing(marked, [row for row in rows if row.problem])
 
 
-def full_mission_id(project: Project, tip: str, typed: str) -> str:
+def full_mission_id(project: ProjectView, tip: str, typed: str) -> str:
     from git_agent.records import lookup
     from git_agent.records.mission import Mission
 
     return lookup.find(project.state(tip).legal, Mission, typed).id
 
 
-def _rows(project: Project, tip: str, kinds: list[str]) -> list[Row]:
+def _rows(project: ProjectView, tip: str, kinds: list[str]) -> list[Row]:
     files = project.legal_files(tip)
     folders = {name for kind in kinds for name in KINDS[kind].folders}
     nodes = {

@@ -1,4 +1,4 @@
-"""The steps that become due when two branches meet. None of them takes a key."""
+"""Take the steps that become due when two branches merge. None of them needs a key."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -35,13 +35,16 @@ def ask_again(draft: Draft, kept: Snapshot, other: Snapshot, paths: Iterable[str
 
 
 def misdirected(kept: Snapshot, other: Snapshot, moved: Sequence[Renumbering]) -> list[Decision]:
-    """The other side's decisions whose gate names a number that now means something else."""
+    """Return the other side's decisions whose gate names a number that has been reassigned."""
     added = other.load_all(Decision, (p for p in kept.changed_paths(other) if not kept.file(p)))
     return [one for one in added if any(ids.is_named_in(one.gate.resource_ref) for ids in moved)]
 
 
 def disarm(draft: Draft, misled: Iterable[Decision]) -> Iterator[Note]:
-    """An approval to waive one milestone must not pass to the one that has its number now."""
+    """Withdraw the decisions whose gate names a reassigned number.
+
+    An approval to waive one milestone must not pass to the one that has its number now.
+    """
     why = "its milestone has a new number; ask again if it is still wanted"
     for decision in filter(None, (draft.after.decision(one.id) for one in misled)):
         if "canceled" in decision.lifecycle.exits(decision.status):
@@ -53,7 +56,7 @@ def disarm(draft: Draft, misled: Iterable[Decision]) -> Iterator[Note]:
 
 
 def _asked_again(draft: Draft, decision: Decision) -> Decision:
-    """It stays its requester's question, so whoever could answer it still can."""
+    """Return a new open copy of a decision, with its requester, so the same people may answer."""
     successor = decision.evolve(
         decision_id=draft.new_id(Decision),
         status="open",
@@ -69,7 +72,7 @@ def _asked_again(draft: Draft, decision: Decision) -> Decision:
 
 
 def _wait_again(draft: Draft, decision: Decision, successor: Decision) -> None:
-    """A released waitpoint is final, so a new one holds the work up in its place."""
+    """Open a new waitpoint in place of a released one, which is final."""
     for old in draft.after.all(Waitpoint):
         mission = draft.after.mission(old.mission_id)
         has_ended = mission is not None and mission.is_over

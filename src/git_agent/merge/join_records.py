@@ -1,4 +1,4 @@
-"""Two sides' records made into one legal state, with the steps that become due."""
+"""Merge two sides' records into one legal state, and take the steps that become due."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -19,7 +19,7 @@ from git_agent.write.draft import Draft
 
 
 class RecordJoin:
-    """The result is left in `draft.after`."""
+    """A merge of two sides' records. The result is left in `draft.after`."""
 
     def __init__(
         self,
@@ -30,7 +30,7 @@ class RecordJoin:
         kept: Snapshot,
         conflicted: Iterable[str] = (),
     ) -> None:
-        """`parents` and `kept`, the default branch's side, are without their illegal changes."""
+        """Take `parents` and `kept`, the default branch's side, without their illegal changes."""
         self._draft, self._sides, self._parents, self._kept = draft, sides, parents, kept
         self._auditor = auditor
         self._units = differing_units(sides).union(conflicted)
@@ -42,7 +42,7 @@ class RecordJoin:
     def settle(
         self, start: Snapshot, to_join: Iterable[str], way_out: str
     ) -> tuple[list[Note], list[Renumbering]]:
-        """Returns what was done, and the numbers that changed."""
+        """Merge the records, and return notes on what was done and the numbers that changed."""
         settlement = MergeSolver(self._draft.repo, self._sides, start, self._parents)
         settlement.join(sorted(to_join))
         if findings := settlement.settle(self._judge):
@@ -52,7 +52,7 @@ class RecordJoin:
         return notes, [ids for unit, ids in self.moved.items() if unit in settlement.chosen]
 
     def _judge(self, candidate: Snapshot) -> list[Finding]:
-        """Faults in records that the two sides agree on are not this merge's to settle."""
+        """Return the findings in the records on which the two sides differ."""
         draft, (base, kept, other) = self._draft, self._sides
         draft.after = candidate
         # A verdict that one side only inherited, and the other moved on from, opposes nothing.

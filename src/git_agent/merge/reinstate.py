@@ -1,4 +1,4 @@
-"""Giving the default branch its records back, after a merge that overruled them."""
+"""Restore the default branch's records after a merge that overruled them."""
 
 from git_agent.errors import Refused
 from git_agent.git.commits import read_commits
@@ -11,7 +11,7 @@ from git_agent.write.draft import Draft
 
 
 def reinstate(draft: Draft, *, is_dry: bool) -> RepairResult | None:
-    """None if nothing is overruled.
+    """Commit the default branch's records again, or return None if nothing is overruled.
 
     A record in a final state gives way only in a merge, so the default branch is merged again.
     """

@@ -1,4 +1,4 @@
-"""Recovering from an illegal commit that got in."""
+"""Recover from an illegal commit that got in."""
 
 from collections.abc import Iterator
 
@@ -89,7 +89,7 @@ def _keep_later_steps(draft: Draft, held: Held) -> Iterator[Note]:
 
 
 def _redone(repo: Repository, commit: Sides, units: set[str]) -> Snapshot:
-    """Only the fields that the commit changed, so that the illegal ones stay behind."""
+    """Apply only the fields that a commit changed, so that the illegal ones are left out."""
     result = commit.kept
     for unit in units:
         base, kept, other = (side.load(Record, unit) for side in commit)
@@ -104,7 +104,7 @@ def _redone(repo: Repository, commit: Sides, units: set[str]) -> Snapshot:
 
 
 def _commits_since_legal(draft: Draft, held: Held) -> list[Commit]:
-    """Oldest first, without the one that first went wrong."""
+    """Return the commits after the first illegal one, oldest first."""
     repo, state, left = draft.repo, draft.state, set(held)
     assert draft.tip is not None
     since = []

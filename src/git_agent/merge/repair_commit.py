@@ -1,4 +1,4 @@
-"""What `resolve` and `repair` share: one commit that makes HEAD legal, or more nearly so."""
+"""What `resolve` and `repair` share to draft a commit that makes HEAD legal, or closer to it."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -37,7 +37,7 @@ class RepairResult:
 
 @contextmanager
 def mending(session: Session) -> Iterator[Draft]:
-    """A draft that starts from what HEAD really holds, judged as `verify` would, with no cache."""
+    """Yield a draft that starts from HEAD's actual files, judged without the cache."""
     with session.change() as draft:
         assert draft.tip is not None
         draft.state = draft.view.auditor.state(draft.tip)
@@ -54,7 +54,7 @@ def still_held(draft: Draft, candidate: Snapshot) -> Held:
 
 
 def take_due_steps(draft: Draft) -> list[Note]:
-    """Those that are legal. A forged approval releases no waitpoint."""
+    """Take the due steps that are legal, so that a forged approval releases no waitpoint."""
     start, notes = draft.after, []
     merges = {finding.commit: None for finding in draft.state.unsettled if finding.commit}
     paths = sorted({finding.path for finding in draft.state.unsettled})

@@ -1,4 +1,4 @@
-"""Settling what git's merge of lines cannot."""
+"""Settle conflicts between records that git's line merge cannot."""
 
 import shlex
 
@@ -26,7 +26,7 @@ def resolve(session: Session, *, is_dry: bool = False) -> RepairResult:
 
 
 def _afterwards(session: Session, *, is_dry: bool) -> RepairResult:
-    """Git found no conflict, and yet a step is due."""
+    """Commit the steps that are due after a merge in which git found no conflict."""
     with repair_commit.mending(session) as draft:
         if reinstated := reinstate(draft, is_dry=is_dry):
             return reinstated

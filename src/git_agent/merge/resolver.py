@@ -1,4 +1,4 @@
-"""Settling the records of a merge, rebase, cherry-pick or `am` that git has stopped at."""
+"""Settle the records of a merge, rebase, cherry-pick or `am` that git has stopped at."""
 
 import re
 import shlex
@@ -26,7 +26,10 @@ _MARKER = re.compile(r"([<=|>])\1{6,}(?: .*)?")
 
 
 class Resolver:
-    """What git merged without fault, or a person settled legally, stays as it is."""
+    """One run of `resolve` on a stopped operation.
+
+    What git merged without fault, or a person settled legally, stays as it is.
+    """
 
     def __init__(self, session: Session, stopped: Stopped) -> None:
         self._repo, self._stopped = session.repo, stopped
@@ -71,7 +74,10 @@ class Resolver:
         )
 
     def _require_picks_to_survive_renumbering(self) -> None:
-        """A signature covers a gate, so the number in one cannot be rewritten."""
+        """Refuse to renumber what a later pick names in a gate.
+
+        A signature covers a gate, so the number in one cannot be rewritten.
+        """
         moved = list(self._meeting.moved.values())
         coming = self._stopped.coming_picks() if moved else []
         last = self._repo.snapshot(coming[-1]) if coming else self._sides.other
@@ -80,7 +86,10 @@ class Resolver:
             raise Refused(cause, f"{self._stopped.way_back()}, and merge instead")
 
     def _record_overruled_verdicts(self, notes: list[Note]) -> str | None:
-        """Git drops a pick of which nothing is left, and the verdict would go with it."""
+        """Commit a note of the verdicts that lost, if the pick is now empty.
+
+        Git drops a pick of which nothing is left, and the verdict would go with it.
+        """
         answered = (self._sides.other.decision(note.id) for note in notes)
         if not self._stopped.is_empty() or not any(one and one.has_verdict for one in answered):
             return None

@@ -1,4 +1,4 @@
-"""Keeping commit messages true to records that `resolve` has changed."""
+"""Update commit messages to match the records that `resolve` has changed."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -24,7 +24,7 @@ def reword(
     notes: Sequence[Note],
     actor: str,
 ) -> None:
-    """Git runs no hook on `rebase --continue`, so the message must be right as it is left."""
+    """Correct the pending commit message now, since `rebase --continue` runs no hook."""
     new_ids = {} if stopped.merged else _record_ids(renumberings)
     parents = [change.before for change in report.changes]
     after, authority = report.changes[0].after, report.changes[0].authority
@@ -46,7 +46,7 @@ def reword(
 def renumber_coming_picks(
     stopped: Stopped, settled: Snapshot, picked: Snapshot, done: Sequence[Renumbering]
 ) -> None:
-    """Left as they are, they would apply to whatever has their old number now."""
+    """Rewrite the remaining picks, which would otherwise change whatever has their old number."""
     repo = stopped.repo
     commits = read_commits(repo.git, stopped.coming_picks()) if done else []
     if not commits:

@@ -1,4 +1,4 @@
-"""The two sides of a clash that git has stopped at, and which one is preferred."""
+"""Find the two sides of a conflict that git has stopped at, and which one wins."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,10 @@ from git_agent.records.snapshot import Snapshot
 
 
 def sides_of(project: ProjectView, stopped: Stopped, head: str) -> Sides:
-    """Only a merge has a choice. Any other commit must be a step forward from HEAD."""
+    """Return the two sides of the stopped operation.
+
+    Only a merge has a choice. Any other commit must be a step forward from HEAD.
+    """
     repo, ours = project.repo, project.repo.snapshot(head)
     if stopped.merged or stopped.squashed:
         commits = [head, stopped.squashed] if stopped.squashed else [head, *stopped.merged]
@@ -29,20 +32,20 @@ def sides_of(project: ProjectView, stopped: Stopped, head: str) -> Sides:
 
 
 def staged(stopped: Stopped, head: Snapshot) -> Snapshot:
-    """The records in the index, with HEAD's version wherever there is a conflict."""
+    """Return the records in the index, with HEAD's version wherever there is a conflict."""
     files = stopped.stages[0] | stopped.stages[2]
     gone = {path: None for path, _ in head.records.files() if path not in files}
     return head.with_files(gone | {p: file for p, file in files.items() if head.file(p) != file})
 
 
 def _default_first(project: ProjectView, commits: Sequence[str]) -> list[str]:
-    """The side that lacks least of the default branch. A protected branch keeps its own."""
+    """Sort commits by how little they lack of the default branch, or of a protected HEAD."""
     trunk, git = project.auditor.protected_head or project.trunk, project.repo.git
     return sorted(commits, key=lambda one: len(commit_ids(git, [trunk], [one])) if trunk else 0)
 
 
 def _from_the_index(stopped: Stopped, ours: Snapshot) -> Sides:
-    """A patch has no commit, so its two ends are known only where they conflict."""
+    """Return a patch's sides from the index. It has no commit, so only conflicts show them."""
     _, old, _, new = stopped.stages
     base = ours.with_files({path: old.get(path) for path in stopped.conflicts})
     other = staged(stopped, ours).with_files({path: new.get(path) for path in stopped.conflicts})

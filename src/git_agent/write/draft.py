@@ -1,4 +1,4 @@
-"""One commit in the making."""
+"""Build one commit of records, check it, and land it."""
 
 import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -68,7 +68,10 @@ class Outcome:
 
 @dataclass
 class Draft:
-    """It starts from the legal state, so an illegal commit that got in has no effect on it."""
+    """The changes for one commit. Edit `after`, then call `commit`.
+
+    It starts from the legal state, so an illegal commit that got in has no effect on it.
+    """
 
     view: ProjectView
     target: Target
@@ -107,7 +110,7 @@ class Draft:
         self.after = self.after.with_models(*models)
 
     def add_vote(self, vote: Vote) -> None:
-        """A signed verdict's actor is the approver who owns the key."""
+        """Add a vote, and credit the commit to the approver who signed it."""
         self.actor = vote.statement.approver
         self.put(vote)
 
@@ -130,7 +133,7 @@ class Draft:
         self.after = self.after.with_files({path: self.repo.blob_cache.add(as_bytes(edited))})
 
     def add_note(self, path: str, what: str, text: str) -> None:
-        """A page is a person's, so it is left alone while they are writing in it."""
+        """Append a note to a Markdown page, unless a person has uncommitted edits in it."""
         if not text.strip() or not self.after.file(path):
             return
         if self.target.uncommitted([path]):
@@ -140,7 +143,7 @@ class Draft:
         self.edit_page(path, lambda page: f"{page}\n{note}\n")
 
     def require_step(self, id: str, target: str) -> None:
-        """A command takes one step, though the checker accepts any legal run of them."""
+        """Refuse a state that is not one step away. The checker alone would accept several."""
         require_step(self.after, id, target)
 
     def require_no_secret(self, *message: str, merged: Sequence[str] = ()) -> None:
@@ -158,13 +161,19 @@ class Draft:
         return report
 
     def require_legal_but_for(self, rule: Rule) -> None:
-        """Nobody should be asked to approve what would be refused all the same."""
+        """Refuse whatever breaks any other rule than this one.
+
+        Nobody should be asked to approve what would be refused all the same.
+        """
         report = check([self.before], self.after, trailers.Declaration(), self.authority)
         findings = report.findings or commitments.check_commit(report.changes[0], self.moment)
         _refuse([finding for finding in findings if finding.rule is not rule])
 
     def commit(self, subject: str, *quoted: str, about: str | None = None) -> Outcome:
-        """`subject` reads like `decision: approve D-x`, and `about` is the id to report."""
+        """Check the changes, and commit them with their trailers.
+
+        `subject` reads like `decision: approve D-x`, and `about` is the id to report.
+        """
         paths = self.before.changed_paths(self.after)
         record = self.after.locate(about)[1] if about else None
         if not paths and not self.code:
@@ -242,14 +251,14 @@ def require_step(snapshot: Snapshot, id: str, target: str) -> None:
 
 
 def _refuse(findings: Sequence[Finding], *hints: str) -> None:
-    """One cause is said once, though it may lie in each file of a folder."""
+    """Raise the findings, if any, and give each cause once."""
     if findings:
         distinct = {finding.cause: finding for finding in findings}.values()
         raise Illegal("nothing was written", list(map(_with_nothing_to_undo, distinct)), *hints)
 
 
 def _with_nothing_to_undo(finding: Finding) -> Finding:
-    """Restoring the file mends a hand edit. Here it could only drop the user's own work."""
+    """Drop the advice to restore a file, which here could only lose the user's own work."""
     if not isinstance(finding.fix, Restore):
         return finding
     words = ("show", finding.record) if finding.record else ("status",)

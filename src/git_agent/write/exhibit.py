@@ -1,4 +1,4 @@
-"""What a gate stands for, found by the very digests and object ids that a signature covers."""
+"""Find what a gate would allow, by the digests and object ids that the signature covers."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -167,7 +167,10 @@ class ExhibitBuilder:
         return self._showing(["Change the policy", *facts], versions)
 
     def _approved_before(self, others: Iterable[Decision | None]) -> Question | None:
-        """Only the reader's own signature spares them anything, whatever a request claims."""
+        """Return an earlier request that this reader approved, so they need not read it again.
+
+        Only their own signature counts, whatever the new request claims.
+        """
         tally, approvals = self.tally, []
         for decision in filter(None, [tally.decision, *others]):
             if not gate_subject.are_akin(decision.gate, tally.question.gate):

@@ -1,4 +1,4 @@
-"""The difference between two versions of each file, read by their object ids."""
+"""Compare two versions of each file, read by their object ids."""
 
 import codecs
 import re
@@ -70,7 +70,10 @@ def _text(repo: Repository, file: File | None) -> bytes | None:
 
 
 def _is_binary(content: bytes) -> bool:
-    """Git takes one NUL for binary, but a shell runs a script that is padded with them."""
+    """Tell whether content is too far from text to show.
+
+    Git takes one NUL for binary, but a shell runs a script that is padded with them.
+    """
     if b"\0" not in content or _from_utf16(content) is not None:
         return False
     text = content.replace(b"\0", b"").decode(errors="replace")

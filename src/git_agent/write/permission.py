@@ -1,4 +1,4 @@
-"""What a step that needs an approval is told about it."""
+"""The options of a step that needs an approval."""
 
 from dataclasses import dataclass
 

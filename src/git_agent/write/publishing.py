@@ -1,4 +1,4 @@
-"""Making one commit on a remote's branch, and publishing nothing else of the user's."""
+"""Make one commit on a remote's branch, and publish nothing else of the user's."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -29,7 +29,7 @@ class Publisher:
     """As typed. Unpushed commits that only ask this question go along with its answer."""
 
     def publish(self, prepare: Callable[[Session], Write]) -> Outcome:
-        """A lost race is built again on the new tip, with no second signature."""
+        """Push a write. After a lost race, redo it on the new tip with the same signature."""
         if self.branch.remote not in self.repo.remotes():
             cause = f"there is no remote {self.branch.remote} to push to"
             raise Refused(cause, "leave out --push", "git remote add origin URL")
@@ -95,7 +95,7 @@ class Publisher:
             return None
 
     def _follow(self, commit: str | None) -> list[str]:
-        """The push has succeeded, so whatever keeps the local branch behind is only a notice."""
+        """Move the local branch up to the pushed commit, and return notices if it cannot be."""
         if commit is None:
             return []
         pushed = f"pushed to {self.branch.published}"

@@ -1,4 +1,4 @@
-"""Refusing to commit a secret, since history cannot take one back."""
+"""Refuse to commit a secret, since history cannot take one back."""
 
 from collections.abc import Iterable, Iterator, Mapping
 

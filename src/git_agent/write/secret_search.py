@@ -1,4 +1,4 @@
-"""Finding where the records hold a secret."""
+"""Find where the records hold a secret."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Who is writing, and where to."""
+"""The context of a command that writes: its actor, its view of the project, and its branch."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -50,7 +50,7 @@ class Session:
             )
 
     def read(self) -> Records:
-        """For the slow part of a write, such as running commands or signing, outside the lock."""
+        """Return the present records without the lock, for slow work such as signing."""
         _, state, authority = self._present()
         return Records(state.legal, authority)
 

@@ -1,4 +1,4 @@
-"""All that an approver is shown before they sign."""
+"""Build the sheet that an approver reads before they sign."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -56,7 +56,7 @@ Present = Callable[[Sheet | AttestationSheet], None]
 def sheet_for(
     auditor: Auditor, tip: str | None, tally: Tally, statement: Statement, noes: Sequence[No]
 ) -> Sheet:
-    """Saying no takes no evidence, so it works even where the evidence is missing."""
+    """Return the sheet for a vote. A no gets one even when the subject cannot be shown."""
     if statement.verdict != "approve":
         return Sheet(statement, noes=noes)
     trunk = auditor.repo.snapshot(auditor.trunk)
@@ -71,7 +71,7 @@ _MODES = {"100644": "file", "100755": "executable", "120000": "link", SUBMODULE:
 
 
 def sheet_lines(sheet: Sheet) -> Iterator[str]:
-    """The diff comes first, so that what is signed is on the screen when the prompt is."""
+    """Yield the sheet with its diff first, so that the signed text is next to the prompt."""
     said = sheet.statement
     yield from exhibit_lines(said.question, sheet.exhibit)
     for index, no in enumerate(sheet.noes):

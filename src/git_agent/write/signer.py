@@ -1,4 +1,4 @@
-"""An approver's key, at work."""
+"""Sign votes and attestations with an approver's key."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -40,7 +40,10 @@ class Signer:
 
     @classmethod
     def find(cls, session: Session, policy: Policy, key_file: Path | None) -> "Signer | None":
-        """None where no key is offered. Whether one was needed is for the checker to say."""
+        """Return the signer for a key, or None if no key is offered.
+
+        The checker says whether one was needed.
+        """
         if not policy.needs_signatures:
             if key_file:
                 cause = "the policy in force lists no approver, so a signature would prove nothing"
@@ -70,7 +73,10 @@ class Signer:
     def statement(
         self, decision: Decision, noes: Noes, verdict: Verdict, **details: object
     ) -> Statement:
-        """A no signs all that it refuses and holds up. Any other vote names the noes before it."""
+        """Return the statement that a vote signs.
+
+        A no signs all that it refuses and holds up. Any other vote names the noes before it.
+        """
         snapshot, tally = noes.snapshot, Tally(decision, noes.snapshot, self.policy)
         asked = {"question": tally.question, "round": tally.round, "verdict": verdict}
         signed: dict[str, object] = {"approver": self.name, "at": timestamp(datetime.now(UTC))}
@@ -87,7 +93,7 @@ class Signer:
         return Statement.model_validate(asked | signed | details).spelled_out()
 
     def _change_set(self, decision: Decision, snapshot: Snapshot) -> ChangeSet | None:
-        """An approval that is revoked may lie on any branch."""
+        """Return a merge's change set from any branch, since a revoked approval may be on any."""
         merge = gate_subject.name_and_version(decision.gate, Scheme.MERGE)
         if (
             (change := change_set_of(decision.gate, snapshot))
@@ -100,7 +106,7 @@ class Signer:
         return next(filter(None, found), None)
 
     def require_standing(self, statement: Statement) -> None:
-        """The checker would say the same, but only after the passphrase and the reading."""
+        """Refuse a vote that would not count, before the approver reads and types a passphrase."""
         if defect := lack_of_standing(statement, self.policy):
             path = layout.decision(statement.question.decision_id)
             raise Illegal("nothing was signed", [refusal_of(statement, defect, path)])
