@@ -118,6 +118,3 @@ class ProjectView(View):
     def _is_clean(self, tip: str | None) -> bool:
         page = self.log_index.page(tip) if tip else None
         return page is not None and page.is_clean
-
-
-Project = ProjectView
