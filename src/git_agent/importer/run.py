@@ -7,8 +7,7 @@ from git_agent.decisions import approvals, requests
 from git_agent.decisions.ask_and_sign import ask_and_sign
 from git_agent.errors import Refused
 from git_agent.git.target import TipMoved
-from git_agent.importer import landing as set_aside
-from git_agent.importer.landing import ImportDraft
+from git_agent.importer.landing import ImportDraft, recover
 from git_agent.importer.origin import Origin
 from git_agent.importer.plan import ImportPlan, plan
 from git_agent.importer.summary import Summary
@@ -49,7 +48,7 @@ def import_folder(
 ) -> tuple[Summary, Outcome]:
     """Import a folder. Reading and signing take long, so only the commit holds the lock."""
     with session.target.locked():
-        set_aside.recover(session.repo)
+        recover(session.repo)
     draft = _open(session)
     origin = Origin(session.repo, path, draft.after)
     origin.require_writable()
