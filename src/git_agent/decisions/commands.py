@@ -13,7 +13,7 @@ from git_agent.command.times import expires_option
 from git_agent.command.writes import writes
 from git_agent.decisions import refresh as refreshing
 from git_agent.decisions import requests, subjects, verdict_commands
-from git_agent.decisions.subjects import Subject
+from git_agent.decisions.subjects import RequestedSubject
 from git_agent.decisions.waitpoints import WaitpointOptions
 from git_agent.history import ids
 from git_agent.records.decision import ACTIONS, Decision, DecisionType, Gate
@@ -156,7 +156,9 @@ def refresh(session: Session, id: str, commit: str | None, new_id: str | None) -
     return refreshing.refresh(session, id, commit, new_id)
 
 
-def _subject(session: Session, named: dict[str, str | None], commit: str | None) -> Subject | None:
+def _subject(
+    session: Session, named: dict[str, str | None], commit: str | None
+) -> RequestedSubject | None:
     """Return the file or the ref that the options ask about, if they name one."""
     given = [(_SCHEMES[option], name) for option, name in named.items() if name is not None]
     if len(given) > 1:
@@ -166,7 +168,7 @@ def _subject(session: Session, named: dict[str, str | None], commit: str | None)
         raise click.UsageError("--commit goes with --release or --force-push")
     if scheme == "proposal":
         name = session.repo.path_from_top(name)
-    return Subject(scheme, name, commit) if given else None
+    return RequestedSubject(scheme, name, commit) if given else None
 
 
 @as_tool("writes")

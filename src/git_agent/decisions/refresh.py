@@ -2,7 +2,7 @@
 
 from git_agent.decisions import requests, subjects
 from git_agent.decisions.approvals import status_in
-from git_agent.decisions.subjects import Subject
+from git_agent.decisions.subjects import RequestedSubject
 from git_agent.errors import Refused
 from git_agent.history.staleness import staleness
 from git_agent.records import gate_subject, lookup
@@ -48,7 +48,7 @@ def _present_gate(draft: Draft, decision: Decision, commit: str | None) -> Gate:
     change = change_set_of(decision.gate, draft.before)
     approved = decision.id if decision.has_verdict or not change else change.refreshes
     return subjects.gate_for(
-        draft, Subject(subject.scheme.value.prefix, subject.name, commit), approved
+        draft, RequestedSubject(subject.scheme.value.prefix, subject.name, commit), approved
     )
 
 

@@ -26,7 +26,7 @@ _TYPES = {
 }
 
 
-class Subject(NamedTuple):
+class RequestedSubject(NamedTuple):
     scheme: str
     """proposal, merge, release, force-push or delete."""
     name: str
@@ -38,7 +38,7 @@ def type_for(gate: Gate) -> str:
     return _TYPES.get(gate.action, "approval")
 
 
-def gate_for(draft: Draft, subject: Subject, refreshes: str | None = None) -> Gate:
+def gate_for(draft: Draft, subject: RequestedSubject, refreshes: str | None = None) -> Gate:
     scheme, name, commit = subject
     if scheme == "proposal":
         return _proposal(draft, name)

@@ -1,16 +1,50 @@
+"""`git agent log`: print what happened to the records."""
+
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from itertools import islice
+from itertools import groupby, islice
+from time import localtime, strftime
 
 import click
 
+from git_agent import style
 from git_agent.command.console import Console
 from git_agent.command.declare import operation
 from git_agent.command.times import PAST, UP_TO
 from git_agent.git.repository import Repository
 from git_agent.history.objections import Objections
 from git_agent.log import listing, query
-from git_agent.log import text as render
+from git_agent.log.query import LogLine
 from git_agent.records.kinds import KINDS
+from git_agent.text import clip, one_line
+
+_MARKS = ("inferred", "imported", "illegal", "repair")
+
+
+def one_per_step(lines: Iterable[LogLine]) -> Iterator[str]:
+    return (f"{style.commit(line.page.oid)} {_step(line)}" for line in lines)
+
+
+def by_commit(lines: Iterable[LogLine]) -> Iterator[str]:
+    for index, (page, group) in enumerate(groupby(lines, lambda line: line.page)):
+        if index:
+            yield ""
+        time = strftime("%Y-%m-%d %H:%M %z", localtime(page.time))
+        yield f"{style.commit(page.oid)} {style.faint(time)} {one_line(page.subject)}"
+        for line in group:
+            yield f"    {_step(line)}"
+
+
+def _step(line: LogLine) -> str:
+    entry, lapses = line.entry, (style.state(one.kind) for one in line.objections)
+    marks = ", ".join([*(mark for mark in _MARKS if getattr(entry, mark)), *lapses])
+    if entry.deed:
+        told = f"{style.strong(entry.id)} {style.state(entry.deed)} by {one_line(entry.actor)}"
+    else:
+        told = style.step(entry.id, entry.source, entry.target, entry.actor)
+    title = style.faint(one_line(entry.note) or clip(entry.title, 60))
+    return f"{told} ({marks})  {title}" if marks else f"{told}  {title}"
+
 
 _PREFIXES = tuple(f"{kind.prefix}-" for kind in KINDS.values())
 
@@ -61,7 +95,7 @@ def log_command(
     )
     chosen = islice(query.lines(project, tips, excluded, wanted), count)
     lines = query.with_objections(chosen, Objections(project, tip, datetime.now(UTC)))
-    text = (render.one_per_step if oneline else render.by_commit)(lines)
+    text = (one_per_step if oneline else by_commit)(lines)
     console.answer(lambda: [line.as_json() for line in lines], text, paged=True)
 
 

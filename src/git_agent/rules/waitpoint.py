@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from git_agent.records import layout
 from git_agent.records.decision import Decision
+from git_agent.records.snapshot import successors
 from git_agent.records.waitpoint import Waitpoint
 from git_agent.rules.change import Change, Move
 from git_agent.rules.checks import LEGALITY
@@ -146,12 +147,9 @@ def _was_reopened(change: Change, decision: Decision) -> bool:
 
 
 def _is_succeeded_by(change: Change, decision: Decision, waitpoint: Waitpoint) -> bool:
-    seen: set[str] = set()
-    link: Decision | None = decision
-    while link and link.id not in seen:
-        seen.add(link.id)
-        link = change.after.decision(link.superseded_by_decision_id)
-    return waitpoint.decision_id in seen and waitpoint.gate == decision.gate
+    later = change.after.decision(waitpoint.decision_id)
+    is_later = later is not None and later.id in successors(change.after, decision.id)
+    return is_later and waitpoint.gate == decision.gate
 
 
 def _is_dismissed(change: Change, waitpoint: Waitpoint, decision: Decision) -> bool:
