@@ -1,3 +1,5 @@
+"""`git agent review`: judge a change, and write the result in the chosen format."""
+
 from collections.abc import Callable, Iterable
 from pathlib import Path
 

@@ -1,3 +1,5 @@
+"""`git agent hooks`: install, remove and check the hooks."""
+
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -78,7 +80,7 @@ def status(console: Console, server: bool, into: Path | None) -> int:
 
 
 def _names(console: Console, verb: str, server: bool, into: Path | None) -> Sequence[str]:
-    """The hooks that are meant, once it is clear that this is the place for them."""
+    """Return the hooks that are meant. Refuse if this repository is not the place for them."""
     if into and not server:
         raise BadUsage("--into is for the push hook", "add --server")
     if into:

@@ -90,7 +90,7 @@ def inbox_command(console: Console, fetch: bool, everyone: bool, actor: str | No
 
 
 def _person(console: Console, named: str | None, policy: Policy) -> str | None:
-    """A verdict's actor is whoever owns the key, whatever their e-mail address."""
+    """Return who is reading: the owner of the signing key if there is one, else the actor."""
     try:
         signer = None if named else Signer.find(console.session(None), policy, None)
     except AgentError as error:

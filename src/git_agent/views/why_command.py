@@ -100,7 +100,7 @@ def why_command(console: Console, place: str, revision: str | None) -> None:
 
 
 def _path_and_line(place: str) -> tuple[str, int | None]:
-    """A name may hold a colon, so the reading that names a file wins."""
+    """Split PATH[:LINE]. A name may hold a colon, so the reading that names a file wins."""
     matches = filter(None, (re.fullmatch(form, place, re.S) for form in _FORMS))
     readings = [(place, None), *((found[1], int(found[2])) for found in matches)]
     return next((one for one in readings if Path(one[0]).exists()), readings[-1])
