@@ -37,6 +37,17 @@ def test_a_write_goes_on_top_of_a_plain_commit_of_code(repo):
     assert (repo.rev("HEAD~"), repo.state_of("D-1"), repo.status()) == (mine, "approved", "")
 
 
+def test_a_repair_goes_on_top_of_a_plain_commit_of_code(repo):
+    repo.ask("D-1")
+    repo.git("rm", ".agent/decisions/D-1.json")
+    repo.git("commit", "--no-verify", "-m", "chore: tidy up")
+    writer = pause(repo, "after commit-tree", "repair")
+    mine = repo.commit_file("code", "")
+
+    assert writer.resume()[0] == 0
+    assert (repo.rev("HEAD~"), repo.state_of("D-1"), repo.status()) == (mine, "open", "")
+
+
 def test_a_write_that_loses_to_a_plain_commit_leaves_no_trace(repo):
     repo.ask("D-1")
     writer = pause(repo, "before read-tree", *APPROVE)

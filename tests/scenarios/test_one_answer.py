@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from git_agent.git.process import Git
 from git_agent.git.repository import Repository
-from git_agent.history.objection_facts import Facts
+from git_agent.history.objection_facts import ObjectionFacts
 from git_agent.history.objections import Objections
 from git_agent.history.project import ProjectView
 from support.tools import call_tool
@@ -73,8 +73,10 @@ def test_a_new_vote_spares_other_answers_and_an_expiry_follows_the_clock(guarded
     guarded.allow("D-2", *gate("two"))
     guarded.agent("list")
     guarded.agent("decision", "revoke", "D-2", "--key", guarded.ana.private)
-    asked, periods = [], Facts.periods
-    monkeypatch.setattr(Facts, "periods", lambda self, ids: asked.extend(ids) or periods(self, ids))
+    asked, periods = [], ObjectionFacts.periods
+    monkeypatch.setattr(
+        ObjectionFacts, "periods", lambda self, ids: asked.extend(ids) or periods(self, ids)
+    )
 
     def in_days(days):
         now = datetime.now(UTC) + timedelta(days=days)

@@ -6,8 +6,8 @@ from collections import Counter
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
-from git_agent.history.join import Sides
 from git_agent.history.last_legal import hold
+from git_agent.history.merge_fields import Sides
 from git_agent.history.merge_versions import unit_of
 from git_agent.merge.join_records import RecordJoin
 from git_agent.records import codec, layout, trailers

@@ -16,7 +16,7 @@ def presenter(console: Console, *, allows_unseen: bool = False) -> Present:
         if not console.can_sign:
             raise Refused("nothing was signed, because only a person signs", "use the command line")
         if isinstance(sheet, Sheet):
-            lines, unseen = sheet_lines(sheet), [] if allows_unseen else sheet.exhibit.unseen
+            lines, unseen = sheet_lines(sheet), [] if allows_unseen else sheet.preview.unseen
         else:
             lines, unseen = attestation_lines(sheet), []
         console.say(*lines)

@@ -19,9 +19,9 @@ from git_agent.history import ids
 from git_agent.records.decision import ACTIONS, Decision, DecisionType, Gate
 from git_agent.rules.tally import Tally
 from git_agent.write.draft import Outcome
-from git_agent.write.exhibit import ExhibitBuilder
+from git_agent.write.gate_preview import GatePreviewBuilder
 from git_agent.write.session import Session
-from git_agent.write.sheet import exhibit_lines
+from git_agent.write.sheet import preview_lines
 
 _SCHEMES = {
     "proposal": "proposal",
@@ -133,9 +133,9 @@ def diff(console: Console, id: str, revision: str | None, reader: str | None) ->
     snapshot = console.read(project, revision).legal
     authority = project.auditor.authority_over(project.tip(revision))
     tally = Tally(ids.find(console.repo, snapshot, Decision, id), snapshot, authority.policy)
-    exhibit = ExhibitBuilder(console.repo, tally, reader, authority.trunk).exhibit()
-    data = {"question": tally.question.as_json(), **exhibit.as_json()}
-    console.answer(data, exhibit_lines(tally.question, exhibit), paged=True)
+    preview = GatePreviewBuilder(console.repo, tally, reader, authority.trunk).preview()
+    data = {"question": tally.question.as_json(), **preview.as_json()}
+    console.answer(data, preview_lines(tally.question, preview), paged=True)
 
 
 for verdict_command in verdict_commands.COMMANDS:

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from git_agent import style
 from git_agent.decisions.questions import CurrentWaitpoint
-from git_agent.history.standing import Cast, Standing
+from git_agent.history.decision_view import CastVote, DecisionView
 from git_agent.records.decision import Decision, Gate
 from git_agent.text import command, one_line
 
 
-def decision_page(standing: Standing, waitpoints: list[CurrentWaitpoint]) -> Iterator[str]:
+def decision_page(standing: DecisionView, waitpoints: list[CurrentWaitpoint]) -> Iterator[str]:
     decision = standing.decision
     marks = "".join(f", {style.state(mark)}" for mark in standing.marks)
     yield f"{style.strong(decision.id)} {style.state(decision.status)}{marks}"
@@ -52,7 +52,7 @@ def waitpoint_line(current: CurrentWaitpoint) -> str:
     return f"{style.brief(work)} ({line})" if work else line
 
 
-def _facts(standing: Standing) -> Iterator[tuple[str, str | None]]:
+def _facts(standing: DecisionView) -> Iterator[tuple[str, str | None]]:
     decision = standing.decision
     yield "type", decision.type
     yield "gate", _gate(decision.gate)
@@ -74,7 +74,7 @@ def _options(decision: Decision) -> Iterator[str]:
         yield style.strong(f"* {one_line(decision.selected_option)}")
 
 
-def _vote(cast: Cast) -> tuple[str, ...]:
+def _vote(cast: CastVote) -> tuple[str, ...]:
     vote = cast.statement
     details = (
         vote.option != vote.verdict and vote.option,

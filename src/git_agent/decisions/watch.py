@@ -12,8 +12,8 @@ from git_agent.git.refs import tips_with_head, upstream
 from git_agent.git.repository import Repository
 from git_agent.history import ids
 from git_agent.history.auditor import Auditor
+from git_agent.history.decision_view import DecisionView
 from git_agent.history.staleness import staleness
-from git_agent.history.standing import Standing
 from git_agent.history.view import not_initialized
 from git_agent.records import layout, lookup
 from git_agent.records.decision import Decision
@@ -98,7 +98,7 @@ class Watch:
         at = None if "HEAD" in versions else self._tips[place]
         stale = staleness(auditor, latest, at) if latest.status == "approved" else None
         standings = {
-            side: Standing(one, *proven[side], now, stale) for side, one in versions.items()
+            side: DecisionView(one, *proven[side], now, stale) for side, one in versions.items()
         }
         found = standings[place].objections
         told = f"{latest.id} is {latest.status}" + "".join(f", {one.kind}" for one in found)
@@ -116,7 +116,7 @@ class Watch:
                 return WaitResult("invalid", cause, latest, other, objections)
         return WaitResult("approved", told, latest, place, found)
 
-    def _objection(self, standing: Standing, approved: Decision, place: str) -> str | None:
+    def _objection(self, standing: DecisionView, approved: Decision, place: str) -> str | None:
         """Return what one branch knows against the approval, if anything."""
         version = standing.decision
         if version.status == "approved" and version.selected_option == approved.selected_option:

@@ -7,7 +7,7 @@ from functools import partial
 from git_agent.errors import CannotRun
 from git_agent.git import default_branch
 from git_agent.git.repository import Repository
-from git_agent.history import digests
+from git_agent.history import digest_lookup
 from git_agent.history.auditor import Auditor
 from git_agent.history.staleness import Stale, is_merged, other_code, staleness
 from git_agent.history.view import not_initialized
@@ -62,7 +62,7 @@ class GateChecker:
         _require_the_default_branch(self.repo)
 
     def proposal(self, path: str) -> GateAnswer:
-        digest = digests.proposal_digest_of(self.repo, self.here.tree.file(path))
+        digest = digest_lookup.proposal_digest_of(self.repo, self.here.tree.file(path))
         return self.read(gate_subject.proposal(path, digest or "none"))
 
     def release(self, tag: str) -> GateAnswer:
@@ -167,7 +167,7 @@ class GateChecker:
 
     def _tagged(self, tag: str) -> str:
         """Return a tag's commit, or this commit if the tag does not exist yet."""
-        return digests.tagged(self.repo, tag) or self.tip
+        return digest_lookup.tagged(self.repo, tag) or self.tip
 
 
 def _require_the_default_branch(repo: Repository) -> None:

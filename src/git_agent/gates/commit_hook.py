@@ -10,7 +10,7 @@ from git_agent.git.actor import actor_in, running_agent
 from git_agent.git.commits import read_commits
 from git_agent.git.message_file import MessageFile
 from git_agent.git.repository import Repository
-from git_agent.git.stopped_operation import Stopped
+from git_agent.git.stopped_operation import StoppedOperation
 from git_agent.git.write_objects import write_trial_commit
 from git_agent.history.auditor import Auditor
 from git_agent.records import layout, resolve_notes
@@ -24,7 +24,7 @@ from git_agent.text import command, restore
 
 
 def complete(repo: Repository, path: Path) -> None:
-    file, stopped = MessageFile(repo, path), Stopped.find(repo)
+    file, stopped = MessageFile(repo, path), StoppedOperation.find(repo)
     # An amend looks just like a new commit from here, so it too is judged against HEAD.
     parents = [*filter(None, [repo.head()]), *(stopped.merged if stopped else [])]
     # The staged tree as a real commit, so that it is judged just as it will be when pushed.
@@ -52,7 +52,7 @@ def complete(repo: Repository, path: Path) -> None:
     file.add_trailers([*undeclared, *(_dropped_notes(stopped, file.message) if stopped else [])])
 
 
-def _dropped_notes(stopped: Stopped, message: str) -> list[str]:
+def _dropped_notes(stopped: StoppedOperation, message: str) -> list[str]:
     """Return the trailers that `resolve` wrote and `git commit -m` has thrown away."""
     kept = resolve_notes.parse(message)
     notes = (one for one in resolve_notes.parse(stopped.message()) if one not in kept)

@@ -17,7 +17,7 @@ from git_agent.errors import CannotRun
 from git_agent.git.repository import Repository
 
 
-class Entry(NamedTuple):
+class PushUse(NamedTuple):
     decision: str
     ref: str
     new: str | None
@@ -29,21 +29,21 @@ class Ledger:
         self._repo = repo
         self._folder = repo.common_dir / "agent-uses"
 
-    def settle(self, tips: Mapping[str, str]) -> list[Entry]:
+    def settle(self, tips: Mapping[str, str]) -> list[PushUse]:
         """Mark the entries whose ref has arrived, and return all that are spent."""
         spent = []
         with self._access():
             # Unlike glob, iterdir fails on a folder that cannot be read.
             files = list(self._folder.iterdir()) if self._folder.exists() else []
             for file in (one for one in files if one.suffix == ".json"):
-                entry, mark = Entry(**json.loads(file.read_bytes())), file.with_suffix(".spent")
+                entry, mark = PushUse(**json.loads(file.read_bytes())), file.with_suffix(".spent")
                 if not mark.exists() and tips.get(entry.ref) == entry.new:
                     mark.touch()
                 if mark.exists():
                     spent.append(entry)
         return spent
 
-    def note(self, entry: Entry) -> None:
+    def note(self, entry: PushUse) -> None:
         """Write down a use that is about to happen."""
         content = json.dumps(entry._asdict()).encode()
         file = self._folder / f"{hashlib.sha256(content).hexdigest()}.json"

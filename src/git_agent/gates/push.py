@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from git_agent.gates.ledger import Entry
+from git_agent.gates.ledger import PushUse
 from git_agent.gates.ref_gates import RefGates
 from git_agent.git import default_branch
 from git_agent.git.commits import commit_ids, walk
@@ -61,7 +61,7 @@ class PushChecker:
     """Its symbolic refs. A push to one moves the ref behind it, and names only the alias."""
 
     @classmethod
-    def on_server(cls, repo: Repository, spent: Sequence[Entry] = ()) -> "PushChecker":
+    def on_server(cls, repo: Repository, spent: Sequence[PushUse] = ()) -> "PushChecker":
         branch = default_branch.on_server(repo)
         trunk, used = branch.tip if branch else None, [(one.decision, one.ref) for one in spent]
         auditor = Auditor(repo, trunk, guards_enrolment=bool(branch), used_by_pushes=used)

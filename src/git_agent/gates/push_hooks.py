@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from git_agent.errors import BadUsage, CannotRun
-from git_agent.gates.ledger import Entry, Ledger
+from git_agent.gates.ledger import Ledger, PushUse
 from git_agent.gates.push import PushChecker, RefUpdate, Ruling
 from git_agent.gates.refusal import enforce
 from git_agent.git import config, default_branch
@@ -33,7 +33,7 @@ def before_receive(repo: Repository, stdin: bytes) -> None:
     enforce(destination.auditor, rulings)
     for ruling in rulings:
         for id in ruling.uses_up:
-            ledger.note(Entry(id, ruling.update.ref, ruling.update.new))
+            ledger.note(PushUse(id, ruling.update.ref, ruling.update.new))
 
 
 def before_push(repo: Repository, remote: str, stdin: bytes) -> None:

@@ -29,13 +29,13 @@ _SQUASHED = re.compile(r"^commit ([0-9a-f]{40})\b", re.M)
 
 
 @dataclass
-class Stopped:
+class StoppedOperation:
     repo: Repository
     name: str | None
     """None where git keeps no mark, as after `merge --squash` or `stash pop`."""
 
     @classmethod
-    def find(cls, repo: Repository) -> "Stopped | None":
+    def find(cls, repo: Repository) -> "StoppedOperation | None":
         name = operation_in_progress(repo)
         stopped = cls(repo, None if name == "bisect" else name)
         return stopped if stopped.name or stopped.squashed or stopped.conflicts else None

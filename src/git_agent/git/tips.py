@@ -23,7 +23,7 @@ class Tip(NamedTuple):
     """Its name without a remote's, which its local and remote copies share."""
 
 
-class Offshoot(NamedTuple):
+class TipDiff(NamedTuple):
     """A commit at the tip of some branches, and the records in which it differs from a base."""
 
     tips: list[Tip]
@@ -48,7 +48,7 @@ def tips(repo: Repository) -> list[Tip]:
     return [*found, *(Tip("detached", str(one.path), one.head) for one in detached)]
 
 
-def offshoots(repo: Repository, base: str, wanted: list[Tip]) -> Iterator[Offshoot]:
+def diffs_from(repo: Repository, base: str, wanted: list[Tip]) -> Iterator[TipDiff]:
     """Yield how the records at each tip differ from those at `base`, from one git process."""
     by_commit: dict[str, list[Tip]] = {}
     for tip in wanted:
@@ -56,7 +56,7 @@ def offshoots(repo: Repository, base: str, wanted: list[Tip]) -> Iterator[Offsho
     commits = [one for one in read_commits(repo.git, list(by_commit)) if one.oid in by_commit]
     pairs = [commit._replace(parents=(base,)) for commit in commits]
     for commit, changed in zip(commits, record_changes(repo.git, pairs), strict=True):
-        yield Offshoot(by_commit[commit.oid], commit, changed)
+        yield TipDiff(by_commit[commit.oid], commit, changed)
 
 
 def _request_refs(repo: Repository, remote: str) -> Iterator[re.Pattern[str]]:

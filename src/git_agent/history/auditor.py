@@ -8,9 +8,9 @@ from functools import cache, cached_property
 from git_agent.git.commits import Commit, commit_ids, walk
 from git_agent.git.default_branch import default_branch, published_tip
 from git_agent.git.repository import Repository
-from git_agent.history import origin, precedence
-from git_agent.history.backports import Published
-from git_agent.history.replay import Judged, Replay
+from git_agent.history import overruling_merges, policy_history
+from git_agent.history.backports import PublishedVersions
+from git_agent.history.replay import JudgedCommit, Replay
 from git_agent.history.state import State
 from git_agent.history.view import Records, View
 from git_agent.names import ALLOW_POLICY_KEY
@@ -51,7 +51,7 @@ class Auditor(View):
         self._states: dict[str, State] = {}
         self._policies: dict[str, Snapshot] = {}
         self._policy_commits = cache(self._find_policy_commits)
-        self.before_init = cache(lambda tip: origin.before_init(repo, [tip]))
+        self.before_init = cache(lambda tip: policy_history.before_init(repo, [tip]))
 
     @classmethod
     def of(cls, repo: Repository) -> "Auditor":
@@ -118,7 +118,7 @@ class Auditor(View):
         commits = list(walk(self.repo.git, [tip], known))
         findings = [] if self.looks_legal(commits) else list(self.state(tip).standing)
         if self.trunk and any(len(commit.parents) > 1 for commit in commits):
-            findings += precedence.overruled(self.repo, self.trunk, tip, self._as_one_step)
+            findings += overruling_merges.overruled(self.repo, self.trunk, tip, self._as_one_step)
         new = {commit.oid for commit in commits}
         return [finding for finding in findings if finding.commit in new]
 
@@ -126,9 +126,9 @@ class Auditor(View):
         """Return the conflicts that a merge settled against the prevailing branch."""
         if not self.prevailing:
             return []
-        return list(precedence.overruled(self.repo, self.prevailing, tip, self._as_one_step))
+        return list(overruling_merges.overruled(self.repo, self.prevailing, tip, self._as_one_step))
 
-    def trial(self, commit: Commit) -> Judged:
+    def trial(self, commit: Commit) -> JudgedCommit:
         """Judge a commit that is about to be made, from its parents' legal state."""
         (judged,) = Replay(self.repo, self._off_trunk).run([commit])
         if judged.state.standing:
@@ -146,7 +146,7 @@ class Auditor(View):
         replay = Replay(self.repo, self._off_trunk)
         return not any(judged.state.standing for judged in replay.run(commits))
 
-    def replay(self, tips: Sequence[str], known: Sequence[str]) -> Iterator[Judged]:
+    def replay(self, tips: Sequence[str], known: Sequence[str]) -> Iterator[JudgedCommit]:
         commits = list(walk(self.repo.git, tips, known))
         unpublished = set(commit_ids(self.repo.git, tips, [*known, *filter(None, [self.trunk])]))
 
@@ -186,7 +186,9 @@ class Auditor(View):
 
     @cached_property
     def _past(self) -> Past:
-        return origin.past_of(self.repo, self._policy_commits(self.trunk) if self.trunk else [])
+        return policy_history.past_of(
+            self.repo, self._policy_commits(self.trunk) if self.trunk else []
+        )
 
     def _on_trunk(self, _: str, own: Snapshot) -> GoverningPolicy:
         return GoverningPolicy.of(own, self._allowed)
@@ -195,10 +197,10 @@ class Auditor(View):
         return self.trunk_authority or self._govern(None, own)
 
     @cached_property
-    def _published(self) -> Published:
-        return Published(self.repo, self._replay_own(self.trunk) if self.trunk else ())
+    def _published(self) -> PublishedVersions:
+        return PublishedVersions(self.repo, self._replay_own(self.trunk) if self.trunk else ())
 
-    def _replay_own(self, tip: str) -> Iterator[Judged]:
+    def _replay_own(self, tip: str) -> Iterator[JudgedCommit]:
         commits = walk(self.repo.git, [tip], self.before_init(tip))
         return self.own_history.run(list(commits))
 
@@ -209,9 +211,9 @@ class Auditor(View):
 
     def _find_policy_commits(self, tip: str) -> list[Commit]:
         is_set_up = self.repo.snapshot(tip).is_initialized
-        return (origin.recent_policy_commits if is_set_up else origin.policy_commits)(
-            self.repo, [tip]
-        )
+        return (
+            policy_history.recent_policy_commits if is_set_up else policy_history.policy_commits
+        )(self.repo, [tip])
 
     def _find_legal_policy(self, tip: str) -> Snapshot:
         """Return a snapshot that holds the tip's last legal policy.
@@ -232,7 +234,7 @@ def _as_committed(finding: Finding) -> Finding:
     return replace(finding, fix=command("repair") + finding.fix.then)
 
 
-def _breaks_the_policy(judged: Judged) -> bool:
+def _breaks_the_policy(judged: JudgedCommit) -> bool:
     return any(
         finding.path == layout.POLICY and finding.rule.scope is not Scope.MESSAGE
         for finding in judged.state.standing

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from git_agent.git.repository import Repository
-from git_agent.history.replay import Judged
+from git_agent.history.replay import JudgedCommit
 from git_agent.records.mission import Mission, qualified
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
@@ -21,10 +21,10 @@ class _Version(NamedTuple):
     """Each restart of a milestone looks the same, so only one from the same state matches."""
 
 
-class Published:
+class PublishedVersions:
     """Every version that the default branch legally held, with the last commit that brought it."""
 
-    def __init__(self, repo: Repository, history: Iterable[Judged]) -> None:
+    def __init__(self, repo: Repository, history: Iterable[JudgedCommit]) -> None:
         self._repo = repo
         self._sources: dict[_Version, str] = {}
         for judged in history:

@@ -10,7 +10,7 @@ from functools import partial
 from git_agent.git.commits import commit_ids
 from git_agent.git.default_branch import default_branch
 from git_agent.git.repository import Repository
-from git_agent.history import merge_target, origin
+from git_agent.history import merge_target, policy_history
 from git_agent.history.auditor import Auditor
 from git_agent.records.decision import Decision
 from git_agent.records.policy import Policy
@@ -69,5 +69,5 @@ def _never_signed(
 def _policies_before(repo: Repository, commit: str, trunk: str) -> list[Policy]:
     """Return the policies that do not descend from a commit. Any may have applied to it."""
     later = set(commit_ids(repo.git, [trunk], [commit], "--ancestry-path"))
-    oids = (one.oid for one in origin.policy_commits(repo, [trunk]) if one.oid not in later)
+    oids = (one.oid for one in policy_history.policy_commits(repo, [trunk]) if one.oid not in later)
     return [policy for oid in oids if (policy := repo.snapshot(oid).policy)]

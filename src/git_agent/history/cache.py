@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from git_agent.git.repository import Repository
-from git_agent.history.log_pages import Damaged, Entry, Page
+from git_agent.history.commit_log import CacheDamaged, CommitLog, Entry
 from git_agent.names import ALLOW_POLICY_KEY
 
 _PACKAGE = str(Path(__file__).parents[1])
@@ -28,8 +28,8 @@ CREATE TABLE IF NOT EXISTS tips (oid TEXT UNIQUE, checksum INT);
 class Cache:
     def __init__(self, repo: Repository) -> None:
         self._file = repo.common_dir / "agent-cache" / f"{_fingerprint(repo):08x}.sqlite"
-        self._fresh: dict[str, Page] = {}
-        self._unsaved: list[Page] = []
+        self._fresh: dict[str, CommitLog] = {}
+        self._unsaved: list[CommitLog] = []
         try:
             with repo.shared_permissions():
                 self._db = self._open()
@@ -44,22 +44,22 @@ class Cache:
         with suppress(OSError):
             self._file.unlink()
 
-    def page(self, oid: str) -> Page | None:
+    def log_of(self, oid: str) -> CommitLog | None:
         if oid in self._fresh or (stored := self._fact(oid)) is None:
             return self._fresh.get(oid)
-        page = Page(*stored)
-        return page._replace(entries=[Entry(*entry) for entry in page.entries])
+        log = CommitLog(*stored)
+        return log._replace(entries=[Entry(*entry) for entry in log.entries])
 
-    def keep(self, page: Page) -> None:
+    def keep(self, log: CommitLog) -> None:
         """Add a commit's log. It stays in memory too, in case the file cannot be written."""
-        self._fresh[page.oid] = page
-        self._unsaved.append(page)
+        self._fresh[log.oid] = log
+        self._unsaved.append(log)
 
     def save(self, tip: str) -> None:
         """Write what was added, and note that this commit's whole history is now indexed."""
-        pages, self._unsaved = self._unsaved, []
+        logs, self._unsaved = self._unsaved, []
         with self._writing() as db:
-            _insert(db, ((page.oid, page) for page in pages))
+            _insert(db, ((log.oid, log) for log in logs))
             row = db.execute("INSERT OR REPLACE INTO tips VALUES (?, ?)", [tip, _checksum(tip)])
             db.execute("DELETE FROM tips WHERE rowid <= ? - ?", [row.lastrowid, _TIPS_KEPT])
 
@@ -77,7 +77,7 @@ class Cache:
                 known.update(zip(missing, work_out(missing), strict=True))
                 with self._writing() as db:
                     _insert(db, ((key, known[key]) for key in missing))
-        except Damaged:
+        except CacheDamaged:
             self.abandon()
             return self.recall(keys, work_out)
         return [known[key] for key in keys]
@@ -90,7 +90,7 @@ class Cache:
     def _fact(self, key: str) -> Any:
         for text, checksum in self._rows("SELECT fact, checksum FROM facts WHERE key = ?", key):
             if checksum != _checksum(key, text):
-                raise Damaged
+                raise CacheDamaged
             return json.loads(text)
         return None
 
@@ -102,13 +102,13 @@ class Cache:
         except sqlite3.OperationalError:
             return  # The file is not ours to write.
         except (sqlite3.Error, ValueError):
-            raise Damaged from None
+            raise CacheDamaged from None
 
     def _rows(self, query: str, *values: str) -> list[Any]:
         try:
             return self._db.execute(query, values).fetchall()
         except (sqlite3.Error, ValueError):
-            raise Damaged from None
+            raise CacheDamaged from None
 
     def _open(self) -> sqlite3.Connection:
         if not self._file.exists():

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from git_agent.git.repository import Repository
-from git_agent.git.tips import offshoots, tips
+from git_agent.git.tips import diffs_from, tips
 from git_agent.records import layout, lookup
 from git_agent.records.mission import Mission
 from git_agent.records.model import Record
@@ -53,7 +53,7 @@ def _ids_on_tips(repo: Repository, models: Sequence[type[Record]]) -> Iterator[s
         return
     base = found[0].oid
     paths = {path for model in models for path in repo.snapshot(base).paths(model)}
-    for offshoot in offshoots(repo, base, found):
-        paths.update(offshoot.changed)
+    for tip_diff in diffs_from(repo, base, found):
+        paths.update(tip_diff.changed)
     places = filter(None, map(layout.place_of, paths))
     yield from (place.id for place in places if place.model in models)

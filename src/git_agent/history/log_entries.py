@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from git_agent.history.log_pages import Entry
+from git_agent.history.commit_log import Entry
 from git_agent.history.repeated_steps import Earlier, without_repeats
-from git_agent.history.replay import Judged
+from git_agent.history.replay import JudgedCommit
 from git_agent.records import layout, resolve_notes
 from git_agent.records.lifecycle import Step
 from git_agent.records.mission import Milestone, Mission
@@ -20,7 +20,7 @@ from git_agent.rules.rule import Scope
 from git_agent.text import clip, one_line
 
 
-def entries_of(judged: Judged, earlier: Earlier) -> list[Entry]:
+def entries_of(judged: JudgedCommit, earlier: Earlier) -> list[Entry]:
     """Return a commit's entries, legal or not, oldest first."""
     if judged.report is None:
         return _with_notes(_with_deeds([], judged), judged)
@@ -40,7 +40,7 @@ def entries_of(judged: Judged, earlier: Earlier) -> list[Entry]:
     return _with_notes(_with_deeds(entries, judged), judged)
 
 
-def repaired_in(judged: Judged) -> dict[str, bool]:
+def repaired_in(judged: JudgedCommit) -> dict[str, bool]:
     """Return the records that this commit repairs, each with whether that changes its state."""
     parent, state = judged.parents[0], judged.state
     paths = [path for path in parent.held if path not in state.held and path in judged.changed]
@@ -85,7 +85,7 @@ def _round_trips(report: Report, claims: dict[str, list[Step]]) -> Iterator[Move
                 yield Move(id, path, record, record)
 
 
-def _with_deeds(entries: list[Entry], judged: Judged) -> list[Entry]:
+def _with_deeds(entries: list[Entry], judged: JudgedCommit) -> list[Entry]:
     """Give each revocation and stop a line, which takes the place of the bare edit that it made."""
     state = judged.state
     for path in judged.changed:
@@ -124,7 +124,7 @@ def _stopped_by(stop: Statement) -> str | None:
     return next((id for id in stop.blocks if id.startswith("M-")), stop.question.mission_id)
 
 
-def _with_notes(entries: list[Entry], judged: Judged) -> list[Entry]:
+def _with_notes(entries: list[Entry], judged: JudgedCommit) -> list[Entry]:
     """Add each note of `resolve` to its record's last entry, or give it an entry of its own."""
     for note, actor in resolve_notes.parse(judged.commit.message):
         path, record = judged.state.actual.locate(note.id)
@@ -143,7 +143,7 @@ def _with_notes(entries: list[Entry], judged: Judged) -> list[Entry]:
     return entries
 
 
-def _version(move: Move[Any], judged: Judged) -> str:
+def _version(move: Move[Any], judged: JudgedCommit) -> str:
     """Return a digest that tells two edits of a record apart.
 
     A vote, a result or an assertion is an edit of a record whose own file stays the same.
@@ -157,7 +157,7 @@ def _version(move: Move[Any], judged: Judged) -> str:
     return sha256("".join(parts))[:12]
 
 
-def _of_actual_states(judged: Judged, report: Report) -> Report:
+def _of_actual_states(judged: JudgedCommit, report: Report) -> Report:
     if not any(parent.held for parent in judged.parents):
         return report
     changes = [replace(report.changes[0], before=parent.actual) for parent in judged.parents]

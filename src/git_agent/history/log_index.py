@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from git_agent.git.repository import Repository
 from git_agent.history.cache import Cache
-from git_agent.history.log_pages import LEFT, Damaged, Entry, Page, amended
+from git_agent.history.commit_log import LEFT, CacheDamaged, CommitLog, Entry, amended
 from git_agent.names import REDACTIONS
 from git_agent.records.tree import Folder
 
@@ -23,61 +23,61 @@ class LogIndex:
         self._cache = cache
         self._auditor = auditor
 
-    def page(self, commit: str) -> Page | None:
+    def log_of(self, commit: str) -> CommitLog | None:
         """Return one commit's log, or None for a commit from before `init`."""
         try:
-            return self._cache.page(commit) or self._catch_up(commit)
-        except Damaged:
+            return self._cache.log_of(commit) or self._catch_up(commit)
+        except CacheDamaged:
             self._cache.abandon()
             return self._catch_up(commit)
 
-    def pages(self, tips: Sequence[str]) -> Iterator[Page]:
+    def commits(self, tips: Sequence[str]) -> Iterator[CommitLog]:
         """Yield each commit's log, newest first, with each step once and redacted text hidden.
 
         An entry stays `illegal` only if that had an effect.
         """
-        pages, readers = self._recovering(tips), [*tips, *filter(None, [self._repo.head()])]
+        logs, readers = self._recovering(tips), [*tips, *filter(None, [self._repo.head()])]
         if not any(Folder(self._repo.store, tip).folder(REDACTIONS).entries for tip in readers):
-            return pages
+            return logs
         from git_agent.history.redacted_text import hide, redacted_secrets
 
         without_secrets = partial(hide, secrets=redacted_secrets(self._repo, readers))
-        return (_rewritten(page, without_secrets) for page in pages)
+        return (_rewritten(log, without_secrets) for log in logs)
 
-    def _recovering(self, tips: Sequence[str]) -> Iterator[Page]:
-        """Yield the pages, and go on without the cache if it turns out to be damaged."""
+    def _recovering(self, tips: Sequence[str]) -> Iterator[CommitLog]:
+        """Yield the logs, and go on without the cache if it turns out to be damaged."""
         given = 0
         try:
-            for page in self._pages(tips):
-                yield page
+            for log in self._logs(tips):
+                yield log
                 given += 1
-        except Damaged:
+        except CacheDamaged:
             self._cache.abandon()
-            yield from islice(self._pages(tips), given, None)
+            yield from islice(self._logs(tips), given, None)
 
-    def _pages(self, tips: Sequence[str]) -> Iterator[Page]:
-        newest = list(filter(None, map(self.page, tips)))
-        doubtful = (self._auditor().state(page.oid) for page in newest if not page.is_clean)
+    def _logs(self, tips: Sequence[str]) -> Iterator[CommitLog]:
+        newest = list(filter(None, map(self.log_of, tips)))
+        doubtful = (self._auditor().state(log.oid) for log in newest if not log.is_clean)
         standing = {finding.commit for state in doubtful for finding in state.standing}
         repaired: dict[str, bool] = {}
-        for page, _, entries in amended(self._cache.page, {one.oid: LEFT for one in newest}):
-            repaired.update(page.repaired)
+        for log, _, entries in amended(self._cache.log_of, {one.oid: LEFT for one in newest}):
+            repaired.update(log.repaired)
             told = [
-                _unless_forgiven(entry, page.oid in standing or _was_undone(entry, repaired))
+                _unless_forgiven(entry, log.oid in standing or _was_undone(entry, repaired))
                 for entry in entries.values()
             ]
-            yield page if told == page.entries else page._replace(entries=told)
+            yield log if told == log.entries else log._replace(entries=told)
 
-    def _catch_up(self, tip: str) -> Page | None:
+    def _catch_up(self, tip: str) -> CommitLog | None:
         from git_agent.history.log_indexer import LogIndexer
 
         LogIndexer(self._auditor(), self._cache).catch_up(tip)
-        return self._cache.page(tip)
+        return self._cache.log_of(tip)
 
 
-def _rewritten(page: Page, edit: Callable[[str], str]) -> Page:
-    entries = [one._replace(title=edit(one.title), note=edit(one.note)) for one in page.entries]
-    return page._replace(subject=edit(page.subject), entries=entries)
+def _rewritten(log: CommitLog, edit: Callable[[str], str]) -> CommitLog:
+    entries = [one._replace(title=edit(one.title), note=edit(one.note)) for one in log.entries]
+    return log._replace(subject=edit(log.subject), entries=entries)
 
 
 def _was_undone(entry: Entry, repaired: dict[str, bool]) -> bool:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from git_agent.git.commits import Commit, walk
-from git_agent.history import origin
+from git_agent.history import policy_history
 from git_agent.history.auditor import Auditor
 from git_agent.history.cache import Cache
+from git_agent.history.commit_log import BOTH, LEFT, RIGHT, CommitLog, amended
 from git_agent.history.log_entries import entries_of, repaired_in
-from git_agent.history.log_pages import BOTH, LEFT, RIGHT, Page, amended
-from git_agent.history.repeated_steps import Copy, Past, spare_copies
-from git_agent.history.replay import Judged
+from git_agent.history.repeated_steps import Copy, PastStep, spare_copies
+from git_agent.history.replay import JudgedCommit
 from git_agent.rules.merges import renumberings
 from git_agent.text import clip
 
@@ -24,10 +24,12 @@ class LogIndexer:
         known = self._cache.tips()
         commits = list(walk(self._repo.git, [tip], known)) if known else []
         if not commits or not self._can_resume(commits):
-            commits = list(walk(self._repo.git, [tip], origin.before_init(self._repo, [tip])))
+            commits = list(
+                walk(self._repo.git, [tip], policy_history.before_init(self._repo, [tip]))
+            )
         for judged in self._auditor.own_history.run(commits):
             if judged.state.legal.is_initialized:
-                self._cache.keep(self._page_of(judged))
+                self._cache.keep(self._log_of(judged))
         self._cache.save(tip)
 
     def _can_resume(self, commits: list[Commit]) -> bool:
@@ -37,18 +39,18 @@ class LogIndexer:
         """
         boundary = {p for commit in commits for p in commit.parents} - {c.oid for c in commits}
         return all(
-            page.is_clean if (page := self._cache.page(oid)) else not self._has_records(oid)
+            log.is_clean if (log := self._cache.log_of(oid)) else not self._has_records(oid)
             for oid in boundary
         )
 
     def _has_records(self, oid: str) -> bool:
         return self._repo.snapshot(oid).is_initialized
 
-    def _page_of(self, judged: Judged) -> Page:
+    def _log_of(self, judged: JudgedCommit) -> CommitLog:
         commit = judged.commit
-        parents = [page for page in map(self._cache.page, commit.parents) if page]
+        parents = [log for log in map(self._cache.log_of, commit.parents) if log]
         oids = [parent.oid for parent in parents]
-        return Page(
+        return CommitLog(
             commit.oid,
             oids,
             1 + max((parent.generation for parent in parents), default=0),
@@ -60,15 +62,15 @@ class LogIndexer:
             repaired_in(judged),
         )
 
-    def _past(self, id: str, tips: Sequence[str]) -> Iterator[Past]:
-        for page, _, entries in amended(self._cache.page, dict.fromkeys(tips, LEFT)):
+    def _past(self, id: str, tips: Sequence[str]) -> Iterator[PastStep]:
+        for log, _, entries in amended(self._cache.log_of, dict.fromkeys(tips, LEFT)):
             for one in reversed(entries.values()):
                 if one.id == id and not one.illegal and not one.repair:
-                    yield Past(
-                        page.oid, one.source, one.target, None if one.inferred else one.actor
+                    yield PastStep(
+                        log.oid, one.source, one.target, None if one.inferred else one.actor
                     )
 
-    def _amendments(self, merge: Judged, parents: list[str]) -> dict[str, str | None]:
+    def _amendments(self, merge: JudgedCommit, parents: list[str]) -> dict[str, str | None]:
         """Return the earlier entries that a merge renumbers or makes duplicates of."""
         merged, states = merge.state.actual, zip(merge.commit.parents, merge.parents, strict=True)
         new_ids = {
@@ -84,11 +86,11 @@ class LogIndexer:
             copies: dict[int, list[Copy]] = {LEFT: [], RIGHT: [], BOTH: []}
             sides = dict.fromkeys(parents[:index], LEFT) | {right: RIGHT}
             renames = {LEFT: new_ids[parents[0]] if index == 1 else {}, RIGHT: new_ids[right]}
-            for page, side, entries in amended(self._cache.page, sides, BOTH, amendments):
+            for log, side, entries in amended(self._cache.log_of, sides, BOTH, amendments):
                 for name, entry in reversed(entries.items()):
                     if new_id := renames.get(side, {}).get(entry.id):
                         amendments[name], entry = new_id, entry._replace(id=new_id)
-                    copies[side].append(Copy(name, page.time, entry))
+                    copies[side].append(Copy(name, log.time, entry))
             spare = spare_copies(copies[LEFT][::-1], copies[RIGHT][::-1], merged)
             amendments |= dict.fromkeys(spare)
         return amendments

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from git_agent.git.commits import record_changes, walk
 from git_agent.git.repository import Repository
 from git_agent.history import merge_versions
-from git_agent.history.join import Sides
+from git_agent.history.merge_fields import Sides
 from git_agent.history.merge_versions import Version, unit_of
 from git_agent.records import layout
 from git_agent.records.resolve_notes import Note

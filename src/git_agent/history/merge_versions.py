@@ -9,8 +9,8 @@ from typing import NamedTuple
 from git_agent.git.process import as_bytes, as_text
 from git_agent.git.repository import Repository
 from git_agent.git.text_diff import union
-from git_agent.history import join
-from git_agent.history.join import Sides
+from git_agent.history import merge_fields
+from git_agent.history.merge_fields import Sides
 from git_agent.records import command_log, layout
 from git_agent.records.mission import Mission, qualified
 from git_agent.records.model import Model, Record
@@ -60,8 +60,8 @@ def joined(repo: Repository, unit: str, sides: Sides) -> Iterator[Version]:
     if isinstance(kept, Mission) and isinstance(other, Mission):
         yield from _missions(repo, unit, sides)
     elif kept and other:
-        result = join.join_record(base, kept, other)
-        notes = list(join.explain(kept.id, base, kept, other, result))
+        result = merge_fields.join_record(base, kept, other)
+        notes = list(merge_fields.explain(kept.id, base, kept, other, result))
         yield Version(_stored(sides, result), notes)
     else:
         old, ours, theirs = (side.file(unit) for side in sides)
@@ -90,14 +90,14 @@ def _missions(repo: Repository, unit: str, sides: Sides) -> Iterator[Version]:
         note = Note(id, f"kept the preferred side's mission whole, since {why}")
         yield Version(one_sided(repo, unit, sides, sides.kept), [note])
         return
-    mission = join.join_mission(base, kept, other)
+    mission = merge_fields.join_mission(base, kept, other)
     notes = [
         *_renumbered(renumbering),
-        *join.explain_mission(base, kept, other, mission),
+        *merge_fields.explain_mission(base, kept, other, mission),
     ]
     notes = notes or [Note(id, "joined the changes of both sides")]
-    contract = join.join_contract(sides, mission)
-    evidence = (join.join_evidence(sides, contract, k) for k in (None, *mission.by_id))
+    contract = merge_fields.join_contract(sides, mission)
+    evidence = (merge_fields.join_evidence(sides, contract, k) for k in (None, *mission.by_id))
     files = dict.fromkeys(files_of(unit, *before, *sides)) | _pages(repo, unit, sides)
     files |= _stored(sides, mission, contract, *(one for one in evidence if one.results))
     yield Version(files, notes)
@@ -107,7 +107,7 @@ def _missions(repo: Repository, unit: str, sides: Sides) -> Iterator[Version]:
     if "draft" in (kept.status, other.status) and kept.status != other.status:
         # With no base, nothing that the active side holds counts as reworded or removed.
         active, draft = sides[1:] if other.status == "draft" else sides[:0:-1]
-        terms = join.join_contract(Sides(repo.snapshot(None), active, draft), mission)
+        terms = merge_fields.join_contract(Sides(repo.snapshot(None), active, draft), mission)
         note = Note(id, "kept the assertions that the mission was activated with")
         yield Version(files | _stored(sides, terms), [*notes, note])
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from git_agent.history.decision_view import DecisionView
 from git_agent.history.project import ProjectView
-from git_agent.history.standing import Standing
 from git_agent.records import gate_subject, layout
 from git_agent.records.decision import Decision, Gate
 from git_agent.records.gate_subject import Scheme
@@ -19,7 +19,7 @@ _BEFORE_ANY_EXPIRY = datetime.min.replace(tzinfo=UTC)
 _Period = tuple[float, list[Objection]]
 
 
-class Facts:
+class ObjectionFacts:
     def __init__(self, project: ProjectView, tip: str) -> None:
         self._project, self._tip = project, tip
         self._snapshot, self._authority = project.at(tip)
@@ -66,7 +66,7 @@ class Facts:
         return list(map(self._snapshot.decision, ids))
 
     def _periods(self, decision: Decision) -> list[_Period]:
-        first = Standing(decision, self._snapshot, self._authority, _BEFORE_ANY_EXPIRY)
+        first = DecisionView(decision, self._snapshot, self._authority, _BEFORE_ANY_EXPIRY)
         if _proposal(decision.gate):
             first = first.against_code(self._project, self._tip)
         said = (vote.statement for vote in first.tally.votes)

@@ -16,7 +16,7 @@ from git_agent.records.tree import Folder
 from git_agent.rules.objection import Objection
 
 if TYPE_CHECKING:
-    from git_agent.history.objection_facts import Facts
+    from git_agent.history.objection_facts import ObjectionFacts
 
 
 class _Side(NamedTuple):
@@ -99,10 +99,10 @@ class Objections:
         return dict(found["verdicts"])
 
     @cached_property
-    def _facts(self) -> "Facts":
-        from git_agent.history.objection_facts import Facts
+    def _facts(self) -> "ObjectionFacts":
+        from git_agent.history.objection_facts import ObjectionFacts
 
-        return Facts(self._project, self._tip)
+        return ObjectionFacts(self._project, self._tip)
 
 
 def _digest(*parts: object) -> str:

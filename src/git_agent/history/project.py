@@ -102,8 +102,8 @@ class ProjectView(View):
     def replayed(self, commit: str) -> "State":
         from git_agent.history.state import State
 
-        page = self.log_index.page(commit)
-        if page and not page.is_clean:
+        log = self.log_index.log_of(commit)
+        if log and not log.is_clean:
             return self.auditor.state(commit)
         return self._assumed.setdefault(commit, State.assumed_legal(self.repo.snapshot(commit)))
 
@@ -116,5 +116,5 @@ class ProjectView(View):
         return Administrator()
 
     def _is_clean(self, tip: str | None) -> bool:
-        page = self.log_index.page(tip) if tip else None
-        return page is not None and page.is_clean
+        log = self.log_index.log_of(tip) if tip else None
+        return log is not None and log.is_clean

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from git_agent.history.log_pages import Entry
+from git_agent.history.commit_log import Entry
 from git_agent.records.lifecycle import Step
 from git_agent.records.snapshot import Snapshot
 from git_agent.rules.checker import Report
@@ -65,7 +65,7 @@ def _are_one(one: Entry, other: Entry) -> bool:
     return same_name(one.actor, other.actor)
 
 
-class Past(NamedTuple):
+class PastStep(NamedTuple):
     commit: str
     source: str
     target: str
@@ -73,7 +73,7 @@ class Past(NamedTuple):
     """None if inferred."""
 
 
-Earlier = Callable[[str], Iterable[Past]]
+Earlier = Callable[[str], Iterable[PastStep]]
 """A record's steps before the commit in question, newest first."""
 
 
@@ -95,7 +95,9 @@ def without_repeats(
     return fresh
 
 
-def _overlap(claims: Sequence[Step], state: str, history: Iterable[Past]) -> tuple[int, set[str]]:
+def _overlap(
+    claims: Sequence[Step], state: str, history: Iterable[PastStep]
+) -> tuple[int, set[str]]:
     """Return how many leading claims repeat the record's last steps, and those steps' commits."""
     recent, moves_left = [], len(claims)
     for past in history:
@@ -107,7 +109,7 @@ def _overlap(claims: Sequence[Step], state: str, history: Iterable[Past]) -> tup
     return next(((n, found) for n in ends if (found := _matched(claims[:n], recent))), (0, set()))
 
 
-def _matched(claims: Sequence[Step], recent: Sequence[Past]) -> set[str]:
+def _matched(claims: Sequence[Step], recent: Sequence[PastStep]) -> set[str]:
     """Return the commits that took the claimed steps.
 
     Other branches' edits may lie between them.

@@ -32,7 +32,7 @@ IsPublished = Callable[[Commit, Finding, Snapshot], bool]
 
 
 @dataclass(frozen=True)
-class Judged:
+class JudgedCommit:
     commit: Commit
     parents: Sequence[State]
     state: State
@@ -48,7 +48,7 @@ class Replay:
     authority_of: AuthorityOf
     is_published: IsPublished = lambda commit, finding, after: False
 
-    def run(self, commits: Sequence[Commit]) -> Iterator[Judged]:
+    def run(self, commits: Sequence[Commit]) -> Iterator[JudgedCommit]:
         """Judge commits, given parents first. A parent that is not among them counts as legal."""
         states: dict[str, State] = {}
         children_left = Counter(parent for commit in commits for parent in commit.parents)
@@ -78,7 +78,7 @@ class Replay:
 
     def _judge(
         self, commit: Commit, parents: list[State], changed: Mapping[str, File | None]
-    ) -> Judged:
+    ) -> JudgedCommit:
         root = Folder(self.repo.store, commit.tree)
         actual, declared = (
             parents[0].actual.with_files(changed, root),
@@ -88,10 +88,10 @@ class Replay:
         sides = [(oid, one.legal) for oid, one in zip(commit.parents, parents, strict=False)]
         sides = [side for side in sides if side[1].is_initialized]
         if not sides and not actual.is_initialized:
-            return Judged(commit, parents, State.assumed_legal(actual), changed)
+            return JudgedCommit(commit, parents, State.assumed_legal(actual), changed)
         if len(parents) == 1 and not changed and declared == Declaration():
             state = _state(actual, parents[0].held, parents[0].standing, parents[0].unsettled)
-            return Judged(commit, parents, state, changed)
+            return JudgedCommit(commit, parents, state, changed)
 
         before = [legal for _, legal in sides] or [parents[0].legal]
         authority = self.authority_of(commit.oid, _governing(before, actual))
@@ -114,7 +114,9 @@ class Replay:
         elif faults:
             held = hold(before[0], actual, faults, judge)
         standing = _distinct([*_unretracted(parents, declared), *unsettled, *findings])
-        return Judged(commit, parents, _state(actual, held, standing, unsettled), changed, report)
+        return JudgedCommit(
+            commit, parents, _state(actual, held, standing, unsettled), changed, report
+        )
 
     def _findings(self, commit: Commit, report: Report) -> list[Finding]:
         after = report.changes[0].after

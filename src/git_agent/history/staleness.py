@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from git_agent import limits
 from git_agent.git import index
 from git_agent.git.repository import Repository
-from git_agent.history import digests, merge_target
+from git_agent.history import digest_lookup, merge_target
 from git_agent.history.auditor import Auditor
 from git_agent.history.branch_start import base_and_target
 from git_agent.records import gate_subject, layout
@@ -45,7 +45,7 @@ def staleness(auditor: Auditor, decision: Decision, tip: str | None = None) -> S
         return None
     match GateSubject.of(decision.gate):
         case (Scheme.PROPOSAL, path, digest):
-            seen = {digests.proposal_digest_of(repo, repo.snapshot(commit).tree.file(path))}
+            seen = {digest_lookup.proposal_digest_of(repo, repo.snapshot(commit).tree.file(path))}
             seen |= set() if tip else _digests_on_disk(repo, path)
             return None if seen == {digest} else Stale.of(decision.id, [path])
         case (Scheme.MERGE, branch, _):
@@ -53,7 +53,7 @@ def staleness(auditor: Auditor, decision: Decision, tip: str | None = None) -> S
             paths = _changed_since(auditor, change, branch, commit) if change else []
             return Stale.of(decision.id, paths) if paths else None
         case (Scheme.RELEASE, tag, digest):
-            tagged = digests.tagged(repo, tag)
+            tagged = digest_lookup.tagged(repo, tag)
             return other_code(repo, decision.id, digest, tagged) if tagged else None
     return _of_a_policy_change(repo, decision, commit)
 
@@ -88,7 +88,7 @@ def other_code(repo: Repository, id: str, digest: str, commit: str) -> Stale | N
     present = repo.snapshot(commit)
     if present.code_digest == digest:
         return None
-    asked = digests.commit_with_code(repo, digest, id)
+    asked = digest_lookup.commit_with_code(repo, digest, id)
     changes = repo.snapshot(asked).code_changes(present) if asked else []
     return Stale.of(id, [change.path for change in changes])
 

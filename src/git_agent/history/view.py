@@ -46,6 +46,10 @@ class View(ABC):
         own = self.replayed(commit).legal
         return Records(own, self._govern(published, own))
 
+    def founding_policy(self, first: "Snapshot") -> "GoverningPolicy":
+        """Return the policy for the commit that sets a project up, which is the one it brings."""
+        return self._govern(None, first)
+
     def _govern(self, published: "Snapshot | None", own: "Snapshot") -> "GoverningPolicy":
         """Choose the default branch's policy once it lists an approver, and `own`'s till then.
 

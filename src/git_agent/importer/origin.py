@@ -8,7 +8,7 @@ from pathlib import Path
 from git_agent.errors import BadUsage, Refused
 from git_agent.git import index
 from git_agent.git.repository import Repository
-from git_agent.history.digests import proposal_digest_of
+from git_agent.history.digest_lookup import proposal_digest_of
 from git_agent.importer import adr_folder, agent_folder
 from git_agent.importer.gitignore import GitignoreExemption, ignored_in_root
 from git_agent.importer.source import ParsedSource, Source, SourceFolder

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from git_agent.history.origin import before_init
+from git_agent.history.policy_history import before_init
 from git_agent.importer.copies import Copies
 from git_agent.importer.origin import Origin
 from git_agent.importer.source import ParsedSource

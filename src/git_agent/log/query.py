@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from git_agent.errors import Refused
 from git_agent.git.commits import commit_ids
-from git_agent.history.log_pages import Entry, Page
+from git_agent.history.commit_log import CommitLog, Entry
 from git_agent.history.objections import Objections
 from git_agent.history.project import ProjectView
 from git_agent.rules.objection import FROM_THE_START, Objection, beside_a_record
@@ -17,7 +17,7 @@ _LINES_AT_ONCE = 256
 
 
 class LogLine(NamedTuple):
-    page: Page
+    page: CommitLog
     entry: Entry
     objections: Sequence[Objection] = ()
     """For an approval, why it does not hold today."""
@@ -56,7 +56,7 @@ class Filter:
     since: float | None = None
     until: float | None = None
 
-    def admits(self, page: Page, entry: Entry) -> bool:
+    def admits(self, page: CommitLog, entry: Entry) -> bool:
         return (
             self.id in (None, entry.id, entry.id.partition("/")[0])
             and (not self.kinds or entry.kind in self.kinds)
@@ -85,7 +85,7 @@ def lines(
 ) -> Iterator[LogLine]:
     """Yield the lines that match, newest first in the order of ancestry."""
     left = set(commit_ids(project.repo.git, tips, excluded)) if excluded else None
-    for page in project.log_index.pages(tips):
+    for page in project.log_index.commits(tips):
         if left is None or page.oid in left:
             admitted = [entry for entry in page.entries if wanted.admits(page, entry)]
             yield from (LogLine(page, entry) for entry in _in_reading_order(page, admitted))
@@ -109,7 +109,7 @@ def _is_an_approval(entry: Entry) -> bool:
     return entry.target == "approved" and not entry.is_edit and not entry.illegal
 
 
-def _in_reading_order(page: Page, entries: list[Entry]) -> list[Entry]:
+def _in_reading_order(page: CommitLog, entries: list[Entry]) -> list[Entry]:
     """Put the record that the commit's subject names first, and each one's newest step."""
     if len(entries) < 2:
         return entries

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from git_agent.decisions import approvals, requests, verdicts, waitpoints
-from git_agent.history.join import told
+from git_agent.history.merge_fields import told
 from git_agent.records import layout
 from git_agent.records.decision import Decision
 from git_agent.records.renumbering import Renumbering

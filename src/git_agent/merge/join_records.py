@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from git_agent.history import merge_versions
 from git_agent.history.auditor import Auditor
-from git_agent.history.join import Sides
+from git_agent.history.merge_fields import Sides
 from git_agent.history.merge_solver import MergeSolver, differing_units
 from git_agent.merge.due_steps import ask_again, catch_up, disarm, misdirected
 from git_agent.records.renumbering import Renumbering

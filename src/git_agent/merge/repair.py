@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from git_agent.git.commits import Commit, commit_ids, read_commits
 from git_agent.git.repository import Repository
-from git_agent.history.join import Sides, join_fields
 from git_agent.history.last_legal import Held
+from git_agent.history.merge_fields import Sides, join_fields
 from git_agent.history.merge_versions import is_page, join_page, joined, unit_of
 from git_agent.merge import repair_commit
 from git_agent.merge.reinstate import reinstate

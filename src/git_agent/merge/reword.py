@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from git_agent.git.commits import read_commits
-from git_agent.git.stopped_operation import Stopped
+from git_agent.git.stopped_operation import StoppedOperation
 from git_agent.git.write_objects import raw_commit, write_raw_commit, write_tree, write_trial_commit
 from git_agent.records import trailers
 from git_agent.records.renumbering import MILESTONE_ID, Renumbering
@@ -18,7 +18,7 @@ _SIGNATURE = re.compile(r"^gpgsig.*\n( .*\n)*", re.M)
 
 
 def reword(
-    stopped: Stopped,
+    stopped: StoppedOperation,
     report: Report,
     renumberings: Sequence[Renumbering],
     notes: Sequence[Note],
@@ -44,7 +44,7 @@ def reword(
 
 
 def renumber_coming_picks(
-    stopped: Stopped, settled: Snapshot, picked: Snapshot, done: Sequence[Renumbering]
+    stopped: StoppedOperation, settled: Snapshot, picked: Snapshot, done: Sequence[Renumbering]
 ) -> None:
     """Rewrite the remaining picks, which would otherwise change whatever has their old number."""
     repo = stopped.repo

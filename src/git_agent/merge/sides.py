@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from git_agent.git.commits import commit_ids, read_commits
-from git_agent.git.stopped_operation import Stopped
-from git_agent.history.join import Sides
+from git_agent.git.stopped_operation import StoppedOperation
+from git_agent.history.merge_fields import Sides
 from git_agent.history.merge_solver import sides_of_merge
 from git_agent.history.project import ProjectView
 from git_agent.records import layout
 from git_agent.records.snapshot import Snapshot
 
 
-def sides_of(project: ProjectView, stopped: Stopped, head: str) -> Sides:
+def sides_of(project: ProjectView, stopped: StoppedOperation, head: str) -> Sides:
     """Return the two sides of the stopped operation.
 
     Only a merge has a choice. Any other commit must be a step forward from HEAD.
@@ -31,7 +31,7 @@ def sides_of(project: ProjectView, stopped: Stopped, head: str) -> Sides:
     return _from_the_index(stopped, ours)
 
 
-def staged(stopped: Stopped, head: Snapshot) -> Snapshot:
+def staged(stopped: StoppedOperation, head: Snapshot) -> Snapshot:
     """Return the records in the index, with HEAD's version wherever there is a conflict."""
     files = stopped.stages[0] | stopped.stages[2]
     gone = {path: None for path, _ in head.records.files() if path not in files}
@@ -44,7 +44,7 @@ def _default_first(project: ProjectView, commits: Sequence[str]) -> list[str]:
     return sorted(commits, key=lambda one: len(commit_ids(git, [trunk], [one])) if trunk else 0)
 
 
-def _from_the_index(stopped: Stopped, ours: Snapshot) -> Sides:
+def _from_the_index(stopped: StoppedOperation, ours: Snapshot) -> Sides:
     """Return a patch's sides from the index. It has no commit, so only conflicts show them."""
     _, old, _, new = stopped.stages
     base = ours.with_files({path: old.get(path) for path in stopped.conflicts})

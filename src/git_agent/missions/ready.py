@@ -10,7 +10,7 @@ from git_agent import style
 from git_agent.command.console import Console
 from git_agent.command.declare import as_tool, operation
 from git_agent.command.options import fetch_all, fetch_option, reader_option
-from git_agent.git.tips import Offshoot, offshoots, tips
+from git_agent.git.tips import TipDiff, diffs_from, tips
 from git_agent.history.project import ProjectView
 from git_agent.missions.progress import MissionProgress, unfinished_missions
 from git_agent.records import layout, lookup
@@ -48,7 +48,7 @@ def ready_milestones(
     ]
     if not ready:
         return []
-    others = list(offshoots(project.repo, tip, tips(project.repo)))
+    others = list(diffs_from(project.repo, tip, tips(project.repo)))
     trunk = project.trunk
     fork = project.repo.merge_base(tip, trunk) if trunk else None
     sides = project.repo.snapshot(fork), project.repo.snapshot(trunk)
@@ -66,7 +66,7 @@ def ready_milestones(
 
 
 def _versions_of(
-    mission: Mission, here: Snapshot, others: list[Offshoot]
+    mission: Mission, here: Snapshot, others: list[TipDiff]
 ) -> Iterator[tuple[str, Mission]]:
     path = layout.mission(mission.id)
     places = {file: one.tips[0].label for one in others if (file := one.changed.get(path))}

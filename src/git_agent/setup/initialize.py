@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 from git_agent.errors import Refused
 from git_agent.git.repository import Repository
-from git_agent.history import origin
+from git_agent.history import policy_history
 from git_agent.history.state import State
 from git_agent.policy import edit_text
 from git_agent.policy.changes import enrolment_notices
 from git_agent.records import layout
-from git_agent.rules.governing_policy import Administrator, GoverningPolicy
 from git_agent.setup.pipelines import Pipeline
 from git_agent.text import command
 from git_agent.write.draft import Draft, Outcome, require_committed
@@ -70,7 +69,7 @@ def first_draft(session: Session, policy: str) -> Draft:
     _refuse_a_second_start(session, tip)
     before = repo.snapshot(tip)
     after = before.with_files({layout.POLICY: repo.blob_cache.add(policy.encode())})
-    authority = GoverningPolicy.of(after, Administrator())
+    authority = session.view.founding_policy(after)
     draft = Draft(
         session.view, session.target, tip, State.assumed_legal(before), authority, session.actor
     )
@@ -106,7 +105,7 @@ def _has_records(repo: Repository) -> bool:
 def _refuse_a_second_start(session: Session, tip: str | None) -> None:
     """Refuse a new policy where there was one. Its new project id would void every signature."""
     repo = session.repo
-    if tip and origin.policy_commits(repo, [tip]):
+    if tip and policy_history.policy_commits(repo, [tip]):
         raise Refused(f"{layout.POLICY} was here, and has been deleted", "git agent repair")
     trunk = session.view.trunk
     if trunk and repo.snapshot(trunk).is_initialized:

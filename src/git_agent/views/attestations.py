@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from git_agent.git.tips import Offshoot, Tip
+from git_agent.git.tips import Tip, TipDiff
 from git_agent.missions.checks import Check, checks_of
 from git_agent.missions.progress import unfinished_missions
 from git_agent.records import layout
@@ -52,7 +52,7 @@ class WantedAttestation(NamedTuple):
 
 def attestations(
     trunk: Snapshot,
-    offshoots: Sequence[Offshoot],
+    tip_diffs: Sequence[TipDiff],
     policy: Policy,
     person: str | None,
     code_at: Callable[[str], Code],
@@ -63,7 +63,7 @@ def attestations(
     """
     wanted: dict[tuple[str, str], WantedAttestation] = {}
     given: set[tuple[str, str]] = set()
-    for mission, snapshot, tips in _versions(trunk, offshoots):
+    for mission, snapshot, tips in _versions(trunk, tip_diffs):
         for id in (*mission.by_id, None):
             part, checks = mission.by_id.get(id or "", mission), checks_of(snapshot, mission.id, id)
             is_due = _is_under_way(mission, id) and not _is_over(trunk, mission.id, id)
@@ -89,11 +89,11 @@ def attestations(
 
 
 def _versions(
-    trunk: Snapshot, offshoots: Sequence[Offshoot]
+    trunk: Snapshot, tip_diffs: Sequence[TipDiff]
 ) -> Iterator[tuple[Mission, Snapshot, list[Tip]]]:
     """Yield each distinct version of each mission that has a reviewed assertion."""
-    latest_first = sorted(offshoots, key=lambda one: -one.commit.time)
-    for id in _reviewed_missions(trunk, offshoots):
+    latest_first = sorted(tip_diffs, key=lambda one: -one.commit.time)
+    for id in _reviewed_missions(trunk, tip_diffs):
         folder = f"{layout.mission_folder(id)}/"
         holders: dict[frozenset[tuple[str, File | None]], list[Tip]] = defaultdict(list)
         for one in latest_first:
@@ -105,8 +105,8 @@ def _versions(
                 yield mission, snapshot, tips
 
 
-def _reviewed_missions(trunk: Snapshot, offshoots: Sequence[Offshoot]) -> list[str]:
-    files = {(path, file) for one in offshoots for path, file in one.changed.items() if file}
+def _reviewed_missions(trunk: Snapshot, tip_diffs: Sequence[TipDiff]) -> list[str]:
+    files = {(path, file) for one in tip_diffs for path, file in one.changed.items() if file}
     files = {pair for pair in files if (at := layout.place_of(pair[0])) and at.model is Contract}
     trunk.blob_cache.prefetch(files)
     parsed = [trunk.blob_cache.parse(path, file) for path, file in files]

@@ -13,10 +13,10 @@ from git_agent.decisions.questions import (
     open_decisions,
 )
 from git_agent.git.default_branch import default_branch
-from git_agent.git.tips import Offshoot, Tip, offshoots, tips
+from git_agent.git.tips import Tip, TipDiff, diffs_from, tips
+from git_agent.history.decision_view import DecisionView
 from git_agent.history.project import ProjectView
 from git_agent.history.staleness import Stale, edited_since_asked, staleness
-from git_agent.history.standing import Standing
 from git_agent.records import layout
 from git_agent.records.decision import VERDICT_OF, Decision
 from git_agent.records.evidence import Code
@@ -87,7 +87,7 @@ class _DecisionVersion:
     """One version of a decision's file, and the branches that hold it."""
 
     decision: Decision
-    holders: list[Offshoot] = field(default_factory=list)
+    holders: list[TipDiff] = field(default_factory=list)
 
     @property
     def branches(self) -> set[str]:
@@ -104,7 +104,7 @@ class Inbox:
         self._base, self._state = base, project.state(base)
         self._auditor, self._now = project.auditor, now
         self._trunk_name = branch.name if branch and is_set_up else None
-        self._offshoots = list(offshoots(repo, base, tips(repo)))
+        self._tip_diffs = list(diffs_from(repo, base, tips(repo)))
         self.authority: GoverningPolicy = project.authority(base)
         self._state.actual.waiting  # noqa: B018 (each branch's are then worked out from these)
 
@@ -113,7 +113,7 @@ class Inbox:
         found = (self._item(versions, person) for versions in self._versions().values())
         waiting: list[InboxItem | WantedAttestation] = [item for item in found if item]
         waiting += attestations(
-            self._state.legal, self._offshoots, self.authority.policy, person, self._code_at
+            self._state.legal, self._tip_diffs, self.authority.policy, person, self._code_at
         )
         return sorted(waiting, key=lambda item: instant(item.since))
 
@@ -126,13 +126,13 @@ class Inbox:
         versions: dict[_Identity, list[_DecisionVersion]] = defaultdict(list)
         for decision in open_decisions(self._state.legal):
             path = layout.decision(decision.id)
-            holders = [one for one in self._offshoots if path not in one.changed]
+            holders = [one for one in self._tip_diffs if path not in one.changed]
             versions[decision.id, decision.created_at].append(_DecisionVersion(decision, holders))
-        files: dict[tuple[str, File], list[Offshoot]] = defaultdict(list)
-        for offshoot in self._offshoots:
-            for path, file in offshoot.changed.items():
+        files: dict[tuple[str, File], list[TipDiff]] = defaultdict(list)
+        for tip_diff in self._tip_diffs:
+            for path, file in tip_diff.changed.items():
                 if file and is_a_decision(path):
-                    files[path, file].append(offshoot)
+                    files[path, file].append(tip_diff)
         blob_cache = self._state.actual.blob_cache
         blob_cache.prefetch(files)
         self._state.legal.load_all(Decision, {path for path, _ in files})  # in one request
@@ -152,7 +152,7 @@ class Inbox:
         places.sort(key=lambda at: (_name(at[0]) != _name(first), _KINDS.index(at[0].kind)))
         # The local and the remote copy of that branch may each hold votes that the other lacks.
         standings = [
-            Standing(
+            DecisionView(
                 latest.decision, self._snapshot_for(latest.decision, one), self.authority, self._now
             )
             for tip, one in places
@@ -164,7 +164,7 @@ class Inbox:
         excuse = next(filter(None, (_why_not_for(one.tally, person) for one in standings)), None)
         return InboxItem(OpenQuestion(standing, blocks), [tip for tip, _ in places], excuse)
 
-    def _staleness(self, standing: Standing, tip: Tip) -> Stale | None:
+    def _staleness(self, standing: DecisionView, tip: Tip) -> Stale | None:
         """Check what needs no git process for each question. A verdict checks in full."""
         decision = standing.decision
         match GateSubject.of(decision.gate):
@@ -205,15 +205,15 @@ class Inbox:
         is_revision = VERDICT_OF[decision.status] == "revise"
         return bool(tally.counted("revise") if is_revision else tally.deciding_vote())
 
-    def _preference(self, tip: Tip, offshoot: Offshoot) -> tuple[bool, bool, int]:
+    def _preference(self, tip: Tip, tip_diff: TipDiff) -> tuple[bool, bool, int]:
         """Rank the branches that hold a question. The least recently moved is likely waiting."""
         is_trunk = tip.branch is not None and tip.branch == self._trunk_name
-        return not is_trunk, tip.branch is None, offshoot.commit.time
+        return not is_trunk, tip.branch is None, tip_diff.commit.time
 
-    def _snapshot_for(self, decision: Decision, offshoot: Offshoot) -> Snapshot:
+    def _snapshot_for(self, decision: Decision, tip_diff: TipDiff) -> Snapshot:
         """Return the default branch with another branch's votes and waitpoints laid over it."""
         folders = (f"{layout.verdicts(decision.id)}/", *_SHARED_FOLDERS)
-        files = {path: file for path, file in offshoot.changed.items() if path.startswith(folders)}
+        files = {path: file for path, file in tip_diff.changed.items() if path.startswith(folders)}
         return self._state.actual.with_files(files) if files else self._state.actual
 
 

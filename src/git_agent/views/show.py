@@ -10,8 +10,8 @@ from git_agent.command.console import Console
 from git_agent.command.declare import as_tool, operation
 from git_agent.decisions.page import decision_page, waitpoint_page
 from git_agent.decisions.questions import CurrentWaitpoint, current_waitpoints
+from git_agent.history.decision_view import DecisionView
 from git_agent.history.project import ProjectView
-from git_agent.history.standing import Standing
 from git_agent.missions.page import milestone_page, mission_page
 from git_agent.missions.progress import MissionProgress
 from git_agent.records import lookup
@@ -42,7 +42,7 @@ def page(
     if path in state.held and written and written != record:
         yield f"{style.state('illegal')}: its file says {written.state}, which has no effect"
     if isinstance(record, Decision):
-        standing = Standing.at(project, tip, record, now)
+        standing = DecisionView.at(project, tip, record, now)
         may_hold = record.status != "approved"  # an approval has closed all its waitpoints
         yield from decision_page(
             standing, current_waitpoints(snapshot.waiting_on(id), now) if may_hold else []
@@ -99,7 +99,9 @@ def show_command(console: Console, id: str, revision: str | None) -> None:
     def as_json() -> dict[str, object]:
         if not isinstance(record, Decision):
             return as_shown(record).as_json()
-        return record.as_json() | beside_a_record(Standing.at(project, tip, record, now).objections)
+        return record.as_json() | beside_a_record(
+            DecisionView.at(project, tip, record, now).objections
+        )
 
     def lines() -> Iterator[str]:
         yield from page(project, tip, id, console.reader(), now)
@@ -108,7 +110,7 @@ def show_command(console: Console, id: str, revision: str | None) -> None:
         text = click.unstyle("\n".join(lines()))
         answer: dict[str, object] = {"id": id, "record": as_shown(record).as_json(), "page": text}
         if isinstance(record, Decision):
-            answer |= objection.as_json(Standing.at(project, tip, record, now).objections)
+            answer |= objection.as_json(DecisionView.at(project, tip, record, now).objections)
         return answer
 
     console.answer(as_json, lines(), paged=True, for_tool=for_tool)

@@ -14,7 +14,7 @@ from git_agent.command.options import reader_option
 from git_agent.decisions.page import waitpoint_line
 from git_agent.decisions.questions import CurrentWaitpoint, current_waitpoints, open_decisions
 from git_agent.gates.enforcement import Enforcement, enforcement
-from git_agent.history.standing import Standing
+from git_agent.history.decision_view import DecisionView
 from git_agent.hooks.status import CLIENT, SERVER, hook_statuses
 from git_agent.missions.page import blocker_row
 from git_agent.missions.progress import MissionProgress, unfinished_missions
@@ -25,7 +25,7 @@ from git_agent.text import command, one_line
 
 
 class OpenQuestion(NamedTuple):
-    standing: Standing
+    standing: DecisionView
     blocks: list[CurrentWaitpoint]
 
     def as_json(self) -> dict[str, object]:
@@ -72,7 +72,9 @@ def questions(legal: Snapshot, authority: GoverningPolicy, now: datetime) -> Ite
     for one in current_waitpoints(legal.waiting.values(), now):
         blocks.setdefault(one.waitpoint.decision_id, []).append(one)
     for decision in open_decisions(legal):
-        yield OpenQuestion(Standing(decision, legal, authority, now), blocks.get(decision.id, []))
+        yield OpenQuestion(
+            DecisionView(decision, legal, authority, now), blocks.get(decision.id, [])
+        )
 
 
 _SHOWN = 10

@@ -14,14 +14,14 @@ from git_agent.records.vote import Question, Statement
 from git_agent.rules.noes import No
 from git_agent.rules.tally import Tally
 from git_agent.text import listed, spelled_out, spelled_out_keeping_tabs
-from git_agent.write.exhibit import Exhibit, ExhibitBuilder
 from git_agent.write.file_diffs import SUBMODULE, FileDiff
+from git_agent.write.gate_preview import GatePreview, GatePreviewBuilder
 
 
 @dataclass(frozen=True)
 class Sheet:
     statement: Statement
-    exhibit: Exhibit = field(default_factory=Exhibit)
+    preview: GatePreview = field(default_factory=GatePreview)
     quorum: int = 1
     backers: Sequence[str] = ()
     stale: Stale | None = None
@@ -60,10 +60,10 @@ def sheet_for(
     if statement.verdict != "approve":
         return Sheet(statement, noes=noes)
     trunk = auditor.repo.snapshot(auditor.trunk)
-    exhibit = ExhibitBuilder(auditor.repo, tally, statement.approver, trunk).exhibit()
+    preview = GatePreviewBuilder(auditor.repo, tally, statement.approver, trunk).preview()
     backers = sorted(tally.backers(statement.option))
     stale = staleness(auditor, tally.decision, tip)
-    return Sheet(statement, exhibit, tally.quorum, backers, stale, noes)
+    return Sheet(statement, preview, tally.quorum, backers, stale, noes)
 
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -73,7 +73,7 @@ _MODES = {"100644": "file", "100755": "executable", "120000": "link", SUBMODULE:
 def sheet_lines(sheet: Sheet) -> Iterator[str]:
     """Yield the sheet with its diff first, so that the signed text is next to the prompt."""
     said = sheet.statement
-    yield from exhibit_lines(said.question, sheet.exhibit)
+    yield from preview_lines(said.question, sheet.preview)
     for index, no in enumerate(sheet.noes):
         yield _field("" if index else "earlier no", f"{no}, at {no.statement.at}")
     if said.blocks:
@@ -109,8 +109,8 @@ def attestation_lines(sheet: AttestationSheet) -> Iterator[str]:
         yield _warning("the work tree differs from HEAD; git status says how")
 
 
-def exhibit_lines(question: Question, exhibit: Exhibit) -> Iterator[str]:
-    for file in exhibit.files:
+def preview_lines(question: Question, preview: GatePreview) -> Iterator[str]:
+    for file in preview.files:
         yield from _diff_lines(file)
     yield f"{style.strong(question.decision_id)}, asked by {spelled_out(question.requested_by)}"
     yield from _quoted(question.prompt)
@@ -118,12 +118,12 @@ def exhibit_lines(question: Question, exhibit: Exhibit) -> Iterator[str]:
     yield _field("gate", f"{question.gate.action} {question.gate.resource_ref}")
     if question.mission_id:
         yield _field("mission", question.mission_id)
-    for index, fact in enumerate(exhibit.facts):
+    for index, fact in enumerate(preview.facts):
         yield _field("" if index else "allows", fact)
-    for index, file in enumerate(exhibit.files):
+    for index, file in enumerate(preview.files):
         yield _field("" if index else "files", f"{file.path} ({_summary(file)})")
-    if exhibit.unseen:
-        yield _warning(f"not shown: {listed(exhibit.unseen)}")
+    if preview.unseen:
+        yield _warning(f"not shown: {listed(preview.unseen)}")
 
 
 def _quoted(text: str) -> Iterator[str]:

@@ -23,7 +23,7 @@ from git_agent.rules.noes import Noes
 from git_agent.rules.signature import NAMESPACE
 from git_agent.rules.tally import NOT_ENTITLED, Tally, change_set_of, lack_of_standing
 from git_agent.rules.votes import refusal_of
-from git_agent.write.exhibit import Exhibit
+from git_agent.write.gate_preview import GatePreview
 from git_agent.write.secret_guard import fields_of, require_no_secret
 from git_agent.write.session import Session
 from git_agent.write.sheet import AttestationSheet, Present, Sheet
@@ -120,7 +120,9 @@ class Signer:
     ) -> Vote:
         """Sign a vote that has no diff to show, only its `effect` in words."""
         statement = self.statement(decision, noes, **said)
-        return self.vote(Sheet(statement, Exhibit([effect]), noes=noes.to_show(decision)), present)
+        return self.vote(
+            Sheet(statement, GatePreview([effect]), noes=noes.to_show(decision)), present
+        )
 
 
 def _held_up(decision: Decision, snapshot: Snapshot) -> list[str]:

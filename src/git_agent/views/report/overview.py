@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from git_agent.decisions.lineage import Lineage, lineages
-from git_agent.history.digests import proposal_digest_of
+from git_agent.history.decision_view import DecisionView
+from git_agent.history.digest_lookup import proposal_digest_of
 from git_agent.history.project import ProjectView
 from git_agent.history.staleness import staleness
-from git_agent.history.standing import Standing
 from git_agent.log import query
 from git_agent.missions.progress import MissionProgress
 from git_agent.records import gate_subject
@@ -32,7 +32,7 @@ class Overview:
     """Longest first."""
     missions: list[MissionProgress]
     """The unfinished ones, then the rest, each newest first."""
-    decisions: list[Standing]
+    decisions: list[DecisionView]
     """Those that are not open, newest first."""
     lineages: dict[str, Lineage]
     timeline: list[query.LogLine]
@@ -49,13 +49,15 @@ def overview(project: ProjectView, tip: str, now: datetime) -> Overview:
             return proposal_digest_of(project.repo, legal.tree.file(found[0])) != found[1]
         return decision.status == "open"
 
-    def with_staleness(standing: Standing) -> Standing:
+    def with_staleness(standing: DecisionView) -> DecisionView:
         if not may_be_stale(standing.decision):
             return standing
         return replace(standing, stale=staleness(project.auditor, standing.decision, tip))
 
     decisions = sorted(legal.all(Decision), key=created, reverse=True)
-    settled = (Standing(one, legal, authority, now) for one in decisions if one.status != "open")
+    settled = (
+        DecisionView(one, legal, authority, now) for one in decisions if one.status != "open"
+    )
     missions = sorted(legal.all(Mission), key=created, reverse=True)
     missions.sort(key=lambda mission: mission.is_over)
     return Overview(

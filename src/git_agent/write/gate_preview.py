@@ -8,7 +8,7 @@ from git_agent.git.commits import read_commits
 from git_agent.git.default_branch import default_branch
 from git_agent.git.repository import Repository
 from git_agent.git.write_objects import has_object
-from git_agent.history import digests, merge_target
+from git_agent.history import digest_lookup, merge_target
 from git_agent.history.auditor import Auditor
 from git_agent.history.branch_start import start_of
 from git_agent.records import gate_subject, layout
@@ -33,7 +33,7 @@ _WITHDRAWING = ("reject", "revoke", "supersede")
 
 
 @dataclass(frozen=True)
-class Exhibit:
+class GatePreview:
     facts: list[str] = field(default_factory=list)
     files: list[FileDiff] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
@@ -49,14 +49,14 @@ class Exhibit:
 
 
 @dataclass(frozen=True)
-class ExhibitBuilder:
+class GatePreviewBuilder:
     repo: Repository
     tally: Tally
     reader: str | None = None
     """An approver, who need not read again what they have signed before."""
     trunk: Snapshot | None = None
 
-    def exhibit(self) -> Exhibit:
+    def preview(self) -> GatePreview:
         gate = self.tally.question.gate
         match GateSubject.of(gate):
             case (Scheme.MERGE, branch, _):
@@ -68,31 +68,31 @@ class ExhibitBuilder:
             case (Scheme.FORCE_PUSH, ref, _) as subject:
                 return self._force_push(ref, *subject.tip_and_code)
             case (Scheme.DELETE, ref, tip):
-                return Exhibit([f"Delete {ref} while it is at {self._title(tip)}"])
+                return GatePreview([f"Delete {ref} while it is at {self._title(tip)}"])
         if ends_of_change := gate_subject.policy_digests(gate):
             return self._policy(*ends_of_change)
         if gate_subject.name_in(gate, Scheme.REDACT):
             redaction = redaction_of(self.tally.decision, self.tally.snapshot)
             if redaction is None:
                 raise self._missing("the list of cuts")
-            return Exhibit(describe(self.tally.snapshot, redaction))
+            return GatePreview(describe(self.tally.snapshot, redaction))
         for manifest in self.tally.snapshot.all(ImportManifest):
             if gate == gate_subject.import_of(manifest.digest):
-                return Exhibit([f"Import {one.id} as {one.status}" for one in manifest.records])
+                return GatePreview([f"Import {one.id} as {one.status}" for one in manifest.records])
         if Scheme.of(gate) is Scheme.IMPORT:
             fact = "Import records that are NOT SHOWN; import --sign-with lists them"
-            return Exhibit([fact], missing=["the records to import"])
+            return GatePreview([fact], missing=["the records to import"])
         return self._contract(named_by(gate))
 
-    def _contract(self, changes: list[Weakening]) -> Exhibit:
+    def _contract(self, changes: list[Weakening]) -> GatePreview:
         files = []
         for one in changes:
             if one.path and one.files:
                 old, new = (File(*version) if version else None for version in one.files)
                 files += self._showing([], {one.path: (old, new)}).files
-        return Exhibit([str(one) for one in changes], files)
+        return GatePreview([str(one) for one in changes], files)
 
-    def _merge(self, branch: str) -> Exhibit:
+    def _merge(self, branch: str) -> GatePreview:
         snapshot = self.tally.snapshot
         change = change_set_of(self.tally.question.gate, snapshot)
         if change is None:
@@ -105,7 +105,7 @@ class ExhibitBuilder:
             return self._merge_again(change, known, [*facts, _only_since(earlier)])
         return self._showing(facts, change.versions)
 
-    def _merge_again(self, change: ChangeSet, known: ChangeSet, facts: list[str]) -> Exhibit:
+    def _merge_again(self, change: ChangeSet, known: ChangeSet, facts: list[str]) -> GatePreview:
         asked, approved = change.versions, known.versions
         facts += [f"{path} is no longer part of it" for path in approved if path not in asked]
         unread: Versions = {}
@@ -118,24 +118,24 @@ class ExhibitBuilder:
                 unread[path] = (seen if base == old and is_at_hand else old), new
         return self._showing(facts, unread)
 
-    def _proposal(self, path: str, digest: str) -> Exhibit:
-        file = digests.proposal_with(self.repo, path, digest)
+    def _proposal(self, path: str, digest: str) -> GatePreview:
+        file = digest_lookup.proposal_with(self.repo, path, digest)
         if file is None:
             raise self._missing(f"the version of {path}")
         earlier = self._approved_before(self.tally.snapshot.all(Decision))
-        seen = digests.proposal_with(self.repo, path, _version(earlier)) if earlier else None
+        seen = digest_lookup.proposal_with(self.repo, path, _version(earlier)) if earlier else None
         facts = [
             f"Accept the proposal {path}",
             *([_only_since(earlier)] if earlier and seen else []),
         ]
         return self._showing(facts, {path: (seen, file)})
 
-    def _release(self, tag: str, digest: str) -> Exhibit:
+    def _release(self, tag: str, digest: str) -> GatePreview:
         commit = self._commit_with(digest)
         facts = [f"Put the tag {tag} on the code of {self._title(commit)}"]
         earlier = self._approved_before(self.tally.snapshot.all(Decision))
         if earlier:
-            seen = digests.commit_with_code(self.repo, _version(earlier), earlier.decision_id)
+            seen = digest_lookup.commit_with_code(self.repo, _version(earlier), earlier.decision_id)
             if seen:
                 return self._between([*facts, _only_since(earlier)], seen, commit)
         default = default_branch(self.repo)
@@ -144,16 +144,16 @@ class ExhibitBuilder:
         if not (default and base):
             return self._between(facts, None, commit)
         if self.repo.snapshot(base).code_digest == digest:
-            return Exhibit([*facts, f"That code is in the history of {default.name}"])
+            return GatePreview([*facts, f"That code is in the history of {default.name}"])
         since = f"Shown is how it differs from {default.name} at {base[:12]}"
         return self._between([*facts, since], base, commit)
 
-    def _force_push(self, ref: str, tip: str, digest: str) -> Exhibit:
+    def _force_push(self, ref: str, tip: str, digest: str) -> GatePreview:
         commit = self._commit_with(digest)
         facts = [f"Rewrite {ref} from {self._title(tip)}", f"to the code of {self._title(commit)}"]
         return self._between(facts, self.repo.commit(tip), commit)
 
-    def _policy(self, old_digest: str, new_digest: str) -> Exhibit:
+    def _policy(self, old_digest: str, new_digest: str) -> GatePreview:
         snapshot, proposed = self.tally.snapshot, layout.proposed_policy(new_digest)
         new = snapshot.load(Policy, proposed)
         is_current = snapshot.policy_digest == old_digest
@@ -189,17 +189,17 @@ class ExhibitBuilder:
                 ]
         return max(approvals, key=lambda said: said.at).question if approvals else None
 
-    def _between(self, facts: list[str], old: str | None, new: str) -> Exhibit:
+    def _between(self, facts: list[str], old: str | None, new: str) -> GatePreview:
         return self._showing(facts, versions_between(*map(self.repo.snapshot, (old, new))))
 
-    def _showing(self, facts: list[str], versions: Versions) -> Exhibit:
+    def _showing(self, facts: list[str], versions: Versions) -> GatePreview:
         try:
-            return Exhibit(facts, list(file_diffs(self.repo, versions)))
+            return GatePreview(facts, list(file_diffs(self.repo, versions)))
         except CannotRun:
             raise self._missing("a file") from None
 
     def _commit_with(self, digest: str) -> str:
-        commit = digests.commit_with_code(self.repo, digest, self.tally.decision.id)
+        commit = digest_lookup.commit_with_code(self.repo, digest, self.tally.decision.id)
         if commit is None:
             raise self._missing("the code")
         return commit

@@ -22,14 +22,14 @@ if TYPE_CHECKING:
     from git_agent.history.staleness import Stale
 
 
-class Cast(NamedTuple):
+class CastVote(NamedTuple):
     statement: Statement
     void: str | None
     """Why the vote does not count."""
 
 
 @dataclass(frozen=True)
-class Standing:
+class DecisionView:
     decision: Decision
     snapshot: Snapshot
     authority: GoverningPolicy
@@ -39,12 +39,14 @@ class Standing:
     has_landed: Callable[[], bool] | None = None
 
     @classmethod
-    def at(cls, project: "ProjectView", tip: str, decision: Decision, now: datetime) -> "Standing":
+    def at(
+        cls, project: "ProjectView", tip: str, decision: Decision, now: datetime
+    ) -> "DecisionView":
         """Return the whole answer for one decision of a commit."""
         standing = cls(decision, project.state(tip).legal, project.authority(tip), now)
         return standing.against_code(project, tip)
 
-    def against_code(self, project: "ProjectView", tip: str) -> "Standing":
+    def against_code(self, project: "ProjectView", tip: str) -> "DecisionView":
         """Return a copy that also knows whether its subject has changed, or has been merged."""
         decision, gate = self.decision, self.decision.gate
         has_versions = GateSubject.of(gate).is_in_repository or gate_subject.policy_digests(gate)
@@ -78,9 +80,9 @@ class Standing:
         return max((len(self.tally.backers(one)) for one in self.decision.options), default=0)
 
     @property
-    def votes(self) -> list[Cast]:
+    def votes(self) -> list[CastVote]:
         votes = sorted(self.tally.votes, key=lambda vote: instant(vote.statement.at))
-        return [Cast(vote.statement, self._why_void(vote)) for vote in votes]
+        return [CastVote(vote.statement, self._why_void(vote)) for vote in votes]
 
     @property
     def objections(self) -> list[Objection]:

@@ -32,7 +32,7 @@ class Entry(NamedTuple):
         return self.source == self.target
 
 
-class Page(NamedTuple):
+class CommitLog(NamedTuple):
     oid: str
     parents: Sequence[str]
     generation: int
@@ -47,11 +47,11 @@ class Page(NamedTuple):
     """The records that this commit repaired, each with whether that changed its state."""
 
 
-class Damaged(Exception):
+class CacheDamaged(Exception):
     """Something in the cache is missing, or is not as it was written."""
 
 
-Read = Callable[[str], Page | None]
+Read = Callable[[str], CommitLog | None]
 
 
 def amended(
@@ -59,37 +59,37 @@ def amended(
     sides: dict[str, int],
     until: int = 0,
     amendments: dict[str, str | None] | None = None,
-) -> Iterator[tuple[Page, int, dict[str, Entry]]]:
+) -> Iterator[tuple[CommitLog, int, dict[str, Entry]]]:
     """Yield each commit's log, and its entries by name as later merges have changed them."""
     amendments = dict(amendments or {})
-    for page, side in _descend(read, sides, until):
-        for name, id in page.amendments.items():
+    for log, side in _descend(read, sides, until):
+        for name, id in log.amendments.items():
             amendments[name] = id and amendments.get(name, id)
         entries = {}
-        for index, entry in enumerate(page.entries):
-            name = f"{page.oid}:{index}"
+        for index, entry in enumerate(log.entries):
+            name = f"{log.oid}:{index}"
             if id := amendments.pop(name, entry.id):
                 entries[name] = entry if id == entry.id else entry._replace(id=id)
-        yield page, side, entries
+        yield log, side, entries
 
 
-def _descend(read: Read, sides: dict[str, int], until: int) -> Iterator[tuple[Page, int]]:
+def _descend(read: Read, sides: dict[str, int], until: int) -> Iterator[tuple[CommitLog, int]]:
     """Yield each commit's log after those of its children, with the sides that reach it.
 
-    It stops once only pages that the sides in `until` share are left.
+    It stops once only logs that the sides in `until` share are left.
     """
-    queue: list[tuple[int, int, str, Page]] = []
+    queue: list[tuple[int, int, str, CommitLog]] = []
 
     def push(oids: Iterable[str]) -> None:
-        for page in map(read, oids):
-            if page is None:
-                raise Damaged
-            heapq.heappush(queue, (-page.generation, -page.time, page.oid, page))
+        for log in map(read, oids):
+            if log is None:
+                raise CacheDamaged
+            heapq.heappush(queue, (-log.generation, -log.time, log.oid, log))
 
     push(sides)
     while any(sides[oid] != until for _, _, oid, _ in queue):
-        page = heapq.heappop(queue)[-1]
-        yield page, sides[page.oid]
-        push([parent for parent in page.parents if parent not in sides])
-        for parent in page.parents:
-            sides[parent] = sides.get(parent, 0) | sides[page.oid]
+        log = heapq.heappop(queue)[-1]
+        yield log, sides[log.oid]
+        push([parent for parent in log.parents if parent not in sides])
+        for parent in log.parents:
+            sides[parent] = sides.get(parent, 0) | sides[log.oid]
