@@ -82,3 +82,12 @@ def test_a_canceled_call_stops_its_command_and_commits_nothing(repo):
     with console_in(repo.path, check_canceled=give_up) as console, pytest.raises(KeyboardInterrupt):
         tools()["milestone_validate"].call(console, {"id": "M-x/1"})
     assert repo.git("rev-parse", "HEAD") == before
+
+
+def test_a_field_given_to_the_tool_is_stored_and_outlives_a_refresh(repo):
+    gate = {"action": "architecture", "resource": "queue"}
+    call_tool(repo, "decision_request", prompt="So?", id="D-1", task="T-7", **gate)
+    call_tool(repo, "decision_cancel", id="D-1", reason="Not yet")
+    again = repo.json("decision", "refresh", "D-1", "--id", "D-2")["record"]
+    kept = [again[key] for key in ("decision_id", "task_id", "rationale", "resolved_by")]
+    assert kept == ["D-2", "T-7", "", None]
