@@ -39,7 +39,7 @@ class CapturingConsole(Console):
         self._output: IO[bytes] | None = None
 
     def session(self, actor: str | None) -> Session:
-        return _AgentSession(self.repo, self._actor)
+        return _AgentSession(self.repo, self._actor, view=self.project())
 
     def reader(self, actor: str | None = None) -> str | None:
         return super().reader(self._actor)

@@ -29,6 +29,7 @@ class Console(ABC):
 
     def __init__(self) -> None:
         self._repo: Repository | None = None
+        self._view: ProjectView | None = None
 
     @property
     def repo(self) -> "Repository":
@@ -38,21 +39,23 @@ class Console(ABC):
         return self._repo
 
     def project(self) -> "ProjectView":
+        """Return the command's view of the project, renewed if the default branch has moved."""
         from git_agent.history.project import ProjectView
 
-        return ProjectView(self.repo)
+        self._view = self._view.refreshed() if self._view else ProjectView(self.repo)
+        return self._view
 
     def read(self, project: "ProjectView", revision: str | None = None) -> "State":
         """Return the records at a commit, after a warning about whatever is illegal there."""
         state = project.state(project.tip(revision))
-        self.warn_about(state.standing)
+        self.warn_about(state.unrepaired)
         return state
 
     def session(self, actor: str | None) -> "Session":
         """Return a session that writes as `actor`, or as the default actor."""
         from git_agent.write.session import Session
 
-        return Session(self.repo, actor)
+        return Session(self.repo, actor, view=self.project())
 
     def reader(self, actor: str | None = None) -> str | None:
         """Return who is asking, or None if nothing says: a read needs no name."""

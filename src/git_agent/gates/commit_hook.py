@@ -32,7 +32,7 @@ def complete(repo: Repository, path: Path) -> None:
     judged = Auditor.of(repo).trial(*read_commits(repo.git, [trial]))
     if judged.report is None:
         return
-    findings = [one for one in judged.state.standing if one.commit == trial]
+    findings = [one for one in judged.state.unrepaired if one.commit == trial]
     if not findings and not stopped:  # a merge or a squash may hold many steps
         findings = _skipped_steps(repo, judged.report)
         findings = findings or authority.check_commit(judged.report.changes[0], datetime.now(UTC))

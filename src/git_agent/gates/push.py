@@ -150,7 +150,7 @@ class PushChecker:
         """
         auditor, repo = self.auditor, self.auditor.repo
         commits = list(walk(repo.git, [new], filter(None, [auditor.trunk])))
-        if not any(judged.state.standing for judged in auditor.own_history.run(commits)):
+        if not any(judged.state.unrepaired for judged in auditor.own_history.run(commits)):
             return []
         earlier = auditor.state(auditor.trunk) if auditor.trunk else None
         return _new_faults(earlier, auditor.with_trunk(new).state(new))
@@ -162,8 +162,8 @@ class PushChecker:
 
 
 def _new_faults(earlier: State | None, later: State) -> list[Finding]:
-    old = {(one, one.commit) for one in earlier.standing} if earlier else set()
-    return [one for one in later.standing if (one, one.commit) not in old]
+    old = {(one, one.commit) for one in earlier.unrepaired} if earlier else set()
+    return [one for one in later.unrepaired if (one, one.commit) not in old]
 
 
 def advise_policy_first(

@@ -39,7 +39,7 @@ def _way_out(auditor: Auditor, update: RefUpdate, finding: Finding) -> Fix | Non
     if isinstance(finding.fix, Resolve):
         return _RESOLVE
     base = old or auditor.trunk
-    if not base or finding in auditor.state(new).standing:
+    if not base or finding in auditor.state(new).unrepaired:
         return None
     if not repo.is_ancestor(base, new):
         return "git pull --rebase, and add commits: the records of this branch never go back"

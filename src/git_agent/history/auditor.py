@@ -108,7 +108,9 @@ class Auditor(View):
             state = State.assumed_legal(self.repo.snapshot(tip))
             for judged in self.replay([tip], self.before_init(tip)):
                 state = judged.state
-            self._states[tip] = replace(state, standing=list(map(_as_committed, state.standing)))
+            self._states[tip] = replace(
+                state, unrepaired=list(map(_as_committed, state.unrepaired))
+            )
         return self._states[tip]
 
     def brought(self, tip: str, known: Sequence[str]) -> list[Finding]:
@@ -116,7 +118,7 @@ class Auditor(View):
         if tip in known:
             return []
         commits = list(walk(self.repo.git, [tip], known))
-        findings = [] if self.looks_legal(commits) else list(self.state(tip).standing)
+        findings = [] if self.looks_legal(commits) else list(self.state(tip).unrepaired)
         if self.trunk and any(len(commit.parents) > 1 for commit in commits):
             findings += overruling_merges.overruled(self.repo, self.trunk, tip, self._as_one_step)
         new = {commit.oid for commit in commits}
@@ -131,12 +133,12 @@ class Auditor(View):
     def trial(self, commit: Commit) -> JudgedCommit:
         """Judge a commit that is about to be made, from its parents' legal state."""
         (judged,) = Replay(self.repo, self._off_trunk).run([commit])
-        if judged.state.standing:
+        if judged.state.unrepaired:
             (judged,) = deque(self.replay([commit.oid], self.before_init(commit.oid)), maxlen=1)
         if len(commit.parents) < 2:
             return judged
-        standing = [*judged.state.standing, *self.overruled(commit.oid)]
-        return replace(judged, state=replace(judged.state, standing=standing))
+        unrepaired = [*judged.state.unrepaired, *self.overruled(commit.oid)]
+        return replace(judged, state=replace(judged.state, unrepaired=unrepaired))
 
     def looks_legal(self, commits: Sequence[Commit]) -> bool:
         """Tell whether these commits are legal, judged without earlier history.
@@ -144,7 +146,7 @@ class Auditor(View):
         True is final. False may be a repair, and only a full replay can tell.
         """
         replay = Replay(self.repo, self._off_trunk)
-        return not any(judged.state.standing for judged in replay.run(commits))
+        return not any(judged.state.unrepaired for judged in replay.run(commits))
 
     def replay(self, tips: Sequence[str], known: Sequence[str]) -> Iterator[JudgedCommit]:
         commits = list(walk(self.repo.git, tips, known))
@@ -178,7 +180,7 @@ class Auditor(View):
         if not before.is_initialized or not judge(before, self.repo.snapshot(new)):
             return []
         state = self.state(new)
-        at_fault = {one.path for one in state.standing}
+        at_fault = {one.path for one in state.unrepaired}
         return [f for f in judge(self.state(old).legal, state.legal) if f.path not in at_fault]
 
     def _administrator(self) -> Administrator:
@@ -237,5 +239,5 @@ def _as_committed(finding: Finding) -> Finding:
 def _breaks_the_policy(judged: JudgedCommit) -> bool:
     return any(
         finding.path == layout.POLICY and finding.rule.scope is not Scope.MESSAGE
-        for finding in judged.state.standing
+        for finding in judged.state.unrepaired
     )

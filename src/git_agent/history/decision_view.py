@@ -43,8 +43,8 @@ class DecisionView:
         cls, project: "ProjectView", tip: str, decision: Decision, now: datetime
     ) -> "DecisionView":
         """Return the whole answer for one decision of a commit."""
-        standing = cls(decision, project.state(tip).legal, project.authority(tip), now)
-        return standing.against_code(project, tip)
+        view = cls(decision, project.state(tip).legal, project.authority(tip), now)
+        return view.against_code(project, tip)
 
     def against_code(self, project: "ProjectView", tip: str) -> "DecisionView":
         """Return a copy that also knows whether its subject has changed, or has been merged."""

@@ -25,7 +25,7 @@ def entries_of(judged: JudgedCommit, earlier: Earlier) -> list[Entry]:
     if judged.report is None:
         return _with_notes(_with_deeds([], judged), judged)
     report, repaired = _of_actual_states(judged, judged.report), repaired_in(judged)
-    at_fault = {one.path for one in judged.state.standing if one.rule.scope is not Scope.MESSAGE}
+    at_fault = {one.path for one in judged.state.unrepaired if one.rule.scope is not Scope.MESSAGE}
     claims = without_repeats(by_record(report.declared.steps), report, earlier)
     entries: list[Entry] = []
     for move in [*report.moves, *_round_trips(report, claims)]:

@@ -58,12 +58,12 @@ class LogIndex:
     def _logs(self, tips: Sequence[str]) -> Iterator[CommitLog]:
         newest = list(filter(None, map(self.log_of, tips)))
         doubtful = (self._auditor().state(log.oid) for log in newest if not log.is_clean)
-        standing = {finding.commit for state in doubtful for finding in state.standing}
+        unrepaired = {finding.commit for state in doubtful for finding in state.unrepaired}
         repaired: dict[str, bool] = {}
         for log, _, entries in amended(self._cache.log_of, {one.oid: LEFT for one in newest}):
             repaired.update(log.repaired)
             told = [
-                _unless_forgiven(entry, log.oid in standing or _was_undone(entry, repaired))
+                _unless_forgiven(entry, log.oid in unrepaired or _was_undone(entry, repaired))
                 for entry in entries.values()
             ]
             yield log if told == log.entries else log._replace(entries=told)

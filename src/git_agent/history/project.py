@@ -89,9 +89,9 @@ class ProjectView(View):
     def authority(self, tip: str) -> "GoverningPolicy":
         return self.at(tip).authority
 
-    def standing(self, tip: str) -> "Sequence[Finding]":
+    def unrepaired(self, tip: str) -> "Sequence[Finding]":
         """Return the illegal changes that no commit has repaired yet."""
-        return () if self._is_clean(tip) else self.state(tip).standing
+        return () if self._is_clean(tip) else self.state(tip).unrepaired
 
     def legal_files(self, tip: str) -> Folder:
         """Return the legal records as files, which needs no model while all of them are legal."""

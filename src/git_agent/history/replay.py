@@ -90,7 +90,7 @@ class Replay:
         if not sides and not actual.is_initialized:
             return JudgedCommit(commit, parents, State.assumed_legal(actual), changed)
         if len(parents) == 1 and not changed and declared == Declaration():
-            state = _state(actual, parents[0].held, parents[0].standing, parents[0].unsettled)
+            state = _state(actual, parents[0].held, parents[0].unrepaired, parents[0].unsettled)
             return JudgedCommit(commit, parents, state, changed)
 
         before = [legal for _, legal in sides] or [parents[0].legal]
@@ -113,9 +113,9 @@ class Replay:
             unsettled += filter(judge(actual.with_files(held)).__contains__, faults)
         elif faults:
             held = hold(before[0], actual, faults, judge)
-        standing = _distinct([*_unretracted(parents, declared), *unsettled, *findings])
+        unrepaired = _distinct([*_unretracted(parents, declared), *unsettled, *findings])
         return JudgedCommit(
-            commit, parents, _state(actual, held, standing, unsettled), changed, report
+            commit, parents, _state(actual, held, unrepaired, unsettled), changed, report
         )
 
     def _findings(self, commit: Commit, report: Report) -> list[Finding]:
@@ -126,10 +126,10 @@ class Replay:
 def _state(
     actual: Snapshot,
     held: Mapping[str, File | None],
-    standing: Sequence[Finding],
+    unrepaired: Sequence[Finding],
     unsettled: Sequence[Finding],
 ) -> State:
-    return State(actual, actual.with_files(held) if held else actual, held, standing, unsettled)
+    return State(actual, actual.with_files(held) if held else actual, held, unrepaired, unsettled)
 
 
 def _governing(parents: list[Snapshot], after: Snapshot) -> Snapshot:
@@ -149,7 +149,7 @@ def _upheld(report: Report, message: str, parents: Sequence[State]) -> Declarati
     """
     declared = report.declared
     false = {one.record for one in report.findings if one.rule is FALSE_TRAILER}
-    at_fault = {one.commit for parent in parents for one in parent.standing}
+    at_fault = {one.commit for parent in parents for one in parent.unrepaired}
     if set(declared.retracted) - at_fault:
         # The retracted commit is gone, and a forge's message does not say which lines were its.
         declared = declared._replace(malformed=())
@@ -167,7 +167,7 @@ def _unretracted(parents: Sequence[State], declared: Declaration) -> list[Findin
     return [
         finding
         for parent in parents
-        for finding in parent.standing
+        for finding in parent.unrepaired
         if finding.rule.scope is Scope.MESSAGE and finding.commit not in declared.retracted
     ]
 
@@ -192,7 +192,7 @@ def _attributed(
     if finding.rule.scope is not Scope.MESSAGE:
         for parent in parents:
             is_untouched = parent.actual.file(finding.path) == actual.file(finding.path)
-            if is_untouched and finding in parent.standing:
-                earlier = parent.standing[parent.standing.index(finding)]
+            if is_untouched and finding in parent.unrepaired:
+                earlier = parent.unrepaired[parent.unrepaired.index(finding)]
                 return replace(finding, commit=earlier.commit)
     return replace(finding, commit=commit.oid)

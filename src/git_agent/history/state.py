@@ -14,8 +14,8 @@ class State:
     legal: Snapshot
     held: Mapping[str, File | None] = field(default_factory=dict)
     """The files that are illegally changed, each with its last legal content."""
-    standing: Sequence[Finding] = ()
-    """Each with the commit that brought it."""
+    unrepaired: Sequence[Finding] = ()
+    """The findings that no commit has repaired, each with the commit that brought it."""
     unsettled: Sequence[Finding] = ()
     """Those of a merge that taking files back cannot mend, since it lacks a step."""
 

@@ -80,7 +80,7 @@ def log_command(
     id, revisions = _id_and_range(repo, words)
     tips, excluded = repo.range(revisions) if revisions else ([project.tip()], [])
     tip = tips[0] if tips else project.tip()
-    console.warn_about(project.standing(tip))
+    console.warn_about(project.unrepaired(tip))
     if repo.is_shallow:
         console.notice("this clone is shallow, so older steps are missing; git fetch --unshallow")
     named_kinds = [listing.kind_named(kind) for text in kinds for kind in text.split(",")]

@@ -18,7 +18,7 @@ def reinstate(draft: Draft, *, is_dry: bool) -> RepairResult | None:
     repo, auditor, tip = draft.repo, draft.view.auditor, draft.tip
     if not tip or not auditor.prevailing or not (findings := auditor.overruled(tip)):
         return None
-    if draft.state.standing:
+    if draft.state.unrepaired:
         cause = "a merge overruled published records, and illegal changes have to be mended first"
         raise Refused(cause, "git agent repair && git agent resolve")
     base, culprit = repo.merge_base(auditor.prevailing, tip), findings[0].commit

@@ -23,7 +23,7 @@ from git_agent.write.session import Session
 def repair(session: Session, *, is_dry: bool = False) -> RepairResult:
     with repair_commit.mending(session) as draft:
         state = draft.state
-        if not state.standing:
+        if not state.unrepaired:
             draft.repo.require_history()
             return reinstate(draft, is_dry=is_dry) or RepairResult()
         # A step that is merely due, as after a rebase, is taken. Going back would lose a verdict.
@@ -33,7 +33,7 @@ def repair(session: Session, *, is_dry: bool = False) -> RepairResult:
         notes += [*_restored(draft, held), *dict.fromkeys(_keep_later_steps(draft, held))]
         restored = state.actual.with_files({path: draft.after.file(path) for path in held})
         notes += repair_commit.take_due_steps(draft)
-        owned_up = [one for one in state.standing if one.rule.scope is Scope.MESSAGE]
+        owned_up = [one for one in state.unrepaired if one.rule.scope is Scope.MESSAGE]
         owned_up += (
             one
             for one in state.unsettled
@@ -67,7 +67,7 @@ def _to_restore(draft: Draft) -> Held:
 
 def _restored(draft: Draft, held: Held) -> Iterator[Note]:
     faults = {
-        one.path: f" [{one.rule.id} in {(one.commit or '')[:7]}]" for one in draft.state.standing
+        one.path: f" [{one.rule.id} in {(one.commit or '')[:7]}]" for one in draft.state.unrepaired
     }
     for path, file in sorted(held.items()):
         yield Note(path, ("restored" if file else "removed") + faults.get(path, ""))

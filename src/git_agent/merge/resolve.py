@@ -47,7 +47,7 @@ def _afterwards(session: Session, *, is_dry: bool) -> RepairResult:
         notes = repair_commit.take_due_steps(draft)
         paths = start.changed_paths(draft.after)
         is_broken = repair_commit.still_held(draft, draft.after) or (
-            draft.state.standing and not paths
+            draft.state.unrepaired and not paths
         )
         next_command = "git agent repair" if is_broken else None
         if is_dry or not paths:

@@ -33,7 +33,7 @@ def verify(project: ProjectView, tips: Sequence[str], excluded: Sequence[str]) -
         raise not_initialized()
     unjudged = [*excluded, *(one for tip in tips for one in auditor.before_init(tip))]
     judged = set(commit_ids(repo.git, tips, unjudged))
-    found = [one for state in states for one in state.standing]
+    found = [one for state in states for one in state.unrepaired]
     found += (one for tip in tips for one in auditor.overruled(tip))
     standing = {(one, one.commit): one for one in found}
     return VerifyResult(len(judged), [one for one in standing.values() if one.commit in judged])

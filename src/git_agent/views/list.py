@@ -43,7 +43,7 @@ def list_command(
     kinds = [kind_named(kind)] if kind else filed
     wanted, project = states_named(states, kinds), console.project()
     tip = project.tip(revision)
-    console.warn_about(project.standing(tip))
+    console.warn_about(project.unrepaired(tip))
     rows, unreadable = listing(project, tip, kinds, wanted, mission)
     for row in unreadable:
         console.notice(row.problem, "warning")

@@ -91,7 +91,7 @@ def show_command(console: Console, id: str, revision: str | None) -> None:
     project = console.project()
     tip = project.tip(revision)
     state = project.state(tip)
-    console.warn_about(state.standing)
+    console.warn_about(state.unrepaired)
     id, record = lookup.find_any(state.legal, id)
 
     now = datetime.now(UTC)

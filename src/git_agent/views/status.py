@@ -142,7 +142,7 @@ def status_command(console: Console, revision: str | None, actor: str | None) ->
     project, now = console.project(), datetime.now(UTC)
     tip = project.tip(revision)
     state, authority = project.state(tip), project.authority(tip)
-    console.warn_about(state.standing)
+    console.warn_about(state.unrepaired)
     found = status(state.legal, authority, now, console.reader(actor))
     hooks = hook_statuses(console.repo, CLIENT if console.repo.work_tree else SERVER)
     gates = enforcement(state.legal, authority.policy, [h.name for h in hooks if not h.problem])
@@ -152,7 +152,7 @@ def status_command(console: Console, revision: str | None, actor: str | None) ->
             **found.as_json(),
             "gates": [one.as_json() for one in gates],
             "hooks": [one.as_json() for one in hooks],
-            "illegal": [one.as_json() for one in state.standing],
+            "illegal": [one.as_json() for one in state.unrepaired],
         }
 
     problems = {one.name: one.problem for one in hooks if one.problem}

@@ -21,11 +21,16 @@ from git_agent.write.draft import Draft, Outcome
 
 class Session:
     def __init__(
-        self, repo: Repository, actor: str | None = None, target: Target | None = None
+        self,
+        repo: Repository,
+        actor: str | None = None,
+        target: Target | None = None,
+        *,
+        view: ProjectView | None = None,
     ) -> None:
         self.repo = repo
         self.target = target or Checkout(repo)
-        self.view = ProjectView(repo)
+        self.view = view or ProjectView(repo)
         self._named_actor = actor
 
     @cached_property

@@ -65,7 +65,7 @@ def overview(project: ProjectView, tip: str, now: datetime) -> Overview:
         commit=tip,
         now=now,
         policy=authority.policy,
-        illegal=state.standing,
+        illegal=state.unrepaired,
         waiting=[
             question._replace(standing=with_staleness(question.standing))
             for question in questions(legal, authority, now)
