@@ -16,6 +16,7 @@ POLICY = ".agent/policy.toml"
 NOES = ("reject", "revise", "revoke", "stop")
 WAITING = ("pending", "blocked")
 _FINISHED = ("passed", "completed")
+_PAST_A_REVISION = ("revision_requested", "superseded")
 _ENDINGS = {"canceled": "cancel", "superseded": "supersede"}
 _loads = lru_cache(maxsize=1024)(json.loads)
 
@@ -343,8 +344,10 @@ class Oracle:
             old, new = (tip.decisions.get(id, {}) for tip in (self.old, self.new))
             if no not in kept:
                 yield f"the {no.verdict} of {id} is dropped"
-            if old.get("status") == "rejected" != new.get("status") and not self._may_give_way(new):
-                yield f"the rejection of {id} is set aside"
+            step = old.get("status"), new.get("status")
+            is_set_aside = step[0] == "rejected" != step[1] or step == _PAST_A_REVISION
+            if is_set_aside and not self._may_give_way(new):
+                yield f"the {no.verdict} of {id} is set aside"
 
     def _may_give_way(self, decision):
         """An approver supersedes it or, after opposed verdicts, anyone asks the same again."""

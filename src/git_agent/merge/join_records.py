@@ -8,6 +8,7 @@ from git_agent.history.auditor import Auditor
 from git_agent.history.merge_fields import Sides
 from git_agent.history.merge_solver import MergeSolver, differing_units
 from git_agent.merge.due_steps import ask_again, catch_up, disarm, misdirected
+from git_agent.records.decision import Decision
 from git_agent.records.renumbering import Renumbering
 from git_agent.records.resolve_notes import Note
 from git_agent.records.snapshot import Snapshot
@@ -53,11 +54,10 @@ class RecordJoin:
 
     def _judge(self, candidate: Snapshot) -> list[Finding]:
         """Return the findings in the records on which the two sides differ."""
-        draft, (base, kept, other) = self._draft, self._sides
+        draft, (_, kept, other) = self._draft, self._sides
         draft.after = candidate
-        # A verdict that one side only inherited, and the other moved on from, opposes nothing.
-        clashes = [u for u in self._units if base.file(u) not in (kept.file(u), other.file(u))]
-        self._steps = [*ask_again(draft, kept, other, sorted(clashes)), *catch_up(draft)]
+        clashes = sorted(filter(self._was_answered_on_both_sides, self._units))
+        self._steps = [*ask_again(draft, kept, other, clashes), *catch_up(draft)]
         self._steps += disarm(draft, misdirected(kept, other, list(self.moved.values())))
         findings = self._findings(self._parents)
         if len(self._parents) > 1:
@@ -71,6 +71,12 @@ class RecordJoin:
             for one in findings
             if merge_versions.unit_of(one.path) in self._units
         ]
+
+    def _was_answered_on_both_sides(self, unit: str) -> bool:
+        """A verdict that one side only inherited opposes nothing that the other did later."""
+        versions = (side.load(Decision, unit) for side in self._sides)
+        base, *sides = (one and (one.status, one.resolved_at) for one in versions)
+        return base not in sides
 
     def _findings(self, parents: Sequence[Snapshot]) -> list[Finding]:
         return check(parents, self._draft.after, Declaration(), self._draft.authority).findings
