@@ -13,6 +13,7 @@ from git_agent.records import gate_subject, layout
 from git_agent.records.contract import Assertion, Section
 from git_agent.records.decision import Decision, Gate
 from git_agent.records.evidence import Code, Result
+from git_agent.records.import_manifest import ImportManifest
 from git_agent.records.mission import Milestone, Mission, qualified
 from git_agent.rules import pins
 from git_agent.rules.attestation import is_reviewed
@@ -151,7 +152,8 @@ class _Bar:
     def _milestone(self, old: Milestone, new: Milestone) -> Iterator[Finding]:
         id = qualified(self.new.id, new.id)
         before, after = self.change.before, self.change.after
-        if id in after.imported and after.imported[id] != before.imported.get(id):
+        is_newly_listed = after.imported.get(id) not in (None, before.imported.get(id))
+        if is_newly_listed and not self._is_adopted(id):
             cause = f"{id} is recorded here already, so no import speaks for it"
             yield self._finding(BAR_LOWERED, id, cause, "drop the commit that imports it")
         if new.status == old.status:
@@ -173,6 +175,14 @@ class _Bar:
             for versions in self._owed(new.id):
                 result = proof(self.change, self.new.id, new.id, *reversed(versions))
                 yield from self._evidence(new.id, versions, result, "pass")
+
+    def _is_adopted(self, id: str) -> bool:
+        """Return whether an approver signed the import that lists a record from before `init`."""
+        return any(
+            self.approvals.opens(gate_subject.import_of(manifest.digest))
+            for _, manifest in self.change.added(ImportManifest)
+            if any(entry.id == id for entry in manifest.records)
+        )
 
     def _completion(self) -> Iterator[Finding]:
         after, mission = self.change.after, self.new
