@@ -3,6 +3,7 @@
 import pytest
 
 from support.branches import WAYS, Team, milestones, story, text
+from support.prepared import built_once
 from support.repos import AGENT
 
 PLAN = ".agent/missions/M-x/mission-plan.md"
@@ -10,6 +11,7 @@ CONTRACT = ".agent/missions/M-x/validation-contract.json"
 
 
 @pytest.fixture
+@built_once
 def team(repo, server):
     repo.mission("M-x")
     return Team.of(repo, server)

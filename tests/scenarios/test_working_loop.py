@@ -1,10 +1,11 @@
 """docs/working-loop.md, typed line by line: three agents in worktrees, and a lead in her clone."""
 
+import os
 import re
 import shlex
 from pathlib import Path
 
-from support.process import run_program
+from support.process import HOOK_PYTHON, run_program
 
 GUIDE = Path(__file__).parents[2] / "docs/working-loop.md"
 EXAMPLE = re.compile(r"^(\w+)\$ ((?:.*\\\n)*.*)\n((?:(?!\w+\$ |```).*\n)*)", re.M)
@@ -33,7 +34,8 @@ def type_in(repo, line, env):
     if line.startswith("git agent "):
         words = shlex.split(line.replace("\\\n", ""), comments=True)
         return repo.agent(*words[2:], env=env, code=code)
-    return run_program(["sh", "-c", line], repo.path, env).expect(code)
+    path = f"{Path(HOOK_PYTHON['program']).parent}{os.pathsep}{os.environ['PATH']}"
+    return run_program(["sh", "-c", line], repo.path, {"PATH": path, **env}).expect(code)
 
 
 def test_three_agents_and_a_lead_take_a_mission_to_completion(signed, server, ana, tmp_path):

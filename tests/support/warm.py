@@ -88,14 +88,20 @@ def run_main(arguments, directory, environment, descriptors):
 
 @contextmanager
 def hook_python():
-    """Start the server, and yield the program that hooks should name as their Python."""
+    """Start the server, and yield the program that hooks should name as their Python.
+
+    Beside it is a `git-agent`, for a test that types many commands into a shell.
+    """
     with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
-        address, program = f"{folder}/socket", Path(folder, "python")
+        address, program = f"{folder}/socket", Path(folder, "warm-python")
         listener.bind(address)
         listener.listen()
         client = [sys.executable, "-I", "-S", str(Path(__file__).with_name("warm_client.py"))]
         program.write_text(f'#!/bin/sh\nexec {shlex.join([*client, address])} "$@"\n')
-        program.chmod(0o755)
+        command = Path(folder, "git-agent")
+        command.write_text(f'#!/bin/sh\nexec {shlex.quote(str(program))} -P -m git_agent "$@"\n')
+        for script in (program, command):
+            script.chmod(0o755)
         with subprocess.Popen(
             [sys.executable, "-P", __file__, str(listener.fileno())],
             stdin=subprocess.PIPE,
