@@ -6,7 +6,7 @@ from typing import NamedTuple
 import click
 
 
-class Entry(NamedTuple):
+class LazyCommand(NamedTuple):
     """What is known of a command without importing it. A test keeps this true."""
 
     place: str
@@ -24,143 +24,145 @@ class Entry(NamedTuple):
 
 SECTIONS = {
     "Set up": {
-        "init": Entry(
+        "init": LazyCommand(
             "setup.init_command:init_command", "Commit the policy, and install the hooks."
         ),
-        "hooks": Entry(
+        "hooks": LazyCommand(
             "setup.hook_commands:hooks_group", "Install the hooks that refuse illegal changes."
         ),
-        "policy": Entry(
+        "policy": LazyCommand(
             "policy.commands:policy_group",
             "Say who may approve what, and which refs need an approval.",
         ),
-        "import": Entry(
+        "import": LazyCommand(
             "importer.commands:import_command",
             "Take in an existing .agent folder, or a folder of ADRs.",
         ),
-        "integrate": Entry(
+        "integrate": LazyCommand(
             "setup.integrate_command:integrate_command",
             "Add a short section to AGENTS.md, and the MCP server to .mcp.json.",
         ),
-        "demo": Entry(
+        "demo": LazyCommand(
             "cli.demo:demo_command", "Walk through the main job in a scratch repository."
         ),
-        "completion": Entry(
+        "completion": LazyCommand(
             "cli.completion:completion_command",
             "Print the script that completes commands and ids in a shell.",
         ),
     },
     "Record": {
-        "decision": Entry(
+        "decision": LazyCommand(
             "decisions.commands:decision_group",
             "Ask a person, and record the answer.",
             has_tools=True,
         ),
-        "mission": Entry(
+        "mission": LazyCommand(
             "missions.mission_commands:mission_group",
             "Plan long work, and take it to completion.",
             has_tools=True,
         ),
-        "milestone": Entry(
+        "milestone": LazyCommand(
             "missions.milestone_commands:milestone_group",
             "Advance one part of a mission.",
             has_tools=True,
         ),
-        "contract": Entry(
+        "contract": LazyCommand(
             "missions.contract_commands:contract_group",
             "Say what a mission or a milestone is judged by.",
         ),
-        "waitpoint": Entry(
+        "waitpoint": LazyCommand(
             "decisions.waitpoint_commands:waitpoint_group",
             "Hold work up until a decision is made.",
             has_tools=True,
         ),
     },
     "Work": {
-        "next": Entry(
+        "next": LazyCommand(
             "missions.ready:next_command",
             "List the milestones that are ready for you.",
             has_tools=True,
         ),
-        "resume": Entry(
+        "resume": LazyCommand(
             "views.resume:resume_command",
             "Print all that a new agent needs, in under 8,000 characters.",
             has_tools=True,
         ),
-        "wait": Entry(
+        "wait": LazyCommand(
             "decisions.wait:wait_command",
             "Block until a decision, or a waitpoint's, has a verdict.",
             has_tools=True,
         ),
-        "inbox": Entry(
+        "inbox": LazyCommand(
             "views.inbox_command:inbox_command",
             "List the questions and reviews that wait for you on any branch, oldest first.",
         ),
-        "run": Entry(
+        "run": LazyCommand(
             "runs.commands:run_group",
             "Keep the journal of one sitting of an agent.",
             has_tools=True,
         ),
-        "handoff": Entry(
+        "handoff": LazyCommand(
             "runs.handoff_commands:handoff_group",
             "Leave work to another agent, or take it up.",
             has_tools=True,
         ),
-        "conversation": Entry(
+        "conversation": LazyCommand(
             "runs.conversation_commands:conversation_group",
             "File everyday decisions and finished missions under a topic.",
         ),
-        "mcp": Entry(
+        "mcp": LazyCommand(
             "cli.mcp:mcp_command", "Serve this repository to an MCP client, over stdin and stdout."
         ),
     },
     "Read": {
-        "status": Entry(
+        "status": LazyCommand(
             "views.status:status_command",
             "Show each mission's progress, what waits for a verdict, and what enforces the gates.",
             has_tools=True,
         ),
-        "list": Entry("views.list:list_command", "List records, oldest first.", has_tools=True),
-        "show": Entry("views.show:show_command", "Show one record.", has_tools=True),
-        "log": Entry(
+        "list": LazyCommand(
+            "views.list:list_command", "List records, oldest first.", has_tools=True
+        ),
+        "show": LazyCommand("views.show:show_command", "Show one record.", has_tools=True),
+        "log": LazyCommand(
             "log.commands:log_command", "Show what happened, newest first, from the commits alone."
         ),
-        "why": Entry(
+        "why": LazyCommand(
             "views.why_command:why_command",
             "Name the decisions and milestones behind a file or a line.",
         ),
-        "report": Entry(
+        "report": LazyCommand(
             "views.report.document:report_command",
             "Write one HTML page of the whole project, which works offline.",
         ),
     },
     "Check and mend": {
-        "verify": Entry(
+        "verify": LazyCommand(
             "review.verify:verify_command", "Judge every commit since init, or those of a range."
         ),
-        "gate": Entry(
+        "gate": LazyCommand(
             "gates.commands:gate_group", "Ask whether something is approved, before doing it."
         ),
-        "review": Entry(
+        "review": LazyCommand(
             "review.commands:review_command",
             "Judge a change as the push hook would judge its merge.",
         ),
-        "resolve": Entry(
+        "resolve": LazyCommand(
             "merge.commands:resolve_command", "Settle records that two branches changed."
         ),
-        "repair": Entry(
+        "repair": LazyCommand(
             "merge.commands:repair_command",
             "Return illegally changed files to their last legal content.",
         ),
-        "redact": Entry(
+        "redact": LazyCommand(
             "policy.redact:redact_command",
             "Remove a secret from the records, with an approver's signature.",
         ),
     },
 }
 _UNLISTED = {
-    "hook": Entry("cli.hook:hook_group", "What the installed hook scripts call."),
-    "complete": Entry("cli.completion:complete_command", "What the completion scripts call."),
+    "hook": LazyCommand("cli.hook:hook_group", "What the installed hook scripts call."),
+    "complete": LazyCommand("cli.completion:complete_command", "What the completion scripts call."),
 }
 COMMANDS = {name: one for table in (*SECTIONS.values(), _UNLISTED) for name, one in table.items()}
 

@@ -28,7 +28,7 @@ class Place(NamedTuple):
     milestone: str | None = None
 
 
-class _Form(NamedTuple):
+class _PathForm(NamedTuple):
     """The paths of one kind of file."""
 
     template: str
@@ -58,20 +58,24 @@ class _Form(NamedTuple):
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _FORMS = [
-    *(_Form(file, kind.model, kind.prefix) for kind in FILED_KINDS.values() for file in kind.files),
-    _Form("policy.toml", Policy),
-    _Form("verdicts/{id}/used.json", Use, "D"),
-    _Form("verdicts/{id}/{name}.json", Vote, "D"),
-    _Form("missions/{id}/validation-contract.json", Contract, "M"),
-    _Form("missions/{id}/evidence.json", Evidence, "M"),
-    _Form("missions/{id}/milestones/{milestone}.json", Evidence, "M"),
-    _Form("missions/{id}/milestones/{milestone}.md", None, "M"),
-    _Form("missions/{id}/mission-plan.md", None, "M"),
-    _Form("missions/{id}/command-log.md", None, "M"),
-    _Form("changes/{digest}.json", ChangeSet),
-    _Form("changes/{digest}.toml", Policy),
-    _Form("imports/{digest}.json", ImportManifest),
-    _Form("redactions/{digest}.json", Redaction),
+    *(
+        _PathForm(file, kind.model, kind.prefix)
+        for kind in FILED_KINDS.values()
+        for file in kind.files
+    ),
+    _PathForm("policy.toml", Policy),
+    _PathForm("verdicts/{id}/used.json", Use, "D"),
+    _PathForm("verdicts/{id}/{name}.json", Vote, "D"),
+    _PathForm("missions/{id}/validation-contract.json", Contract, "M"),
+    _PathForm("missions/{id}/evidence.json", Evidence, "M"),
+    _PathForm("missions/{id}/milestones/{milestone}.json", Evidence, "M"),
+    _PathForm("missions/{id}/milestones/{milestone}.md", None, "M"),
+    _PathForm("missions/{id}/mission-plan.md", None, "M"),
+    _PathForm("missions/{id}/command-log.md", None, "M"),
+    _PathForm("changes/{digest}.json", ChangeSet),
+    _PathForm("changes/{digest}.toml", Policy),
+    _PathForm("imports/{digest}.json", ImportManifest),
+    _PathForm("redactions/{digest}.json", Redaction),
 ]
 _PATTERNS = {form.pattern: form.model for form in _FORMS}
 _FOLDERS = (
