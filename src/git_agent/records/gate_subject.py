@@ -5,12 +5,19 @@ To give a new kind of gate a meaning, add a line to `Scheme`.
 
 import codecs
 import hashlib
+import posixpath
+import re
 from collections.abc import Iterable
 from enum import Enum
 from typing import NamedTuple
 
 from git_agent.records.decision import DEFAULT_OPTIONS, Action, Gate
 from git_agent.text import same_name
+
+# Other tools' records add a digest or an anchor to a path, or leave both out.
+_NAMED_FILE = re.compile(
+    r"(?:(proposal|adr)|file|path):(.+?)(?:@(?:sha256:)?[0-9a-f]{40,64}|#[\w.-]*)?"
+)
 
 
 class _Form(NamedTuple):
@@ -127,6 +134,13 @@ def ref_of(gate: Gate) -> str | None:
     subject = GateSubject.of(gate)
     prefix = subject.scheme.value.ref_prefix
     return None if prefix is None else prefix + subject.name
+
+
+def named_path(gate: Gate) -> tuple[str, bool]:
+    """Read any resource as a path. Return it, and whether that file is the proposal itself."""
+    name = gate.resource_ref.strip()
+    found = _NAMED_FILE.fullmatch(name)
+    return posixpath.normpath(found[2] if found else name), bool(found and found[1])
 
 
 def are_akin(one: Gate, other: Gate) -> bool:

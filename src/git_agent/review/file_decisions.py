@@ -1,7 +1,6 @@
 """Find the decisions about a file and whether they still stand, for `why` and `review`."""
 
 import posixpath
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -12,15 +11,11 @@ from typing import NamedTuple
 from git_agent.history.auditor import Auditor
 from git_agent.history.staleness import staleness
 from git_agent.records.decision import Decision
+from git_agent.records.gate_subject import named_path
 from git_agent.records.snapshot import Snapshot, successors
 from git_agent.rules.approval import ApprovalStatus
 from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.tally import change_set_of
-
-# Other tools' records add a digest or an anchor to a path, or leave both out.
-_NAMED_FILE = re.compile(
-    r"(?:(proposal|adr)|file|path):(.+?)(?:@(?:sha256:)?[0-9a-f]{40,64}|#[\w.-]*)?"
-)
 
 
 class NamedPath(NamedTuple):
@@ -51,9 +46,7 @@ class PathIndex:
 
 
 def path_named_by(decision: Decision) -> NamedPath:
-    name = decision.gate.resource_ref.strip()
-    found = _NAMED_FILE.fullmatch(name)
-    return NamedPath(posixpath.normpath(found[2] if found else name), bool(found and found[1]))
+    return NamedPath(*named_path(decision.gate))
 
 
 @dataclass(frozen=True)
