@@ -90,7 +90,7 @@ class Objections:
 
     @cached_property
     def _noes(self) -> list[dict[str, str]]:
-        """For each side, a digest of its noes on each topic."""
+        """Return, for each side, a digest of its noes on each topic."""
         return [self._noes_of(side) for side in self._sides]
 
     def _noes_of(self, side: _Side) -> dict[str, str]:

@@ -73,7 +73,7 @@ class RecordJoin:
         ]
 
     def _was_answered_on_both_sides(self, unit: str) -> bool:
-        """A verdict that one side only inherited opposes nothing that the other did later."""
+        """Tell whether each side gave a verdict itself. An inherited one opposes nothing."""
         versions = (side.load(Decision, unit) for side in self._sides)
         base, *sides = (one and (one.status, one.resolved_at) for one in versions)
         return base not in sides
