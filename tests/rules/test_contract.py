@@ -4,20 +4,31 @@ import pytest
 
 from support import by_hand
 from support.by_hand import broken_rules, edit_assertion, edit_milestone, edit_section
+from support.edits import Edits
+from support.memory import Branch
 from support.prepared import prepared
 from support.repos import AGENT
 
+WORKS = {"text": "It works", "command": "make  test"}
+PLAN = {
+    "id": "M-x",
+    "title": "T",
+    "assertions": [WORKS],
+    "milestones": [
+        {"title": "Schema", "assertions": [WORKS]},
+        {"title": "Code", "assertions": [{"text": "Safe", "reviewed": True}], "depends_on": [1]},
+    ],
+}
+
 
 def two_milestones(repo):
-    works = {"text": "It works", "command": "make  test"}
-    milestones = [
-        {"title": "Schema", "assertions": [works]},
-        {"title": "Code", "assertions": [{"text": "Safe", "reviewed": True}], "depends_on": [1]},
-    ]
-    plan = {"id": "M-x", "title": "T", "assertions": [works], "milestones": milestones}
-    repo.plan(plan, activate=False)
-    repo.git("tag", "draft")
-    repo.agent("mission", "activate", "M-x")
+    repo.plan(PLAN)
+
+
+def in_memory(activate):
+    main = Branch.start()
+    main.plan(PLAN, activate)
+    return Edits(main)
 
 
 @pytest.fixture
@@ -60,11 +71,11 @@ def test_lowering_the_bar_needs_the_approval_that_the_fix_asks_for(active, weake
     assert broken_rules(active) == set()
 
 
-def test_a_draft_may_be_weakened_freely(active):
-    for weaken in WEAKENINGS.values():
-        active.git("reset", "--hard", "draft")
-        weaken(active)
-        assert broken_rules(active) == set()
+@pytest.mark.parametrize("weaken", WEAKENINGS.values(), ids=WEAKENINGS)
+def test_a_draft_may_be_weakened_freely(weaken):
+    draft = in_memory(activate=False)
+    weaken(draft)
+    assert draft.broken_rules() == set()
 
 
 def test_raising_the_bar_needs_nobody(active):
@@ -94,15 +105,14 @@ def test_a_printed_fix_keeps_the_spaces_inside_its_arguments(active):
     assert shlex.split(fix)[-2:] == ["echo 'a  b'", "--request"]
 
 
-def test_the_contract_cannot_be_repointed_or_deleted(active):
-    edit_milestone(active, 1, validation_contract_ref="easy.json")
-    assert broken_rules(active) == {"contract-location"}
-    active.git("reset", "--hard")
-    active.edit(by_hand.mission(), validation_contract_ref="easy.json")
-    assert broken_rules(active) == {"contract-location"}
-    active.git("reset", "--hard")
-    active.git("rm", "--quiet", by_hand.contract())
-    assert "record-deleted" in broken_rules(active)
+def test_the_contract_cannot_be_repointed_or_deleted():
+    milestone, mission, deleted = (in_memory(activate=True) for _ in range(3))
+    edit_milestone(milestone, 1, validation_contract_ref="easy.json")
+    assert milestone.broken_rules() == {"contract-location"}
+    mission.edit(by_hand.mission(), validation_contract_ref="easy.json")
+    assert mission.broken_rules() == {"contract-location"}
+    deleted.remove(by_hand.contract())
+    assert "record-deleted" in deleted.broken_rules()
 
 
 def test_assertions_under_a_mistyped_milestone_are_refused(active):

@@ -4,21 +4,33 @@ import pytest
 
 from support import by_hand
 from support.by_hand import broken_rules, edit_milestone
+from support.edits import Edits
+from support.memory import Branch
 from support.prepared import prepared
 from support.repos import AGENT
 
 WORKS = {"text": "It works", "command": "test ! -f broken"}
-
-
-def three_milestones(repo):
-    milestones = [
+PLAN = {
+    "id": "M-x",
+    "title": "Move the queue",
+    "milestones": [
         {"title": "Schema", "assertions": [WORKS]},
         {"title": "Code", "assertions": [WORKS, "It reads well"], "depends_on": ["Schema"]},
         {"title": "Polish", "optional": True},
-    ]
-    repo.plan({"id": "M-x", "title": "Move the queue", "milestones": milestones}, activate=False)
+    ],
+}
+
+
+def three_milestones(repo):
+    repo.plan(PLAN, activate=False)
     repo.git("tag", "draft")
     repo.agent("mission", "activate", "M-x")
+
+
+def in_memory(activate):
+    main = Branch.start()
+    main.plan(PLAN, activate)
+    return Edits(main)
 
 
 @pytest.fixture
@@ -130,9 +142,10 @@ def test_ending_a_mission_cancels_what_it_waited_for(active):
 
 
 @pytest.mark.parametrize("needs", [["MS-009"], ["MS-001"], ["MS-002"]])
-def test_dependencies_exist_and_have_no_cycle(draft, needs):
+def test_dependencies_exist_and_have_no_cycle(needs):
+    draft = in_memory(activate=False)
     edit_milestone(draft, 1, depends_on=needs)
-    assert broken_rules(draft) == {"milestone-dependencies"}
+    assert draft.broken_rules() == {"milestone-dependencies"}
 
 
 def test_a_milestone_of_a_draft_does_not_start(draft):
@@ -214,7 +227,8 @@ def test_waiving_needs_an_approval_for_that_very_milestone(active):
     assert broken_rules(active) == set()
 
 
-def test_a_milestone_cannot_be_made_optional_in_order_to_waive_it(active):
+def test_a_milestone_cannot_be_made_optional_in_order_to_waive_it():
+    active = in_memory(activate=True)
     by_hand.edit_section(active, 1, optional=True)
     edit_milestone(active, 1, status="waived")
-    assert broken_rules(active) == {"contract-weakened"}
+    assert active.broken_rules() == {"contract-weakened"}
