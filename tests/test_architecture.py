@@ -15,7 +15,10 @@ PACKAGE = Path(git_agent.__file__).parent
 LAYERS = (
     {"__init__", "dates", "errors", "limits", "names", "text"},
     {"style"},
-    *({name} for name in ("records", "rules", "git", "hooks", "history", "write", "command")),
+    *(
+        {name}
+        for name in ("records", "rules", "git", "hooks", "board", "history", "write", "command")
+    ),
     *({name} for name in ("gates", "log", "decisions", "missions", "runs", "policy", "merge")),
     *({name} for name in ("setup", "importer", "review", "views", "mcp", "cli", "__main__")),
 )

@@ -1,6 +1,5 @@
 """Land a commit on HEAD, and update the index and the work tree to match."""
 
-import fcntl
 import subprocess
 import time
 from collections.abc import Collection, Iterator
@@ -9,6 +8,7 @@ from contextlib import contextmanager, suppress
 from git_agent.errors import CannotRun, Refused
 from git_agent.git import index
 from git_agent.git.crash_recovery import LOCK_WAIT_SECONDS, Journal, require_no_git_lock
+from git_agent.git.lock import locked
 from git_agent.git.process import GitFailed, as_bytes, as_text, nul_terminated
 from git_agent.git.repository import Repository
 from git_agent.git.target import TipMoved
@@ -72,11 +72,7 @@ class Checkout:
 
         The kernel drops the lock when its last holder dies, so it is never stale.
         """
-        with self._repo.shared_permissions():
-            lock = (self._repo.git_dir / "agent.flock").open("a")
-        with lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            self._lock = lock.fileno()
+        with locked(self._repo, self._repo.git_dir / "agent.flock") as self._lock:
             self._journal.recover()
             yield
 

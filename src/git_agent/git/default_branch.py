@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from git_agent.errors import CannotRun
 from git_agent.git.repository import Repository
+from git_agent.names import BOARD, BOARD_REF
 
 SETTING = "agent.defaultBranch"
 _USUAL_NAMES = ("main", "master")
@@ -35,6 +36,7 @@ def among(repo: Repository, tips: Mapping[str, str]) -> DefaultBranch | None:
 
     HEAD alone does not say: `git init --bare` names a branch that may never be pushed.
     """
+    tips = {ref: oid for ref, oid in tips.items() if ref != BOARD_REF}
     head, chosen = repo.head_ref(), repo.setting(SETTING)
     usual = [f"refs/heads/{name}" for name in _USUAL_NAMES]
     # With a work tree, HEAD is only the branch that someone is working on.
@@ -80,11 +82,18 @@ def remote_of(repo: Repository) -> str:
     return next((name for name in guesses if name and name in remotes), "origin")
 
 
+def is_declared(repo: Repository, name: str) -> bool:
+    """Return whether a name is usual, set or the remote's word, and not just the only one here."""
+    head = f"refs/remotes/{remote_of(repo)}/HEAD"
+    return name in (*_USUAL_NAMES, repo.setting(SETTING)) or repo.find_commit(head) is not None
+
+
 def name_and_tips(repo: Repository, remote: str) -> tuple[str | None, dict[str, str]]:
     """Return the default branch's name as a clone knows it, and the local and remote branches."""
     space = f"refs/remotes/{remote}/"
     rows = list(repo.ref_rows("refs/heads/", space))
-    tips = {ref: oid for ref, oid, target in rows if not target}
+    boards = (BOARD_REF, f"{space}{BOARD}")
+    tips = {ref: oid for ref, oid, target in rows if not target and ref not in boards}
     declared = [target.removeprefix(space) for ref, _, target in rows if ref == f"{space}HEAD"]
     names = {ref.removeprefix(space).removeprefix("refs/heads/") for ref in tips}
     guesses = [repo.setting(SETTING), *declared, *_USUAL_NAMES, repo.setting("init.defaultBranch")]

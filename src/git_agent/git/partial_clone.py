@@ -33,6 +33,13 @@ def fetch_records(git: Git, revisions: str) -> None:
         _fetch(git, _missing(git, commits, "--no-walk", "--sparse", "--", ROOT))
 
 
+def fetch_everything(git: Git, revisions: str) -> None:
+    """Fetch all trees and blobs of these commits."""
+    if git.promisor:
+        fetch_trees(git, revisions)
+        _fetch(git, _missing(git, revisions))
+
+
 def fetch_blobs(git: Git, oids: Collection[str]) -> None:
     if git.promisor:
         present = git.run(*_LIST, "--stdin", input="\n".join(oids)).split()

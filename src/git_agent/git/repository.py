@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 Progress = Callable[[str, Iterable[Any], int], Iterable[Any]]
 """Passes items through, and may show how far they are towards their total."""
 
+_REFLOG_ENTRIES = 100
 _QUESTIONS = (
     *("--path-format=absolute", "--git-dir", "--git-common-dir", "--git-path", "objects"),
     *("--show-object-format", "--is-shallow-repository", "--is-inside-work-tree", "--show-cdup"),
@@ -165,6 +166,15 @@ class Repository:
     def refs(self, *patterns: str) -> dict[str, str]:
         """Return the object of each matching ref by its full name, without symbolic refs."""
         return {name: oid for name, oid, target in self.ref_rows(*patterns) if not target}
+
+    def earlier_values(self, ref: str) -> list[str]:
+        """Return what a ref pointed at lately, as far as its reflog tells."""
+        values = self.git.run(
+            "rev-list", "--walk-reflogs", f"-{_REFLOG_ENTRIES}", ref, "--"
+        ).split()
+        # A clone logs nothing for its first value, which shows only as the next entry's old one.
+        first = self.find_commit(f"{ref}@{{{len(values)}}}") if values else None
+        return [*values, *filter(None, [first])]
 
     def ref_rows(self, *patterns: str) -> Iterator[list[str]]:
         form = "--format=%(refname) %(objectname) %(symref)"

@@ -23,6 +23,12 @@ _REQUESTS_AT_ONCE = 256
 _FETCHED_SINGLY = 8
 
 
+class MalformedTree(CannotRun):
+    def __init__(self, oid: str) -> None:
+        cause = f"the tree {oid} is malformed: a name is there twice, or has a slash"
+        super().__init__(cause, "git fsck finds the commit; make it again with git commit")
+
+
 class ObjectStore:
     def __init__(self, git: Git) -> None:
         self._git = git
@@ -46,8 +52,7 @@ class ObjectStore:
         }
         # A checkout of such a tree would differ from what we judged.
         if len(nodes) < len(entries) or "/" in "".join(nodes):
-            cause = f"the tree {oid} is malformed: a name is there twice, or has a slash"
-            raise CannotRun(cause, "git fsck finds the commit; make it again with git commit")
+            raise MalformedTree(oid)
         return nodes
 
     def blobs(self, oids: Iterable[str]) -> Iterator[tuple[str, bytes | int]]:

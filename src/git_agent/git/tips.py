@@ -8,6 +8,7 @@ from typing import NamedTuple
 from git_agent.errors import CannotRun
 from git_agent.git.commits import Commit, read_commits, record_changes
 from git_agent.git.repository import Repository
+from git_agent.names import BOARD
 from git_agent.records.tree import File
 
 _REQUESTS = ("refs/pull/", "refs/merge-requests/", "refs/pull-requests/")
@@ -38,6 +39,8 @@ def tips(repo: Repository) -> list[Tip]:
     for ref, oid in repo.refs("refs/heads/", "refs/remotes/", *_REQUESTS).items():
         label = ref.removeprefix("refs/heads/").removeprefix("refs/remotes/")
         remote = next((name for name in names if label.startswith(f"{name}/")), None)
+        if label in (BOARD, f"{remote}/{BOARD}"):
+            continue
         if ref.startswith("refs/heads/"):
             found.append(Tip("local", label, oid, label))
         elif remote and ref != label and not any(one.fullmatch(ref) for one in requests):

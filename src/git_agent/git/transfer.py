@@ -6,20 +6,24 @@ import re
 import signal
 import subprocess
 import sys
+import time
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
 from typing import IO
 
 from git_agent.errors import CannotRun, Refused
-from git_agent.git.process import as_text
+from git_agent.git.process import GitFailed, as_text
 from git_agent.git.repository import Repository
 from git_agent.git.target import TipMoved
 
 # FETCH_HEAD is left alone, since a `git pull` of the user's may be about to read it.
 _FETCH = ("fetch", "--no-write-fetch-head", "--no-recurse-submodules")
 _PUSH = ("push", "--no-follow-tags", "--no-recurse-submodules")
+_MIRRORING = ("--prune", "--no-prune-tags", "--no-tags", "--no-auto-gc")
+_BUSY = re.compile("cannot lock ref|failed to (lock|update ref)|incorrect old value|stale info")
+_TRIES_WHILE_BUSY = 10
 _METER = re.compile(r"(?:remote: )?([A-Z][a-z ]+): +\d+% \((\d+)/(\d+)\)")
 _CHATTER = re.compile(
     r"(?:remote: )?(?:Enumerating objects: |Delta compression using |Total \d+ \()"
@@ -43,17 +47,66 @@ def fetch(repo: Repository, remote: str, seconds: float | None = None) -> None:
         raise Unreachable("fetch", remote, errors)
 
 
-def fetch_branches(repo: Repository, remote: str, names: Collection[str]) -> dict[str, str]:
-    """Fetch branches, and return the tips of those that the remote has."""
+def fetch_branches(
+    repo: Repository,
+    remote: str,
+    names: Collection[str],
+    patterns: Sequence[str] = (),
+    seconds: float | None = None,
+) -> dict[str, str]:
+    """Fetch these branches and return their tips, less those that the remote lacks.
+
+    `patterns` are more refspecs to fetch. Refs that they cover, and the remote lacks, are deleted.
+    """
     tracking = {name: f"refs/remotes/{remote}/{name}" for name in names}
-    refspecs = [f"+refs/heads/{name}:{ref}" for name, ref in tracking.items()]
-    code, errors = _run(repo, [*_FETCH, "--", remote, *refspecs]) if names else (0, "")
+    refspecs = [*(f"+refs/heads/{name}:{ref}" for name, ref in tracking.items()), *patterns]
+    command = [*_FETCH, *(_MIRRORING if patterns else ()), "--", remote, *refspecs]
+    for _ in range(_TRIES_WHILE_BUSY):
+        code, errors = _run(repo, command, seconds) if refspecs else (0, "")
+        if not (code and is_busy(errors)):
+            break
+        time.sleep(0.1)
     if code == 0:
         return {name: repo.commit(ref) for name, ref in tracking.items()}
     missing = re.search(r"couldn't find remote ref refs/heads/(\S+)", errors)
     if not missing or missing[1] not in names:
         raise Unreachable("fetch", remote, errors)
-    return fetch_branches(repo, remote, [name for name in names if name != missing[1]])
+    others = [name for name in names if name != missing[1]]
+    return fetch_branches(repo, remote, others, patterns, seconds)
+
+
+def follow_head(repo: Repository, remote: str, seconds: float | None = None) -> bool:
+    """Fetch the branch that the remote's HEAD names, and note it as `git remote set-head` does.
+
+    Return whether HEAD names a branch.
+    """
+    may_prompt, space = sys.stdin.isatty(), f"refs/remotes/{remote}"
+    git = repo.git.with_variables(**({} if may_prompt else _NO_PROMPTS))
+    question = ("ls-remote", "--symref", "--", remote, "HEAD")
+    try:
+        listing = git.run(*question, start_new_session=not may_prompt)
+    except GitFailed as failure:
+        raise Unreachable("ls-remote", remote, failure.stderr) from None
+    head = re.search(r"^ref: refs/heads/(.+)\tHEAD$", listing, re.M)
+    if not head or not fetch_branches(repo, remote, [head[1]], seconds=seconds):
+        return False
+    repo.git.run("symbolic-ref", f"{space}/HEAD", f"{space}/{head[1]}")
+    return True
+
+
+def is_busy(errors: str) -> bool:
+    """Return whether git failed only because another process was moving the same ref."""
+    return _BUSY.search(errors) is not None
+
+
+def try_push(
+    repo: Repository, remote: str, name: str, new: str, expected: str | None
+) -> str | None:
+    """Push a branch against its expected tip. Return what git said if that failed."""
+    ref = f"refs/heads/{name}"
+    lease = f"--force-with-lease={ref}:{expected or ''}"
+    code, errors = _run(repo, [*_PUSH, lease, "--", remote, f"{new}:{ref}"])
+    return (errors or f"git push exited with {code}") if code else None
 
 
 def push(repo: Repository, remote: str, name: str, new: str, seen: Mapping[str, str]) -> None:
@@ -61,10 +114,7 @@ def push(repo: Repository, remote: str, name: str, new: str, seen: Mapping[str, 
 
     `new` descends from the tip that was seen, so the lease never forces anything.
     """
-    ref = f"refs/heads/{name}"
-    lease = f"--force-with-lease={ref}:{seen.get(name, '')}"
-    code, errors = _run(repo, [*_PUSH, lease, "--", remote, f"{new}:{ref}"])
-    if code == 0:
+    if (errors := try_push(repo, remote, name, new, seen.get(name))) is None:
         return
     now = fetch_branches(repo, remote, {name, *seen})
     if now.get(name) == new:  # only the reply was lost

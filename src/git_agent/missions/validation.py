@@ -18,12 +18,12 @@ from git_agent.records.contract import Assertion
 from git_agent.records.evidence import Code, Result
 from git_agent.records.mission import Mission, qualified
 from git_agent.records.model import timestamp
+from git_agent.records.secret_guard import require_no_secret
 from git_agent.records.snapshot import Snapshot
 from git_agent.rules.finding import Illegal
 from git_agent.rules.mission import adding_an_assertion, lack_of_evidence
 from git_agent.text import command
 from git_agent.write.draft import Draft, Outcome, require_committed, require_step
-from git_agent.write.secret_guard import require_no_secret
 from git_agent.write.session import Session
 from git_agent.write.sheet import AttestationSheet, Present
 from git_agent.write.signer import Signer

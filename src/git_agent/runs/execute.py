@@ -13,10 +13,10 @@ from git_agent.git.repository import Repository
 from git_agent.missions.planning import log_commands
 from git_agent.records import command_log
 from git_agent.records.run import COMMAND, Event, Run
+from git_agent.records.secret_guard import require_no_secret
 from git_agent.runs import runs
 from git_agent.text import clip, command, same_line
 from git_agent.write.draft import Draft, Outcome, require_committed
-from git_agent.write.secret_guard import require_no_secret
 from git_agent.write.session import Session
 
 _LONGEST = 1_000

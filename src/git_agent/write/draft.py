@@ -18,6 +18,7 @@ from git_agent.records.decision import Decision
 from git_agent.records.lifecycle import Step
 from git_agent.records.model import Model, Record, prefixed, timestamp
 from git_agent.records.secret_detector import masked
+from git_agent.records.secret_guard import added_fields, require_no_secret
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
 from git_agent.records.vote import Use, Vote
@@ -29,7 +30,6 @@ from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.rule import Rule
 from git_agent.rules.transitions import illegal_step
 from git_agent.text import command, restore
-from git_agent.write.secret_guard import added_fields, require_no_secret
 
 Files = Mapping[str, File | None]
 """The new content of each path, or None to delete it."""

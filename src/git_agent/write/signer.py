@@ -16,6 +16,7 @@ from git_agent.records.gate_subject import Scheme
 from git_agent.records.model import timestamp
 from git_agent.records.policy import Policy
 from git_agent.records.public_key import key_identity
+from git_agent.records.secret_guard import fields_of, require_no_secret
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import NOES, Statement, Vote
 from git_agent.rules.finding import Finding, Illegal
@@ -24,7 +25,6 @@ from git_agent.rules.signature import NAMESPACE
 from git_agent.rules.tally import NOT_ENTITLED, Tally, change_set_of, lack_of_standing
 from git_agent.rules.votes import refusal_of
 from git_agent.write.gate_preview import GatePreview
-from git_agent.write.secret_guard import fields_of, require_no_secret
 from git_agent.write.session import Session
 from git_agent.write.sheet import AttestationSheet, Present, Sheet
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from git_agent.errors import Refused
-from git_agent.git.process import as_text
 from git_agent.records import layout, markdown
 from git_agent.records.codec import Unreadable
 from git_agent.records.model import Model
@@ -77,6 +76,6 @@ def _holds(stored: Snapshot, value: str) -> bool:
 
 def _text(snapshot: Snapshot, file: File) -> str:
     try:
-        return as_text(snapshot.blob_cache.read(file))
+        return snapshot.blob_cache.read(file).decode(errors="surrogateescape")
     except Unreadable:
         return ""

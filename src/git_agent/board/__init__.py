@@ -1,0 +1,1 @@
+"""The board: one branch of claims, questions, votes and uses that every clone sees at once."""
