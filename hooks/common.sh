@@ -75,3 +75,10 @@ link_neighbours() {
 replay_input() {
 	[ -z "$input" ] || printf '%s\n' "$input"
 }
+
+# Succeeds if the push only adds to the board, which is not judged. Racing claims must not wait
+# for Python to start. It takes the ref, its old tip and its new one.
+only_adds_to_the_board() {
+	[ "$1" = refs/heads/agent-board ] || return
+	case $2 in *[!0]*) git --no-replace-objects merge-base --is-ancestor "$2" "$3" ;; esac
+} 2>/dev/null

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from git_agent.board.board import Board
 from git_agent.board.entries import Claim, path_of
+from git_agent.board.publishing import Sharing, add_votes
 from git_agent.git import ssh_keygen
 from git_agent.git.process import Git
 from git_agent.git.repository import Repository
@@ -94,3 +95,15 @@ class HostileWriter:
         contents = {codec.dump(entry): entry for entry in entries}
         files = {data: File(REGULAR, self.object(data)) for data in contents}
         return self.write({path_of(contents[data], file): data for data, file in files.items()})
+
+
+def question_in(repo, id):
+    snapshot = opened(repo).snapshot(repo.rev())
+    return Question.of(snapshot.decision(id), snapshot.policy.project)
+
+
+def post_vote(repo, id, key, verdict="approve", **fields):
+    """Sign a vote on a decision of HEAD, and put it on the board and nowhere else."""
+    signed = vote(key, verdict, question_in(repo, id), **fields)
+    assert not add_votes(opened(repo), [signed], Sharing.PUBLISH).obstacle
+    return signed

@@ -41,6 +41,10 @@ class Board:
         self._store = LenientStore(repo.store)
 
     @property
+    def tips(self) -> list[str]:
+        return list(filter(None, (self.remote_tip, self.local_tip)))
+
+    @property
     def exists(self) -> bool:
         return bool(self.remote_tip or self.local_tip or self._kept)
 
@@ -127,19 +131,17 @@ class Board:
     def version_of(self, kind: str, id: str | None = None) -> str:
         """Return a name that changes with the entries of a kind, under one id or under all."""
         node = self.binding.find(layout.folder(kind, id) if id else kind)
-        return "-" if node is None else node.oid or f"{self.remote_tip} {self.local_tip}"
+        return "-" if node is None else node.oid or " ".join(self.tips)
 
     @cached_property
     def binding(self) -> Folder:
         """Every vote and use that the board ever held, as far as this repository has seen."""
-        tips = list(filter(None, (self.remote_tip, self.local_tip)))
-        return seen.gather(self.repo, tips, self._kept)
+        return seen.gather(self.repo, self.tips, self._kept)
 
     def recall_earlier_tips(self) -> None:
         """Also count what a plain `git fetch` brought, and a later one took away unread."""
-        tips = [*filter(None, (self.remote_tip, self.local_tip))]
-        tips += self.repo.earlier_values(self.tracking_ref) if self.remote_tip else ()
-        self.binding = seen.gather(self.repo, tips, self._kept)
+        earlier = self.repo.earlier_values(self.tracking_ref) if self.remote_tip else ()
+        self.binding = seen.gather(self.repo, [*self.tips, *earlier], self._kept)
 
     @cached_property
     def base(self) -> Folder:

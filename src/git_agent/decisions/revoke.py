@@ -10,7 +10,7 @@ from pathlib import Path
 from git_agent.decisions import verdicts
 from git_agent.decisions.verdicts import Answer, Ballot
 from git_agent.errors import Refused
-from git_agent.git.commits import commit_ids
+from git_agent.git.commits import ALL_CODE, commit_ids
 from git_agent.git.default_branch import default_branch
 from git_agent.git.repository import Repository
 from git_agent.history import ids
@@ -77,7 +77,7 @@ def _approved(repo: Repository, snapshot: Snapshot, typed: str) -> Decision:
 
 def _approved_on_any_branch(repo: Repository, id: str) -> Decision | None:
     """Search the history of every branch for an approved decision with this id."""
-    commits = commit_ids(repo.git, [], [], "--all", "--", layout.decision(id.replace("/", "")))
+    commits = commit_ids(repo.git, [], [], *ALL_CODE, "--", layout.decision(id.replace("/", "")))
     versions = (repo.snapshot(commit).decision(id) for commit in commits)
     approved = [one for one in versions if one and one.status == "approved"]
     if len({(one.created_at, one.gate.resource_ref) for one in approved}) > 1:

@@ -14,6 +14,7 @@ from git_agent.records.vote import Question, Statement, Vote
 from git_agent.rules.decision import DECISION_SELECTION
 from git_agent.rules.finding import Finding, Illegal
 from git_agent.rules.noes import noes_in
+from git_agent.rules.settling import recorded
 from git_agent.rules.tally import Tally
 from git_agent.text import command, same_name
 from git_agent.write.draft import Draft, Outcome, require_step
@@ -120,15 +121,8 @@ def count(draft: Draft, decision: Decision, vote: Vote) -> None:
 
 def settle(draft: Draft, decision: Decision, vote: Statement) -> None:
     """Close a decision as its deciding vote says."""
-    requests.move(
-        draft,
-        decision,
-        STATUS_AFTER[vote.verdict],
-        selected_option=vote.option,
-        resolved_by=vote.approver,
-        resolved_at=vote.at,
-        rationale=vote.rationale,
-    )
+    fields = recorded(vote)
+    requests.move(draft, decision, str(fields.pop("status")), **fields)
     if vote.lifts:
         waitpoints.cancel_lifted(draft, decision)
 

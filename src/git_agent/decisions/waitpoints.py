@@ -6,16 +6,15 @@ from pathlib import Path
 
 from git_agent.errors import Refused
 from git_agent.history import ids
-from git_agent.records import layout, lookup
+from git_agent.records import lookup
 from git_agent.records.decision import Decision
 from git_agent.records.mission import Mission
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.waitpoint import Waitpoint
-from git_agent.rules import stops
+from git_agent.rules import settling, stops
 from git_agent.rules.change import Change
 from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.noes import noes_in
-from git_agent.rules.waitpoint import status_following
 from git_agent.text import command, counted
 from git_agent.write.draft import Draft, Outcome, require_step
 from git_agent.write.session import Session
@@ -79,18 +78,7 @@ def following(draft: Draft, waitpoint: Waitpoint, decision: Decision) -> Waitpoi
     if successor and successor.gate == waitpoint.gate and successor.status != "superseded":
         waitpoint = waitpoint.evolve(decision_id=successor.id, updated_at=draft.now)
         decision = successor
-    status = status_following(waitpoint, decision)
-    if status == waitpoint.status:
-        return waitpoint
-    waitpoint = waitpoint.evolve(status=status, updated_at=draft.now)
-    if status != "released":
-        return waitpoint
-    return waitpoint.evolve(
-        released_by=decision.resolved_by,
-        released_at=draft.now,
-        release_note=f"{decision.id} was approved.",
-        evidence_refs=list(dict.fromkeys([*waitpoint.evidence_refs, layout.decision(decision.id)])),
-    )
+    return settling.following(waitpoint, decision, draft.now)
 
 
 def cancel(
@@ -123,8 +111,7 @@ def cancel_lifted(draft: Draft, approved: Decision) -> None:
     """Close the waitpoints that were blocked by the noes which this approval has lifted."""
     noes = noes_in(draft.after, draft.authority)
     for waitpoint in [one for one in draft.after.waiting.values() if one.status == "blocked"]:
-        refusals = noes.on_decision(waitpoint.decision_id)
-        if refusals and all(map(noes.is_lifted, refusals)):
+        if noes.are_lifted(waitpoint.decision_id):
             close(draft, waitpoint, "canceled", f"{approved.id} has lifted the no.")
 
 

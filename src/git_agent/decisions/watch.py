@@ -88,9 +88,10 @@ class Watch:
         sides = {place: self._repo.snapshot(tip) for place, tip in self._tips.items()}
         versions = self._follow(sides)
         is_unmoved = all(one.status == "pending" for one in self._waitpoints)
-        if is_unmoved and all(one.status == "open" for one in versions.values()):
-            return None
         auditor = Auditor.of(self._repo)
+        is_open = all(one.status == "open" for one in versions.values())
+        if is_unmoved and is_open and not auditor.board.exists:
+            return None
         proven = {place: auditor.at(tip) for place, tip in self._tips.items()}
         versions = self._follow({place: legal for place, (legal, _) in proven.items()})
         place = max(versions, key=lambda place: advancement(versions[place]))

@@ -57,6 +57,8 @@ class GateChecker:
         self.auditor, self.repo = auditor, auditor.repo
         self.tip, self.now, self.option = tip, now, option
         self.here, self.authority = self.auditor.at(tip)
+        trunk = self.authority.trunk
+        self.trunk = auditor.counted(trunk, self.authority) if trunk else None
         if not self.here.is_initialized and not self.authority.trunk:
             raise not_initialized()
         _require_the_default_branch(self.repo)
@@ -135,7 +137,7 @@ class GateChecker:
         """
         has_versions = GateSubject.of(gate).is_in_repository
         found: dict[str, tuple[Decision, Snapshot]] = {}
-        for snapshot in filter(None, (self.authority.trunk, self.here)):
+        for snapshot in filter(None, (self.trunk, self.here)):
             for one in snapshot.all(Decision):
                 is_akin = has_versions and gate_subject.are_akin(one.gate, gate)
                 if one.gate != gate and not is_akin:
@@ -158,7 +160,7 @@ class GateChecker:
 
         Only the approval of a merge travels with what it allows.
         """
-        id, gate, trunk = decision.id, decision.gate, self.authority.trunk
+        id, gate, trunk = decision.id, decision.gate, self.trunk
         published = trunk.decision(id) if trunk else None
         is_published = published is not None and published.status == "approved"
         if is_published or gate.action == "merge" or not gate_subject.ref_of(gate):
@@ -178,11 +180,7 @@ def _require_the_default_branch(repo: Repository) -> None:
     branch, remote = default_branch.default_branch(repo), default_branch.remote_of(repo)
     fetched = repo.settings(f"remote.{remote}.fetch")
     is_guessed = branch and fetched and not any("*" in refspec for refspec in fetched)
-    if branch and is_guessed:
-        declared = repo.find_commit(f"refs/remotes/{remote}/HEAD")
-        is_named = branch.name in ("main", "master", repo.setting(default_branch.SETTING))
-        is_guessed = not declared and not is_named
-    if not branch or is_guessed:
+    if not branch or (is_guessed and not default_branch.is_declared(repo, branch.name)):
         cause = "the default branch is not known here, and its policy and revocations govern gates"
         fetch = f"git remote set-branches {remote} '*' && git fetch {remote}"
         raise CannotRun(cause, fetch, f"or: git config {default_branch.SETTING} BRANCH")

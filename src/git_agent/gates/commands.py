@@ -1,21 +1,22 @@
 """`git agent gate`: ask whether something is approved, before doing it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime
 
 import click
 
 from git_agent import style
+from git_agent.board.remote import fetch_for_a_gate
 from git_agent.command.console import Console
 from git_agent.command.declare import group
 from git_agent.command.findings import hint_lines
 from git_agent.command.options import actor_option
-from git_agent.errors import Refused
-from git_agent.gates.check import GateAnswer, GateChecker
+from git_agent.errors import CannotRun, Refused
+from git_agent.gates.check import GateChecker
+from git_agent.gates.consume import Ask, Consumption, consume
+from git_agent.git.transfer import Unreachable
 from git_agent.records.decision import ACTIONS, Gate
 from git_agent.text import command, one_line
-from git_agent.write.draft import Outcome
-from git_agent.write.session import Session
 
 
 @group("gate")
@@ -30,6 +31,7 @@ def gate_group() -> None:
 @click.option("--proposal", metavar="PATH", help="This file, as it is now.")
 @click.option("--option", metavar="TEXT", help="The option that you carry out, if it was a choice.")
 @click.option("--consume", "uses_up", is_flag=True, help="Use up an approval given with --once.")
+@click.option("--offline", "is_offline", is_flag=True, help="Go by what was last fetched.")
 @actor_option
 def check(
     console: Console,
@@ -39,11 +41,17 @@ def check(
     proposal: str | None,
     option: str | None,
     uses_up: bool,
+    is_offline: bool,
     actor: str | None,
 ) -> None:
-    """Exit with 0 only if a signed approval opens this gate now."""
+    """Exit with 0 only if a signed approval opens this gate now.
+
+    It first fetches the default branch and the board, and exits with 3 if it cannot.
+    """
     if sum(map(bool, (action, release, proposal))) != 1 or bool(action) != bool(resource):
         raise click.UsageError("give --action with --resource, or --release, or --proposal")
+    if uses_up and is_offline:
+        raise click.UsageError("--offline cannot consume, since other clones must learn of the use")
     ask: Ask
     if proposal:
         path = console.repo.path_from_top(proposal) if console.repo.work_tree else proposal
@@ -56,20 +64,37 @@ def check(
         ask = lambda keeper: keeper.read(gate)  # noqa: E731
         subject = ["--action", gate.action, "--resource", gate.resource_ref]
 
+    if not is_offline:
+        _learn_the_votes(console)
     if uses_up:
-        reading, outcome = consume(console.session(actor), ask, option)
-        commit = outcome.commit
+        result = consume(console.session(actor), ask, option)
     else:
         project = console.project()
-        keeper = GateChecker(project.auditor, project.tip(), datetime.now(UTC), option)
-        reading, commit = ask(keeper), None
-    request = command("decision", "request", "QUESTION", *subject)
-    console.answer(reading.as_json() | {"commit": commit}, _lines(reading, commit, request))
+        result = Consumption(
+            ask(GateChecker(project.auditor, project.tip(), datetime.now(UTC), option))
+        )
+    reading, request = result.answer, command("decision", "request", "QUESTION", *subject)
+    on_board = {"board_commit": result.board_commit} if result.board_commit else {}
+    console.answer(
+        reading.as_json() | {"commit": result.commit} | on_board, _lines(result, request)
+    )
     if reading.decision is None:
         raise click.exceptions.Exit(Refused.exit_code)
 
 
-def _lines(reading: GateAnswer, commit: str | None, request: str) -> Iterator[str]:
+def _learn_the_votes(console: Console) -> None:
+    console.repo.require_history()
+    try:
+        fetch_for_a_gate(console.repo)
+    except Unreachable as failure:
+        cause = f"an approval may have been revoked or used since the last fetch: {failure.cause}"
+        raise CannotRun(
+            cause, *failure.hints, "or go by what was last fetched: --offline"
+        ) from None
+
+
+def _lines(result: Consumption, request: str) -> Iterator[str]:
+    reading, commit, board_commit = result
     gate = one_line(f"{reading.gate.action} {reading.gate.resource_ref}")
     if reading.decision is None:
         yield f"{click.style('shut', fg='red')}: {gate}"
@@ -78,27 +103,9 @@ def _lines(reading: GateAnswer, commit: str | None, request: str) -> Iterator[st
         return
     yield f"{click.style('open', fg='green')}: {gate}"
     yield f"  {reading.decision.id} is approved by {one_line(', '.join(reading.approvers))}"
-    if commit:
-        yield f"  {style.commit(commit)} uses it up; push that, so that other clones know"
+    if board_commit:
+        yield f"  {style.commit(board_commit)} on the board uses it up"
+    elif commit:
+        yield f"  {style.commit(commit)} uses it up"
     elif reading.is_for_one_use:
         yield "  it is for one use, which --consume records"
-
-
-Ask = Callable[[GateChecker], GateAnswer]
-
-
-def consume(session: Session, ask: Ask, option: str | None = None) -> tuple[GateAnswer, Outcome]:
-    """The gate is read under the lock, so that of two scripts only one gets through."""
-    with session.change() as draft:
-        assert draft.tip is not None
-        reading = ask(GateChecker(draft.view.auditor, draft.tip, draft.moment, option))
-        decision = reading.decision
-        if decision is None or not reading.is_for_one_use:
-            return reading, Outcome(None)
-        if draft.before.decision(decision.id) != decision:
-            cause = f"this branch lacks the approval of {decision.id}, so cannot record its use"
-            raise Refused(cause, "merge the default branch, or run this there")
-        draft.mark_used(decision)
-        return reading, draft.commit(
-            f"decision: use {decision.id}", decision.prompt, about=decision.id
-        )

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from git_agent.errors import Refused
+from git_agent.gates import board_guard
 from git_agent.git import index
 from git_agent.git.actor import actor_in, running_agent
 from git_agent.git.commits import read_commits
@@ -29,13 +30,18 @@ def complete(repo: Repository, path: Path) -> None:
     parents = [*filter(None, [repo.head()]), *(stopped.merged if stopped else [])]
     # The staged tree as a real commit, so that it is judged just as it will be when pushed.
     trial = write_trial_commit(repo, index.staged_tree(repo), parents, file.message)
-    judged = Auditor.of(repo).trial(*read_commits(repo.git, [trial]))
+    auditor = Auditor.of(repo)
+    judged = auditor.trial(*read_commits(repo.git, [trial]))
     if judged.report is None:
         return
     findings = [one for one in judged.state.unrepaired if one.commit == trial]
+    if len(parents) > 1:
+        findings += board_guard.check_code(repo, trial, parents[:1])
     if not findings and not stopped:  # a merge or a squash may hold many steps
         findings = _skipped_steps(repo, judged.report)
-        findings = findings or authority.check_commit(judged.report.changes[0], datetime.now(UTC))
+        change = judged.report.changes[0]
+        change = replace(change, authority=auditor.trunk_authority or change.authority)
+        findings = findings or authority.check_commit(change, datetime.now(UTC))
     if findings:
         raise Illegal(
             "the commit is refused; your changes are as you left them",

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from git_agent.gates import board_guard
 from git_agent.gates.ledger import PushUse
 from git_agent.gates.ref_gates import RefGates
 from git_agent.git import default_branch
@@ -13,6 +14,7 @@ from git_agent.git.repository import Repository
 from git_agent.history.auditor import Auditor
 from git_agent.history.branch_start import start_of
 from git_agent.history.state import State
+from git_agent.names import BOARD_REF
 from git_agent.records import layout
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.trailers import Declaration
@@ -68,11 +70,17 @@ class PushChecker:
         default_refs = [branch.ref, *branch.usurpers] if branch else []
         rows = list(repo.ref_rows())
         aliases = {name: target for name, _, target in rows if target}
-        return cls(auditor, default_refs, [oid for _, oid, _ in rows], datetime.now(UTC), aliases)
+        # Nobody has judged the board's commits, so they vouch for nothing.
+        known = [oid for name, oid, _ in rows if name != BOARD_REF]
+        return cls(auditor, default_refs, known, datetime.now(UTC), aliases)
 
     def judge(self, update: RefUpdate) -> Ruling:
         ruling = self._judge(update._replace(ref=self.aliases.get(update.ref, update.ref)))
         findings = advise_policy_first(self.auditor, self.default_refs, ruling.findings)
+        if update.new and update.ref.startswith("refs/heads/"):
+            repo, earlier = self.auditor.repo, filter(None, (self.auditor.trunk, update.old))
+            known = [oid for oid in earlier if repo.find_commit(oid)]
+            findings = [*findings, *board_guard.check_code(repo, update.new, known)]
         return replace(ruling, findings=findings)
 
     def _judge(self, update: RefUpdate) -> Ruling:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from git_agent.errors import BadUsage, CannotRun
+from git_agent.gates import board_guard
 from git_agent.gates.ledger import Ledger, PushUse
 from git_agent.gates.push import PushChecker, RefUpdate, Ruling
 from git_agent.gates.refusal import enforce
@@ -13,6 +14,7 @@ from git_agent.git.commits import walk
 from git_agent.git.process import as_bytes, as_text
 from git_agent.git.repository import Repository
 from git_agent.history.auditor import Auditor
+from git_agent.names import BOARD_REF
 from git_agent.rules.ref_names import RefNames
 
 
@@ -22,6 +24,8 @@ def before_receive(repo: Repository, stdin: bytes) -> None:
     # Git compares the pusher's idea of the old tip with the real one only after this hook.
     if moved := [one.ref for one in updates if tips.get(one.ref) != one.old]:
         raise CannotRun(f"{moved[0]} moved during the push", "git fetch, and push again")
+    if not (updates := _besides_the_board(repo, updates)):
+        return
     tips_after = tips | {one.ref: one.new for one in updates}
     branches = {r: tip for r, tip in tips_after.items() if tip and r.startswith("refs/heads/")}
     default = default_branch.among(repo, branches)
@@ -39,6 +43,8 @@ def before_receive(repo: Repository, stdin: bytes) -> None:
 def before_push(repo: Repository, remote: str, stdin: bytes) -> None:
     """Judge a push by what was last fetched. The server's own hook has the last word."""
     updates = [RefUpdate(ref, _oid(old), _oid(new)) for *_, new, ref, old in _rows(stdin)]
+    if not (updates := _besides_the_board(repo, updates)):
+        return
     remote, project = _remote_named(repo, remote), default_branch.remote_of(repo)
     known = [*_fetched(repo, remote).values(), *(one.old for one in updates if one.old)]
     if remote != project and (published := _fetched(repo, project)):
@@ -59,6 +65,15 @@ def before_push(repo: Repository, remote: str, stdin: bytes) -> None:
     present = [ref for ref, tip in tips.items() if tip]
     rulings = _judge(destination, updates, next(iter(default_refs), None), present)
     enforce(destination.auditor, rulings)
+
+
+def _besides_the_board(repo: Repository, updates: Sequence[RefUpdate]) -> list[RefUpdate]:
+    """Refuse a push that rewinds or deletes the board, and return its other updates."""
+    for one in updates:
+        if one.ref == BOARD_REF:
+            ruling = Ruling(one, board_guard.check_update(repo, one.old, one.new))
+            enforce(Auditor(repo, None), [ruling])
+    return [one for one in updates if one.ref != BOARD_REF]
 
 
 def _judge(
@@ -154,7 +169,8 @@ def _remote_named(repo: Repository, name_or_url: str) -> str:
 def _fetched(repo: Repository, remote: str) -> dict[str, str]:
     """Return the remote's branches as last fetched, under the names that it gives them."""
     space = f"refs/remotes/{remote}/"
-    return {f"refs/heads/{ref.removeprefix(space)}": tip for ref, tip in repo.refs(space).items()}
+    tips = {f"refs/heads/{ref.removeprefix(space)}": tip for ref, tip in repo.refs(space).items()}
+    return {ref: tip for ref, tip in tips.items() if ref != BOARD_REF}
 
 
 def _rows(stdin: bytes) -> list[list[str]]:

@@ -37,7 +37,9 @@ class RefGates:
     def passage(self) -> GateResult:
         auditor, authority = self.auditor, self.auditor.trunk_authority
         assert auditor.trunk and authority, "only the default branch's policy protects a ref"
-        passages = self._passages(auditor.repo.snapshot(self.tip), authority)
+        passages = self._passages(
+            auditor.counted(auditor.repo.snapshot(self.tip), authority), authority
+        )
         relied_on = [id for passage in passages for id in passage.approvals]
         if relied_on and not self._have_a_legal_past(relied_on):
             passages = self._passages(*auditor.at(self.tip or auditor.trunk))

@@ -6,11 +6,14 @@ from typing import NamedTuple
 from git_agent import limits
 from git_agent.git import partial_clone
 from git_agent.git.process import Git, as_text
-from git_agent.names import ROOT
+from git_agent.names import BOARD, PRIVATE_REFS, ROOT
 from git_agent.records.tree import File
 
 _FORMAT = "--format=%H%x00%T%x00%P%x00%ae%x00%at%x00%B%x00"
 _NO_FILE = "000000"
+
+ALL_CODE = (f"--exclude={PRIVATE_REFS}*", f"--exclude=*/{BOARD}", "--all")
+"""Options that select every ref but the board, which can be long and holds no record."""
 
 
 class Commit(NamedTuple):

@@ -47,7 +47,7 @@ def start_of(auditor: Auditor, default_ref: str, ref: str, tip: str) -> str | No
         ever = {path for policy in earlier for path in policy.gated(default_ref, paths)}
         return ever & today.gated(default_ref, paths) & today.gated(ref, paths)
 
-    before, after = repo.snapshot(fork), auditor.state(trunk).legal
+    before, after = repo.snapshot(fork), auditor.counted(auditor.state(trunk).legal, authority)
     has_landed = partial(merge_target.has_landed, repo, fork)
     since = merge_gate.Merge(
         default_ref, before, after, gated, partial(_never_signed, snapshot=after), has_landed

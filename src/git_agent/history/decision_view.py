@@ -43,7 +43,7 @@ class DecisionView:
         cls, project: "ProjectView", tip: str, decision: Decision, now: datetime
     ) -> "DecisionView":
         """Return the whole answer for one decision of a commit."""
-        view = cls(decision, project.state(tip).legal, project.authority(tip), now)
+        view = cls(decision, *project.at(tip), now)
         return view.against_code(project, tip)
 
     def against_code(self, project: "ProjectView", tip: str) -> "DecisionView":

@@ -1,6 +1,6 @@
 """Find the proposal or the commit that a digest in a gate names."""
 
-from git_agent.git.commits import commit_ids
+from git_agent.git.commits import ALL_CODE, commit_ids
 from git_agent.git.repository import Repository
 from git_agent.records import gate_subject, layout
 from git_agent.records.codec import Unreadable
@@ -18,7 +18,7 @@ def proposal_digest_of(repo: Repository, file: File | None) -> str | None:
 
 def proposal_with(repo: Repository, path: str, digest: str) -> File | None:
     """Return the version of a proposal that has this digest, from any branch's history."""
-    commits = commit_ids(repo.git, [], [], "--all", _RECENT, "--full-history", "--", path)
+    commits = commit_ids(repo.git, [], [], *ALL_CODE, _RECENT, "--full-history", "--", path)
     files = (repo.snapshot(commit).tree.file(path) for commit in commits)
     return next((file for file in files if proposal_digest_of(repo, file) == digest), None)
 
@@ -28,8 +28,8 @@ def commit_with_code(repo: Repository, digest: str, decision_id: str) -> str | N
 
     Look where the question was asked, then at each ref, then in recent history.
     """
-    asking = ("--all", _RECENT, "--", layout.decision(decision_id))
-    for where in (asking, ("--all", "--no-walk"), ("--all", _RECENT)):
+    asking = (*ALL_CODE, _RECENT, "--", layout.decision(decision_id))
+    for where in (asking, (*ALL_CODE, "--no-walk"), (*ALL_CODE, _RECENT)):
         for commit in commit_ids(repo.git, [], [], *where):
             if repo.snapshot(commit).code_digest == digest:
                 return commit

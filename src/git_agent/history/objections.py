@@ -10,6 +10,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from git_agent.board.layout import ANY_TOPIC, BINDING, TOPICS
 from git_agent.history.project import ProjectView
 from git_agent.names import ROOT
 from git_agent.records.tree import Folder
@@ -53,7 +54,19 @@ class Objections:
     def _inputs(self, id: str, topic: str, paths: list[str], proposal: str | None) -> object:
         noes = [by_topic.get(topic) for by_topic in self._noes]
         stored = [side.name_of(path) for side in self._sides for path in paths]
-        return self._governance, noes, stored, proposal and self._code.file(proposal)
+        code = proposal and self._code.file(proposal)
+        return self._governance, noes, stored, code, self._on_board(id, topic)
+
+    def _on_board(self, id: str, topic: str) -> object:
+        board = self._project.board
+        if not board.exists:
+            return None
+        own = [board.version_of(kind, id) for kind in BINDING]
+        return self._is_counted, own, [board.version_of(TOPICS, one) for one in (topic, ANY_TOPIC)]
+
+    @cached_property
+    def _is_counted(self) -> bool:
+        return self._project.counts_votes_at(self._tip)
 
     def _recall(
         self, kind: str, inputs: dict[str, Any], work_out: Callable[[list[str]], list[Any]]

@@ -40,18 +40,21 @@ class ProjectView(View):
         return self.default_branch.tip if self.default_branch else None
 
     def refreshed(self) -> "ProjectView":
-        """Return this view or, if the default branch has moved since it was read, a new one."""
-        if "default_branch" not in vars(self):
+        """Return this view or, if the default branch or the board has moved, a new one."""
+        if not vars(self).keys() & {"default_branch", "board"}:
             return self
         fresh = ProjectView(self.repo)
-        return self if fresh.default_branch == self.default_branch else fresh
+        is_same = (fresh.default_branch, fresh.board.tips) == (self.default_branch, self.board.tips)
+        return self if is_same else fresh
 
     @cached_property
     def auditor(self) -> "Auditor":
         """The view of the same default branch that never reads the cache."""
         from git_agent.history.auditor import Auditor
 
-        return Auditor(self.repo, self.trunk)
+        auditor = Auditor(self.repo, self.trunk)
+        auditor.board = self.board
+        return auditor
 
     @cached_property
     def cache(self) -> Cache:
@@ -84,7 +87,15 @@ class ProjectView(View):
 
     def at(self, commit: str) -> Records:
         self.state(commit)  # Refuses a project that it cannot read.
-        return super().at(commit)
+        snapshot, authority = super().at(commit)
+        return Records(snapshot if self.counts_votes_at(commit) else snapshot.stored, authority)
+
+    def counts_votes_at(self, commit: str) -> bool:
+        """Return whether the board settles a commit's records. A past commit reads as it was."""
+        if not self.board.exists:
+            return False
+        head = self.repo.head()
+        return commit in (head, self.trunk) or not (head and self.repo.is_ancestor(commit, head))
 
     def authority(self, tip: str) -> "GoverningPolicy":
         return self.at(tip).authority

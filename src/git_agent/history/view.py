@@ -1,12 +1,15 @@
-"""What every view of a project shares: the default branch, and the choice of who governs.
+"""What every view of a project shares: the default branch, the board, and who governs.
 
 There are two views. `ProjectView` answers from the cache, and serves reads and writes. `Auditor`
 replays history, and serves hooks and gates. Neither type can stand in for the other.
 """
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from git_agent.board.board import Board
 from git_agent.errors import CannotRun
 from git_agent.git.repository import Repository
 from git_agent.names import POLICY
@@ -18,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Records(NamedTuple):
-    """The legal records at one commit, and the policy that governs them."""
+    """The legal records at one commit with every vote counted, and the policy that governs them."""
 
     snapshot: "Snapshot"
     authority: "GoverningPolicy"
@@ -32,6 +35,10 @@ class View(ABC):
     def trunk(self) -> str | None:
         """The tip of the default branch."""
 
+    @cached_property
+    def board(self) -> Board:
+        return Board(self.repo)
+
     @abstractmethod
     def replayed(self, commit: str) -> "State":
         """Return a commit's files and their last legal state."""
@@ -44,7 +51,16 @@ class View(ABC):
         """Return the legal records at a commit, and who governs them."""
         published = self.replayed(self.trunk).legal if self.trunk else None
         own = self.replayed(commit).legal
-        return Records(own, self._govern(published, own))
+        authority = self._govern(published, own)
+        return Records(self.counted(own, authority), authority)
+
+    def counted(self, snapshot: "Snapshot", authority: "GoverningPolicy") -> "Snapshot":
+        """Return a snapshot that also counts the votes on the default branch and the board."""
+        if not self.board.exists:
+            return snapshot
+        from git_agent.rules.noes import as_voted
+
+        return as_voted(snapshot, authority)
 
     def founding_policy(self, first: "Snapshot") -> "GoverningPolicy":
         """Return the policy for the commit that sets a project up, which is the one it brings."""
@@ -57,7 +73,8 @@ class View(ABC):
         """
         from git_agent.rules.governing_policy import GoverningPolicy
 
-        return GoverningPolicy.governing(published, own, self._administrator(), self.past)
+        chosen = GoverningPolicy.governing(published, own, self._administrator(), self.past)
+        return replace(chosen, board=lambda: self.board if self.board.exists else None)
 
     @abstractmethod
     def _administrator(self) -> "Administrator":

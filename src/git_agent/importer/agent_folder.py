@@ -36,7 +36,7 @@ from git_agent.records.kinds import KINDS
 from git_agent.records.run import Run
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.waitpoint import Waitpoint
-from git_agent.rules.waitpoint import status_following
+from git_agent.rules.settling import status_following
 
 _RECORD = re.compile(
     r"(?:missions/(?P<mission>M-[^/]+)/(?=handoffs/))?(?P<kind>decision|waitpoint|run|handoff)s/"

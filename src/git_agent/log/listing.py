@@ -4,6 +4,7 @@ from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from git_agent.board.layout import NOES, VOTES
 from git_agent.errors import BadUsage
 from git_agent.history.objections import Objections
 from git_agent.history.project import ProjectView
@@ -11,6 +12,8 @@ from git_agent.log.row import Row
 from git_agent.names import ROOT
 from git_agent.records.kinds import KINDS
 from git_agent.records.tree import TREE, File, Folder
+
+_WAITING = {("decision", "open"), ("waitpoint", "pending"), ("waitpoint", "blocked")}
 
 
 class Listing(NamedTuple):
@@ -87,7 +90,25 @@ def _rows(project: ProjectView, tip: str, kinds: list[str]) -> list[Row]:
     found = dict(zip(keys.values(), groups, strict=True))
     if mended := [path for path in nodes if path not in found]:
         found.update(zip(mended, work_out(mended), strict=True))
-    return [Row(*row) for path in nodes for row in found[path]]
+    rows = {path: [Row(*row) for row in found[path]] for path in nodes}
+    return [row for group in (rows | _as_voted(project, tip, rows)).values() for row in group]
+
+
+def _as_voted(project: ProjectView, tip: str, rows: dict[str, list[Row]]) -> dict[str, list[Row]]:
+    """Return the rows of the unsettled decisions and waitpoints, with the board's votes counted."""
+    paths = [path for path, own in rows.items() if own and (own[0].kind, own[0].state) in _WAITING]
+    if not paths or not project.counts_votes_at(tip):
+        return {}
+
+    def work_out(_: list[str]) -> list[list[list[Row]]]:
+        from git_agent.log.build_rows import rows_under
+
+        return [rows_under(project.at(tip).snapshot, paths)]
+
+    votes = [project.board.version_of(kind) for kind in (VOTES, NOES)]
+    key = f"voted {tip} {project.trunk} {votes} {sorted({rows[path][0].kind for path in paths})}"
+    (groups,) = project.cache.recall([key], work_out)
+    return {path: [Row(*row) for row in group] for path, group in zip(paths, groups, strict=True)}
 
 
 def _key(path: str, node: File | Folder) -> str:

@@ -11,8 +11,8 @@ from git_agent.records.resolve_notes import Note
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.waitpoint import Waitpoint
 from git_agent.rules.merges import are_opposed
+from git_agent.rules.settling import status_following
 from git_agent.rules.tally import Tally
-from git_agent.rules.waitpoint import status_following
 from git_agent.write.draft import Draft
 
 

@@ -39,6 +39,11 @@ class Snapshot:
         self._files: dict[str, File | None] = {}
         self._parsed: dict[str, Model | Unreadable | None] = {}
 
+    @property
+    def stored(self) -> Snapshot:
+        """The records as their files have them, with no vote from elsewhere counted."""
+        return self
+
     @cached_property
     def records(self) -> Folder:
         """A tree with only .agent in it, so a walk of history never opens the code's trees."""
@@ -186,6 +191,10 @@ class Snapshot:
         folder = layout.verdicts(decision_id)
         paths = (f"{folder}/{name}" for name in sorted(self.records.folder(folder).entries))
         return [vote for path in paths if (vote := self.load(Vote, path))]
+
+    def votes_on(self, decision: Decision) -> list[Vote]:
+        """Return the votes on a decision, which need not be in this snapshot."""
+        return self.votes(decision.id)
 
     def is_used(self, decision_id: str) -> bool:
         return self.file(layout.use(decision_id)) is not None

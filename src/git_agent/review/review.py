@@ -81,7 +81,9 @@ def review(request: MergeRequest) -> Review:
         for commit in (start, end)
     )
     moved = moves(before, after, before.changed_paths(after))
-    decisions = DecisionsAtCommit(auditor, end, after, auditor.authority_over(end))
+    authority = auditor.authority_over(end)
+    after = auditor.counted(after, authority)
+    decisions = DecisionsAtCommit(auditor, end, after, authority)
     advice = Advisor(before, decisions, repo.snapshot(request.head), moved).advice(ruling.approvals)
     mission_ids = dict.fromkeys(move.id.partition("/")[0] for move in moved)
     return Review(

@@ -12,6 +12,7 @@ from git_agent.records.lifecycle import DECISION
 from git_agent.records.model import instant
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import UNKNOWN_ORIGIN, Statement
+from git_agent.rules.counted import counted, is_used_on_board
 from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.noes import noes_in
 from git_agent.rules.objection import Kind, Objection
@@ -91,7 +92,7 @@ class ApprovalStatus:
         return self.decision.status != "approved"
 
     def _tallies(self, own: Snapshot) -> Iterator[Tally]:
-        sides = filter(None, (own, self.authority.trunk))
+        sides = filter(None, (counted(own, self.authority), self.authority.trunk))
         return (Tally(self.decision, side, self.authority.policy) for side in sides)
 
     def _revoked(self) -> str | None:
@@ -186,7 +187,7 @@ class ApprovalStatus:
         ref = gate_subject.ref_of(self.decision.gate)
         if (id, ref) in self.authority.administrator.used_by_pushes:
             return f"{id} has been used already, by an earlier push to {ref}"
-        if is_used:
+        if is_used or is_used_on_board(self.tally, self.authority):
             return f"{id} has been used already"
         return (
             f"{id} is spent: its change has landed"

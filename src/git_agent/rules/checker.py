@@ -65,6 +65,9 @@ def check(
     parents: Sequence[Snapshot], after: Snapshot, declared: Declaration, authority: GoverningPolicy
 ) -> Report:
     """Judge one commit, or any run of commits taken as one. A root has one empty parent."""
+    # History must be legal in a clone that has no board.
+    parents, after = [parent.stored for parent in parents], after.stored
+    authority = authority.without_board
     if len(parents) > 1:
         parents = [merges.aligned(parent, after) for parent in parents]
     changes = [

@@ -1,12 +1,13 @@
 """The policy under which a change is judged, and where it comes from."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Protocol
 
 from git_agent.records.policy import Policy
 from git_agent.records.snapshot import Snapshot
-from git_agent.records.vote import UNKNOWN_ORIGIN
+from git_agent.records.vote import UNKNOWN_ORIGIN, Question, Vote
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,20 @@ class Past(NamedTuple):
     """A digest of those commits' ids."""
 
 
+class BoardVotes(Protocol):
+    """What the rules ask of the board. Anyone may have signed these votes."""
+
+    def votes(self, decision_id: str) -> list[Vote]: ...
+
+    def noes(self, topic: str) -> list[Vote]: ...
+
+    def uses(self, question: Question) -> Sequence[object]: ...
+
+
+def _no_board() -> None:
+    return None
+
+
 @dataclass(frozen=True, eq=False)
 class GoverningPolicy:
     """The policy in force for a change, with what else decides whose word counts."""
@@ -41,6 +56,12 @@ class GoverningPolicy:
     administrator: Administrator = Administrator()
     past: Callable[[], Past] = Past
     """Asked only when needed, since it takes a walk of history."""
+
+    board: Callable[[], BoardVotes | None] = _no_board
+
+    @cached_property
+    def without_board(self) -> "GoverningPolicy":
+        return self if self.board is _no_board else replace(self, board=_no_board)
 
     @classmethod
     def of(cls, snapshot: Snapshot, administrator: Administrator) -> "GoverningPolicy":

@@ -6,7 +6,7 @@ ordered by their times.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from git_agent.records import layout
@@ -16,9 +16,10 @@ from git_agent.records.gate_subject import can_open, resumed, resumption
 from git_agent.records.model import instant
 from git_agent.records.snapshot import Snapshot, successors
 from git_agent.records.vote import NOES, Statement, Vote
+from git_agent.rules.counted import Counted, counted
 from git_agent.rules.governing_policy import GoverningPolicy
-from git_agent.rules.tally import Tally, change_set_of, defect_of, signer_defect
-from git_agent.rules.vote_subject import VoteSubject, subject_of
+from git_agent.rules.tally import Tally, change_set_of, defect_of, was_entitled
+from git_agent.rules.vote_subject import VoteSubject, subject_of, topic_of
 
 _DEEDS = {
     "reject": "rejected",
@@ -76,26 +77,32 @@ class No:
 
 @dataclass(frozen=True, eq=False)
 class Noes:
-    """The noes that one commit or the default branch holds."""
+    """The noes that one commit, the default branch or the board holds."""
 
     snapshot: Snapshot
     authority: GoverningPolicy
+    _read: dict[tuple[str, str | None], No] = field(default_factory=dict)
 
-    def on(self, scope: str) -> list[No]:
+    def on(self, scope: str, topic: str | None = None) -> list[No]:
         """Return the noes on any subject in one scope."""
-        return self._entitled(self._by_scope.get(scope, ()))
+        posted = (no for no in self._on_board(topic or scope) if no.subject.scope == scope)
+        return self._entitled([*self._by_scope.get(scope, ()), *posted])
 
     def on_decision(self, id: str | None) -> list[No]:
-        return self._entitled(self._by_decision.get(id or "", ()))
+        board = self.authority.board()
+        votes = board.votes(id) if board and id else []
+        posted = (self._no(vote) for vote in votes if vote.statement.verdict in NOES)
+        return self._entitled([*self._by_decision.get(id or "", ()), *posted])
 
     def blocking(self, id: str) -> list[No]:
         """Return the noes that were signed to hold up this mission or waitpoint."""
-        return self._entitled(no for no in self._all if no.blocks(id))
+        return self._entitled(no for no in (*self._all, *self._on_board(id)) if no.blocks(id))
 
     def against(self, decision: Decision) -> list[No]:
         """Return the noes that overrule an approval of the decision unless it names them."""
         subject = self.subject_of(decision.gate)
-        covered = [no for no in self.on(subject.scope) if subject.includes(no.subject)]
+        akin = self.on(subject.scope, topic_of(decision.gate))
+        covered = [no for no in akin if subject.includes(no.subject)]
         return list(dict.fromkeys([*self.on_decision(decision.id), *covered]))
 
     def to_show(self, decision: Decision) -> list[No]:
@@ -104,9 +111,17 @@ class Noes:
         These are the noes on any part of the subject, and on each question that this one replaced.
         """
         subject, mission_id = self.subject_of(decision.gate), resumed(decision.gate)
+        replaced = (one.id for one in self.snapshot.all(Decision) if one.status == "superseded")
+        line = (
+            id for id in (*replaced, decision.id) if decision.id in successors(self.snapshot, id)
+        )
         found = [
-            *self._entitled(no for no in self._all if decision.id in self._line_of(no)),
-            *(no for no in self.on(subject.scope) if subject.overlaps(no.subject)),
+            *(no for id in line for no in self.on_decision(id)),
+            *(
+                no
+                for no in self.on(subject.scope, topic_of(decision.gate))
+                if subject.overlaps(no.subject)
+            ),
             *(self.blocking(mission_id) if mission_id else ()),
         ]
         return sorted(dict.fromkeys(found), key=lambda no: instant(no.statement.at))
@@ -132,6 +147,11 @@ class Noes:
     def is_lifted(self, no: No) -> bool:
         """Return whether a later approval lets the work that this no held up go on."""
         return any(self._lifts(no, decision) for decision in self._later_answers(no))
+
+    def are_lifted(self, decision_id: str | None) -> bool:
+        """Return whether a decision was refused, and every no on it has been lifted."""
+        refusals = self.on_decision(decision_id)
+        return bool(refusals) and all(map(self.is_lifted, refusals))
 
     def is_dismissed(self, no: No, waitpoint_id: str | None = None) -> bool:
         """Return whether an approver named the no when canceling this waitpoint, or any."""
@@ -173,32 +193,33 @@ class Noes:
         for vote in self.snapshot.votes(decision_id):
             if vote.statement.verdict == verdict and no.is_named_by(vote.statement):
                 has_landed = trunk is not None and trunk.parse(layout.path_of(vote)) == vote
-                if not defect_of(vote, policy) or (has_landed and self._was_entitled(vote)):
+                if not defect_of(vote, policy) or (
+                    has_landed and was_entitled(vote, self.authority)
+                ):
                     yield vote.statement
 
     def _entitled(self, noes: Iterable[No]) -> list[No]:
-        return [no for no in noes if self._was_entitled(no.vote)]
+        return [no for no in dict.fromkeys(noes) if was_entitled(no.vote, self.authority)]
 
-    def _was_entitled(self, vote: Vote) -> bool:
-        authority = self.authority
-        return not signer_defect(vote, authority.policy) or any(
-            not signer_defect(vote, policy) for policy in authority.past().policies
-        )
+    def _on_board(self, topic: str) -> list[No]:
+        board = self.authority.board()
+        return list(map(self._no, board.noes(topic))) if board else []
+
+    def _no(self, vote: Vote) -> No:
+        """Return one object for a vote, however many places hold it."""
+        # Anyone can put a bad signature under a statement, so each copy is kept and tried.
+        said, key = vote.statement, (vote.statement.digest, vote.signature)
+        if key not in self._read:
+            self._read[key] = No(vote, self.subject_of(said.question.gate, versions_of(said.files)))
+        return self._read[key]
 
     @property
     def _sides(self) -> list[Snapshot]:
-        return list(filter(None, (self.snapshot, self.authority.trunk)))
+        return list(filter(None, (self.snapshot.stored, self.authority.trunk)))
 
     @cached_property
     def _all(self) -> list[No]:
-        votes = [vote for side in self._sides for vote in signed_noes(side)]
-        # Anyone can put a bad signature under a statement, so each copy is kept and tried.
-        distinct = {(vote.name, vote.signature): vote for vote in votes}.values()
-        return [
-            No(vote, self.subject_of(said.question.gate, versions_of(said.files)))
-            for vote in distinct
-            for said in [vote.statement]
-        ]
+        return [self._no(vote) for side in self._sides for vote in signed_noes(side)]
 
     @cached_property
     def _by_scope(self) -> dict[str, list[No]]:
@@ -218,7 +239,18 @@ class Noes:
 @lru_cache(maxsize=8)
 def noes_in(snapshot: Snapshot, authority: GoverningPolicy) -> Noes:
     """Return the noes of a commit, read once however many approvals are judged against them."""
-    return Noes(snapshot, authority)
+    return Noes(counted(snapshot, authority), authority)
+
+
+def as_voted(snapshot: Snapshot, authority: GoverningPolicy) -> Snapshot:
+    """Return the snapshot as `counted` does, and with the waitpoints of lifted noes closed."""
+    if not isinstance(counted(snapshot, authority), Counted):
+        return snapshot.stored
+    return Counted(snapshot.stored, authority, _are_lifted)
+
+
+def _are_lifted(snapshot: Snapshot, authority: GoverningPolicy, id: str | None) -> bool:
+    return noes_in(snapshot, authority).are_lifted(id)
 
 
 @lru_cache(maxsize=8)

@@ -11,6 +11,7 @@ from git_agent.records import gate_subject, layout
 from git_agent.records.decision import Decision, Gate
 from git_agent.records.snapshot import Snapshot
 from git_agent.rules.approval import ApprovalStatus
+from git_agent.rules.counted import counted
 from git_agent.rules.finding import Finding
 from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.rule import Rule, Scope
@@ -73,6 +74,7 @@ def _check_on_trunk(
 ) -> GateResult:
     trunk, objections = authority.trunk, []
     assert trunk is not None, "only the default branch's policy protects a ref"
+    trunk = counted(trunk, authority)
     for decision in trunk.all(Decision):
         if decision.gate in gates:
             status = ApprovalStatus(decision, trunk, authority, now)

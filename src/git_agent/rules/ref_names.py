@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from git_agent.names import BOARD_REF
 from git_agent.records import layout
 from git_agent.records.path_patterns import folded
 from git_agent.records.policy import Policy
@@ -53,6 +54,8 @@ class RefNames:
             return "has a name that git gives another meaning"
         if folded(self._default_ref) in _readings(ref):
             return f"could be taken for {self._default_ref}"
+        if BOARD_REF in _readings(ref) or folded(ref).startswith(f"{BOARD_REF}/"):
+            return "could be taken for the board, or stand in its way"
         return None
 
     def check(self, ref: str, is_new: bool) -> Iterator[Finding]:

@@ -13,6 +13,7 @@ from git_agent.records.policy import Policy, Protection
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import NOES, Question, Statement, Vote
 from git_agent.rules.decision import SELF_APPROVAL
+from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.rule import Rule, Scope
 from git_agent.rules.signature import named_key, signing_key
 from git_agent.text import same_name
@@ -61,6 +62,13 @@ def signer_defect(vote: Vote, policy: Policy) -> tuple[Rule, str] | None:
     return _lack_of_entitlement(statement, policy)
 
 
+def was_entitled(vote: Vote, authority: GoverningPolicy) -> bool:
+    """Return whether the default branch's policy entitles a vote's signer, or ever did."""
+    return not signer_defect(vote, authority.policy) or any(
+        not signer_defect(vote, policy) for policy in authority.past().policies
+    )
+
+
 def _lack_of_entitlement(statement: Statement, policy: Policy) -> tuple[Rule, str] | None:
     """Say why the approver may not decide this action. Any approver may stop a mission."""
     action = statement.question.gate.action
@@ -97,7 +105,7 @@ class Tally:
 
     @cached_property
     def votes(self) -> list[Vote]:
-        return self.snapshot.votes(self.decision.id)
+        return self.snapshot.votes_on(self.decision)
 
     @cached_property
     def round(self) -> int:

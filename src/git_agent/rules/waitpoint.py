@@ -11,6 +11,7 @@ from git_agent.rules.checks import LEGALITY
 from git_agent.rules.finding import Finding, Restore
 from git_agent.rules.noes import noes_in
 from git_agent.rules.rule import Rule, Scope
+from git_agent.rules.settling import status_following
 from git_agent.rules.spending import step_objection
 from git_agent.rules.tally import Tally
 from git_agent.text import command, same_name
@@ -52,19 +53,6 @@ def check(change: Change) -> Iterator[Finding]:
         cause = resolved.get(waitpoint.decision_id or "")
         if cause and change.before.file(path) == change.after.file(path):
             yield from _follows(waitpoint, cause.after, cause.path)
-
-
-def status_following(waitpoint: Waitpoint, decision: Decision) -> str:
-    """Return the state that a pending or blocked waitpoint takes from its decision."""
-    if decision.status == "approved":
-        is_late = decision.resolved_at and waitpoint.has_lapsed(decision.resolved_at)
-        return "expired" if is_late else "released"
-    if decision.has_verdict:
-        return "blocked"
-    if decision.status == "open":
-        return "pending"
-    # Withdrawing a question does not lift the verdict that it had.
-    return "blocked" if waitpoint.status == "blocked" else "canceled"
 
 
 def _follows(waitpoint: Waitpoint, decision: Decision, path: str) -> Iterator[Finding]:
@@ -156,8 +144,7 @@ def _is_dismissed(change: Change, waitpoint: Waitpoint, decision: Decision) -> b
     policy, canceller = change.authority.policy, waitpoint.released_by
     if not policy.needs_signatures:
         return bool(canceller) and not same_name(canceller, decision.requested_by)
-    noes = noes_in(change.after, change.authority)
-    if (refusals := noes.on_decision(decision.id)) and all(map(noes.is_lifted, refusals)):
+    if noes_in(change.after, change.authority).are_lifted(decision.id):
         return True
     dismissals = Tally(decision, change.after, policy).counted("dismiss")
     return any(d.subject == waitpoint.id and same_name(d.approver, canceller) for d in dismissals)

@@ -36,7 +36,7 @@ def page(
 ) -> Iterator[str]:
     """Yield the page of a record's last legal version, whatever its file says."""
     state = project.state(tip)
-    snapshot = state.legal
+    snapshot, authority = project.at(tip)
     (path, record), (_, written) = snapshot.locate(id), state.actual.locate(id)
     assert record is not None
     if path in state.held and written and written != record:
@@ -48,7 +48,7 @@ def page(
             standing, current_waitpoints(snapshot.waiting_on(id), now) if may_hold else []
         )
     else:
-        yield from _body(id, record, snapshot, project.authority(tip), actor, now)
+        yield from _body(id, record, snapshot, authority, actor, now)
     filed = (f"{one.id}  {style.brief(one.topic)}" for one in queries.filed_under(snapshot, id))
     yield from style.section("Conversations", filed)
 
@@ -92,7 +92,7 @@ def show_command(console: Console, id: str, revision: str | None) -> None:
     tip = project.tip(revision)
     state = project.state(tip)
     console.warn_about(state.unrepaired)
-    id, record = lookup.find_any(state.legal, id)
+    id, record = lookup.find_any(project.at(tip).snapshot, id)
 
     now = datetime.now(UTC)
 

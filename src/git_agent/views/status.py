@@ -141,9 +141,9 @@ def status_command(console: Console, revision: str | None, actor: str | None) ->
     """Show each mission's progress, what waits for a verdict, and what enforces the gates."""
     project, now = console.project(), datetime.now(UTC)
     tip = project.tip(revision)
-    state, authority = project.state(tip), project.authority(tip)
+    state, (snapshot, authority) = project.state(tip), project.at(tip)
     console.warn_about(state.unrepaired)
-    found = status(state.legal, authority, now, console.reader(actor))
+    found = status(snapshot, authority, now, console.reader(actor))
     hooks = hook_statuses(console.repo, CLIENT if console.repo.work_tree else SERVER)
     gates = enforcement(state.legal, authority.policy, [h.name for h in hooks if not h.problem])
 

@@ -135,7 +135,7 @@ class Why(NamedTuple):
 def why(project: ProjectView, path: str, line: int | None, revision: str | None = None) -> Why:
     repo, tip = project.repo, project.tip(revision)
     repo.require_history()
-    snapshot = project.state(tip).legal
+    snapshot = project.at(tip).snapshot
     if isinstance(snapshot.tree.find(path), Folder) or path == ".":
         raise BadUsage(f"{path} is a folder", "name a file in it")
     edits = list(file_history.edits(repo.git, tip, path))

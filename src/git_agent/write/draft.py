@@ -88,6 +88,8 @@ class Draft:
     def __post_init__(self) -> None:
         self.before: Snapshot = self.state.legal
         self.after: Snapshot = self.state.legal
+        self.due: Sequence[Files] = []
+        """The steps that `before` has taken and the branch has not: see `assume`."""
 
     @property
     def repo(self) -> Repository:
@@ -96,6 +98,11 @@ class Draft:
     @property
     def now(self) -> str:
         return timestamp(self.moment)
+
+    def assume(self, due: Sequence[Files]) -> None:
+        """Start from after these steps. Those that the commit needs get a commit before it."""
+        self.due = due
+        self.before = self.after = _with_steps(self.state.legal, due)
 
     def new_id(self, model: type[Record], chosen: str | None = None) -> str:
         prefix = model.lifecycle.prefix
@@ -156,8 +163,8 @@ class Draft:
         require_no_secret(self.state.actual, [*added, *said])
 
     def require_legal(self, *hints: str, since: Snapshot | None = None) -> Report:
-        report = check([since or self.before], self.after, trailers.Declaration(), self.authority)
-        _refuse(report.findings or commitments.check_commit(report.changes[0], self.moment), *hints)
+        report, findings = self._judge(since or self.before, self.after)
+        _refuse(findings, *hints)
         return report
 
     def require_legal_but_for(self, rule: Rule) -> None:
@@ -165,8 +172,7 @@ class Draft:
 
         Nobody should be asked to approve what would be refused all the same.
         """
-        report = check([self.before], self.after, trailers.Declaration(), self.authority)
-        findings = report.findings or commitments.check_commit(report.changes[0], self.moment)
+        _, findings = self._judge(self.before, self.after)
         _refuse([finding for finding in findings if finding.rule is not rule])
 
     def commit(self, subject: str, *quoted: str, about: str | None = None) -> Outcome:
@@ -178,6 +184,7 @@ class Draft:
         record = self.after.locate(about)[1] if about else None
         if not paths and not self.code:
             return Outcome(None, about, record, notices=self.notices)
+        self._keep_the_needed_steps(paths)
         self.require_no_secret(subject, *quoted, self.actor)
         report = self.require_legal()
         steps = report.steps(self.actor)
@@ -186,7 +193,7 @@ class Draft:
         lines = map(trailers.trailer, steps)
         message = trailers.compose(f"chore({scope}): {summary}", quoted, lines)
         _refuse(list(message_rules.check(report.changes[0], trailers.parse(message))))
-        commit = self._land(self._files_to_write(paths), message)
+        commit = self._land(self._files_to_write(paths), message, first=self._catching_up())
         subject = message.partition("\n")[0]
         return Outcome(commit, about, record, steps, self.notices, subject, self.details)
 
@@ -203,6 +210,35 @@ class Draft:
         message = trailers.compose(f"chore(agent): {subject}", list(map(masked, quoted)), lines)
         return self._land(files, message, *merged)
 
+    def _judge(self, before: Snapshot, after: Snapshot) -> tuple[Report, list[Finding]]:
+        report = check([before], after, trailers.Declaration(), self.authority)
+        with_board = replace(report.changes[0], authority=self.authority)
+        return report, report.findings or commitments.check_commit(with_board, self.moment)
+
+    def _keep_the_needed_steps(self, paths: list[str]) -> None:
+        """Drop the due steps that are about other records, unless the commit is illegal then."""
+        stored, own = self.state.legal, {path: self.after.file(path) for path in paths}
+        touched = [step for step in self.due if not _owners(step).isdisjoint(_owners(own))]
+        for extra in (None, *self.due) if len(touched) < len(self.due) else ():
+            needed = [step for step in self.due if step in touched or step is extra]
+            before = _with_steps(stored, needed)
+            after = before.with_files(own)
+            is_legal = not check([stored], before, trailers.Declaration(), self.authority).findings
+            if is_legal and not self._judge(before, after)[1]:
+                self.due, self.before, self.after = needed, before, after
+                return
+
+    def _catching_up(self) -> tuple[Files, str] | None:
+        """Return the files and the message of the commit that takes the due steps."""
+        if not self.due:
+            return None
+        files = {path: file for step in self.due for path, file in step.items()}
+        self._require_no_illegal_change(files)
+        require_committed(self.target, list(files))
+        report = check([self.state.legal], self.before, trailers.Declaration(), self.authority)
+        lines = map(trailers.trailer, report.steps(self.actor))
+        return files, trailers.compose("chore(decision): catch up with the board", [], lines)
+
     def _files_to_write(self, paths: list[str]) -> Files:
         """Return the commit's files. Refuse to overwrite an illegal or uncommitted change."""
         self._require_no_illegal_change(paths)
@@ -215,17 +251,23 @@ class Draft:
             cause = f"{held[0]} holds an illegal change, so nothing can be built on it"
             raise Refused(cause, "git agent verify says what is wrong", "git agent repair")
 
-    def _land(self, files: Files, message: str, *merged: str) -> str:
+    def _land(
+        self, files: Files, message: str, *merged: str, first: tuple[Files, str] | None = None
+    ) -> str:
         """Make the commit and move the branch to it. Every write ends here."""
         while True:
-            tree = write_tree(self.repo, self.tip, files)
-            commit = write_commit(self.repo, tree, [*filter(None, [self.tip]), *merged], message)
+            parent = self._commit_on(self.tip, *first) if first else self.tip
+            commit = self._commit_on(parent, files, message, *merged)
             try:
                 self._advance(commit, f"git agent: {message.splitlines()[0]}")
                 return commit
             except TipMoved:
                 if not self._follow_code_commits(files):
                     raise
+
+    def _commit_on(self, parent: str | None, files: Files, message: str, *merged: str) -> str:
+        tree = write_tree(self.repo, parent, files)
+        return write_commit(self.repo, tree, [*filter(None, [parent]), *merged], message)
 
     def _advance(self, commit: str, reason: str) -> None:
         self.target.advance(self.tip, commit, reason)
@@ -240,6 +282,15 @@ class Draft:
         return not before.changed_paths(after) and all(
             before.tree.file(path) == after.tree.file(path) for path in files
         )
+
+
+def _with_steps(snapshot: Snapshot, steps: Sequence[Files]) -> Snapshot:
+    files = {path: file for step in steps for path, file in step.items()}
+    return snapshot.with_files(files) if files else snapshot
+
+
+def _owners(files: Files) -> set[str]:
+    return {place.id for place in map(layout.place_of, files) if place}
 
 
 def require_step(snapshot: Snapshot, id: str, target: str) -> None:

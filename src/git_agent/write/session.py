@@ -16,6 +16,7 @@ from git_agent.rules.decision import SELF_APPROVAL
 from git_agent.rules.finding import Finding, Illegal
 from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.text import command
+from git_agent.write import catch_up
 from git_agent.write.draft import Draft, Outcome
 
 
@@ -57,13 +58,15 @@ class Session:
     def read(self) -> Records:
         """Return the present records without the lock, for slow work such as signing."""
         _, state, authority = self._present()
-        return Records(state.legal, authority)
+        return Records(self.view.counted(state.legal, authority), authority)
 
     @contextmanager
     def change(self) -> Iterator[Draft]:
         with self.target.locked():
             present = self._present()
-            yield Draft(self.view, self.target, *present, self.actor)
+            draft = Draft(self.view, self.target, *present, self.actor)
+            draft.assume(catch_up.due_steps(draft))
+            yield draft
 
     def _present(self) -> tuple[str, State, GoverningPolicy]:
         self.view, tip = self.view.refreshed(), self.target.tip()

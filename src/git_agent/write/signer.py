@@ -7,7 +7,7 @@ from typing import Any
 
 from git_agent.errors import Refused
 from git_agent.git import ssh_keygen
-from git_agent.git.commits import commit_ids
+from git_agent.git.commits import ALL_CODE, commit_ids
 from git_agent.git.repository import Repository
 from git_agent.records import gate_subject, layout
 from git_agent.records.change_set import ChangeSet
@@ -101,7 +101,7 @@ class Signer:
             or not merge[1].isalnum()
         ):
             return change
-        commits = commit_ids(self.repo.git, [], [], "--all", "--", layout.change_set(merge[1]))
+        commits = commit_ids(self.repo.git, [], [], *ALL_CODE, "--", layout.change_set(merge[1]))
         found = (change_set_of(decision.gate, self.repo.snapshot(commit)) for commit in commits)
         return next(filter(None, found), None)
 

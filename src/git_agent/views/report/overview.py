@@ -40,7 +40,7 @@ class Overview:
 
 def overview(project: ProjectView, tip: str, now: datetime) -> Overview:
     state, authority = project.state(tip), project.auditor.authority_over(tip)
-    legal = state.legal
+    legal = project.at(tip).snapshot
 
     def may_be_stale(decision: Decision) -> bool:
         """Asking opens the commit's trees anew, and about a merge that has landed says nothing."""
