@@ -140,4 +140,5 @@ def test_a_clone_that_cannot_see_every_revocation_never_passes(guarded, tmp_path
     narrow = guarded.clone(tmp_path / "narrow", "--single-branch", "--branch=x")
 
     assert "shallow" in shallow.agent("gate", "check", *DEPLOY, code=3).err
-    assert "default branch is not known" in narrow.agent("gate", "check", *DEPLOY, code=3).err
+    offline = narrow.agent("gate", "check", *DEPLOY, "--offline", code=3)
+    assert "default branch is not known" in offline.err

@@ -15,6 +15,7 @@ from git_agent.errors import CannotRun
 from git_agent.git import transfer
 from git_agent.git.default_branch import published_tip
 from git_agent.git.lock import locked
+from git_agent.git.refs import move_ref, set_ref
 from git_agent.git.repository import Repository
 from git_agent.git.tips import worktrees
 from git_agent.names import BOARD, BOARD_REF
@@ -102,8 +103,7 @@ def _change_locally(board: Board, edit: Callable[[BoardDraft], T]) -> tuple[T, s
     draft = BoardDraft(board)
     value = edit(draft)
     if commit := draft.commit_locally():
-        reason = ("-m", "git agent: change the board")
-        board.repo.git.run("update-ref", *reason, BOARD_REF, commit, board.local_tip or "")
+        move_ref(board.repo, BOARD_REF, board.local_tip, commit, "git agent: change the board")
     return value, commit
 
 
@@ -153,7 +153,7 @@ def _finish(board: Board, pushed: str | None) -> None:
     """Note the new tip, and remove the local branch, which has nothing of its own any more."""
     repo = board.repo
     if pushed:  # Git does this only if the remote's refspecs cover the board.
-        repo.git.run("update-ref", "-m", "update by push", board.tracking_ref, pushed)
+        set_ref(repo, board.tracking_ref, pushed, "update by push")
     Board(repo).recall_earlier_tips()
     if board.local_tip and all(one.ref != BOARD_REF for one in worktrees(repo)):
-        repo.git.run("update-ref", "-d", BOARD_REF, board.local_tip)
+        move_ref(repo, BOARD_REF, board.local_tip, None, "git agent: share the board")

@@ -9,7 +9,7 @@ from git_agent.board.entries import BoardUse
 from git_agent.board.publishing import Sharing, change_board
 from git_agent.errors import AgentError, Refused
 from git_agent.gates.check import GateAnswer, GateChecker
-from git_agent.history.project import ProjectView
+from git_agent.history.auditor import Auditor
 from git_agent.records.decision import Decision
 from git_agent.records.model import timestamp
 from git_agent.records.vote import Question, Use
@@ -35,9 +35,11 @@ def consume(session: Session, ask: Ask, option: str | None = None) -> Consumptio
     if not board.remote and not board.exists:
         return _on_the_branch_alone(session, ask, option)
 
+    tip = session.view.tip()
+
     def judge() -> tuple[GateAnswer, BoardUse | None]:
-        view, now = ProjectView(repo), datetime.now(UTC)
-        checker = GateChecker(view.auditor, view.tip(), now, option)
+        now = datetime.now(UTC)
+        checker = GateChecker(Auditor.of(repo), tip, now, option)
         answer = ask(checker)
         if answer.decision is None or not answer.is_for_one_use:
             return answer, None

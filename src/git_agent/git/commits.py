@@ -41,6 +41,22 @@ def commit_ids(git: Git, include: Iterable[str], exclude: Iterable[str], *args: 
     return git.run("rev-list", "--ignore-missing", "--stdin", *args, input=revisions).split()
 
 
+def parents_by_commit(
+    git: Git, include: Iterable[str], exclude: Iterable[str]
+) -> dict[str, list[str]]:
+    """Return the parents of each commit in a range, without reading any message."""
+    listing = git.run("rev-list", "--parents", "--stdin", input=_revisions(include, exclude))
+    return {row[0]: row[1:] for row in map(str.split, listing.splitlines())}
+
+
+def new_blobs(git: Git, include: Iterable[str], exclude: Iterable[str]) -> list[str]:
+    """Return the blobs that a range brings. Git opens each tree once, however many names it has."""
+    revisions = _revisions(include, exclude)
+    partial_clone.fetch_everything(git, revisions)
+    only_blobs = ("--filter=object:type=blob", "--filter-provided-objects", "--no-object-names")
+    return git.run("rev-list", "--objects", *only_blobs, "--stdin", input=revisions).split()
+
+
 def walk(git: Git, include: Iterable[str], exclude: Iterable[str], *args: str) -> Iterator[Commit]:
     """Yield commits, parents before their children, whatever their dates."""
     revisions = _revisions(include, exclude)

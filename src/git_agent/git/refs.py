@@ -18,6 +18,16 @@ def upstream(repo: Repository, ref: str) -> str:
     return repo.git.run("for-each-ref", "--format=%(upstream)", ref)
 
 
+def move_ref(repo: Repository, ref: str, old: str | None, new: str | None, reason: str) -> None:
+    """Make, move or delete a ref, or fail if it is not at `old`."""
+    change = (ref, new) if new else ("-d", ref)
+    repo.git.run("update-ref", "-m", reason, *change, old or "")
+
+
+def set_ref(repo: Repository, ref: str, new: str, reason: str) -> None:
+    repo.git.run("update-ref", "-m", reason, ref, new)
+
+
 def tips_with_head(repo: Repository, refs: Sequence[str]) -> dict[str, str]:
     """Return the objects of HEAD and of those of the refs that exist, from one process."""
     rows = repo.git.ask("show-ref", "--head", "--", *refs) or ""
