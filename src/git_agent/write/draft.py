@@ -193,7 +193,7 @@ class Draft:
         lines = map(trailers.trailer, steps)
         message = trailers.compose(f"chore({scope}): {summary}", quoted, lines)
         _refuse(list(message_rules.check(report.changes[0], trailers.parse(message))))
-        commit = self._land(self._files_to_write(paths), message, first=self._catching_up())
+        commit = self._land(self._files_to_write(paths), message)
         subject = message.partition("\n")[0]
         return Outcome(commit, about, record, steps, self.notices, subject, self.details)
 
@@ -201,6 +201,7 @@ class Draft:
         self, subject: str, quoted: Sequence[str], lines: Sequence[str], *merged: str
     ) -> str:
         """Commit over illegal files. The result may still hold faults, so it is not judged."""
+        self.due = []
         self.require_no_secret(self.actor, merged=merged)
         files = {
             path: self.after.file(path) for path in self.state.actual.changed_paths(self.after)
@@ -251,10 +252,9 @@ class Draft:
             cause = f"{held[0]} holds an illegal change, so nothing can be built on it"
             raise Refused(cause, "git agent verify says what is wrong", "git agent repair")
 
-    def _land(
-        self, files: Files, message: str, *merged: str, first: tuple[Files, str] | None = None
-    ) -> str:
+    def _land(self, files: Files, message: str, *merged: str) -> str:
         """Make the commit and move the branch to it. Every write ends here."""
+        first = self._catching_up()
         while True:
             parent = self._commit_on(self.tip, *first) if first else self.tip
             commit = self._commit_on(parent, files, message, *merged)
