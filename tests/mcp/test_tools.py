@@ -71,16 +71,14 @@ def test_a_usage_error_names_the_tool_s_arguments(repo):
     assert answer["error"]["message"] == "commit goes with release or force_push"
 
 
-def test_a_canceled_call_stops_its_command_and_commits_nothing(repo):
-    repo.agent("mission", "create", "Wait", "--id", "M-x", "--milestone", "Long")
-    repo.agent("contract", "add", "M-x/1", "It ends", "--command", "sleep 600")
+def test_a_canceled_call_commits_nothing_even_if_it_never_waits(repo):
     before = repo.git("rev-parse", "HEAD")
 
     def give_up():
         raise KeyboardInterrupt
 
     with console_in(repo.path, check_canceled=give_up) as console, pytest.raises(KeyboardInterrupt):
-        tools()["milestone_validate"].call(console, {"id": "M-x/1"})
+        tools()["run_start"].call(console, {})
     assert repo.git("rev-parse", "HEAD") == before
 
 

@@ -5,7 +5,10 @@ import tempfile
 from collections.abc import Callable, Iterable
 from typing import IO
 
+import click
+
 from git_agent.command.console import Console
+from git_agent.git.checkout import Checkout
 from git_agent.git.process import Git
 from git_agent.git.repository import Repository
 from git_agent.write.session import Session
@@ -21,6 +24,18 @@ class _AgentSession(Session):
         return self.actor
 
 
+class _CancelableCheckout(Checkout):
+    """A checkout that takes no commit once the caller has given up."""
+
+    def __init__(self, repo: Repository, check_canceled: Callable[[], None]) -> None:
+        super().__init__(repo)
+        self._check_canceled = check_canceled
+
+    def advance(self, old: str | None, new: str, reason: str) -> None:
+        self._check_canceled()
+        super().advance(old, new, reason)
+
+
 class CapturingConsole(Console):
     """One call by `actor`, in the folder of `git`. It prints nothing and asks nothing."""
 
@@ -33,13 +48,16 @@ class CapturingConsole(Console):
         super().__init__()
         self.data: object = None
         self.notices: list[str] = []
+        self.activity: str | None = None
+        """What the command said last, for a report of progress."""
         self._git = git
         self._actor = actor
         self._check_canceled = check_canceled
         self._output: IO[bytes] | None = None
 
     def session(self, actor: str | None) -> Session:
-        return _AgentSession(self.repo, self._actor, view=self.project())
+        checkout = _CancelableCheckout(self.repo, self._check_canceled)
+        return _AgentSession(self.repo, self._actor, checkout, view=self.project())
 
     def reader(self, actor: str | None = None) -> str | None:
         return super().reader(self._actor)
@@ -56,7 +74,7 @@ class CapturingConsole(Console):
         self.data = data() if callable(data) else data
 
     def say(self, *lines: str) -> None:
-        """Drop the lines, which only a person at a terminal needs."""
+        self.activity = click.unstyle(" ".join(lines))
 
     def notice(self, text: str, label: str = "note") -> None:
         self.notices.append(text)

@@ -13,7 +13,8 @@ from git_agent.command.console import Console
 from git_agent.errors import BadUsage
 
 Callback = Callable[..., Any]
-Effect = Literal["reads", "writes", "runs commands"]
+Effect = Literal["reads", "fetches", "writes", "publishes", "runs commands"]
+"""The most that a tool may do. One that fetches reads a remote, and one that publishes pushes."""
 _SHARED_READS = {"list": " [KIND]", "show": " ID", "log": " [ID]", "status": ""}
 
 
