@@ -126,6 +126,31 @@ def test_a_step_catches_up_with_the_approval_that_it_needs_and_no_other(guarded,
     guarded.server.clone(tmp_path / "no-board", "--single-branch").agent("verify")
 
 
+def test_a_policy_change_that_is_approved_on_the_board_can_be_applied(guarded):
+    id = guarded.json("policy", "quorum", "merge", "2", "--as", AGENT)["id"]
+    post_vote(guarded, id, guarded.ana)
+    guarded.agent("policy", "apply", id, "--as", AGENT)
+
+    guarded.push("main")
+    assert "merge = 2" in guarded.policy
+
+
+def test_a_lifted_no_frees_its_waitpoint_and_a_later_step_records_that(guarded):
+    guarded.mission(milestones=1)
+    guarded.request("D-1", *DEPLOY, "--mission", "M-x")
+    guarded.agent("waitpoint", "create", "--decision", "D-1", "--id", "WP-1")
+    no = post_vote(guarded, "D-1", guarded.ana, "reject", blocks=["WP-1"], origin="unknown")
+    assert guarded.state_of("WP-1") == "blocked"
+
+    guarded.request("D-2", *DEPLOY)
+    post_vote(guarded, "D-2", guarded.ana, lifts=[no.statement.digest], origin="unknown")
+    assert guarded.state_of("WP-1") == "canceled"
+    guarded.finish("M-x/1")
+    guarded.agent("mission", "complete", "M-x", "--as", AGENT)
+    guarded.push("main")
+    assert guarded.read_json(".agent/waitpoints/WP-1.json")["status"] == "canceled"
+
+
 def test_a_question_that_the_board_sent_back_can_be_reopened(guarded):
     guarded.request("D-d", *DEPLOY)
     post_vote(guarded, "D-d", guarded.ana, "revise", rationale="Say when")

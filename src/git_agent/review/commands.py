@@ -5,9 +5,13 @@ from pathlib import Path
 
 import click
 
+from git_agent.board.board import Board
+from git_agent.board.remote import fetch_only_the_board
 from git_agent.command import terminal
 from git_agent.command.console import Console
 from git_agent.command.declare import operation
+from git_agent.errors import CannotRun
+from git_agent.git.transfer import Unreachable
 from git_agent.review import ci_formats, markdown_summary, text
 from git_agent.review.merge_request import merge_request
 from git_agent.review.review import Review, review
@@ -53,6 +57,7 @@ def review_command(
     """
     if console.wants_json and form != "text" and not output:
         raise click.UsageError(f"--json and --format {form} both print; give -o FILE too")
+    _learn_the_votes(console)
     result = review(merge_request(console.repo, revisions, into, default_branch))
     for file, written in ((output, form), (summary, "markdown")):
         if file:
@@ -60,3 +65,17 @@ def review_command(
                 terminal.write(_RENDERERS[written](result), stream, colour=False)
     console.answer(result.as_json, _RENDERERS["text" if output else form](result))
     return 0 if result.is_ok else 1
+
+
+def _learn_the_votes(console: Console) -> None:
+    """Fetch the board. A job with no credentials goes by the one that its checkout fetched."""
+    board = Board(console.repo)
+    try:
+        fetch_only_the_board(board)
+    except Unreachable as failure:
+        refspecs = console.repo.settings(f"remote.{board.remote}.fetch")
+        if board.remote_tip:
+            console.say(f"note: {board.remote} cannot be reached, so the board is as last fetched")
+        elif not any("refs/heads/*" in one for one in refspecs):
+            cause = f"this clone would not have the board, and its noes bind: {failure.cause}"
+            raise CannotRun(cause, "check out with all branches, or let the job fetch") from None

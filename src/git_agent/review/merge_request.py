@@ -4,8 +4,6 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from git_agent.board.board import Board
-from git_agent.board.remote import fetch_only_the_board
 from git_agent.errors import BadUsage, CannotRun
 from git_agent.gates.push import PushChecker
 from git_agent.git import default_branch
@@ -13,7 +11,6 @@ from git_agent.git.default_branch import DefaultBranch
 from git_agent.git.refs import symbolic_target
 from git_agent.git.repository import Repository
 from git_agent.git.revisions import full_name
-from git_agent.git.transfer import Unreachable
 from git_agent.history.auditor import Auditor
 from git_agent.names import BOARD
 
@@ -44,7 +41,6 @@ def merge_request(
     A wrong guess would pass a change that the server refuses.
     """
     repo.require_history()
-    _learn_the_votes(repo)
     branches = _Branches(repo)
     base_name, head_name = [*re.split(r"\.{2,3}", revisions, maxsplit=1), ""][:2]
     head = repo.commit(head_name or "HEAD")
@@ -65,18 +61,6 @@ def merge_request(
     destination = PushChecker(auditor, [_HEADS + default], [base, trunk], datetime.now(UTC))
     source = branches.named(head_name or "HEAD") or branches.holding_only(head, base)
     return MergeRequest(target, base, head, fork_point, source, destination)
-
-
-def _learn_the_votes(repo: Repository) -> None:
-    """Fetch the board. A job with no credentials goes by the one that its checkout fetched."""
-    board = Board(repo)
-    try:
-        fetch_only_the_board(board)
-    except Unreachable as failure:
-        refspecs = repo.settings(f"remote.{board.remote}.fetch")
-        if not board.remote_tip and not any("refs/heads/*" in one for one in refspecs):
-            cause = f"this clone would not have the board, and its noes bind: {failure.cause}"
-            raise CannotRun(cause, "check out with all branches, or let the job fetch") from None
 
 
 class _Branches:
