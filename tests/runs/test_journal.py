@@ -98,7 +98,7 @@ def test_verdicts_become_events_once_and_never_conflict_with_the_journal(working
     working.ask("D-1", "--mission", "M-x")
     working.ask("D-other", "--as", "bo")
     lead = working.clone(tmp_path / "lead")
-    lead.agent("decision", "reject", "D-1", "--as", "ana")
+    lead.agent("decision", "reject", "D-1", env={"GIT_AGENT_ACTOR": "ana"})
     working.agent("run", "exec", "true")
     working.git("pull", "--quiet", "--no-rebase", lead.path)
     working.agent("run", "exec", "true")
@@ -166,7 +166,7 @@ def test_resume_does_not_pass_off_an_edited_proposal_as_approved(repo):
     repo.agent("decision", "request", "Well?", "--proposal", "plan.md", "--id", "D-1", "--as", "a")
     repo.agent("decision", "approve", "D-1")
     repo.commit_file("plan.md", "Two")
-    assert "D-1 approved, stale: Well?" in repo.agent("resume").out
+    assert "D-1 approved, unsigned, stale: Well?" in repo.agent("resume").out
 
 
 def test_resume_has_every_section_in_under_8000_characters_however_large(repo):

@@ -62,9 +62,9 @@ def test_the_log_names_a_revocation_whose_decision_lies_on_another_branch(guarde
 
 def test_a_merge_that_has_landed_is_used(guarded):
     guarded.approved_branch("x", {"src/a.py": "a = 2\n"})
-    assert kinds(guarded.json("show", "D-x")) == []
+    assert guarded.agent("show", "D-x").out.startswith("D-x approved\n")
     guarded.push("HEAD:main")
-    assert kinds(guarded.json("show", "D-x")) == ["used"]
+    assert guarded.agent("show", "D-x").out.startswith("D-x approved, used\n")
 
 
 def test_a_new_vote_spares_other_answers_and_an_expiry_follows_the_clock(guarded, monkeypatch):
