@@ -228,7 +228,8 @@ def test_the_push_hook_keeps_the_board_whole_and_apart(guarded):
 
     assert guarded.refusal("+origin/agent-board~:agent-board").rules == {"board-rewound"}
     assert guarded.refusal(":agent-board").rules == {"board-rewound"}
-    assert guarded.refusal("main:Agent-Board").rules == {"ref-name"}
+    for refspec in ("main:Agent-Board", "refs/agent/board-seen"):
+        assert guarded.refusal(refspec).rules == {"ref-name"}
     guarded.git("merge", "--allow-unrelated-histories", "--no-edit", "origin/agent-board")
     assert "board-merged" in guarded.refusal("main").rules
 

@@ -40,14 +40,14 @@ def hook(server, name, text):
     server.write(f"hooks/{name}", f"#!/bin/sh\n{text}\n").chmod(0o755)
 
 
-def test_racing_clones_each_get_a_milestone_of_their_own(remote, tmp_path):
-    clones = [remote.clone(tmp_path / f"clone-{n}") for n in range(8)]
+def test_racing_clones_each_get_a_milestone_of_their_own(server, tmp_path):
+    clones = [server.clone(tmp_path / f"clone-{n}") for n in range(20)]
     with ThreadPoolExecutor(len(clones)) as pool:
         outcomes = list(pool.map(claim_next, clones))
 
-    assert sorted(one.value for one in outcomes) == list(range(1, 9))
+    assert sorted(one.value for one in outcomes) == list(range(1, 21))
     assert all(one.is_shared for one in outcomes)
-    assert len(board_of(remote).claims()) == 8
+    assert len(board_of(server).claims()) == 20
 
 
 def test_an_uncontended_vote_costs_one_fetch_and_one_push(repo, remote, ana, tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from git_agent.names import BOARD_REF
+from git_agent.names import BOARD_REF, PRIVATE_REFS
 from git_agent.records import layout
 from git_agent.records.path_patterns import folded
 from git_agent.records.policy import Policy
@@ -50,6 +50,8 @@ class RefNames:
             return "makes git show one object in place of another"
         if folded(ref).startswith("refs/remotes/"):
             return "could be taken for a clone's own remote-tracking branch"
+        if folded(ref).startswith(PRIVATE_REFS):
+            return "could be taken for a clone's own notes on the board"
         if _GITS_OWN.fullmatch(_short(ref)):
             return "has a name that git gives another meaning"
         if folded(self._default_ref) in _readings(ref):
