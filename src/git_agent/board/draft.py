@@ -1,6 +1,7 @@
 """One commit of the board in the making."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from git_agent.board import layout
 from git_agent.board.board import Board
@@ -69,10 +70,16 @@ class BoardDraft:
 
     def commit_to_share(self) -> str | None:
         """Return a commit for the remote, which also brings all that the remote lacks."""
+        return self._commit(self.board.base.oid, self.board.base, self._carried | self._files)
+
+    def carried(self) -> list[Entry]:
+        """Return the entries that a push brings along, since the remote lacks or has lost them."""
+        return [self._entries[path] for path in self._carried if path in self._entries]
+
+    @cached_property
+    def _carried(self) -> dict[str, File | None]:
         board = self.board
-        carried = board.unshared | not_in(board.base, board.binding, layout.BINDING)
-        files = dict(self._valid(carried)) | self._files
-        return self._commit(board.base.oid, board.base, files)
+        return dict(self._valid(board.unshared | not_in(board.base, board.binding, layout.BINDING)))
 
     def _is_new(self, vote: Vote) -> bool:
         id = vote.statement.question.decision_id

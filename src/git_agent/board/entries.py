@@ -88,6 +88,8 @@ class QuestionCopy(Model):
     change_set: ChangeSet | None = None
     files: list[FileChange] = Field(default_factory=list)
     """Proposed files, such as a policy. The digest in the gate says which content is meant."""
+    base: ObjectId | None = None
+    """Where the gate names the whole code, the published commit that `files` change into it."""
     branch: Text | None = None
     commit: ObjectId
     """This and `branch` say where it was asked, and bind nothing."""
@@ -135,6 +137,12 @@ class QuestionCopy(Model):
         versions = (file for pair in versions_of(changes).values() for file in pair)
         return [file for file in versions if file and file.mode != "160000"]
 
+    @property
+    def code(self) -> dict[str, File | None]:
+        """The new version of each of `files` that is no record."""
+        files = versions_of(self.files).items()
+        return {path: new for path, (_, new) in files if _is_only_code(path)}
+
     def onto(self, snapshot: Snapshot) -> Snapshot:
         """Return a snapshot with this question and its proposed files added.
 
@@ -143,11 +151,10 @@ class QuestionCopy(Model):
         digests = gate_subject.policy_digests(self.decision.gate)
         policy = digests and record_layout.proposed_policy(digests[1])
         files = {path: new for path, (_, new) in versions_of(self.files).items()}
-        code = {path: file for path, file in files.items() if _is_only_code(path)}
         proposed = {path: file for path, file in files.items() if path == policy}
         revisions = (one for one in self.revisions if _is_a_revision(one, snapshot.policy))
         models = filter(None, (self.decision, self.change_set, *self.waitpoints, *revisions))
-        with_code = Snapshot(snapshot.blob_cache, snapshot.tree.with_entries(code))
+        with_code = Snapshot(snapshot.blob_cache, snapshot.tree.with_entries(self.code))
         return with_code.with_files(proposed).with_models(*models)
 
 

@@ -65,16 +65,21 @@ class _NotShared(Exception):
 
 
 def change_board(
-    repo: Repository, edit: Callable[[BoardDraft], T], sharing: Sharing
+    repo: Repository,
+    edit: Callable[[BoardDraft], T],
+    sharing: Sharing,
+    *,
+    is_fetched: bool = False,
 ) -> BoardOutcome[T]:
     """Apply an edit to the present board, and again after each lost race, until it lands.
 
     The edit may raise, or choose differently each time. It must change nothing but the draft.
+    A command that has just fetched the board says so, which saves the first fetch.
     """
     with locked(repo, repo.common_dir / "agent-board.flock"):
         obstacle = None
         try:
-            if outcome := _share(repo, edit, sharing):
+            if outcome := _share(Board(repo) if is_fetched else _fetch(repo), edit, sharing):
                 return outcome
         except _NotShared as failure:
             obstacle = str(failure)
@@ -89,14 +94,16 @@ def change_board(
 
 def add_votes(
     repo: Repository,
-    votes: Iterable[Vote],
+    votes: Iterable[Vote | QuestionCopy],
     sharing: Sharing,
     edit: Callable[[BoardDraft], None] = lambda _: None,
+    *,
+    is_fetched: bool = False,
 ) -> BoardOutcome[None]:
     """Publish signed votes, with an edit's changes. They are committed locally before any fetch."""
     with locked(repo, repo.common_dir / "agent-board.flock"):
         _change_locally(Board(repo), lambda draft: draft.put(*votes))
-    return change_board(repo, edit, sharing)
+    return change_board(repo, edit, sharing, is_fetched=is_fetched)
 
 
 def _change_locally(board: Board, edit: Callable[[BoardDraft], T]) -> tuple[T, str | None]:
@@ -108,11 +115,10 @@ def _change_locally(board: Board, edit: Callable[[BoardDraft], T]) -> tuple[T, s
 
 
 def _share(
-    repo: Repository, edit: Callable[[BoardDraft], T], sharing: Sharing
+    board: Board, edit: Callable[[BoardDraft], T], sharing: Sharing
 ) -> BoardOutcome[T] | None:
     """Push the edit until it lands. Return None if no push is due."""
-    board, failures_at_this_tip = _fetch(repo), 0
-    remote = board.remote
+    repo, remote, failures_at_this_tip = board.repo, board.remote, 0
     if not remote or (sharing is Sharing.IF_PUBLISHED and not board.is_published):
         return None
     if not board.remote_tip and not published_tip(repo):

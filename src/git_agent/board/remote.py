@@ -34,6 +34,21 @@ def fetch_only_the_board(board: Board) -> None:
         transfer.fetch_branches(board.repo, board.remote, [], [_refspec(board)])
 
 
+def fetch_with_board(
+    repo: Repository, remote: str, *refspecs: str, seconds: float | None = None
+) -> None:
+    """Fetch a remote as git is set to. If it has the board, also fetch that and `refspecs`."""
+    board = Board(repo)
+    more = [_refspec(board), *refspecs] if remote == board.remote else []
+    if more:
+        board.recall_earlier_tips()
+    transfer.fetch(repo, remote, seconds, more)
+
+
+def all_branches(remote: str) -> str:
+    return f"+refs/heads/*:refs/remotes/{remote}/*"
+
+
 def _fetch(board: Board, refspecs: Sequence[str], seconds: float | None) -> bool:
     """Return whether the default branch here is now the remote's."""
     repo, remote = board.repo, board.remote

@@ -87,6 +87,20 @@ SECTIONS = {
             "Print all that a new agent needs, in under 8,000 characters.",
             has_tools=True,
         ),
+        "ask": LazyCommand(
+            "decisions.ask_command:ask_command",
+            "Ask a person, and wait for the answer.",
+            has_tools=True,
+        ),
+        "approve": LazyCommand(
+            "decisions.vote_commands:approve_command", "Say yes to questions, from any branch."
+        ),
+        "reject": LazyCommand(
+            "decisions.vote_commands:reject_command", "Say no to questions, from any branch."
+        ),
+        "sync": LazyCommand(
+            "merge.sync:sync_command", "Bring this branch and the board in step.", has_tools=True
+        ),
         "wait": LazyCommand(
             "decisions.wait:wait_command",
             "Block until a decision, or a waitpoint's, has a verdict.",

@@ -41,8 +41,12 @@ def message_option(text: str, **options: Any) -> Callable[[Callback], Callback]:
     return click.option("-m", "--message", metavar="TEXT", help=text, **defaults)
 
 
-def fetch_all(console: Console) -> int:
-    """Carry out --fetch, and return the exit code. A remote that is down stops no other."""
+def fetch_all(console: Console, *refspecs: str) -> int:
+    """Carry out --fetch, and return the exit code. A remote that is down stops no other.
+
+    The board's remote is also asked for the board, and for `refspecs`.
+    """
+    from git_agent.board.remote import fetch_with_board
     from git_agent.git import transfer
 
     code = 0
@@ -50,7 +54,7 @@ def fetch_all(console: Console) -> int:
         if console.is_interactive:
             console.notice(f"fetching {remote}")
         try:
-            transfer.fetch(console.repo, remote)
+            fetch_with_board(console.repo, remote, *refspecs)
         except transfer.Unreachable as error:
             console.notice(f"{error.cause}; its branches are as last fetched", "warning")
             code = error.exit_code

@@ -37,7 +37,7 @@ def refresh(session: Session, id: str, commit: str | None, new_id: str | None) -
         if stale:
             draft.notices.append(f"asked again, since {listed(stale.paths) or 'the code'} changed")
         if decision.status in ("open", "revision_requested"):
-            return _update_question(draft, decision, gate)
+            return update_question(draft, decision, gate)
         return _ask_as_new(draft, decision, gate, new_id)
 
 
@@ -56,7 +56,7 @@ def _still_serves(draft: Draft, decision: Decision) -> bool:
     return decision.status == "open" or not status_in(draft, decision).why_not_proceed()
 
 
-def _update_question(draft: Draft, decision: Decision, gate: Gate) -> Outcome:
+def update_question(draft: Draft, decision: Decision, gate: Gate) -> Outcome:
     """Point an unanswered decision at the new gate.
 
     Its waitpoints go on waiting, and the votes so far are void.

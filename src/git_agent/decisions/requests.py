@@ -35,7 +35,13 @@ class Request:
 def commit_request(
     draft: Draft, asked: Request, wait: waitpoints.WaitpointOptions | None = None
 ) -> Outcome:
-    decision = ask(draft, asked)
+    return commit_held(draft, ask(draft, asked), wait)
+
+
+def commit_held(
+    draft: Draft, decision: Decision, wait: waitpoints.WaitpointOptions | None
+) -> Outcome:
+    """Commit a drafted question, with a waitpoint on it if one is wanted."""
     if wait:
         waitpoints.hold(draft, decision, wait)
     return commit_question(draft, decision)

@@ -1,13 +1,14 @@
 """Take an approval back.
 
-A revocation is a file of its own, so the default branch can hold one for a decision that it lacks.
-That is the only way to stop a merge, whose approval lies on a branch that the requester controls.
+A revocation is a file of its own, so the board or the default branch can hold one for a decision
+that it lacks. That stops even a merge, whose approval lies on a branch that the requester controls.
 """
 
 from dataclasses import replace
 from pathlib import Path
 
-from git_agent.decisions import verdicts
+from git_agent.decisions import locating, verdicts
+from git_agent.decisions.locating import Located
 from git_agent.decisions.verdicts import Answer, Ballot
 from git_agent.errors import Refused
 from git_agent.git.commits import ALL_CODE, commit_ids
@@ -18,6 +19,7 @@ from git_agent.records import layout, lookup
 from git_agent.records.decision import Decision
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Question, Statement, Vote
+from git_agent.rules.tally import Tally
 from git_agent.text import command
 from git_agent.write.draft import Outcome
 from git_agent.write.session import Session
@@ -30,9 +32,17 @@ def prepare(
 ) -> Ballot:
     """Check and sign a revocation, without committing it."""
     snapshot, authority = session.read()
-    decision, answer = _approved(session.repo, snapshot, id), Answer("revoke", None, reason.strip())
+    answer = Answer("revoke", None, reason.strip())
+    if found := _approved_by_the_board(session, snapshot, id):
+        decision, snapshot = found.decision, found.snapshot
+    else:
+        decision = _approved(session.repo, snapshot, id)
+    signer = Signer.find(session, authority.policy, key_file)
+    tally = Tally(decision, snapshot, authority.policy)
+    if signer and (kept := verdicts.signed_before(session, signer, tally, answer)):
+        return Ballot.of(kept)
     _require_a_first_revocation(snapshot, decision.id)
-    if signer := Signer.find(session, authority.policy, key_file):
+    if signer:
         return Ballot.of(verdicts.sign(session, signer, decision, snapshot, answer, present))
     session.require_person(decision.id)
     return Ballot(Question.of(decision, authority.policy.project), answer, None)
@@ -43,7 +53,8 @@ def cast(session: Session, ballot: Ballot) -> Outcome:
     question, reason = ballot.question, ballot.answer.rationale
     id = question.decision_id
     with session.change() as draft:
-        _require_a_first_revocation(draft.before, id)
+        if not verdicts.take_from_board(draft, ballot):
+            _require_a_first_revocation(draft.before, id)
         said = {"verdict": "revoke", "rationale": reason, "approver": draft.actor, "at": draft.now}
         unsigned = Statement.model_validate({"question": question, "round": 0, **said})
         vote = ballot.vote or Vote(schema_version=1, statement=unsigned, signature=None)
@@ -52,11 +63,28 @@ def cast(session: Session, ballot: Ballot) -> Outcome:
             draft.require_legal(f"an approver runs: {_revoke_command(id)} --key FILE")
         outcome = draft.commit(f"decision: revoke {id}", question.prompt, reason, about=id)
     default = default_branch(session.repo)
+    if ballot.vote and session.view.board.exists:
+        return outcome
     if not default or session.repo.snapshot(default.tip).file(layout.path_of(vote)):
         return outcome
     again = _revoke_command(id, "--branch", default.name)
     notice = f"it binds only once it is on {default.name}: {again}"
-    return replace(outcome, notices=[*outcome.notices, notice])
+    at_once = [f"or have it bind at once, on the board: {command('sync')}"] * bool(ballot.vote)
+    return replace(outcome, notices=[*outcome.notices, notice, *at_once])
+
+
+def _approved_by_the_board(session: Session, here: Snapshot, typed: str) -> Located | None:
+    """Return another branch's decision, if the votes on the board may be what approves it."""
+    if not (session.view.board.exists or "@" in typed):
+        return None
+    found = locating.locate_if_elsewhere(session.view, here, typed)
+    if found is None and lookup.is_exact(here, [Decision], typed):
+        own = here.decision(typed)
+        found = locating.locate(session.view, typed) if own and own.status == "open" else None
+    if found and found.decision.status == "open":
+        cause = f"{found.decision.id} is open, so there is no approval to revoke"
+        raise Refused(cause, command("reject", typed))
+    return found if found and found.decision.status == "approved" else None
 
 
 def _approved(repo: Repository, snapshot: Snapshot, typed: str) -> Decision:

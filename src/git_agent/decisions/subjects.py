@@ -1,8 +1,12 @@
 """Build the gate for a proposal, a merge, a release, a force push or a deletion."""
 
 import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from git_agent.decisions.requests import Request
+from git_agent.decisions.waitpoints import WaitpointOptions
 from git_agent.errors import BadUsage, Refused
 from git_agent.git import refs
 from git_agent.git.default_branch import remote_of
@@ -32,6 +36,28 @@ class RequestedSubject(NamedTuple):
     name: str
     commit: str | None = None
     """The code to release or force-push."""
+
+
+@dataclass(frozen=True)
+class Wording:
+    """A question as it was typed, before its subject is looked up."""
+
+    prompt: str
+    about: RequestedSubject | Gate | None = None
+    """None for a question in words alone."""
+    type: str | None = None
+    options: Sequence[str] = ()
+    mission: str | None = None
+    id: str | None = None
+    wait: WaitpointOptions | None = None
+    fields: Mapping[str, object] = field(default_factory=dict)
+
+    def request(self, draft: Draft) -> Request:
+        """Return the request about the code as it is now. A merge's change set joins the draft."""
+        about = self.about or gate_subject.question(self.prompt)
+        gate = gate_for(draft, about) if isinstance(about, RequestedSubject) else about
+        kind = self.type or (type_for(gate) if self.about else "approval")
+        return Request(self.prompt, kind, gate, self.options, self.mission, self.id, self.fields)
 
 
 def type_for(gate: Gate) -> str:

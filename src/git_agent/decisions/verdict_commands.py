@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial, wraps
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NoReturn
 
 import click
 
@@ -14,15 +14,14 @@ from git_agent.command.options import actor_option, key_option, message_option
 from git_agent.command.signing import presenter
 from git_agent.command.times import expires_option
 from git_agent.command.writes import report
+from git_agent.decisions import locating, verdicts, vote_text, voting
 from git_agent.decisions import revoke as revoking
-from git_agent.decisions import verdicts, vote_text
+from git_agent.decisions.delivery import Delivery
 from git_agent.decisions.verdicts import Answer, Ballot
 from git_agent.errors import BadUsage, Refused
-from git_agent.git.repository import Repository
 from git_agent.records.codec import Unreadable
 from git_agent.records.lookup import UnknownId
-from git_agent.write.draft import Outcome
-from git_agent.write.session import Session, Write
+from git_agent.write.session import Session
 
 _print_option = click.option(
     "--print",
@@ -32,11 +31,14 @@ _print_option = click.option(
 )
 
 
-def _gives_a_verdict(prepare: Callable[..., Write]) -> Callback:
-    """Add --branch, --push and --as, and make the commit that `prepare` returns.
+_Prepare = Callable[..., Ballot]
+
+
+def _gives_a_verdict(prepare: _Prepare, for_the_board: _Prepare | None = None) -> Callback:
+    """Add --branch, --push and --as, and commit the ballot that `prepare` returns.
 
     `prepare` does the slow part, such as signing, once. Its commit can be made again on a newer
-    tip if a push loses a race.
+    tip if a push loses a race. `for_the_board` signs instead where the vote needs no branch.
     """
 
     @person_only
@@ -45,17 +47,25 @@ def _gives_a_verdict(prepare: Callable[..., Write]) -> Callback:
     @actor_option
     @wraps(prepare)
     def run(
-        console: Console, branch: str | None, push: bool, actor: str | None, **options: Any
+        console: Console,
+        branch: str | None,
+        push: bool,
+        actor: str | None,
+        as_text: bool = False,
+        **options: Any,
     ) -> None:
-        repo = console.repo
+        def sign(how: _Prepare, session: Session) -> Ballot:
+            ballot = how(console, session, **options)
+            if as_text:
+                _print(console, ballot)
+            return ballot
+
+        delivery = Delivery(console.repo, push, is_signed_here="ballot" not in options)
         try:
-            if push:
-                outcome = _push(
-                    repo, actor, branch, options["id"], partial(prepare, console, **options)
-                )
+            if for_the_board and not branch and _needs_no_branch(console, options["id"], push=push):
+                outcome = delivery.to_the_board(sign(for_the_board, console.session(actor)))
             else:
-                session = _session(repo, actor, branch)
-                outcome = prepare(console, session, **options)(session)
+                outcome = delivery.to_a_branch(actor, branch, options["id"], partial(sign, prepare))
         except UnknownId as error:
             error.hints = (*error.hints, "git agent inbox finds those on other branches")
             raise
@@ -64,48 +74,48 @@ def _gives_a_verdict(prepare: Callable[..., Write]) -> Callback:
     return run
 
 
-def _session(repo: Repository, actor: str | None, branch: str | None) -> Session:
-    if branch is None:
-        return Session(repo, actor)
-    from git_agent.git.branches import branch_named, local_target
-
-    return Session(repo, actor, local_target(repo, branch_named(repo, branch)))
+def _binds_from_anywhere(prepare: _Prepare) -> Callback:
+    return _gives_a_verdict(prepare, prepare)
 
 
-def _push(
-    repo: Repository,
-    actor: str | None,
-    branch: str | None,
-    decision: str,
-    prepare: Callable[[Session], Write],
-) -> Outcome:
-    from git_agent.git.branches import branch_named
-    from git_agent.write.publishing import Publisher
-
-    name = branch or repo.head_ref()
-    if name is None:
-        raise click.UsageError("HEAD is detached, so --push needs --branch")
-    return Publisher(repo, actor, branch_named(repo, name), decision).publish(prepare)
+def _needs_no_branch(console: Console, typed: str, *, push: bool) -> bool:
+    """Return whether a no goes to the board alone, so that a locked branch gets no commit."""
+    here, authority = console.session(None).read()
+    if not authority.policy.needs_signatures:
+        return False
+    board = voting.latest_board(console.repo)
+    if board.is_published:
+        voting.fetch_questions(console.repo)
+    is_elsewhere = console.repo.head_ref() is None or not here.decision(typed)
+    return (board.is_published and not push) or (is_elsewhere and (board.exists or push))
 
 
-def _verdict_options(callback: Callback) -> Callback:
+def answer_options(callback: Callback) -> Callback:
+    option = click.option("--option", metavar="TEXT", help="The option that you select.")
+    return option(message_option("The rationale.")(key_option(callback)))
+
+
+def limit_options(callback: Callback) -> Callback:
+    """Add the options that only an approval has."""
     options = (
-        click.argument("id"),
-        click.option("--option", metavar="TEXT", help="The option that you select."),
-        message_option("The rationale."),
-        key_option,
-        _print_option,
+        expires_option("When the approval lapses"),
+        click.option("--once", is_flag=True, help="Let the approval open its gate one time."),
+        click.option(
+            "--allow-unseen", is_flag=True, help="Also approve content that cannot be shown."
+        ),
     )
     for option in reversed(options):
         callback = option(callback)
     return callback
 
 
+def _verdict_options(callback: Callback) -> Callback:
+    return click.argument("id")(answer_options(_print_option(callback)))
+
+
 @operation("approve")
 @_verdict_options
-@expires_option("When the approval lapses")
-@click.option("--once", is_flag=True, help="Let the approval open its gate one time.")
-@click.option("--allow-unseen", is_flag=True, help="Also approve content that cannot be shown.")
+@limit_options
 @_gives_a_verdict
 def approve(
     console: Console,
@@ -117,12 +127,11 @@ def approve(
     expires_at: str | None,
     once: bool,
     allow_unseen: bool,
-    as_text: bool,
-) -> Write:
-    """Say yes to one option."""
+) -> Ballot:
+    """Say yes to one option, in a commit on the question's branch."""
     answer = Answer("approve", option, message, expires_at, once)
     present = presenter(console, allows_unseen=allow_unseen)
-    return _deliver(console, verdicts.prepare(session, id, answer, key_file, present), as_text)
+    return verdicts.prepare(session, id, answer, key_file, present)
 
 
 @operation("reject")
@@ -135,18 +144,27 @@ def reject(
     option: str | None,
     message: str,
     key_file: Path | None,
-    as_text: bool,
-) -> Write:
-    """Say no."""
-    ballot = verdicts.prepare(
-        session, id, Answer("reject", option, message), key_file, presenter(console)
-    )
-    return _deliver(console, ballot, as_text)
+) -> Ballot:
+    """Say no, in a commit on the question's branch."""
+    answer = Answer("reject", option, message)
+    return verdicts.prepare(session, id, answer, key_file, presenter(console))
+
+
+def _revise_anywhere(
+    console: Console,
+    session: Session,
+    id: str,
+    option: str | None,
+    message: str,
+    key_file: Path | None,
+) -> Ballot:
+    found, answer = locating.locate(session.view, id), Answer("revise", option, message)
+    return voting.prepare(session, found, answer, key_file, presenter(console))
 
 
 @operation("revise")
 @_verdict_options
-@_gives_a_verdict
+@partial(_gives_a_verdict, for_the_board=_revise_anywhere)
 def revise(
     console: Console,
     session: Session,
@@ -154,13 +172,13 @@ def revise(
     option: str | None,
     message: str,
     key_file: Path | None,
-    as_text: bool,
-) -> Write:
-    """Send the question back, to be asked again."""
-    ballot = verdicts.prepare(
-        session, id, Answer("revise", option, message), key_file, presenter(console)
-    )
-    return _deliver(console, ballot, as_text)
+) -> Ballot:
+    """Send the question back, to be asked again.
+
+    Once the board is published, this works from any branch and commits on none.
+    """
+    answer = Answer("revise", option, message)
+    return verdicts.prepare(session, id, answer, key_file, presenter(console))
 
 
 @operation("revoke")
@@ -168,16 +186,16 @@ def revise(
 @message_option("The reason.")
 @key_option
 @_print_option
-@_gives_a_verdict
+@_binds_from_anywhere
 def revoke(
-    console: Console, session: Session, id: str, message: str, key_file: Path | None, as_text: bool
-) -> Write:
+    console: Console, session: Session, id: str, message: str, key_file: Path | None
+) -> Ballot:
     """Take an approval back, so that it opens no gate any more.
 
-    This binds once it is on the default branch. Run it there: the approval may be on any branch.
+    Once the board is published, this binds at once, from any branch, and commits on none. Until
+    then it binds when its commit is on the default branch. The approval may be on any branch.
     """
-    ballot = revoking.prepare(session, id, message, key_file, presenter(console))
-    return _deliver(console, ballot, as_text)
+    return revoking.prepare(session, id, message, key_file, presenter(console))
 
 
 def _reads_a_ballot(callback: Callback) -> Callback:
@@ -201,23 +219,16 @@ def _reads_a_ballot(callback: Callback) -> Callback:
 @operation("record")
 @_reads_a_ballot
 @_gives_a_verdict
-def record(console: Console, session: Session, id: str, ballot: Ballot) -> Write:
+def record(console: Console, session: Session, id: str, ballot: Ballot) -> Ballot:
     """Commit a verdict that an approver signed with --print.
 
     It is read from FILE, or from standard input. Anyone may do this, and it takes no key.
     """
-    return _cast(ballot)
+    return ballot
 
 
-def _cast(ballot: Ballot) -> Write:
-    cast = revoking.cast if ballot.answer.verdict == "revoke" else verdicts.cast
-    return lambda session: cast(session, ballot)
-
-
-def _deliver(console: Console, ballot: Ballot, as_text: bool) -> Write:
-    """Return the commit that casts a ballot. With --print, print the ballot and exit instead."""
-    if not as_text:
-        return _cast(ballot)
+def _print(console: Console, ballot: Ballot) -> NoReturn:
+    """Print a ballot for `decision record`, and exit."""
     if ballot.vote is None:
         cause = "only a signed verdict can be passed on as text, and no key is given"
         raise Refused(cause, "give --key FILE; git agent policy show lists the approvers")

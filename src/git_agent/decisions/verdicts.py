@@ -13,10 +13,12 @@ from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Question, Statement, Vote
 from git_agent.rules.decision import DECISION_SELECTION
 from git_agent.rules.finding import Finding, Illegal
+from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.noes import noes_in
 from git_agent.rules.settling import recorded
-from git_agent.rules.tally import Tally
+from git_agent.rules.tally import Tally, defect_of
 from git_agent.text import command, same_name
+from git_agent.write.catch_up import catch_up
 from git_agent.write.draft import Draft, Outcome, require_step
 from git_agent.write.session import Session
 from git_agent.write.sheet import Present, sheet_for
@@ -55,10 +57,16 @@ def prepare(
     """Check and sign an answer, without committing it or holding the lock."""
     snapshot, authority = session.read()
     decision = ids.find(session.repo, snapshot, Decision, id)
+    if not session.view.board.votes(decision.id):
+        require_step(snapshot, decision.id, STATUS_AFTER[answer.verdict])
+    answer = checked(decision, answer)
+    signer, tally = (
+        Signer.find(session, authority.policy, key_file),
+        Tally(decision, snapshot, authority.policy),
+    )
+    if signer and (kept := signed_before(session, signer, tally, answer)):
+        return Ballot.of(kept)
     require_step(snapshot, decision.id, STATUS_AFTER[answer.verdict])
-    answer = replace(answer, option=_option(decision, answer), rationale=answer.rationale.strip())
-    _require_an_option_that_opens(decision, answer)
-    signer = Signer.find(session, authority.policy, key_file)
     if signer is None:
         session.require_person(decision.id)
         if answer.expires_at or answer.once:
@@ -66,6 +74,31 @@ def prepare(
             raise Refused(cause, "give --key FILE; git agent policy show lists the approvers")
         return Ballot(Question.of(decision, authority.policy.project), answer, None)
     return Ballot.of(sign(session, signer, decision, snapshot, answer, present))
+
+
+def checked(decision: Decision, answer: Answer) -> Answer:
+    """Return an answer with its option as the decision spells it. Refuse one that does not fit."""
+    answer = replace(answer, option=_option(decision, answer), rationale=answer.rationale.strip())
+    _require_an_option_that_opens(decision, answer)
+    return answer
+
+
+def signed_before(session: Session, signer: Signer, tally: Tally, answer: Answer) -> Vote | None:
+    """Return this very answer if the board has it, so a command that was cut short can finish."""
+    if answer.verdict == "revise" and tally.decision.status != "revision_requested":
+        return None
+    counted = tally.counted(answer.verdict)
+    for vote in session.view.board.votes(tally.decision.id):
+        said = vote.statement
+        # A limit such as `2d` comes to another time at each run.
+        has_same_limits = (said.once, bool(said.expires_at)) == (
+            answer.once,
+            bool(answer.expires_at),
+        )
+        is_same = same_name(said.approver, signer.name) and said.option == answer.option
+        if is_same and has_same_limits and said in counted and not defect_of(vote, signer.policy):
+            return vote
+    return None
 
 
 def sign(
@@ -77,14 +110,29 @@ def sign(
     present: Present,
 ) -> Vote:
     """Show the approver what they are voting on, and return their signed vote."""
-    auditor, tip = session.view.auditor, session.target.tip()
+    tip = session.target.tip()
     assert tip is not None
-    noes = noes_in(snapshot, auditor.authority_over(tip))
+    authority = session.view.auditor.authority_over(tip)
+    tally = Tally(decision, snapshot, signer.policy)
+    return sign_at(session, signer, tally, authority, tip, answer, present)
+
+
+def sign_at(
+    session: Session,
+    signer: Signer,
+    tally: Tally,
+    authority: GoverningPolicy,
+    tip: str | None,
+    answer: Answer,
+    present: Present,
+) -> Vote:
+    """Do as `sign` for a question that another commit holds, or with no `tip` only the board."""
+    decision, noes = tally.decision, noes_in(tally.snapshot, authority)
     statement = signer.statement(decision, noes, **vars(answer))
     signer.require_standing(statement)
-    tally = Tally(decision, snapshot, signer.policy)
     _require_a_first_vote(tally, statement)
-    return signer.vote(sheet_for(auditor, tip, tally, statement, noes.to_show(decision)), present)
+    sheet = sheet_for(session.view.auditor, tip, tally, statement, noes.to_show(decision))
+    return signer.vote(sheet, present)
 
 
 def cast(session: Session, ballot: Ballot) -> Outcome:
@@ -92,18 +140,36 @@ def cast(session: Session, ballot: Ballot) -> Outcome:
     answer = ballot.answer
     with session.change() as draft:
         decision = ids.find(session.repo, draft.before, Decision, ballot.question.decision_id)
-        draft.require_step(decision.id, STATUS_AFTER[answer.verdict])
-        _require_the_same_question(ballot, Tally(decision, draft.before, draft.authority.policy))
-        if ballot.vote:
-            count(draft, decision, ballot.vote)
-        else:
-            chosen = {"selected_option": answer.option, "rationale": answer.rationale}
-            requests.move(draft, decision, STATUS_AFTER[answer.verdict], **chosen)
-        if (moved := draft.after.decision(decision.id)) and moved != decision:
-            draft.notices += _what_follows(moved)
+        if not take_from_board(draft, ballot):
+            _enter(draft, decision, ballot)
+        if (moved := draft.after.decision(decision.id)) and moved != draft.before.decision(
+            moved.id
+        ):
+            draft.notices += what_follows(moved)
         subject = f"decision: {answer.verdict} {decision.id}"
         selection = f"Selected: {answer.option}. {answer.rationale}"
         return draft.commit(subject, decision.prompt, selection, about=decision.id)
+
+
+def take_from_board(draft: Draft, ballot: Ballot) -> bool:
+    """Catch up with the board if that brings this vote or has brought it, and say whether."""
+    vote, id = ballot.vote, ballot.question.decision_id
+    if not vote or vote not in draft.view.board.votes(id) or vote not in draft.before.votes(id):
+        return False
+    catch_up(draft)
+    draft.add_vote(vote)
+    return True
+
+
+def _enter(draft: Draft, decision: Decision, ballot: Ballot) -> None:
+    answer = ballot.answer
+    draft.require_step(decision.id, STATUS_AFTER[answer.verdict])
+    _require_the_same_question(ballot, Tally(decision, draft.before, draft.authority.policy))
+    if ballot.vote:
+        count(draft, decision, ballot.vote)
+    else:
+        chosen = {"selected_option": answer.option, "rationale": answer.rationale}
+        requests.move(draft, decision, STATUS_AFTER[answer.verdict], **chosen)
 
 
 def count(draft: Draft, decision: Decision, vote: Vote) -> None:
@@ -127,7 +193,7 @@ def settle(draft: Draft, decision: Decision, vote: Statement) -> None:
         waitpoints.cancel_lifted(draft, decision)
 
 
-def _what_follows(decision: Decision) -> list[str]:
+def what_follows(decision: Decision) -> list[str]:
     if decision.status == "approved" and gate_subject.policy_digests(decision.gate):
         return [f"anyone can now make the change: {command('policy', 'apply', decision.id)}"]
     return []
@@ -173,7 +239,7 @@ def _option(decision: Decision, answer: Answer) -> str | None:
         return fitting[0]
     if answer.option in choices or not approves:
         return answer.option
-    hints = (command("decision", "approve", decision.id, "--option", one) for one in choices)
+    hints = (command("approve", decision.id, "--option", one) for one in choices)
     if answer.option is None:
         raise BadUsage(f"{decision.id} offers a choice, so say which option you approve", *hints)
     cause = f"{answer.option} is not an option that an approval of {decision.id} can select"

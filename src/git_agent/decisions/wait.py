@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import click
 
 from git_agent import style
+from git_agent.board.remote import fetch_with_board
 from git_agent.command.console import Console
 from git_agent.command.declare import ToolArgument, as_tool, operation
 from git_agent.command.times import Seconds
@@ -17,6 +18,7 @@ from git_agent.git import transfer
 from git_agent.git.branches import branch_named
 from git_agent.git.default_branch import remote_of
 from git_agent.git.repository import Repository
+from git_agent.names import BOARD
 from git_agent.text import one_line
 
 # Each is a least and a most.
@@ -68,7 +70,7 @@ class _Fetcher:
         for remote in self.remotes:
             left = max(deadline - time.monotonic(), _TRANSFER_SECONDS[0])
             try:
-                transfer.fetch(self.repo, remote, min(left, _TRANSFER_SECONDS[1]))
+                fetch_with_board(self.repo, remote, seconds=min(left, _TRANSFER_SECONDS[1]))
             except transfer.Unreachable as error:
                 if remote not in self.troubled:
                     self.on_trouble(f"{error.cause}; still trying")
@@ -102,8 +104,8 @@ def _remotes(repo: Repository) -> list[str]:
 def wait_command(console: Console, id: str, fetch: bool, seconds: float | None) -> int:
     """Block until a decision, or a waitpoint's, has a verdict.
 
-    It watches this branch, its upstream and the default branch. Exits 0 only for a valid approval,
-    1 for any other outcome, and 3 on a timeout.
+    It watches the board, this branch, its upstream and the default branch. Exits 0 only for a valid
+    approval, 1 for any other outcome, and 3 on a timeout.
     """
     warnings: list[str] = []
 
@@ -113,14 +115,16 @@ def wait_command(console: Console, id: str, fetch: bool, seconds: float | None) 
 
     ending = wait(console.repo, id, WaitOptions(seconds, fetch, warn, console.sleep))
     console.answer(
-        ending.as_json, _lines(ending), for_tool=lambda: {**ending.as_json(), "warnings": warnings}
+        ending.as_json,
+        result_lines(ending),
+        for_tool=lambda: {**ending.as_json(), "warnings": warnings},
     )
-    if ending.place != "HEAD" and not console.wants_json:
+    if ending.place not in ("HEAD", BOARD) and not console.wants_json:
         console.notice(f"that is on {ending.place}; merge it, or rebase onto it, to go on")
     return ending.exit_code
 
 
-def _lines(ending: WaitResult) -> Iterator[str]:
+def result_lines(ending: WaitResult) -> Iterator[str]:
     decision = ending.decision
     if ending.outcome != decision.status:
         yield f"{style.state(ending.outcome)}: {one_line(ending.reason)}"

@@ -1,9 +1,11 @@
-"""Look for a verdict on this branch, its upstream and the default branch."""
+"""Look for a verdict on the board, this branch, its upstream and the default branch."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple, TypeVar
 
+from git_agent.board.board import Board
+from git_agent.decisions.locating import locate
 from git_agent.decisions.questions import CurrentWaitpoint, advancement
 from git_agent.errors import CannotRun, Refused
 from git_agent.git.branches import branch_named
@@ -14,7 +16,8 @@ from git_agent.history import ids
 from git_agent.history.auditor import Auditor
 from git_agent.history.decision_view import DecisionView
 from git_agent.history.staleness import staleness
-from git_agent.history.view import not_initialized
+from git_agent.history.view import Records, not_initialized
+from git_agent.names import BOARD_REF
 from git_agent.records import layout, lookup
 from git_agent.records.decision import Decision
 from git_agent.records.snapshot import Snapshot
@@ -57,7 +60,12 @@ class Watch:
     def __init__(self, repo: Repository, typed: str) -> None:
         repo.require_history()
         self._repo, self._refs = repo, _refs_to_watch(repo)
-        self._tips = self._read_tips()
+        self._board_refs = [BOARD_REF, Board(repo).tracking_ref]
+        self._typed = typed
+        self._is_elsewhere = False
+        """Whether only other branches or the board hold the question. Then any ref may matter."""
+        self._seen = self._read_refs()
+        self._tips = self._tips_among(self._seen)
         self._subject = self._find(typed)
         self._decision = self._subject if isinstance(self._subject, Decision) else None
         self._waitpoints: list[Waitpoint] = []
@@ -65,9 +73,9 @@ class Watch:
 
     def look(self) -> WaitResult | None:
         """Return how the wait ended, or None if it goes on."""
-        tips, now = self._read_tips(), datetime.now(UTC)
-        if tips != self._tips or not self._has_judged:
-            self._tips, self._has_judged = tips, True
+        seen, now = self._read_refs(), datetime.now(UTC)
+        if seen != self._seen or not self._has_judged:
+            self._seen, self._tips, self._has_judged = seen, self._tips_among(seen), True
             if ending := self._judge(now):
                 return ending
         return self._expiry(now)
@@ -86,18 +94,28 @@ class Watch:
         History is replayed only once some branch claims that the wait is over.
         """
         sides = {place: self._repo.snapshot(tip) for place, tip in self._tips.items()}
-        versions = self._follow(sides)
-        is_unmoved = all(one.status == "pending" for one in self._waitpoints)
-        auditor = Auditor.of(self._repo)
-        is_open = all(one.status == "open" for one in versions.values())
-        if is_unmoved and is_open and not auditor.board.exists:
-            return None
-        proven = {place: auditor.at(tip) for place, tip in self._tips.items()}
+        auditor, tips = Auditor.of(self._repo), dict[str, str | None](self._tips)
+        self._is_elsewhere = isinstance(self._subject, Decision) and (
+            "@" in self._typed
+            or not any(side.decision(self._subject.id) for side in sides.values())
+        )
+        if self._is_elsewhere:
+            other = locate(auditor, self._typed if "@" in self._typed else self._subject.id)
+            self._subject = self._decision = other.decision
+            label = other.version.place.label
+            proven, tips = {label: Records(other.snapshot, other.authority)}, {label: other.tip}
+        else:
+            is_open = all(one.status == "open" for one in self._follow(sides).values())
+            is_unmoved = all(one.status == "pending" for one in self._waitpoints)
+            if is_unmoved and is_open and not auditor.board.exists:
+                return None
+            proven = {place: auditor.at(tip) for place, tip in self._tips.items()}
         versions = self._follow({place: legal for place, (legal, _) in proven.items()})
         place = max(versions, key=lambda place: advancement(versions[place]))
         latest = versions[place]
-        at = None if "HEAD" in versions else self._tips[place]
-        stale = staleness(auditor, latest, at) if latest.status == "approved" else None
+        at = None if "HEAD" in versions else tips[place]
+        has_code = latest.status == "approved" and tips[place] is not None
+        stale = staleness(auditor, latest, at) if has_code else None
         standings = {
             side: DecisionView(one, *proven[side], now, stale) for side, one in versions.items()
         }
@@ -162,18 +180,25 @@ class Watch:
         snapshots = [self._repo.snapshot(tip) for tip in self._tips.values()]
         if not any(snapshot.file(layout.POLICY) for snapshot in snapshots):
             raise not_initialized()
+        if "@" in typed:
+            return locate(Auditor.of(self._repo), typed).decision
         id = typed if "/" in typed else ids.full_id(self._repo, snapshots[0], lookup.FILED, typed)
         holders = (one for one in snapshots if "/" in id or one.locate(id)[0])
         if (holder := next(holders, None)) is None:
+            if id.startswith("D-"):
+                return locate(Auditor.of(self._repo), id).decision
             raise ids.elsewhere(self._repo, id)
         id, record = lookup.find_any(holder, id)
         if isinstance(record, Decision | Waitpoint):
             return record
         raise Refused(f"{id} is neither a decision nor a waitpoint", "git agent status")
 
-    def _read_tips(self) -> dict[str, str]:
+    def _read_refs(self) -> dict[str, str]:
+        refs = [] if self._is_elsewhere else [*self._refs, *self._board_refs]
+        return tips_with_head(self._repo, refs)
+
+    def _tips_among(self, found: dict[str, str]) -> dict[str, str]:
         """Return the watched commits by short ref name, HEAD first and each commit once."""
-        found = tips_with_head(self._repo, self._refs)
         if "HEAD" not in found:
             raise not_initialized()
         places: dict[str, str] = {}

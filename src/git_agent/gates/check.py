@@ -77,6 +77,9 @@ class GateChecker:
             cause = "the default branch lists no approver, and an unsigned verdict opens no gate"
             enrol = "git agent policy add-approver NAME --key FILE"
             return GateAnswer(gate, reasons=[cause], fixes=[enrol])
+        if gate_subject.name_in(gate, gate_subject.Scheme.QUESTION):
+            ask = command("ask", "TEXT", "--action", "ACTION", "--resource", "NAME")
+            return GateAnswer(gate, reasons=["a question in words opens no gate"], fixes=[ask])
         openings, reasons, fixes, objections = [], [], [], []
         for decision, snapshot in self._asking_about(gate):
             stale = self._stale(decision) if decision.status == "approved" else None
@@ -84,7 +87,7 @@ class GateChecker:
             objections += status.objections
             if why := status.why_not() or self._unpublished(decision):
                 reasons.append(why)
-                approve = command("decision", "approve", decision.id, "--key", "FILE")
+                approve = command("approve", decision.id, "--key", "FILE")
                 fixes += [f"an approver runs: {approve}"] * (decision.status == "open")
                 fixes += [stale.fix] if stale and status.objections[0].kind == "stale" else []
             elif why := self._other_choice(decision):

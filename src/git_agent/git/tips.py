@@ -12,11 +12,13 @@ from git_agent.names import BOARD
 from git_agent.records.tree import File
 
 _REQUESTS = ("refs/pull/", "refs/merge-requests/", "refs/pull-requests/")
+REQUEST_REFSPECS = tuple(f"+{space}*/head:{space}*/head" for space in _REQUESTS[:2])
+"""Where GitHub, Gitea and GitLab publish the head of each request, a fork's too."""
 
 
 class Tip(NamedTuple):
     kind: str
-    """One of local, remote, request and detached."""
+    """One of local, remote, request and detached, or board for a question's copy."""
     label: str
     """As git would name it here; a path for a detached worktree."""
     oid: str

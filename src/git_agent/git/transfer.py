@@ -41,8 +41,12 @@ class Unreachable(CannotRun):
         super().__init__(f"git {verb} {remote} failed: {why}", hint)
 
 
-def fetch(repo: Repository, remote: str, seconds: float | None = None) -> None:
-    code, errors = _run(repo, [*_FETCH, "--", remote], seconds)
+def fetch(
+    repo: Repository, remote: str, seconds: float | None = None, more: Sequence[str] = ()
+) -> None:
+    """Fetch what git is set to fetch from a remote, and what `more` refspecs match."""
+    refspecs = dict.fromkeys([*repo.settings(f"remote.{remote}.fetch"), *more] if more else ())
+    code, errors = _run_until_free(repo, [*_FETCH, "--", remote, *refspecs], seconds)
     if code:
         raise Unreachable("fetch", remote, errors)
 
@@ -61,11 +65,7 @@ def fetch_branches(
     tracking = {name: f"refs/remotes/{remote}/{name}" for name in names}
     refspecs = [*(f"+refs/heads/{name}:{ref}" for name, ref in tracking.items()), *patterns]
     command = [*_FETCH, *(_MIRRORING if patterns else ()), "--", remote, *refspecs]
-    for _ in range(_TRIES_WHILE_BUSY):
-        code, errors = _run(repo, command, seconds) if refspecs else (0, "")
-        if not (code and is_busy(errors)):
-            break
-        time.sleep(0.1)
+    code, errors = _run_until_free(repo, command, seconds) if refspecs else (0, "")
     if code == 0:
         return {name: repo.commit(ref) for name, ref in tracking.items()}
     missing = re.search(r"couldn't find remote ref refs/heads/(\S+)", errors)
@@ -124,6 +124,16 @@ def push(repo: Repository, remote: str, name: str, new: str, seen: Mapping[str, 
     if "failed to push some refs" in errors:
         raise Refused(f"the push to {remote} was refused, so nothing was written:\n{errors}")
     raise Unreachable("push", remote, errors)
+
+
+def _run_until_free(repo: Repository, args: list[str], seconds: float | None) -> tuple[int, str]:
+    """Run a fetch, and again while another worktree's is moving the same refs."""
+    for _ in range(_TRIES_WHILE_BUSY):
+        code, errors = _run(repo, args, seconds)
+        if not (code and is_busy(errors)):
+            break
+        time.sleep(0.1)
+    return code, errors
 
 
 def _run(repo: Repository, args: list[str], seconds: float | None = None) -> tuple[int, str]:

@@ -7,19 +7,21 @@ the beginning of `D-retry-policy` while the decision with that very id is on ano
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
+from git_agent.board.board import Board
 from git_agent.git.repository import Repository
 from git_agent.git.tips import diffs_from, tips
 from git_agent.records import layout, lookup
+from git_agent.records.decision import Decision
 from git_agent.records.mission import Mission
 from git_agent.records.model import Record
 from git_agent.records.snapshot import Snapshot
-from git_agent.text import listed
+from git_agent.text import command, listed
 
 R = TypeVar("R", bound=Record)
 
 
 def full_id(repo: Repository, here: Snapshot, models: Sequence[type[Record]], typed: str) -> str:
-    """Return the one id that is meant, here or on any branch, worktree or fetched pull request."""
+    """Return the one id that is meant, on any branch, worktree, fetched pull request or the board."""
     if lookup.is_exact(here, models, typed):
         return typed
     return lookup.id_among(here, models, typed, _ids_on_tips(repo, models))
@@ -44,11 +46,13 @@ def find_section(repo: Repository, here: Snapshot, typed: str) -> tuple[Mission,
 def elsewhere(repo: Repository, id: str) -> lookup.UnknownId:
     """Return the error for a record that this branch lacks."""
     holders = [tip.label for tip in tips(repo) if repo.snapshot(tip.oid).locate(id)[0]]
-    cause = f"there is no {id} on this branch; it is on {listed(holders, 3)}"
-    return lookup.UnknownId(cause, "run this on that branch")
+    cause = f"there is no {id} on this branch; it is on {listed(holders, 3) or 'the board'}"
+    return lookup.UnknownId(cause, "run this on that branch" if holders else command("show", id))
 
 
 def _ids_on_tips(repo: Repository, models: Sequence[type[Record]]) -> Iterator[str]:
+    if Decision in models:
+        yield from Board(repo).decision_ids()
     if not (found := tips(repo)):
         return
     base = found[0].oid

@@ -114,7 +114,8 @@ def block(
 ) -> Outcome:
     """Stop until a person answers. This makes the decision and the waitpoint.
 
-    An approver signs the block. It is then a stop, which only a signature lifts.
+    An approver signs the block. It is then a stop, which only a signature lifts. Once the board is
+    published, a stop binds at once from there, and commits on no branch.
     """
     present = presenter(console) if console.can_sign else None
     return missions.block(

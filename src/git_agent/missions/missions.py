@@ -3,7 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-from git_agent.decisions import approvals, requests, verdicts, waitpoints
+from git_agent.board.draft import BoardDraft
+from git_agent.board.publishing import Sharing
+from git_agent.decisions import approvals, copies, requests, verdicts, voting, waitpoints
 from git_agent.decisions.ask_and_sign import requester_for
 from git_agent.errors import Refused
 from git_agent.git.target import TipMoved
@@ -13,6 +15,7 @@ from git_agent.records import gate_subject, layout, lookup
 from git_agent.records.decision import Decision
 from git_agent.records.gate_subject import resumption
 from git_agent.records.mission import Mission, qualified
+from git_agent.records.vote import Vote
 from git_agent.rules.transitions import next_command
 from git_agent.text import command
 from git_agent.write.draft import Draft, Outcome
@@ -51,6 +54,8 @@ def block(
             ids.find(session.repo, draft.before, Decision, decision_id) if decision_id else None
         )
         awaited = {waitpoint.decision_id for waitpoint in draft.before.waiting_in(mission.id)}
+        if decision is None and signer and (kept := _unshared_stop(draft, mission, signer)):
+            return voting.share(session.repo, kept, Sharing.IF_PUBLISHED)
         if decision is None and (wait.reason or signer or not awaited):
             decision = _ask_to_go_on(draft, mission, wait.reason, signer)
         if decision and decision.id not in awaited:
@@ -60,6 +65,9 @@ def block(
         blocked = draft
     answer = verdicts.Answer("stop", None, wait.reason or "", wait.expires_at)
     vote = verdicts.sign(session, signer, decision, blocked.after, answer, present)
+    board = voting.latest_board(session.repo)
+    if board.is_published:
+        return _stop_on_the_board(blocked, decision, vote)
     with session.change() as draft:
         if blocked.before.changed_paths(draft.before):
             raise TipMoved
@@ -67,7 +75,27 @@ def block(
             {path: blocked.after.file(path) for path in blocked.before.changed_paths(blocked.after)}
         )
         draft.add_vote(vote)
-        return commit(draft, mission, "block", wait.reason or "")
+        outcome = commit(draft, mission, "block", wait.reason or "")
+    more = _stop_on_the_board(blocked, decision, vote).notices if board.exists else ()
+    return replace(outcome, notices=[*outcome.notices, *more])
+
+
+def _stop_on_the_board(drafted: Draft, decision: Decision, vote: Vote) -> Outcome:
+    """Put a stop on the board, with the question whose approval lifts it."""
+    assert drafted.tip is not None
+    repo, is_open = drafted.repo, decision.status == "open"
+    asked = [copies.copy_of(repo, drafted.after, decision, None, drafted.tip)] if is_open else []
+    outcome = voting.share(repo, vote, Sharing.IF_PUBLISHED, *asked)
+    lift = f"to lift it: {command('approve', decision.id)}; then each agent runs {command('sync')}"
+    return replace(outcome, record=decision, notices=[*outcome.notices, lift])
+
+
+def _unshared_stop(draft: Draft, mission: Mission, signer: Signer) -> Vote | None:
+    """Return this approver's stop of the mission, if a command was cut short before sharing it."""
+    unshared = BoardDraft(draft.view.board).carried()
+    stops = (one for one in unshared if isinstance(one, Vote) and one.statement.verdict == "stop")
+    own = (one for one in stops if one.statement.approver == signer.name)
+    return next((one for one in own if one.statement.question.gate == resumption(mission.id)), None)
 
 
 def _ask_to_go_on(

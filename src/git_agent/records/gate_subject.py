@@ -50,6 +50,8 @@ class Scheme(Enum):
     IMPORT = _Form("import", "credential", is_spent_by_a_step=True)
     REDACT = _Form("redact", "credential", is_spent_by_a_step=True)
     RESUME = _Form("resume", "external_side_effect")
+    QUESTION = _Form("question", "architecture", is_yes_or_no=False)
+    """A question in words alone, by their digest. Its answer informs, and allows nothing."""
     NAMED = _Form("", None, is_yes_or_no=False)
     """Any other resource. Only its asker knows what it means."""
 
@@ -177,6 +179,12 @@ def ending(verb: str, mission: str) -> Gate:
 
 def resumption(mission_id: str) -> Gate:
     return Scheme.RESUME.gate(mission_id)
+
+
+def question(prompt: str) -> Gate:
+    """Return the gate for mere words. Their spacing and letter case do not make a new subject."""
+    words = " ".join(prompt.casefold().split()).encode(errors="surrogateescape")
+    return Scheme.QUESTION.gate(hashlib.sha256(words).hexdigest()[:12])
 
 
 def proposal(path: str, digest: str) -> Gate:

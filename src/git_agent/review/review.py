@@ -140,12 +140,10 @@ def _conflict(request: MergeRequest, path: str) -> Finding:
 def _pending_approvals(
     request: MergeRequest, after: Snapshot, ids: Sequence[str]
 ) -> Iterator[PendingApproval]:
-    elsewhere = ["--branch", request.source, "--push"] if request.source else []
     for decision in filter(None, map(after.decision, dict.fromkeys(ids))):
         if decision.status == "open":
             choice = ["--option", "OPTION"] if len(decision.approvable_options) > 1 else []
-            approve = command("decision", "approve", decision.id, *choice, *elsewhere)
-            yield PendingApproval(decision, f"git fetch && {approve}" if elsewhere else approve)
+            yield PendingApproval(decision, command("approve", decision.id, *choice))
 
 
 def _policy_changes(old: Policy | None, new: Policy | None) -> Iterator[str]:

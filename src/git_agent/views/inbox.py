@@ -1,4 +1,4 @@
-"""Find the questions that wait for a person, on any branch."""
+"""Find the questions that wait for a person, on the board or on any branch."""
 
 import shlex
 from collections import defaultdict
@@ -6,13 +6,17 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
 
+from git_agent.board.entries import QuestionCopy
+from git_agent.decisions.locating import KINDS, Version, are_ambiguous, current, pinned
 from git_agent.decisions.questions import (
     advancement,
     current_waitpoints,
     is_a_decision,
     open_decisions,
 )
+from git_agent.git.commits import Commit, commit_ids
 from git_agent.git.default_branch import default_branch
+from git_agent.git.repository import Repository
 from git_agent.git.tips import Tip, TipDiff, diffs_from, tips
 from git_agent.history.decision_view import DecisionView
 from git_agent.history.project import ProjectView
@@ -37,6 +41,9 @@ class InboxItem(NamedTuple):
     """Where it is open, with the place to answer it first."""
     excuse: str | None
     """Why this person may not, or need not, answer it."""
+    name: str
+    """Its id, with a key if another question has that id too."""
+    is_signed: bool
 
     @property
     def since(self) -> str:
@@ -46,17 +53,24 @@ class InboxItem(NamedTuple):
     def commands(self) -> dict[str, str]:
         decision, tip = self.question.standing.decision, self.tips[0]
         choice = ["--option", "OPTION"] if len(decision.approvable_options) != 1 else []
-        return {
-            "approve": _command_at(tip, "approve", decision.id, *choice),
-            "reject": _command_at(tip, "reject", decision.id),
-            "revise": _command_at(tip, "revise", decision.id),
-        }
+        if not self.is_signed and (tip.kind in ("detached", "request") or self.name != decision.id):
+            approve = _command_at(tip, "approve", decision.id, *choice)
+            reject = _command_at(tip, "reject", decision.id)
+        else:
+            approve, reject = command("approve", self.name, *choice), command("reject", self.name)
+        is_on_board = any(one.kind == "board" for one in self.tips)
+        if self.is_signed and (is_on_board or tip.kind == "request"):
+            revise = command("decision", "revise", self.name, *([] if is_on_board else ["--push"]))
+        else:
+            revise = _command_at(tip, "revise", decision.id)
+        return {"approve": approve, "reject": reject, "revise": revise}
 
     def as_json(self) -> dict[str, object]:
         stale = self.question.standing.stale
         return {
             "kind": "decision",
             **self.question.as_json(),
+            "id": self.name,
             "stale": stale.as_json() if stale else None,
             "branch": self.tips[0].branch,
             "refs": [tip.label for tip in self.tips],
@@ -66,7 +80,10 @@ class InboxItem(NamedTuple):
 
 
 def _command_at(tip: Tip, *words: str) -> str:
+    """Return the command that commits a verdict where the question is."""
     answer = ("decision", *words)
+    if tip.kind == "board":
+        return command(*answer, "--branch", tip.branch or "BRANCH", "--push")
     if tip.kind == "detached":
         return shlex.join(["git", "-C", tip.label, "agent", *answer])
     if tip.kind == "request":  # no forge takes a push to these refs
@@ -76,7 +93,6 @@ def _command_at(tip: Tip, *words: str) -> str:
     return command(*answer, "--branch", tip.label, *(["--push"] if tip.kind == "remote" else []))
 
 
-_KINDS = ("remote", "local", "detached", "request")
 _SHARED_FOLDERS = (f"{layout.ROOT}/waitpoints/", f"{layout.ROOT}/changes/")
 _Identity = tuple[str, str]
 """An id and a time of creation, since two branches may choose one id for different questions."""
@@ -104,13 +120,17 @@ class Inbox:
         self._base, self._state = base, project.state(base)
         self._auditor, self._now = project.auditor, now
         self._trunk_name = branch.name if branch and is_set_up else None
-        self._tip_diffs = list(diffs_from(repo, base, tips(repo)))
+        self._project = project
+        self._tip_diffs = list(diffs_from(repo, base, _unmerged(repo, base, tips(repo))))
         self.authority: GoverningPolicy = project.authority(base)
         self._state.actual.waiting  # noqa: B018 (each branch's are then worked out from these)
 
     def items(self, person: str | None) -> list[InboxItem | WantedAttestation]:
         """Return the open questions and wanted reviews, oldest first."""
-        found = (self._item(versions, person) for versions in self._versions().values())
+        by_identity, by_id = self._versions(), defaultdict(list)
+        for (id, _), versions in by_identity.items():
+            by_id[id] += versions
+        found = (self._item(own, by_id[id], person) for (id, _), own in by_identity.items())
         waiting: list[InboxItem | WantedAttestation] = [item for item in found if item]
         waiting += attestations(
             self._state.legal, self._tip_diffs, self.authority.policy, person, self._code_at
@@ -140,16 +160,50 @@ class Inbox:
             parsed = blob_cache.parse(path, file)
             if isinstance(parsed, Decision):
                 versions[parsed.id, parsed.created_at].append(_DecisionVersion(parsed, holders))
+        for copy in self._project.board.open_questions():
+            identity = copy.decision.id, copy.decision.created_at
+            held = next((one for one in versions[identity] if one.decision == copy.decision), None)
+            if held is None:
+                versions[identity].append(held := _DecisionVersion(copy.decision))
+            held.holders.append(self._as_a_tip(copy))
         return versions
 
-    def _item(self, versions: list[_DecisionVersion], person: str | None) -> InboxItem | None:
+    def _as_a_tip(self, copy: QuestionCopy) -> TipDiff:
+        """Return a copy from the board as a branch that adds it to the default one."""
+        base = self._state.actual
+        after = copy.onto(base)
+        changed = {path: after.file(path) for path in base.changed_paths(after)}
+        time = int(instant(copy.decision.updated_at).timestamp())
+        commit = Commit(copy.commit, "", (), copy.decision.requested_by, time, "")
+        return TipDiff([Version.on_board(copy).place], commit, changed)
+
+    def _name_of(self, decision: Decision, namesakes: list[_DecisionVersion]) -> str:
+        """Return the id that every other command takes for this very question."""
+        held = [
+            Version(one.decision, tip)
+            for one in namesakes
+            for holder in one.holders
+            for tip in holder.tips
+        ]
+        held += map(Version.on_board, self._project.board.questions(decision.id))
+        if landed := self._state.legal.decision(decision.id):
+            held.append(Version(landed, Tip("local", "", self._base, self._trunk_name)))
+        is_shared = are_ambiguous(held) and are_ambiguous(current(held, self._trunk_name))
+        return pinned(decision) if is_shared else decision.id
+
+    def _item(
+        self,
+        versions: list[_DecisionVersion],
+        namesakes: list[_DecisionVersion],
+        person: str | None,
+    ) -> InboxItem | None:
         live = [one for one in versions if self._is_waiting(one, versions)]
         if not live:
             return None
         latest = max(live, key=lambda one: advancement(one.decision))
         places = [(tip, one) for one in latest.holders for tip in one.tips]
         first, _ = min(places, key=lambda place: self._preference(*place))
-        places.sort(key=lambda at: (_name(at[0]) != _name(first), _KINDS.index(at[0].kind)))
+        places.sort(key=lambda at: (_name(at[0]) != _name(first), KINDS.index(at[0].kind)))
         # The local and the remote copy of that branch may each hold votes that the other lacks.
         standings = [
             DecisionView(
@@ -158,15 +212,24 @@ class Inbox:
             for tip, one in places
             if _name(tip) == _name(first)
         ]
+        if self._project.board.exists and any(map(_is_settled_by_votes, standings)):
+            return None
         standing = max(standings, key=lambda one: one.approvals)
         standing = replace(standing, stale=self._staleness(standing, places[0][0]))
         blocks = current_waitpoints(standing.snapshot.waiting_on(latest.decision.id), self._now)
         excuse = next(filter(None, (_why_not_for(one.tally, person) for one in standings)), None)
-        return InboxItem(OpenQuestion(standing, blocks), [tip for tip, _ in places], excuse)
+        name, is_signed = (
+            self._name_of(latest.decision, namesakes),
+            self.authority.policy.needs_signatures,
+        )
+        question = OpenQuestion(standing, blocks)
+        return InboxItem(question, [tip for tip, _ in places], excuse, name, is_signed)
 
     def _staleness(self, standing: DecisionView, tip: Tip) -> Stale | None:
         """Check what needs no git process for each question. A verdict checks in full."""
         decision = standing.decision
+        if tip.kind == "board":
+            return None
         match GateSubject.of(decision.gate):
             case (Scheme.RELEASE, _, _):
                 return None
@@ -214,7 +277,21 @@ class Inbox:
         """Return the default branch with another branch's votes and waitpoints laid over it."""
         folders = (f"{layout.verdicts(decision.id)}/", *_SHARED_FOLDERS)
         files = {path: file for path, file in tip_diff.changed.items() if path.startswith(folders)}
-        return self._state.actual.with_files(files) if files else self._state.actual
+        snapshot = self._state.actual.with_files(files) if files else self._state.actual
+        if not self._project.board.exists:
+            return snapshot
+        return self._project.counted(snapshot.with_models(decision), self.authority)
+
+
+def _is_settled_by_votes(view: DecisionView) -> bool:
+    return view.snapshot.decision(view.decision.id) != view.decision
+
+
+def _unmerged(repo: Repository, base: str, found: list[Tip]) -> list[Tip]:
+    """Leave out the pull requests that have been merged, since their refs stay for good."""
+    requests = {tip.oid for tip in found if tip.kind == "request"}
+    merged = requests.difference(commit_ids(repo.git, requests, [base])) if requests else set()
+    return [tip for tip in found if tip.kind != "request" or tip.oid not in merged]
 
 
 def _name(tip: Tip) -> str:

@@ -6,12 +6,14 @@ from datetime import UTC, datetime
 import click
 
 from git_agent import style
+from git_agent.board.remote import all_branches
 from git_agent.command.console import Console
 from git_agent.command.declare import operation
 from git_agent.command.options import fetch_all, fetch_option, reader_option
 from git_agent.decisions.page import waitpoint_line
 from git_agent.errors import AgentError
-from git_agent.git.tips import Tip
+from git_agent.git.default_branch import remote_of
+from git_agent.git.tips import REQUEST_REFSPECS, Tip
 from git_agent.records.decision import DEFAULT_OPTIONS
 from git_agent.records.policy import Policy
 from git_agent.text import clip, counted, listed, one_line
@@ -28,7 +30,7 @@ def inbox_lines(items: list[InboxItem | WantedAttestation], now: datetime) -> It
     for index, item in enumerate(items):
         if isinstance(item, InboxItem):
             decision, facts = item.question.standing.decision, _of_a_question(item)
-            name, who, text = decision.id, decision.requested_by, decision.prompt
+            name, who, text = item.name, decision.requested_by, decision.prompt
         else:
             assertion, facts = item.check.assertion, _of_an_attestation(item)
             name, who, text = f"{item.check.subject} {assertion.id}", item.owner, assertion.text
@@ -76,9 +78,11 @@ def _places(tips: list[Tip]) -> str:
 def inbox_command(console: Console, fetch: bool, everyone: bool, actor: str | None) -> int:
     """List the questions and reviews that wait for you on any branch, oldest first.
 
-    It reads every worktree, local and remote branch, and fetched pull request.
+    It reads the board, and every worktree, local and remote branch, and pull or merge request.
+    With --fetch, it fetches the requests too, so a fork's questions are found.
     """
-    code, now = fetch_all(console) if fetch else 0, datetime.now(UTC)
+    everything = (all_branches(remote_of(console.repo)), *REQUEST_REFSPECS)
+    code, now = fetch_all(console, *everything) if fetch else 0, datetime.now(UTC)
     inbox = Inbox(console.project(), now)
     items = inbox.items(_person(console, actor, inbox.authority.policy))
     shown = [item for item in items if everyone or not item.excuse]

@@ -8,6 +8,7 @@ import click
 from git_agent import style
 from git_agent.command.console import Console
 from git_agent.command.declare import as_tool, operation
+from git_agent.decisions.locating import Located, locate_if_elsewhere
 from git_agent.decisions.page import decision_page, waitpoint_page
 from git_agent.decisions.questions import CurrentWaitpoint, current_waitpoints
 from git_agent.history.decision_view import DecisionView
@@ -92,9 +93,10 @@ def show_command(console: Console, id: str, revision: str | None) -> None:
     tip = project.tip(revision)
     state = project.state(tip)
     console.warn_about(state.unrepaired)
-    id, record = lookup.find_any(project.at(tip).snapshot, id)
-
-    now = datetime.now(UTC)
+    here, now = project.at(tip).snapshot, datetime.now(UTC)
+    if found := None if revision else locate_if_elsewhere(project, here, id):
+        return _show_from_elsewhere(console, project, found, now)
+    id, record = lookup.find_any(here, id)
 
     def as_json() -> dict[str, object]:
         if not isinstance(record, Decision):
@@ -113,4 +115,25 @@ def show_command(console: Console, id: str, revision: str | None) -> None:
             answer |= objection.as_json(DecisionView.at(project, tip, record, now).objections)
         return answer
 
-    console.answer(as_json, lines(), paged=True, for_tool=for_tool)
+    return console.answer(as_json, lines(), paged=True, for_tool=for_tool)
+
+
+def _show_from_elsewhere(
+    console: Console, project: ProjectView, found: Located, now: datetime
+) -> None:
+    """Show a question that only another branch or the board holds."""
+    decision = found.decision
+    view = DecisionView(decision, found.snapshot, found.authority, now)
+    view = view.against_code(project, found.tip) if found.tip else view
+    waiting = current_waitpoints(found.snapshot.waiting_on(decision.id), now)
+    lines = list(decision_page(view, waiting))
+    record = decision.as_json()
+    shown = {"id": decision.id, "record": record, "page": click.unstyle("\n".join(lines))}
+    console.answer(
+        record | beside_a_record(view.objections),
+        lines,
+        paged=True,
+        for_tool=lambda: shown | objection.as_json(view.objections),
+    )
+    if not console.wants_json:
+        console.notice(f"{decision.id} is on {found.version.place.label}, not on this branch")

@@ -55,6 +55,8 @@ class GatePreviewBuilder:
     reader: str | None = None
     """An approver, who need not read again what they have signed before."""
     trunk: Snapshot | None = None
+    tip: str | None = None
+    """A commit that may have the code asked about, although no ref leads to it."""
 
     def preview(self) -> GatePreview:
         gate = self.tally.question.gate
@@ -119,7 +121,9 @@ class GatePreviewBuilder:
         return self._showing(facts, unread)
 
     def _proposal(self, path: str, digest: str) -> GatePreview:
-        file = digest_lookup.proposal_with(self.repo, path, digest)
+        file = self.tally.snapshot.tree.file(path)
+        if digest_lookup.proposal_digest_of(self.repo, file) != digest:
+            file = digest_lookup.proposal_with(self.repo, path, digest)
         if file is None:
             raise self._missing(f"the version of {path}")
         earlier = self._approved_before(self.tally.snapshot.all(Decision))
@@ -200,6 +204,8 @@ class GatePreviewBuilder:
 
     def _commit_with(self, digest: str) -> str:
         commit = digest_lookup.commit_with_code(self.repo, digest, self.tally.decision.id)
+        if not commit and self.tip and self.repo.snapshot(self.tip).code_digest == digest:
+            commit = self.tip
         if commit is None:
             raise self._missing("the code")
         return commit

@@ -17,7 +17,7 @@ from git_agent.text import counted
 from git_agent.write.draft import Outcome, require_committed
 from git_agent.write.session import Session, Write
 
-_ATTEMPTS = 4
+_ATTEMPTS = 8
 
 
 @dataclass(frozen=True)
@@ -100,22 +100,24 @@ class Publisher:
             return []
         pushed = f"pushed to {self.branch.published}"
         try:
-            self._fast_forward(commit)
+            fast_forward(self.repo, self.branch, commit)
         except AgentError as error:
             behind = f"the local {self.branch.name} does not have it yet: {error.cause}"
             return [pushed, f"{behind}; git pull --rebase there brings it in"]
         return [pushed]
 
-    def _fast_forward(self, commit: str) -> None:
-        repo, local = self.repo, self.repo.find_commit(self.branch.ref)
-        if local is None:
-            return
-        if not repo.is_ancestor(local, commit):
-            raise Refused("it has commits of its own, which were not pushed")
-        target = local_target(repo, self.branch)
-        before, after = repo.snapshot(local), repo.snapshot(commit)
-        if not isinstance(target, BareBranch) and before.code_digest != after.code_digest:
-            raise Refused("it is checked out, and the remote has newer code")
-        with target.locked():
-            require_committed(target, before.changed_paths(after))
-            target.advance(local, commit, f"git agent: follow {self.branch.published}")
+
+def fast_forward(repo: Repository, branch: Branch, commit: str) -> None:
+    """Move a local branch up to its remote's commit, if that changes no code in a worktree."""
+    local = repo.find_commit(branch.ref)
+    if local is None:
+        return
+    if not repo.is_ancestor(local, commit):
+        raise Refused("it has commits of its own, which were not pushed")
+    target = local_target(repo, branch)
+    before, after = repo.snapshot(local), repo.snapshot(commit)
+    if not isinstance(target, BareBranch) and before.code_digest != after.code_digest:
+        raise Refused("it is checked out, and the remote has newer code")
+    with target.locked():
+        require_committed(target, before.changed_paths(after))
+        target.advance(local, commit, f"git agent: follow {branch.published}")

@@ -56,13 +56,16 @@ Present = Callable[[Sheet | AttestationSheet], None]
 def sheet_for(
     auditor: Auditor, tip: str | None, tally: Tally, statement: Statement, noes: Sequence[No]
 ) -> Sheet:
-    """Return the sheet for a vote. A no gets one even when the subject cannot be shown."""
+    """Return the sheet for a vote. A no gets one even when the subject cannot be shown.
+
+    `tip` is the commit that asks, or None if this clone has only the board's copy.
+    """
     if statement.verdict != "approve":
         return Sheet(statement, noes=noes)
     trunk = auditor.repo.snapshot(auditor.trunk)
-    preview = GatePreviewBuilder(auditor.repo, tally, statement.approver, trunk).preview()
+    preview = GatePreviewBuilder(auditor.repo, tally, statement.approver, trunk, tip).preview()
     backers = sorted(tally.backers(statement.option))
-    stale = staleness(auditor, tally.decision, tip)
+    stale = staleness(auditor, tally.decision, tip) if tip else None
     return Sheet(statement, preview, tally.quorum, backers, stale, noes)
 
 

@@ -1,0 +1,128 @@
+"""`git agent ask`: commit a question, publish it, and wait for its verdict."""
+
+import time
+from typing import Any
+
+import click
+
+from git_agent import style
+from git_agent.board.remote import fetch_board
+from git_agent.command.console import Console
+from git_agent.command.declare import ToolArgument, as_tool, operation
+from git_agent.command.options import actor_option
+from git_agent.command.times import Seconds
+from git_agent.decisions import asking
+from git_agent.decisions.catching_up import commit_catch_up
+from git_agent.decisions.request_options import request_options, wording_from
+from git_agent.decisions.wait import WaitOptions, result_lines, wait
+from git_agent.decisions.watch import WaitResult
+from git_agent.errors import AgentError
+from git_agent.git import transfer
+from git_agent.git.branches import branch_named
+from git_agent.text import command
+from git_agent.write.publishing import fast_forward
+from git_agent.write.session import Session
+
+_DEFAULT_SECONDS = 100
+
+
+@as_tool(
+    "writes",
+    """Ask a person, publish the question, and wait for the verdict. Go on only if `ok` is true.
+
+    Words are enough. To have something allowed, add `action` with `resource`, or one of `proposal`,
+    `merge_into`, `release`, `force_push` and `delete`. If `outcome` is `timeout`, call this again
+    with the same arguments: nothing is asked twice.
+    """,
+    kind="type",
+    task_id="task",
+    new_id="id",
+    expires_at=ToolArgument("expires_in", "Seconds until the waitpoint lapses.", implies="wait"),
+    seconds=ToolArgument("timeout", "In seconds.", default=45, type=click.FloatRange(0, 3_600)),
+)
+@operation("ask")
+@click.argument("prompt", metavar="TEXT")
+@request_options
+@click.option(
+    "--timeout",
+    "seconds",
+    type=Seconds(),
+    help=f"Give up after so long, as 90 or 2h. [default: {_DEFAULT_SECONDS}]",
+)
+@click.option("--no-wait", is_flag=True, help="Publish, and exit 0 if there is no verdict yet.")
+@actor_option
+def ask_command(
+    console: Console,
+    prompt: str,
+    seconds: float | None,
+    no_wait: bool,
+    actor: str | None,
+    **options: Any,
+) -> int:
+    """Ask a person, and wait for the answer.
+
+    This commits the question, and publishes it on the board with the code that it is about. Words
+    alone make a question that opens no gate. It exits as `wait` does: 0 only for a valid approval,
+    1 for any other verdict, and 3 on a timeout. Run the same line again to go on waiting.
+    """
+    deadline = time.monotonic() + (_DEFAULT_SECONDS if seconds is None else seconds)
+    wording, notices = wording_from(console.repo, prompt, options), []
+
+    def tell(text: str, label: str = "warning") -> None:
+        if text not in notices:
+            notices.append(text)
+            console.notice(text, label)
+
+    is_fetched = _fetch(console)
+    session = console.session(actor)
+    asked = asking.ask_once(session, wording, tell)
+    assert asked.id is not None
+    published = asking.publish(session, asked.id, is_fetched=is_fetched)
+    for text in (*asked.notices, *published.notices):
+        tell(text, "note")
+    if asked.commit:
+        console.notice(f"asked {asked.id}; a person answers with {command('approve', asked.id)}")
+    left = 0 if no_wait else max(deadline - time.monotonic(), 0)
+    fetches = session.view.board.remote is not None and not (no_wait and not is_fetched)
+    ending = wait(console.repo, asked.id, WaitOptions(left, fetches, tell, console.sleep))
+    for text in _afterwards(session, ending):
+        tell(text, "note")
+    data = {**ending.as_json(), "shared": published.is_shared, "notices": notices}
+    if no_wait and ending.outcome == "timeout":
+        line = f"{style.strong(asked.id)} {style.state('open')}"
+        console.answer(data | {"outcome": "open"}, [line])
+        return 0
+    console.answer(data, result_lines(ending))
+    return ending.exit_code
+
+
+def _fetch(console: Console) -> bool:
+    """Learn the earlier noes and verdicts. If the remote is down, publishing says so."""
+    try:
+        fetch_board(console.repo)
+    except transfer.Unreachable:
+        return False
+    return True
+
+
+def _afterwards(session: Session, ending: WaitResult) -> list[str]:
+    """Record a verdict on this branch, and return what the asker should know."""
+    id = ending.decision.id
+    if ending.outcome == "timeout":
+        return ["run the same line again to wait for the answer; it asks nothing twice"]
+    try:
+        _record(session, ending)
+        asking.publish(session, id)
+    except AgentError as error:
+        return [f"this branch does not record the verdict yet: {error.cause}"]
+    if ending.outcome == "revision_requested":
+        reopen = command("decision", "reopen", id)
+        return [f"change the code or the words and ask again; to ask the same, first run {reopen}"]
+    return []
+
+
+def _record(session: Session, ending: WaitResult) -> None:
+    repo, ref = session.repo, session.repo.head_ref()
+    if ref and ending.place == (branch := branch_named(repo, ref)).published:
+        fast_forward(repo, branch, repo.commit(branch.tracking_ref))
+    commit_catch_up(session)

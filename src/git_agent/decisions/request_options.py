@@ -1,0 +1,108 @@
+"""The options that say what a question is about, which `decision request` and `ask` share."""
+
+from collections.abc import Mapping
+from typing import Any, get_args
+
+import click
+
+from git_agent.command.declare import Callback
+from git_agent.command.options import id_option
+from git_agent.command.times import expires_option
+from git_agent.decisions.subjects import RequestedSubject, Wording
+from git_agent.decisions.waitpoints import WaitpointOptions
+from git_agent.git.repository import Repository
+from git_agent.records.decision import ACTIONS, DecisionType, Gate
+
+_SCHEMES = {
+    "proposal": "proposal",
+    "merge_into": "merge",
+    "release": "release",
+    "force_push": "force-push",
+    "delete": "delete",
+}
+ONE_THING = (
+    "give --action with --resource, "
+    "or one of --proposal, --merge-into, --release, --force-push and --delete"
+)
+commit_option = click.option(
+    "--commit",
+    metavar="REV",
+    help="The code to release or force-push. [default: the tag or branch, else HEAD]",
+)
+_OPTIONS = (
+    click.option(
+        "--type",
+        "kind",
+        type=click.Choice(get_args(DecisionType), case_sensitive=False),
+        help="The kind of question. [default: follows from the gate]",
+    ),
+    click.option(
+        "--action",
+        type=click.Choice(ACTIONS, case_sensitive=False),
+        help="What an approval allows.",
+    ),
+    click.option("--resource", metavar="NAME", help="What it allows that on."),
+    click.option("--proposal", metavar="PATH", help="Ask about this file, as it is committed now."),
+    click.option("--merge-into", metavar="BRANCH", help="Ask to merge this branch's exact change."),
+    click.option("--release", metavar="TAG", help="Ask to put this tag on exactly this code."),
+    click.option("--force-push", metavar="REF", help="Ask to replace a protected branch or tag."),
+    click.option("--delete", metavar="REF", help="Ask to delete a protected branch or tag."),
+    commit_option,
+    click.option(
+        "--option",
+        "options",
+        metavar="TEXT",
+        multiple=True,
+        help="A possible answer; give two or more. [default: approve, reject, revise]",
+    ),
+    click.option("--mission", metavar="ID", help="The mission that asks."),
+    click.option("--task", "task_id", metavar="ID", help="The task that asks."),
+    click.option("--wait", is_flag=True, help="Also make a waitpoint that the verdict will move."),
+    expires_option("When that waitpoint lapses"),
+    id_option,
+)
+
+
+def request_options(callback: Callback) -> Callback:
+    for option in reversed(_OPTIONS):
+        callback = option(callback)
+    return callback
+
+
+def wording_from(repo: Repository, prompt: str, given: Mapping[str, Any]) -> Wording:
+    """Return the question that these options ask. One named after a field needs no code here."""
+    fields = dict(given)
+    take = fields.pop
+    subject = _subject(repo, {option: take(option) for option in _SCHEMES}, take("commit"))
+    action, resource = take("action"), take("resource")
+    if (subject and action) or bool(action) != bool(resource):
+        raise click.UsageError(ONE_THING)
+    wait, expires_at = take("wait"), take("expires_at")
+    if expires_at and not wait:
+        raise click.UsageError("--expires is the waitpoint's, so it needs --wait")
+    gate = Gate.model_validate({"action": action, "resource_ref": resource}) if action else None
+    return Wording(
+        prompt,
+        subject or gate,
+        take("kind"),
+        take("options"),
+        take("mission"),
+        take("new_id"),
+        WaitpointOptions(expires_at=expires_at) if wait else None,
+        fields,
+    )
+
+
+def _subject(
+    repo: Repository, named: dict[str, str | None], commit: str | None
+) -> RequestedSubject | None:
+    """Return the file or the ref that the options ask about, if they name one."""
+    given = [(_SCHEMES[option], name) for option, name in named.items() if name is not None]
+    if len(given) > 1:
+        raise click.UsageError(ONE_THING)
+    scheme, name = given[0] if given else ("", "")
+    if commit and scheme not in ("release", "force-push"):
+        raise click.UsageError("--commit goes with --release or --force-push")
+    if scheme == "proposal":
+        name = repo.path_from_top(name)
+    return RequestedSubject(scheme, name, commit) if given else None
