@@ -190,7 +190,7 @@ def test_an_error_exits_1_in_every_format_and_the_summary_says_what_to_do(gated,
     page = file.read_text()
     assert "merge-gate" in printed.rules
     assert page.startswith("## This change may not merge into main\n")
-    assert "git agent decision approve D-m --branch topic --push`" in page
+    assert "git agent approve D-m`" in page
     assert f"Asked by `{AGENT}`, about merging into `main`" in page
     assert "Rejected by `ana@example.com`. Reason: Too costly." in page
     assert "Approved by" not in page

@@ -66,7 +66,7 @@ def test_lowering_the_bar_needs_the_approval_that_the_fix_asks_for(active, weake
     asked = active.json(*shlex.split(fix)[2:], "--as", AGENT)
     assert asked["record"]["type"] == "risk"
     (fix,) = {finding.fix for finding in by_hand.findings(active)}
-    assert fix.endswith(f"git agent decision approve {asked['id']}")
+    assert fix.endswith(f"git agent approve {asked['id']}")
     active.agent("decision", "approve", asked["id"])
     assert broken_rules(active) == set()
 

@@ -216,7 +216,7 @@ def test_waiving_needs_an_approval_for_that_very_milestone(active):
     active.agent("milestone", "waive", "M-x/MS-001", "--request", "--id", "D-w", "--as", AGENT)
     assert active.json("show", "D-w")["gate"]["resource_ref"] == "waive:M-x/MS-001"
     waiting = active.agent("milestone", "waive", "M-x/MS-001", code=1)
-    assert "git agent decision approve D-w" in waiting.err
+    assert "git agent approve D-w" in waiting.err
     active.agent("decision", "approve", "D-w")
 
     active.agent("milestone", "waive", "M-x/MS-002", "--decision", "D-w", code=1)

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 from git_agent.board.board import Board
 from git_agent.board.draft import BoardDraft
-from git_agent.board.entries import Claim
+from git_agent.board.entries import Claim, QuestionCopy
 from git_agent.board.remote import fetch_board
 from git_agent.errors import CannotRun
 from git_agent.git import transfer
@@ -100,7 +100,7 @@ def add_votes(
     *,
     is_fetched: bool = False,
 ) -> BoardOutcome[None]:
-    """Publish signed votes, with an edit's changes. They are committed locally before any fetch."""
+    """Publish votes and their questions, with an edit's changes. They are kept locally first."""
     with locked(repo, repo.common_dir / "agent-board.flock"):
         _change_locally(Board(repo), lambda draft: draft.put(*votes))
     return change_board(repo, edit, sharing, is_fetched=is_fetched)

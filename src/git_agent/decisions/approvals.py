@@ -81,5 +81,5 @@ def _way_out(draft: Draft, gate: Gate) -> str:
     if approved := next(usable(draft, draft.after.decisions_about(gate)), None):
         return f"run this with --decision {approved.id}"
     if waiting := still_open(draft.after, gate):
-        return f"an approver runs: {command('decision', 'approve', waiting.id)}"
+        return f"an approver runs: {command('approve', waiting.id)}"
     return "to ask for the approval, run this with --request and no --decision"

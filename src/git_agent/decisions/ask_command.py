@@ -80,7 +80,7 @@ def ask_command(
     published = asking.publish(session, asked.id, is_fetched=is_fetched)
     for text in (*asked.notices, *published.notices):
         tell(text, "note")
-    if asked.commit:
+    if asked.commit and not session.view.board.votes(asked.id):
         console.notice(f"asked {asked.id}; a person answers with {command('approve', asked.id)}")
     left = 0 if no_wait else max(deadline - time.monotonic(), 0)
     fetches = session.view.board.remote is not None and not (no_wait and not is_fetched)

@@ -135,9 +135,8 @@ def current(versions: Sequence[Version], trunk: str | None) -> list[Version]:
         prevails |= new.decision.has_verdict and key_of(new.decision) == key_of(old.decision)
         return prevails and advancement(new.decision) > advancement(old.decision)
 
-    distinct = {
-        (v.decision.canonical(), v.place.kind, v.place.branch): v for v in versions
-    }.values()
+    by_place = {(v.decision.canonical(), v.place.kind, v.place.branch): v for v in versions}
+    distinct = by_place.values()
     moved = [one for one in distinct if one.decision.updated_at != one.decision.created_at]
     latest = [old for old in distinct if not any(outdates(new, old) for new in moved)]
     return [one for one in latest if one.decision.status != "canceled"] or latest

@@ -60,10 +60,8 @@ def prepare(
     if not session.view.board.votes(decision.id):
         require_step(snapshot, decision.id, STATUS_AFTER[answer.verdict])
     answer = checked(decision, answer)
-    signer, tally = (
-        Signer.find(session, authority.policy, key_file),
-        Tally(decision, snapshot, authority.policy),
-    )
+    signer = Signer.find(session, authority.policy, key_file)
+    tally = Tally(decision, snapshot, authority.policy)
     if signer and (kept := signed_before(session, signer, tally, answer)):
         return Ballot.of(kept)
     require_step(snapshot, decision.id, STATUS_AFTER[answer.verdict])

@@ -129,7 +129,7 @@ def _by_name(
     key_file: Path | None,
     present: Present,
 ) -> Outcome:
-    """Commit an unsigned verdict on the question's branch, since the board takes only signed ones."""
+    """Commit an unsigned verdict on the question's branch. The board takes only signed ones."""
     id, place = found.decision.id, found.version.place
     is_here = place.kind == "detached" and place.oid == console.repo.head()
     if place.kind not in ("remote", "local") and not is_here:

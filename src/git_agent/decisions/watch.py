@@ -100,10 +100,13 @@ class Watch:
             or not any(side.decision(self._subject.id) for side in sides.values())
         )
         if self._is_elsewhere:
-            other = locate(auditor, self._typed if "@" in self._typed else self._subject.id)
-            self._subject = self._decision = other.decision
-            label = other.version.place.label
-            proven, tips = {label: Records(other.snapshot, other.authority)}, {label: other.tip}
+            located = locate(auditor, self._typed if "@" in self._typed else self._subject.id)
+            self._subject = self._decision = located.decision
+            label = located.version.place.label
+            proven, tips = (
+                {label: Records(located.snapshot, located.authority)},
+                {label: located.tip},
+            )
         else:
             is_open = all(one.status == "open" for one in self._follow(sides).values())
             is_unmoved = all(one.status == "pending" for one in self._waitpoints)

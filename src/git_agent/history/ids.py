@@ -21,7 +21,7 @@ R = TypeVar("R", bound=Record)
 
 
 def full_id(repo: Repository, here: Snapshot, models: Sequence[type[Record]], typed: str) -> str:
-    """Return the one id that is meant, on any branch, worktree, fetched pull request or the board."""
+    """Return the one id that is meant, on the board or any branch, worktree or pull request."""
     if lookup.is_exact(here, models, typed):
         return typed
     return lookup.id_among(here, models, typed, _ids_on_tips(repo, models))

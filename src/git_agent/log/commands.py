@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import groupby, islice
 from time import localtime, strftime
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,11 +13,17 @@ from git_agent.command.console import Console
 from git_agent.command.declare import operation
 from git_agent.command.times import PAST, UP_TO
 from git_agent.git.repository import Repository
+from git_agent.history.commit_log import CommitLog, Entry
 from git_agent.history.objections import Objections
+from git_agent.history.project import ProjectView
 from git_agent.log import listing, query
 from git_agent.log.query import LogLine
 from git_agent.records.kinds import KINDS
+from git_agent.records.lifecycle import NEW
 from git_agent.text import clip, one_line
+
+if TYPE_CHECKING:
+    from git_agent.decisions.locating import Located
 
 _MARKS = ("inferred", "imported", "illegal", "repair")
 
@@ -80,12 +87,15 @@ def log_command(
     id, revisions = _id_and_range(repo, words)
     tips, excluded = repo.range(revisions) if revisions else ([project.tip()], [])
     tip = tips[0] if tips else project.tip()
+    found = _elsewhere(project, tip, id) if id and not revisions else None
+    if found and found.tip:
+        tips, tip = [found.tip], found.tip
     console.warn_about(project.unrepaired(tip))
     if repo.is_shallow:
         console.notice("this clone is shallow, so older steps are missing; git fetch --unshallow")
     named_kinds = [listing.kind_named(kind) for text in kinds for kind in text.split(",")]
     wanted = query.Filter(
-        query.full_id(project, tip, id) if id else None,
+        found.decision.id if found else query.full_id(project, tip, id) if id else None,
         named_kinds,
         listing.full_mission_id(project, tip, mission) if mission else None,
         actor,
@@ -93,10 +103,34 @@ def log_command(
         since.timestamp() if since else None,
         until.timestamp() if until else None,
     )
-    chosen = islice(query.lines(project, tips, excluded, wanted), count)
+    every = query.lines(project, tips, excluded, wanted)
+    if found and not found.tip:
+        every = (
+            line for line in _on_the_board(project, found) if wanted.admits(line.page, line.entry)
+        )
+    chosen = islice(every, count)
     lines = query.with_objections(chosen, Objections(project, tip, datetime.now(UTC)))
     text = (one_per_step if oneline else by_commit)(lines)
     console.answer(lambda: [line.as_json() for line in lines], text, paged=True)
+
+
+def _elsewhere(project: ProjectView, tip: str, typed: str) -> "Located | None":
+    from git_agent.decisions.locating import locate_if_elsewhere
+
+    return locate_if_elsewhere(project, project.state(tip).legal, typed)
+
+
+def _on_the_board(project: ProjectView, found: "Located") -> Iterator[LogLine]:
+    """Yield the steps of a question that only the board holds, newest first."""
+    decision = found.decision
+    steps = [(NEW, "open", decision.requested_by, decision.created_at)]
+    if decision.resolved_by and decision.resolved_at:
+        steps.append(("open", decision.status, decision.resolved_by, decision.resolved_at))
+    for source, target, actor, at in reversed(steps):
+        about = decision.prompt, decision.mission_id
+        entry = Entry("decision", decision.id, source, target, actor, *about)
+        time, commit = int(datetime.fromisoformat(at).timestamp()), project.board.tips[0]
+        yield LogLine(CommitLog(commit, (), 0, time, "on the board", True, [entry], {}, {}), entry)
 
 
 def _id_and_range(repo: Repository, words: tuple[str, ...]) -> tuple[str | None, str | None]:

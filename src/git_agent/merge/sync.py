@@ -33,7 +33,7 @@ class BoardChanges:
     closed: list[str] = field(default_factory=list)
     dropped: list[str] = field(default_factory=list)
     carried: int = 0
-    """The entries that only this clone had, since they were never shared or the remote lost them."""
+    """How many entries only this clone had: those never shared, and those the remote lost."""
     notices: list[str] = field(default_factory=list)
 
 

@@ -94,7 +94,7 @@ class _Approvals:
             if one.gate != wanted and wanted not in named_by(one.gate):
                 continue
             if one.status == "open":
-                approve = command("decision", "approve", one.id)
+                approve = command("approve", one.id)
                 return f"{one.id} is open", f"an approver runs: {approve}"
             why = spending_objection(self.change, one) or why
             if not (step_objection(self.change, one) or self.change.after.is_used(one.id)):

@@ -214,7 +214,7 @@ def _why_not(one: MergeApproval, ask: str) -> tuple[str, str] | None:
     if stale := stale_paths(one.versions, one.merge.before, one.merge.after):
         return _stale(one, stale) if one.is_new else None
     if one.decision.status == "open":
-        approve = command("decision", "approve", id, "--key", "FILE")
+        approve = command("approve", id, "--key", "FILE")
         return f"{id} is open", f"an approver runs: {approve}"
     return one.objection or f"{id} does not fit with the other changes", ask
 

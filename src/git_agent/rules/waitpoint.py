@@ -97,7 +97,7 @@ def _release(change: Change, move: Move[Waitpoint], decision: Decision | None) -
         if published and published.status not in ("open", "approved"):
             fix = f"merge the default branch, then: {command('show', published.id)}"
         else:
-            fix = command("decision", "approve", waitpoint.decision_id or "ID")
+            fix = command("approve", waitpoint.decision_id or "ID")
         yield move.finding(WAITPOINT_RELEASE, f"{move.id} cannot be released: {why}", fix)
 
 

@@ -127,7 +127,8 @@ class Inbox:
 
     def items(self, person: str | None) -> list[InboxItem | WantedAttestation]:
         """Return the open questions and wanted reviews, oldest first."""
-        by_identity, by_id = self._versions(), defaultdict(list)
+        by_identity = self._versions()
+        by_id: dict[str, list[_DecisionVersion]] = defaultdict(list)
         for (id, _), versions in by_identity.items():
             by_id[id] += versions
         found = (self._item(own, by_id[id], person) for (id, _), own in by_identity.items())
@@ -218,10 +219,8 @@ class Inbox:
         standing = replace(standing, stale=self._staleness(standing, places[0][0]))
         blocks = current_waitpoints(standing.snapshot.waiting_on(latest.decision.id), self._now)
         excuse = next(filter(None, (_why_not_for(one.tally, person) for one in standings)), None)
-        name, is_signed = (
-            self._name_of(latest.decision, namesakes),
-            self.authority.policy.needs_signatures,
-        )
+        name = self._name_of(latest.decision, namesakes)
+        is_signed = self.authority.policy.needs_signatures
         question = OpenQuestion(standing, blocks)
         return InboxItem(question, [tip for tip, _ in places], excuse, name, is_signed)
 
