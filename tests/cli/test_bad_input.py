@@ -104,6 +104,6 @@ def test_the_hook_names_the_line_of_broken_json_and_takes_a_windows_file(hooked)
 
 def test_a_newer_format_is_refused_by_name(busy):
     policy = (busy.path / ".agent/policy.toml").read_text()
-    busy.commit_file(".agent/policy.toml", policy.replace("format = 1", "format = 2"))
+    busy.commit_file(".agent/policy.toml", policy.replace("format = 1", "format = 3"))
     for command in (["list"], ["mission", "cancel", "M-x"]):
-        assert "format version 2" in busy.agent(*command, code=3).err
+        assert "format version 3" in busy.agent(*command, code=3).err

@@ -13,6 +13,7 @@ from git_agent.git.default_branch import default_branch
 from git_agent.git.process import as_bytes
 from git_agent.git.target import TipMoved
 from git_agent.history.staleness import staleness
+from git_agent.policy import edit_text
 from git_agent.policy.trial import reach
 from git_agent.records import codec, gate_subject, layout, lookup
 from git_agent.records.blob_cache import parse_file
@@ -50,7 +51,7 @@ def amend(
     subject = f"policy: {amendment.verb}"
     with session.change() as draft:
         _require_the_latest(draft)
-        text = amendment.edit(draft.before.text(layout.POLICY) or "")
+        text = _in_lowest_format(amendment.edit(draft.before.text(layout.POLICY) or ""))
         gate = _gate(draft, text)
         warnings = _likely_typing_errors(draft, text)
         draft.notices += warnings
@@ -107,6 +108,16 @@ def _policy_in(content: bytes) -> Policy:
     return policy
 
 
+def _in_lowest_format(text: str) -> str:
+    """Return a policy that says format 2 exactly if it has a guard, which format 1 lacks."""
+    try:
+        policy = _policy_in(as_bytes(text))
+    except Unreadable:
+        return text
+    lowest = 2 if policy.guard else 1
+    return text if policy.format == lowest else edit_text.with_format(text, lowest)
+
+
 def enrolment_notices(draft: Draft) -> list[str]:
     if not draft.repo.refs("refs/remotes/"):
         return []
@@ -128,8 +139,10 @@ def _gate(draft: Draft, text: str) -> Gate:
 
 def _likely_typing_errors(draft: Draft, text: str) -> list[str]:
     known = draft.before.policy.protect if draft.before.policy else []
-    added = [one for one in parsed(text.encode()).protect if one not in known]
-    warnings = []
+    new = parsed(text.encode())
+    added = [one for one in new.protect if one not in known]
+    unanswerable = "no guarded command can be approved until: git agent policy add-approver"
+    warnings = [unanswerable] * bool(new.guard and not new.approver)
     for one in reach(draft.repo, added, draft.tip) if added and draft.tip else ():
         ref, paths = one.protection.ref, one.protection.paths
         warnings += [f"no ref here is called {ref} yet"] * (not one.refs and "*" not in ref)
@@ -193,7 +206,7 @@ def _taking_over_an_edit(draft: Draft, text: str) -> Iterator[None]:
     file = draft.repo.require_work_tree() / layout.POLICY
     is_edited = draft.target.uncommitted([layout.POLICY]) and file.is_file()
     edit = file.read_bytes() if is_edited else None
-    if edit is None or codec.decode(edit) != text:
+    if edit is None or _in_lowest_format(codec.decode(edit)) != text:
         yield
         return
     draft.require_legal()

@@ -1,5 +1,6 @@
 """`git agent policy`: show the policy, change it, and try a draft of it."""
 
+import shlex
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial, wraps
@@ -29,6 +30,7 @@ from git_agent.policy.text import policy_lines, trial_lines
 from git_agent.policy.trial import trial
 from git_agent.records import codec
 from git_agent.records.decision import ACTIONS
+from git_agent.records.policy import USUAL_GUARD_ACTION
 from git_agent.write.draft import Outcome
 from git_agent.write.session import Session
 
@@ -133,6 +135,39 @@ def unprotect(ref: str) -> Amendment:
     """Remove the protections that are spelled like this."""
     edit = partial(edit_text.unprotect, ref=ref)
     return Amendment("unprotect a ref", f"Stop protecting {ref}?", edit)
+
+
+@policy_group.command()
+@click.argument("patterns", metavar="PATTERN...", nargs=-1, required=True)
+@click.option(
+    "--action",
+    type=_ACTION,
+    default=USUAL_GUARD_ACTION,
+    show_default=True,
+    help="Says who may approve, and how many must.",
+)
+@_amends
+def guard(patterns: tuple[str, ...], action: str) -> Amendment:
+    """Make shell commands need an approval.
+
+    Quote each PATTERN, as in 'terraform apply*'. It covers the program and all its arguments.
+    """
+    edit = partial(edit_text.guard, patterns=patterns, action=action)
+    notices = [
+        f"{shlex.quote(one)} covers no further arguments; for those, end the pattern with *"
+        for one in patterns
+        if not one.endswith("*")
+    ]
+    return Amendment("guard commands", f"Guard {', '.join(patterns)}?", edit, notices)
+
+
+@policy_group.command()
+@click.argument("pattern")
+@_amends
+def unguard(pattern: str) -> Amendment:
+    """Remove the guard that is spelled like this."""
+    edit = partial(edit_text.unguard, pattern=pattern)
+    return Amendment("unguard a command", f"Stop guarding {pattern}?", edit)
 
 
 @policy_group.command()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from git_agent.errors import Refused
+from git_agent.records.policy import USUAL_GUARD_ACTION
 from git_agent.records.public_key import key_identity
 from git_agent.text import same_name
 
@@ -65,6 +66,48 @@ def unprotect(text: str, ref: str) -> str:
     if not (listed := document.tables("protect", ref=ref)):
         raise Refused(f"the policy has no protection that is spelled {ref}", _SHOW)
     document.remove("protect", listed)
+    return document.text()
+
+
+def guard(text: str, patterns: Sequence[str], action: str) -> str:
+    """Guard commands. A pattern that is guarded already under another action moves to this one."""
+    document, added = _Document(text), []
+    for pattern in dict.fromkeys(patterns):
+        holders = _guards_with(document, pattern)
+        actions = {one.get(_key(one, "action"), USUAL_GUARD_ACTION).lower() for one in holders}
+        if actions != {action}:
+            _drop_pattern(document, pattern)
+            added.append(pattern)
+    if not added:
+        return text
+    document.add("guard", {"commands": added, "action": action})
+    return document.text()
+
+
+def unguard(text: str, pattern: str) -> str:
+    document = _Document(text)
+    if not _guards_with(document, pattern):
+        raise Refused(f"the policy has no guard that is spelled {pattern}", _SHOW)
+    _drop_pattern(document, pattern)
+    return document.text()
+
+
+def _guards_with(document: "_Document", pattern: str) -> list[Any]:
+    return [one for one in document.tables("guard") if pattern in one[_key(one, "commands")]]
+
+
+def _drop_pattern(document: "_Document", pattern: str) -> None:
+    for table in _guards_with(document, pattern):
+        commands = table[_key(table, "commands")]
+        while pattern in commands:
+            commands.remove(pattern)
+        document.remove("guard", [] if commands else [table])
+
+
+def with_format(text: str, version: int) -> str:
+    document = _Document(text)
+    (top,) = document.holding("format")
+    top[_key(top, "format")] = version
     return document.text()
 
 

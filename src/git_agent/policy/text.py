@@ -27,6 +27,10 @@ def policy_lines(policy: Policy) -> Iterator[str]:
     yield from (
         style.columns(map(_protection, policy.protect), "  ") if policy.protect else ["  none"]
     )
+    if policy.guard:
+        yield style.strong("Guarded commands")
+        rows = ([one_line(one), guard.action] for guard in policy.guard for one in guard.commands)
+        yield from style.columns(rows, "  ")
     if policy.quorum:
         yield style.strong("Quorums")
         yield from style.columns(([name, str(n)] for name, n in policy.quorum.items()), "  ")

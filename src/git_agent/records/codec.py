@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from git_agent import limits
-from git_agent.records.model import ID_TAIL, Extended, Model
+from git_agent.records.model import ID_TAIL, Model
 from git_agent.text import clip
 
 M = TypeVar("M", bound=Model)
@@ -82,7 +82,7 @@ def parse_toml(text: str) -> dict[str, Any]:
 
 def validate(model: type[M], data: Any, text: str) -> M:
     """Turn parsed data into a model; `text` is only searched for the line of an error."""
-    newest = 2 if issubclass(model, Extended) else 1
+    newest = model.newest_version
     for key in ("schema_version", "format"):
         version = data.get(key) if isinstance(data, dict) else None
         if isinstance(version, int) and version > newest:

@@ -107,6 +107,8 @@ class Model(BaseModel):
         str_max_length=limits.RECORD_BYTES,
     )
 
+    newest_version: ClassVar[int] = 1
+
     @classmethod
     def __pydantic_init_subclass__(cls, **options: Any) -> None:
         # Only one problem is reported, and a million of them would fill the memory.
@@ -151,6 +153,8 @@ class Model(BaseModel):
 
 class Extended(Model):
     """A stored file that says version 2 exactly when it uses a field that format 1 lacks."""
+
+    newest_version: ClassVar[int] = 2
 
     schema_version: Literal[1, 2]
 

@@ -1,19 +1,20 @@
-"""Who may approve what, and which refs need an approval."""
+"""Who may approve what, and which refs and commands need an approval."""
 
 import re
 from fnmatch import fnmatchcase
-from typing import Annotated, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from git_agent.records import path_patterns
 from git_agent.records.decision import ACTIONS, Action
-from git_agent.records.model import AnyCase, Model, Text, Version
+from git_agent.records.model import AnyCase, Model, SinceFormat2, Text
 from git_agent.records.path_patterns import folded
 from git_agent.records.public_key import key_identity
 from git_agent.text import same_name
 
 Quorum = Annotated[int, Field(ge=1, strict=True)]
+USUAL_GUARD_ACTION: Action = "external_side_effect"
 
 
 def _a_public_key(line: str) -> str:
@@ -68,12 +69,23 @@ class Protection(Model):
         return not self.paths or any(path_patterns.matches_as_spelled(self.paths, p) for p in paths)
 
 
+class Guard(Model):
+    """Shell commands that need an approval."""
+
+    commands: list[Text] = Field(min_length=1)
+    """Patterns for the program and its arguments, in which `*` stands for any text."""
+    action: Annotated[Action, AnyCase] = USUAL_GUARD_ACTION
+
+
 class Policy(Model):
-    format: Version
+    newest_version: ClassVar[int] = 2
+
+    format: Literal[1, 2]
     project: Text
     approver: list[Approver] = Field(default_factory=list)
     protect: list[Protection] = Field(default_factory=list)
     quorum: dict[Annotated[Action, AnyCase], Quorum] = Field(default_factory=dict)
+    guard: Annotated[list[Guard], SinceFormat2] = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _each_person_counts_once(self) -> Self:
@@ -90,7 +102,8 @@ class Policy(Model):
         if self.protect and not self.approver:
             raise ValueError("a gate cannot be configured without an approver")
         if self.approver:
-            needs.append(("credential", self.quorum.get("credential", 1)))
+            actions: list[Action] = ["credential", *(guard.action for guard in self.guard)]
+            needs += [(action, self.quorum.get(action, 1)) for action in actions]
         for action, quorum in needs:
             if len(self.entitled(action)) < quorum:
                 raise ValueError(f"too few approvers may approve {action}: it needs {quorum}")
