@@ -19,6 +19,7 @@ LAYERS = (
         {name}
         for name in ("records", "rules", "git", "hooks", "board", "history", "write", "command")
     ),
+    {"guard"},
     *({name} for name in ("gates", "log", "decisions", "missions", "runs", "policy", "merge")),
     *({name} for name in ("setup", "importer", "review", "views", "mcp", "cli", "__main__")),
 )

@@ -1,5 +1,6 @@
 """The work that is timed in one project."""
 
+import json
 import shutil
 import sys
 import time
@@ -26,6 +27,7 @@ def quick(source: Path, scratch: Path) -> dict[str, Job]:
     run(server, "git", "fetch", writer, "main")
     jobs = {
         "python": Job([sys.executable, "-c", "pass"], reader),
+        "unguarded command": _unguarded_command(_copy(source, scratch / "guarded")),
         "commit": _ordinary_commit(unhooked),
         "hooked commit": _ordinary_commit(hooked),
         "write": Job(REQUEST, writer),
@@ -54,6 +56,15 @@ def _copy(source: Path, copy: Path) -> Path:
     run(source, "git", "clone", *(["--bare"] if copy.suffix == ".git" else []), source, copy)
     run(copy, "git", "remote", "remove", "origin")
     return copy
+
+
+def _unguarded_command(repo: Path) -> Job:
+    """Return the pre-shell hook's job on a line that shares a word with a guard."""
+    with (repo / ".agent/policy.toml").open("a") as policy:
+        policy.write('\n[[guard]]\ncommands = ["terraform apply*", "npm publish*"]\n')
+    run(repo, "git", "commit", "--all", "--message", "chore: guard two commands")
+    event = json.dumps({"tool_name": "Bash", "tool_input": {"command": "npm test"}})
+    return Job(["git", "agent", "hook", "pre-shell", "--client", "claude"], repo, event)
 
 
 def _ordinary_commit(repo: Path) -> Job:
