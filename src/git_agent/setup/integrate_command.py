@@ -1,33 +1,56 @@
+"""`git agent integrate`: set coding agents up to use git agent."""
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+
 import click
 
 from git_agent import style
 from git_agent.command.console import Console
 from git_agent.command.declare import operation
-from git_agent.setup import agents_page, client_config
-from git_agent.setup.integration import rewrite
+from git_agent.guard import protocol
 from git_agent.text import one_line
 
 
 @operation("integrate")
-@click.option("--remove", is_flag=True, help="Take both out again.")
 @click.option(
-    "--config",
-    metavar="FILE",
-    help="Another client's file of mcpServers, such as .cursor/mcp.json. [default: .mcp.json]",
+    "--client",
+    "clients",
+    multiple=True,
+    type=click.Choice(protocol.CLIENTS, case_sensitive=False),
+    help="A client to set up; repeat it for more. [default: those that the project uses]",
 )
-def integrate_command(console: Console, remove: bool, config: str | None) -> None:
-    """Add a short section to AGENTS.md, and the MCP server to .mcp.json.
+@click.option("--remove", is_flag=True, help="Take it all out again.")
+@click.option("--config", metavar="FILE", help="Add the MCP server to this file of another client.")
+def integrate_command(
+    console: Console, clients: Sequence[str], remove: bool, config: str | None
+) -> None:
+    """Set up coding agents: instructions, the MCP server and hooks.
 
+    With no option it writes AGENTS.md and .mcp.json, and sets up each client whose files it finds.
     Everything else in those files stays as it is. They are left for you to commit.
     """
-    config = console.repo.path_from_top(config) if config else ".mcp.json"
-    edits = {
-        "AGENTS.md": agents_page.without_section if remove else agents_page.with_section,
-        config: client_config.without_server if remove else client_config.with_server,
-    }
-    done = rewrite(console.repo, edits)
+    from git_agent.setup import integrate
+    from git_agent.setup.clients import CLIENTS
+
+    top = console.repo.require_work_tree()
+    clients = list(dict.fromkeys(clients))
+    if config:
+        config = console.repo.path_from_top(config)
+    elif not clients:
+        clients = list(CLIENTS) if remove else integrate.clients_in_use(top)
+        config = integrate.DEFAULT_CONFIG
+    done = (integrate.remove if remove else integrate.add)(top, clients, config)
+
+    steps = [] if remove else [CLIENTS[name].next_step for name in clients]
+    if not remove and not find_spec("mcp"):
+        steps.append("the MCP server needs an extra; git agent mcp says how to add it")
     files = [{"path": one.name, "effect": one.effect} for one in done]
-    rows = ((one.effect, one_line(one.name)) for one in done)
-    console.answer({"files": files}, style.columns(rows))
-    if any(one.old != one.new for one in done) and not console.wants_json:
-        console.notice("nothing is committed; look the change over, and commit it")
+    rows = [(one.effect, one_line(one.name)) for one in done]
+    lines = style.columns(rows) if rows else ["nothing to remove"]
+    console.answer({"files": files, "clients": clients, "next_steps": steps}, lines)
+    if not console.wants_json:
+        if any(one.old != one.new for one in done):
+            console.notice("nothing is committed; look the change over, and commit it")
+        for step in steps:
+            console.notice(step, "next")

@@ -1,9 +1,11 @@
-"""Our marked section of AGENTS.md. Removing it gives back the very text that was there."""
+"""Our marked section of an instruction file. Removing it gives back the text that was there."""
 
 import re
 
 from git_agent.records.codec import Unreadable
+from git_agent.setup.user_files import newline_of
 
+AGENTS_PAGE = "AGENTS.md"
 _BEGIN, _END = "<!-- git-agent:begin -->", "<!-- git-agent:end -->"
 _MARK = re.compile(f"^(?:{_BEGIN}|{_END})(?=[ \t\r]*$)", re.M)
 _SECTION = f"""\
@@ -23,8 +25,19 @@ This project keeps them as commits, with `git agent`. Its MCP tools do the same 
 
 
 def with_section(page: str) -> str:
-    newline = "\r\n" if page.count("\r\n") == page.count("\n") > 0 else "\n"
-    section = _SECTION.replace("\n", newline)
+    return _with(page, _SECTION)
+
+
+def with_import(page: str) -> str:
+    """Return a CLAUDE.md or GEMINI.md that imports AGENTS.md."""
+    if re.search(r"^@(\./)?AGENTS\.md\s*$", page, re.M):
+        return page
+    return _with(page, f"{_BEGIN}\n@{AGENTS_PAGE}\n{_END}")
+
+
+def _with(page: str, section: str) -> str:
+    newline = newline_of(page)
+    section = section.replace("\n", newline)
     if span := _span(page):
         return page[: span[0]] + section + page[span[1] :]
     if not page:
