@@ -3,6 +3,7 @@ python=@PYTHON@
 package=@PACKAGE@
 pythonpath=@PYTHONPATH@
 folder=${0%/*}
+arguments=$*
 
 # The standard tools are found even on the short PATH that a GUI client gives its hooks.
 tool() {
@@ -30,7 +31,15 @@ find_existing() {
 	else
 		link_neighbours
 		find_in "$folder.before-agent" "$1"
-	fi
+	fi || return
+	case $1 in commit-msg | pre-push | pre-receive) is_first_call ;; esac
+}
+
+# Fails if $existing has led back to us, as the hook of a tool that wrapped ours twice does.
+is_first_call() {
+	call=$(printf '%s\n' "$PWD" "$existing" "$arguments" "${input-}" | tool cksum)
+	case ${GIT_AGENT_HOOK_CALLS-} in *"<$call>"*) return 1 ;; esac
+	export GIT_AGENT_HOOK_CALLS="${GIT_AGENT_HOOK_CALLS-}<$call>"
 }
 
 find_in() {

@@ -8,6 +8,7 @@ import click
 
 from git_agent.command.console import Console
 from git_agent.command.declare import group
+from git_agent.names import OWN_COMMIT_VARIABLE
 
 
 @group("hook")
@@ -19,6 +20,8 @@ def hook_group() -> None:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def commit_msg(console: Console, file: Path) -> None:
     """Judge the staged change, and write its trailers."""
+    if os.environ.get(OWN_COMMIT_VARIABLE):
+        return
     from git_agent.gates.commit_hook import complete
 
     complete(console.repo, file.absolute())

@@ -12,7 +12,7 @@ import click
 from git_agent.cli.table import COMMANDS, SECTIONS
 from git_agent.cli.terminal_console import TerminalConsole
 from git_agent.command.declare import json_option
-from git_agent.command.failure import as_agent_error
+from git_agent.command.failure import as_agent_error, without_circular_advice
 from git_agent.errors import BadUsage
 from git_agent.text import clip
 
@@ -126,7 +126,7 @@ def run(arguments: Sequence[str]) -> int:
     except click.Abort:
         return _INTERRUPTED
     except Exception as error:
-        failure = as_agent_error(error)
+        failure = without_circular_advice(as_agent_error(error), arguments)
         console.fail(failure)
         return failure.exit_code
     finally:

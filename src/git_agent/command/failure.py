@@ -1,10 +1,13 @@
 """Turning whatever a command raises into an error with a cause, hints and an exit code."""
 
 import os
+from collections.abc import Sequence
+from dataclasses import replace
 
 import click
 
 from git_agent.errors import AgentError, BadUsage, Bug, CannotRun
+from git_agent.text import command
 
 
 def as_agent_error(error: Exception) -> AgentError:
@@ -31,3 +34,20 @@ def as_agent_error(error: Exception) -> AgentError:
     if os.environ.get("GIT_AGENT_DEBUG"):
         raise error
     return Bug(error)
+
+
+def without_circular_advice(error: AgentError, arguments: Sequence[str]) -> AgentError:
+    """Take the command that was just refused out of the error's advice.
+
+    A rule gives one fix to every entry point, and cannot know that it is the very command.
+    """
+    typed = command(*(word for word in arguments if word != "--json")).lower()
+    error.hints = tuple(hint for hint in error.hints if hint.lower() != typed)
+    if hasattr(error, "findings"):
+        error.findings = [
+            replace(one, fix=command("show", one.record) if one.record else command("status"))
+            if f"{typed} ".startswith(f"{one.fix} ".lower())
+            else one
+            for one in error.findings
+        ]
+    return error

@@ -10,20 +10,20 @@ from git_agent.gates.ledger import Ledger, PushUse
 from git_agent.gates.push import PushChecker, RefUpdate, Ruling
 from git_agent.gates.refusal import enforce
 from git_agent.git import config, default_branch
-from git_agent.git.commits import walk
+from git_agent.git.commits import commit_ids, walk
 from git_agent.git.process import as_bytes, as_text
 from git_agent.git.repository import Repository
+from git_agent.git.write_objects import has_object
 from git_agent.history.auditor import Auditor
-from git_agent.names import BOARD_REF
+from git_agent.names import BOARD_REF, POLICY
 from git_agent.rules.ref_names import RefNames
 
 
 def before_receive(repo: Repository, stdin: bytes) -> None:
     updates = [RefUpdate(ref, _oid(old), _oid(new)) for old, new, ref in _rows(stdin)]
-    tips = {ref: oid for ref, oid, _ in repo.ref_rows()}
-    # Git compares the pusher's idea of the old tip with the real one only after this hook.
-    if moved := [one.ref for one in updates if tips.get(one.ref) != one.old]:
-        raise CannotRun(f"{moved[0]} moved during the push", "git fetch, and push again")
+    if not _has_a_project(repo, updates):
+        return
+    tips = _tips_as_expected(repo, updates)
     if not (updates := _besides_the_board(repo, updates)):
         return
     tips_after = tips | {one.ref: one.new for one in updates}
@@ -34,10 +34,29 @@ def before_receive(repo: Repository, stdin: bytes) -> None:
     if repo.is_shallow:
         _refuse_records(repo, [destination.auditor.trunk, *(one.new for one in updates)])
     rulings = _judge(destination, updates, default.ref if default else None, tips)
+    # Against the winner of a race, a legal push would seem to delete its records.
+    _tips_as_expected(repo, updates)
     enforce(destination.auditor, rulings)
     for ruling in rulings:
         for id in ruling.uses_up:
             ledger.note(PushUse(id, ruling.update.ref, ruling.update.new))
+
+
+def _has_a_project(repo: Repository, updates: Sequence[RefUpdate]) -> bool:
+    """Tell whether any commit, here or pushed, has a policy. A hook may serve a whole server."""
+    if repo.snapshot(repo.head()).is_initialized:
+        return True
+    pushed = [one.new for one in updates if one.new]
+    return bool(commit_ids(repo.git, pushed, [], "--all", "--full-history", "-1", "--", POLICY))
+
+
+def _tips_as_expected(repo: Repository, updates: Sequence[RefUpdate]) -> dict[str, str]:
+    """Return the server's refs, or refuse a push that another has overtaken."""
+    tips = {ref: oid for ref, oid, _ in repo.ref_rows()}
+    # Git compares the pusher's idea of the old tip with the real one only after this hook.
+    if moved := [one.ref for one in updates if tips.get(one.ref) != one.old]:
+        raise CannotRun(f"{moved[0]} moved during the push", "git fetch, and push again")
+    return tips
 
 
 def before_push(repo: Repository, remote: str, stdin: bytes) -> None:
@@ -50,7 +69,8 @@ def before_push(repo: Repository, remote: str, stdin: bytes) -> None:
     if remote != project and (published := _fetched(repo, project)):
         # A fork or a mirror: the project's policy counts, and its gates guard the project alone.
         auditor = Auditor.of(repo)
-        enforce(auditor, _as_side_branches(auditor, [*known, *published.values()], updates))
+        own = [one for one in updates if not _is_another_projects(auditor, one)]
+        enforce(auditor, _as_side_branches(auditor, [*known, *published.values()], own))
         return
     name, _ = default_branch.name_and_tips(repo, remote)
     default_refs = [f"refs/heads/{name}"] if name else []
@@ -64,7 +84,19 @@ def before_push(repo: Repository, remote: str, stdin: bytes) -> None:
     destination = PushChecker(Auditor(repo, trunk), default_refs, known, datetime.now(UTC))
     present = [ref for ref, tip in tips.items() if tip]
     rulings = _judge(destination, updates, next(iter(default_refs), None), present)
+    for ref, old, _ in (one.update for one in rulings if one.findings):
+        if old and not has_object(repo, old):
+            cause = f"{ref} has commits on the remote that are not here, and may hold records"
+            raise CannotRun(cause, "git pull --rebase, and push again")
     enforce(destination.auditor, rulings)
+
+
+def _is_another_projects(auditor: Auditor, update: RefUpdate) -> bool:
+    """Tell whether a ref has another project's records, as `git subtree push` sends them."""
+    repo = auditor.repo
+    tips = (auditor.trunk, update.new and repo.find_commit(update.new))
+    own, pushed = (repo.snapshot(tip).policy for tip in tips)
+    return bool(own and pushed and own.project != pushed.project)
 
 
 def _besides_the_board(repo: Repository, updates: Sequence[RefUpdate]) -> list[RefUpdate]:

@@ -9,10 +9,18 @@ from git_agent.git.process import GitFailed
 from git_agent.git.repository import Repository
 
 
-def paths(repo: Repository, key: str) -> list[str]:
+def paths(repo: Repository, key: str, file: Path | None = None) -> list[str]:
     """Return each value of a key as a path, with `~` expanded. The last one is in force."""
-    values = repo.git.ask("config", "--type=path", "--get-all", key)
+    source = ("--file", str(file), "--includes") if file else ()
+    values = repo.git.ask("config", *source, "--type=path", "--get-all", key)
     return [] if values is None else values.split("\n")
+
+
+def shared_paths(repo: Repository, key: str) -> list[str]:
+    """Do as `paths`, without the values that only this worktree has."""
+    values = repo.git.ask("config", "--show-scope", "--type=path", "--get-all", key)
+    rows = (line.partition("\t") for line in values.split("\n")) if values else ()
+    return [value for scope, _, value in rows if scope != "worktree"]
 
 
 def is_turned_off(repo: Repository, key: str) -> bool:
@@ -50,13 +58,27 @@ def remotes_by_url(repo: Repository) -> dict[str, str]:
 
 def put(repo: Repository, key: str, value: str, file: Path | None = None) -> None:
     """Set a key in a file or, with none, in the repository's own configuration."""
-    repo.git.run("config", *(("--file", str(file)) if file else ("--local",)), key, value)
+    repo.git.run("config", *_scope(file), key, value)
 
 
-def add_include(repo: Repository, path: str) -> None:
-    repo.git.run("config", "--local", "--add", "include.path", path)
+def add_include(repo: Repository, path: str, file: Path | None = None) -> None:
+    repo.git.run("config", *_scope(file), "--add", "include.path", path)
 
 
-def drop_include(repo: Repository, path: str) -> None:
-    if path in (repo.git.ask("config", "--local", "--get-all", "include.path") or "").split():
-        repo.git.run("config", "--local", "--unset-all", "--fixed-value", "include.path", path)
+def drop_include(repo: Repository, ending: str, file: Path | None = None) -> None:
+    """Remove the includes whose paths end so."""
+    paths = repo.git.ask("config", *_scope(file), "--get-all", "include.path") or ""
+    for path in {one for one in paths.split("\n") if one.endswith(ending)}:
+        repo.git.run("config", *_scope(file), "--unset-all", "--fixed-value", "include.path", path)
+
+
+def worktree_files(repo: Repository) -> list[Path]:
+    """Return each worktree's own configuration file, which git reads after the shared ones."""
+    if not repo.is_enabled("extensions.worktreeConfig"):
+        return []
+    folders = [repo.common_dir, *sorted(repo.common_dir.glob("worktrees/*"))]
+    return list(filter(Path.is_file, (folder / "config.worktree" for folder in folders)))
+
+
+def _scope(file: Path | None) -> tuple[str, ...]:
+    return ("--file", str(file)) if file else ("--local",)

@@ -1,8 +1,9 @@
 """Read from history when a file or a line was written, and by which commit."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import groupby
 from typing import NamedTuple
 
 from git_agent.errors import Refused
@@ -41,20 +42,33 @@ def edits(git: Git, tip: str, path: str) -> Iterator[Edit]:
             commit = field
 
 
-def author_of_line(git: Git, tip: str | None, path: str, line: int) -> str | None:
+def author_of_line(
+    git: Git, tip: str | None, path: str, line: int, ignored: Iterable[str] = ()
+) -> str | None:
     """Return the commit that wrote a line, or None if it is not committed.
 
     With no tip, the line is read from the work tree.
     """
+    blame = ("blame", "--porcelain", f"-L{line},{line}", "--ignore-revs-file=/dev/stdin")
     try:
-        blamed = git.run(
-            "blame", "--porcelain", f"-L{line},{line}", *filter(None, [tip]), "--", path
-        )
+        blamed = git.run(*blame, *filter(None, [tip]), "--", path, input="\n".join(ignored))
     except GitFailed as failure:
         cause = failure.stderr.removeprefix("fatal: ")
         raise Refused(cause, "name a line that the file has, or leave the line out") from None
     commit = blamed.partition(" ")[0]
     return commit if commit.strip("0") else None
+
+
+def additions(git: Git, tip: str, folder: str) -> Iterator[list[str]]:
+    """Yield the files that each commit added to a folder, children before their parents."""
+    plain = ("--no-show-signature", "--no-renames", "--no-follow", "--root", "--format=/")
+    options = ("--topo-order", "--diff-filter=A", "--name-only", "-z", *plain)
+    fields = (as_text(one).strip() for one in git.fields("log", *options, tip, "--", folder))
+    yield from (list(paths) for is_mark, paths in groupby(fields, "/".__eq__) if not is_mark)
+
+
+def folders(git: Git, commit: str) -> list[str]:
+    return git.run("ls-tree", "-r", "-d", "-z", "--name-only", "--full-tree", commit).split("\0")
 
 
 def commit_times(git: Git) -> dict[str, list[int]]:

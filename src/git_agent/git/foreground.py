@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+from git_agent.git.repository import Repository
 from git_agent.git.work_tree import shell_exit_code
 
 NOT_FOUND, NOT_EXECUTABLE = 127, 126
@@ -14,7 +15,9 @@ _PASSED_ON = (*_FROM_KEYBOARD, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, si
 
 
 class Foreground:
-    def __init__(self) -> None:
+    def __init__(self, repo: Repository) -> None:
+        # With the GIT_DIR of an alias or a hook, a test's `git init` would hit this repository.
+        self._environment = repo.git.elsewhere(repo.folder).environment
         self._process: subprocess.Popen[bytes] | None = None
         self._early: list[int] = []
 
@@ -31,7 +34,9 @@ class Foreground:
 
     def run(self, words: Sequence[str], output: int) -> int:
         """Run a command, and return its shell exit code. `output` is a file descriptor."""
-        self._process = subprocess.Popen(words, stdout=output, close_fds=False)
+        self._process = subprocess.Popen(
+            words, stdout=output, env=self._environment, close_fds=False
+        )
         for number in self._early:
             self._process.send_signal(number)
         return shell_exit_code(self._process.wait())

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from git_agent import limits
-from git_agent.git.process import as_text
+from git_agent.git.process import as_bytes, as_text
 from git_agent.git.repository import Repository
+from git_agent.git.trailer_block import with_trailers
 
 _SCISSORS = re.compile(r"^(\S.{0,20}) -{24} >8 -{24}$", re.M)
 _AUTOMATIC_MARKS = "#;@!$%^&|:"
@@ -19,8 +20,7 @@ class MessageFile:
         with path.open("rb") as stream:
             whole = as_text(stream.read(2 * limits.MESSAGE_BYTES))
         self._git = ("-c", f"core.commentChar={_comment_mark(repo, whole)}")
-        scissors = _SCISSORS.search(whole)
-        self.message = self._cleaned(whole[: scissors.start()] if scissors else whole)
+        self.message = self._cleaned(_above_scissors(whole))
 
     def aborts_the_commit(self) -> bool:
         """Tell whether the message is empty. Git then aborts, so no trailer may be added."""
@@ -28,11 +28,11 @@ class MessageFile:
         return (text := "\n".join(said).strip()) == "" or text == self._template()
 
     def add_trailers(self, trailers: Sequence[str]) -> None:
-        # Without --no-divider, a `---` line would be taken for the end of the message.
-        command = ("interpret-trailers", "--in-place", "--no-divider", "--where=end")
-        repeats = ("--if-exists=addIfDifferent", "--if-missing=add")
-        if added := [f"--trailer={line}" for line in trailers]:
-            self._repo.git.run(*self._git, *command, *repeats, *added, str(self._path))
+        if trailers:
+            text = as_text(self._path.read_bytes())
+            self._path.write_bytes(
+                as_bytes(with_trailers_above_comments(self._repo, text, trailers))
+            )
 
     def _cleaned(self, text: str) -> str:
         return self._repo.git.run(*self._git, "stripspace", "--strip-comments", input=text)
@@ -42,6 +42,21 @@ class MessageFile:
         if not name or not (file := self._repo.git.directory / name).is_file():
             return None
         return self._cleaned(as_text(file.read_bytes())).strip()
+
+
+def with_trailers_above_comments(repo: Repository, text: str, trailers: Sequence[str]) -> str:
+    """Return a message file's text with more trailers, ahead of its last comments and its diff."""
+    mark, lines = _comment_mark(repo, text), _above_scissors(text).split("\n")
+    while lines and (not lines[-1].strip() or lines[-1].startswith(mark)):
+        lines.pop()
+    message = "\n".join(lines)
+    longer = with_trailers(repo, message, trailers, "-c", f"core.commentChar={mark}")
+    return text if longer == message else longer + text[len(message) :].removeprefix("\n")
+
+
+def _above_scissors(text: str) -> str:
+    scissors = _SCISSORS.search(text)
+    return text[: scissors.start()] if scissors else text
 
 
 def _comment_mark(repo: Repository, text: str) -> str:

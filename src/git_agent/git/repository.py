@@ -38,6 +38,8 @@ class Repository:
             cause = failure.stderr.removeprefix("fatal: ")
             if "safe.directory" in cause:  # git has given the way out
                 raise CannotRun(cause) from None
+            if "safe.bareRepository" in cause:
+                raise CannotRun(cause, "name the repository: git --git-dir=. agent ...") from None
             raise CannotRun(cause, "run this inside a git repository; git init makes one") from None
         self.git_dir, self.common_dir, self.objects_dir = map(Path, answers[:3])
         hash_name, shallow, inside, *way_up = answers[3:]

@@ -9,10 +9,14 @@ import tempfile
 from pathlib import Path
 
 from git_agent.errors import BadUsage, CannotRun, Refused
+from git_agent.git import config
+from git_agent.git.repository import Repository
 from git_agent.records import codec
 from git_agent.records.public_key import key_identity
 
 _KEY_FILE_BYTES = 64 * 1024
+_SSH_KEYGEN = "ssh-keygen"
+_WITHOUT_THE_PROGRAM = "to sign without that program: git -c gpg.ssh.program=ssh-keygen agent ..."
 
 
 def read_public_key(file: Path) -> str:
@@ -34,12 +38,32 @@ def public_half(file: Path) -> str:
     return read_public_key(beside) if beside.exists() else ssh_keygen("-y", "-f", str(file)).strip()
 
 
-def sign(message: str, key_file: Path, namespace: str) -> str:
+def signing_program(repo: Repository, key_file: Path) -> str:
+    """Return gpg.ssh.program for a public key, or for the key that git signs commits with.
+
+    A password manager's program knows no other private key, so ssh-keygen signs with those.
+    """
+    programs = config.paths(repo, "gpg.ssh.program")
+    if not programs:
+        return _SSH_KEYGEN
+    top, gits_keys = repo.git.directory, config.paths(repo, "user.signingKey")[-1:]
+    is_gits = any(os.path.realpath(top / key) == os.path.realpath(key_file) for key in gits_keys)
+    if not is_gits and "PRIVATE KEY" in _read_key_file(key_file):
+        return _SSH_KEYGEN
+    return str(top / programs[-1]) if "/" in programs[-1] else programs[-1]
+
+
+def sign(message: str, key_file: Path, namespace: str, program: str = _SSH_KEYGEN) -> str:
     with tempfile.TemporaryDirectory() as scratch:
         # A file, since ssh-keygen may need stdin for a passphrase.
         file = Path(scratch, "statement")
         file.write_bytes(message.encode())
-        ssh_keygen("-q", "-Y", "sign", "-n", namespace, "-f", str(key_file), str(file))
+        # Another program may understand only the arguments that git gives it.
+        quiet = ["-q"] if program == _SSH_KEYGEN else []
+        arguments = ("-Y", "sign", "-n", namespace, "-f", str(key_file), str(file))
+        ssh_keygen(*quiet, *arguments, program=program)
+        if not file.with_suffix(".sig").exists():
+            raise CannotRun(f"{program} made no signature", _WITHOUT_THE_PROGRAM)
         return file.with_suffix(".sig").read_text()
 
 
@@ -72,12 +96,12 @@ def is_unlocked(file: Path) -> bool:
     return done.returncode == 0 and not done.stdout.startswith(b"sk-")
 
 
-def ssh_keygen(*args: str) -> str:
+def ssh_keygen(*args: str, program: str = _SSH_KEYGEN) -> str:
     """Run ssh-keygen. Unless stdin is a terminal, it fails where it would prompt."""
     may_prompt = sys.stdin.isatty()
     try:
         done = subprocess.run(
-            ["ssh-keygen", *args],
+            [program, *args],
             env=None if may_prompt else {"SSH_ASKPASS_REQUIRE": "never", **os.environ},
             stdin=None if may_prompt else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -87,10 +111,12 @@ def ssh_keygen(*args: str) -> str:
             errors="replace",
         )
     except FileNotFoundError:
-        raise CannotRun("ssh-keygen is not on PATH", "install OpenSSH 8.2 or later") from None
+        hint = "install OpenSSH 8.2 or later" if program == _SSH_KEYGEN else _WITHOUT_THE_PROGRAM
+        raise CannotRun(f"{program} is not on PATH", hint) from None
     if done.returncode:
-        cause = f"ssh-keygen failed: {(done.stderr or 'see above').strip()}"
-        raise CannotRun(cause, "a key with a passphrase needs a terminal, or ssh-add -c FILE first")
+        cause = f"{program} failed: {(done.stderr or 'see above').strip()}"
+        hint = "a key with a passphrase needs a terminal, or ssh-add -c FILE first"
+        raise CannotRun(cause, hint if program == _SSH_KEYGEN else _WITHOUT_THE_PROGRAM)
     return done.stdout
 
 

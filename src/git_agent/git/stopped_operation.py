@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from git_agent.git.checkout import operation_in_progress
-from git_agent.git.message_file import MessageFile
+from git_agent.git.message_file import with_trailers_above_comments
 from git_agent.git.process import as_bytes, as_text, nul_terminated
 from git_agent.git.repository import Repository
+from git_agent.git.resolve_journal import ResolveJournal, replace_file
 from git_agent.git.write_objects import write_commit, write_tree
 from git_agent.names import ROOT
 from git_agent.records import resolve_notes
@@ -33,6 +34,8 @@ class StoppedOperation:
     repo: Repository
     name: str | None
     """None where git keeps no mark, as after `merge --squash` or `stash pop`."""
+    _edited: dict[str, str] = field(default_factory=dict)
+    """The texts that `settle` will write to git's own files."""
 
     @classmethod
     def find(cls, repo: Repository) -> "StoppedOperation | None":
@@ -100,7 +103,31 @@ class StoppedOperation:
         self.repo.git.run("update-ref", "-m", "git agent: resolve", "HEAD", commit, head)
         return commit
 
-    def stage(self, files: Mapping[str, File | None]) -> None:
+    def settle(self, files: Mapping[str, File | None]) -> None:
+        """Stage these files, and write the edited message and picks."""
+        texts = {name: [self._on_disk(name), text] for name, text in self._edited.items()}
+        journal = ResolveJournal(self.repo.head(), dict(files), texts)
+        journal.write(self.repo)
+        self.finish(journal)
+
+    @cached_property
+    def unfinished(self) -> ResolveJournal | None:
+        """What is left of a `settle` that was killed after it had staged its files."""
+        journal = ResolveJournal.read(self.repo)
+        if not journal or journal.head != self.repo.head():
+            return None
+        if any(self.stages[0].get(path) != file for path, file in journal.files.items()):
+            return None
+        texts = journal.texts.items()
+        left = {name: [old, new] for name, (old, new) in texts if self._on_disk(name) == old != new}
+        return journal._replace(texts=left) if left else None
+
+    def finish(self, journal: ResolveJournal) -> None:
+        self._stage(journal.files)
+        for name, (_, text) in journal.texts.items():
+            replace_file(self.repo.git_dir / name, as_bytes(text))
+
+    def _stage(self, files: Mapping[str, File | None]) -> None:
         """Write these files to the index and the work tree, and leave every other path alone."""
         git = self.repo.git
         write_tree(self.repo, None, {path: file for path, file in files.items() if file})
@@ -113,13 +140,15 @@ class StoppedOperation:
         git.run("checkout-index", "--force", "--index", "-z", "--stdin", input=nul_terminated(kept))
 
     def message(self) -> str:
-        text = next((as_text(file.read_bytes()) for file in self._message_files()), "")
-        return _QUOTED_NOTE.sub("", text)
+        """Return the coming commit's message, with the edits that a killed `settle` still owes."""
+        owed = self.unfinished.texts if self.unfinished else {}
+        texts = (owed[name][1] if name in owed else self._read(name) for name in self._messages())
+        return _QUOTED_NOTE.sub("", next(texts, ""))
 
     def reword(self, edit: Callable[[str], str], trailers: Sequence[str]) -> None:
-        for file in self._message_files():
-            _edit(file, edit)
-            MessageFile(self.repo, file).add_trailers(trailers)
+        for name in self._messages():
+            text = edit(self._read(name))
+            self._edited[name] = with_trailers_above_comments(self.repo, text, trailers)
 
     def coming_picks(self) -> list[str]:
         """Return the commits that git will apply after this one."""
@@ -133,20 +162,19 @@ class StoppedOperation:
                 (new for old, new in copies.items() if old.startswith(pick[2])), pick[2]
             )
 
-        for file in filter(Path.exists, (self.repo.git_dir / name for name in _TODO_LISTS)):
-            _edit(file, lambda todo: _PICK.sub(replaced, todo))
+        for name in filter(self._read, _TODO_LISTS):
+            self._edited[name] = _PICK.sub(replaced, self._read(name))
 
     def _stages_nothing(self) -> bool:
         return not self.repo.git.run("diff-index", "--cached", "--name-only", "HEAD")
 
-    def _message_files(self) -> list[Path]:
+    def _messages(self) -> list[str]:
         names = ("SQUASH_MSG",) if self.squashed else _MESSAGES
-        return list(filter(Path.exists, (self.repo.git_dir / name for name in names)))
+        return [name for name in names if (self.repo.git_dir / name).exists()]
 
     def _read(self, name: str) -> str:
+        return self._edited.get(name) or self._on_disk(name)
+
+    def _on_disk(self, name: str) -> str:
         file = self.repo.git_dir / name
         return as_text(file.read_bytes()) if file.exists() else ""
-
-
-def _edit(file: Path, edit: Callable[[str], str]) -> None:
-    file.write_bytes(as_bytes(edit(as_text(file.read_bytes()))))

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from git_agent.errors import CannotRun
 from git_agent.git.process import GitFailed
+from git_agent.git.project_trailers import project_trailers
 from git_agent.git.repository import Repository
+from git_agent.git.trailer_block import with_trailers
 from git_agent.records.tree import File
 
 if TYPE_CHECKING:
@@ -59,10 +61,11 @@ def write_tree(repo: Repository, base: str | None, files: Mapping[str, File | No
 
 
 def write_commit(repo: Repository, tree: str, parents: Sequence[str], message: str) -> str:
-    # commit-tree ignores commit.gpgsign.
+    # commit-tree ignores commit.gpgsign, and runs no hook.
     sign = ["-S"] if repo.is_enabled("commit.gpgSign") else []
     utf_8 = ("-c", "i18n.commitEncoding=UTF-8")
     try:
+        message = with_trailers(repo, message, project_trailers(repo, message))
         return repo.git.run(*utf_8, "commit-tree", *sign, *_flags(parents), tree, input=message)
     except GitFailed as failure:
         cause = f"git could not make the commit: {failure.stderr}"

@@ -48,7 +48,8 @@ class LogIndexer:
 
     def _log_of(self, judged: JudgedCommit) -> CommitLog:
         commit = judged.commit
-        parents = [log for log in map(self._cache.log_of, commit.parents) if log]
+        own = (oid for oid in commit.parents if oid not in judged.foreign)
+        parents = [log for log in map(self._cache.log_of, own) if log]
         oids = [parent.oid for parent in parents]
         return CommitLog(
             commit.oid,

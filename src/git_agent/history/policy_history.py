@@ -37,6 +37,7 @@ def past_of(repo: Repository, commits: Sequence[Commit]) -> Past:
     if repo.is_shallow or not policies:
         return Past(policies)
     # A vendored project's history may be merged in, with a policy of its own.
+    policies = [one for one in policies if one.project == policies[-1].project]
     first = sorted(
         commit.oid
         for commit in commits

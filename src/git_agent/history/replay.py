@@ -5,12 +5,13 @@ found again in each later commit until something mends it, and a repair is simpl
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
 from git_agent.git.commits import Commit, record_changes
 from git_agent.git.repository import Repository
+from git_agent.history.foreign_parents import foreign_parents
 from git_agent.history.last_legal import Held, hold, hold_merge
 from git_agent.history.state import State
 from git_agent.records import layout, resolve_notes, trailers
@@ -40,6 +41,8 @@ class JudgedCommit:
     """Against the first parent."""
     report: Report | None = None
     """None where there was nothing to judge."""
+    foreign: Collection[str] = ()
+    """The parents that belong to another project."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,13 @@ class Replay:
         )
         # What a branch from before `init` holds was never judged, so it excuses nothing.
         sides = [(oid, one.legal) for oid, one in zip(commit.parents, parents, strict=False)]
-        sides = [side for side in sides if side[1].is_initialized]
+        foreign = self._foreign(commit, actual, dict(sides)) if len(sides) > 1 else set()
+        if foreign:
+            own = zip(commit.parents, parents, strict=True)
+            parents = [self._boundary(None) if oid in foreign else one for oid, one in own]
+        sides = [
+            (oid, legal) for oid, legal in sides if legal.is_initialized and oid not in foreign
+        ]
         if not sides and not actual.is_initialized:
             return JudgedCommit(commit, parents, State.assumed_legal(actual), changed)
         if len(parents) == 1 and not changed and declared == Declaration():
@@ -114,9 +123,14 @@ class Replay:
         elif faults:
             held = hold(before[0], actual, faults, judge)
         unrepaired = _distinct([*_unretracted(parents, declared), *unsettled, *findings])
-        return JudgedCommit(
-            commit, parents, _state(actual, held, unrepaired, unsettled), changed, report
-        )
+        state = _state(actual, held, unrepaired, unsettled)
+        return JudgedCommit(commit, parents, state, changed, report, foreign)
+
+    def _foreign(self, merge: Commit, result: Snapshot, parents: dict[str, Snapshot]) -> set[str]:
+        def governing_project() -> str:
+            return self.authority_of(merge.oid, result).policy.project
+
+        return foreign_parents(self.repo, merge.oid, result, parents, governing_project)
 
     def _findings(self, commit: Commit, report: Report) -> list[Finding]:
         after = report.changes[0].after

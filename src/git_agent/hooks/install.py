@@ -8,20 +8,28 @@ from git_agent.git.repository import Repository
 from git_agent.hooks import chain, redirect, script
 from git_agent.hooks.status import CLIENT, SERVER, hook_statuses, is_switched_off
 
-__all__ = ["CLIENT", "SERVER", "install", "install_into", "uninstall", "uninstall_from"]
+__all__ = ["CLIENT", "SERVER", "install", "install_into", "place_in", "uninstall", "uninstall_from"]
 
 
 def install(repo: Repository, names: Sequence[str]) -> list[str]:
     """Install the hooks, and return notices, such as that a hook is still not in force."""
-    own, setting = repo.common_dir / "hooks", redirect.users_setting(repo)
-    if setting and is_switched_off(repo.git.directory / setting):
-        notices = []
-    elif not setting and _can_chain(own, names):
-        notices = list(redirect.uninstall(repo))
+    own, setting = repo.common_dir / "hooks", redirect.shared_setting(repo)
+
+    def is_on(value: str) -> bool:
+        return not is_switched_off(repo.git.directory / value)
+
+    chains = not setting and _can_chain(own, names)
+    redirected: list[Path | None] = [] if chains or (setting and not is_on(setting)) else [None]
+    redirected += (file for file, value in redirect.worktree_settings(repo).items() if is_on(value))
+    notices: list[str] = []
+    if None in redirected:
+        notices += (notice for name in names for notice in chain.uninstall(own, name))
+    if redirected:
+        notices += redirect.install(repo, names, redirected)
+    elif chains:
+        notices += redirect.uninstall(repo)
+    if chains:
         notices += (notice for name in names for notice in chain.install(own, name))
-    else:
-        notices = [notice for name in names for notice in chain.uninstall(own, name)]
-        notices += redirect.install(repo, names)
     if failed := [status for status in hook_statuses(repo, names) if status.problem]:
         return [
             *notices,
@@ -39,9 +47,15 @@ def uninstall(repo: Repository, names: Sequence[str]) -> list[str]:
     return [f"uninstalled the {_listed(names)}", *notices]
 
 
+def place_in(folder: Path) -> Path:
+    """Return the push hook's path: a forge runs all of a `.d` folder, and git runs one name."""
+    in_turn = folder / chain.NAME_IN_FOLDER
+    return in_turn if folder.suffix == ".d" or in_turn.exists() else folder / "pre-receive"
+
+
 def install_into(folder: Path) -> list[str]:
-    """Install the push hook as one file in a folder of hooks that a forge runs in turn."""
-    path = folder / chain.NAME_IN_FOLDER
+    """Install the push hook as one file in a folder of hooks."""
+    path = place_in(folder)
     if path.exists() and not script.is_ours(path):
         raise Refused(f"{path} is there already, and is not ours", "rename it, and try again")
     script.write("pre-receive", path)
@@ -49,7 +63,7 @@ def install_into(folder: Path) -> list[str]:
 
 
 def uninstall_from(folder: Path) -> list[str]:
-    path = folder / chain.NAME_IN_FOLDER
+    path = place_in(folder)
     if script.is_ours(path):
         path.unlink()
     return [f"uninstalled the {_listed(SERVER)} from {folder}"]

@@ -17,6 +17,7 @@ from git_agent.hooks import script
 
 FOLDER = "git-agent-hooks"
 _CONFIG = f"{FOLDER}/ours.config"
+_KEY = "core.hooksPath"
 
 _ALWAYS_FORWARDED = (
     *("applypatch-msg", "pre-applypatch", "post-applypatch", "pre-commit", "pre-merge-commit"),
@@ -32,8 +33,23 @@ _FORWARDED_IF_PRESENT = (
 
 
 def users_setting(repo: Repository) -> str | None:
-    """Return core.hooksPath as it would be without our setting."""
-    theirs = [one for one in config.paths(repo, "core.hooksPath") if not _is_ours(one)]
+    """Return core.hooksPath as it would be here without our setting."""
+    return _last_of_theirs(config.paths(repo, _KEY))
+
+
+def shared_setting(repo: Repository) -> str | None:
+    """Return the user's core.hooksPath for the worktrees that have none of their own."""
+    return _last_of_theirs(config.shared_paths(repo, _KEY))
+
+
+def worktree_settings(repo: Repository) -> dict[Path, str]:
+    """Return the core.hooksPath of each worktree that has its own, by the file that sets it."""
+    values = {file: config.paths(repo, _KEY, file) for file in config.worktree_files(repo)}
+    return {file: value for file in values if (value := _last_of_theirs(values[file]))}
+
+
+def _last_of_theirs(values: Sequence[str]) -> str | None:
+    theirs = [one for one in values if not _is_ours(one)]
     return (theirs[-1] or os.devnull) if theirs else None
 
 
@@ -49,7 +65,8 @@ def unforwarded(repo: Repository) -> list[str]:
     return [name for name in present if not (ours / name).exists()]
 
 
-def install(repo: Repository, names: Sequence[str]) -> Iterator[str]:
+def install(repo: Repository, names: Sequence[str], files: Sequence[Path | None]) -> Iterator[str]:
+    """Override the setting in these configuration files. None is the repository's own."""
     folder = repo.common_dir / FOLDER
     for name in names:
         if (folder / name).exists() and not script.is_ours(folder / name):
@@ -59,12 +76,19 @@ def install(repo: Repository, names: Sequence[str]) -> Iterator[str]:
         if not (folder / name).exists():
             script.write("forward", folder / name)
     _configure(repo, folder)
-    yield f"the hooks in {configured_folder(repo)} are untouched, and still run first"
+    for file in (None, *config.worktree_files(repo)):
+        if file in files:
+            _include(repo, file)
+        else:
+            config.drop_include(repo, _CONFIG, file)
+    if users_setting(repo) or None in files:
+        yield f"the hooks in {configured_folder(repo)} are untouched, and still run first"
 
 
 def uninstall(repo: Repository) -> Iterator[str]:
     folder = repo.common_dir / FOLDER
-    config.drop_include(repo, _CONFIG)
+    for settings in (None, *config.worktree_files(repo)):
+        config.drop_include(repo, _CONFIG, settings)
     if not folder.is_dir():
         return
     for file in folder.iterdir():
@@ -95,10 +119,15 @@ def _configure(repo: Repository, folder: Path) -> None:
     else:
         # Worktrees need an absolute path. After a move, the user's own value applies again.
         put("ours.value", "core.hooksPath", str(folder))
+
+
+def _include(repo: Repository, file: Path | None) -> None:
+    values = config.paths(repo, _KEY, file) if file else config.shared_paths(repo, _KEY)
     # The last value wins, and the user's may have been written below an earlier include.
-    if not any(map(_is_ours, config.paths(repo, "core.hooksPath")[-1:])):
-        config.drop_include(repo, _CONFIG)
-        config.add_include(repo, _CONFIG)
+    if not any(map(_is_ours, values[-1:])):
+        config.drop_include(repo, _CONFIG, file)
+        # `git worktree add` copies a worktree's file to another depth, so its path is absolute.
+        config.add_include(repo, str(repo.common_dir / _CONFIG) if file else _CONFIG, file)
 
 
 def _is_ours(value: str) -> bool:

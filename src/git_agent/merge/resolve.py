@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from git_agent.errors import Refused
 from git_agent.git.checkout import Checkout
 from git_agent.git.process import as_text
+from git_agent.git.resolve_journal import ResolveJournal
 from git_agent.git.stopped_operation import StoppedOperation
 from git_agent.history import merge_versions
 from git_agent.merge import repair_commit, reword
@@ -15,7 +16,7 @@ from git_agent.merge.join_records import RecordJoin
 from git_agent.merge.reinstate import reinstate
 from git_agent.merge.repair_commit import RepairResult
 from git_agent.merge.sides import sides_of, staged
-from git_agent.records import layout
+from git_agent.records import layout, resolve_notes
 from git_agent.records.resolve_notes import Note
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.trailers import Declaration, compose
@@ -93,6 +94,8 @@ class Resolver:
 
     def run(self, *, is_dry: bool) -> RepairResult:
         draft, stopped, sides = self._draft, self._stopped, self._sides
+        if stopped.unfinished:
+            return self._finish(stopped.unfinished, is_dry=is_dry)
         self._require_picks_to_survive_renumbering()
         # Git may have joined the lines of a milestone with those of another of the same number.
         misnumbered = {unit for unit in self._meeting.moved if not self._is_handmade(unit)}
@@ -102,14 +105,25 @@ class Resolver:
         commit = None
         if files and not is_dry:
             report = check(self._parents, draft.after, Declaration(), draft.authority)
-            stopped.stage(files)
             reword.reword(stopped, report, moved, notes, draft.actor)
             reword.renumber_coming_picks(stopped, draft.after, sides.other, moved)
+            stopped.settle(files)
             commit = self._record_overruled_verdicts(notes)
         conflicts = [path for path in stopped.conflicts_left() if path not in files]
         return RepairResult(
             commit, sorted(files), notes if files else [], conflicts, stopped.way_on()
         )
+
+    def _finish(self, journal: ResolveJournal, *, is_dry: bool) -> RepairResult:
+        """Do what is left of a run that was killed."""
+        stopped, commit = self._stopped, None
+        notes = [note for note, _ in resolve_notes.parse(stopped.message())]
+        if not is_dry:
+            self._require_no_edits(journal.files, (*self._sides, self._staged))
+            stopped.finish(journal)
+            commit = self._record_overruled_verdicts(notes)
+        paths, conflicts = sorted(journal.files), stopped.conflicts_left()
+        return RepairResult(commit, paths, notes, conflicts, stopped.way_on())
 
     def _require_picks_to_survive_renumbering(self) -> None:
         """Refuse to renumber what a later pick names in a gate.

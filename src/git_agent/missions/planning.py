@@ -1,6 +1,6 @@
 """Create a mission's files from a plan, and add milestones to it."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import BinaryIO
 
 from git_agent import limits
@@ -84,13 +84,17 @@ def add_milestone(session: Session, mission_id: str, planned: PlannedMilestone) 
 
 
 def log_commands(
-    draft: Draft, mission_id: str, milestone_id: str | None, entries: Iterable[str] = ()
+    draft: Draft, mission_id: str, milestone_id: str | None, entries: Sequence[str] = ()
 ) -> None:
     def extended(log: str) -> str:
         log = log or command_log.blank(mission_id, [])
         return command_log.with_entries(log, milestone_id, entries)
 
-    draft.edit_page(layout.command_log(mission_id), extended)
+    path = layout.command_log(mission_id)
+    if len((draft.after.text(path) or "").encode()) < limits.JOURNAL_BYTES:
+        draft.edit_page(path, extended)
+    elif entries:
+        draft.notices.append(f"{path} is full, so commands are kept in evidence and runs alone")
 
 
 def _begin_pages(draft: Draft, texts: dict[str, str]) -> None:

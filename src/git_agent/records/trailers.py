@@ -46,9 +46,15 @@ def parse(message: str) -> Declaration:
             if value and kind:
                 id, source, target, actor = value.groups()
                 steps.append(Step(kind.lifecycle, id, source.lower(), target.lower(), actor))
-            else:
+            elif _is_meant_for_us(line[2].strip()):
                 malformed.append(line[0].strip())
     return Declaration(tuple(steps), tuple(malformed), tuple(_RETRACTION.findall(message)))
+
+
+def _is_meant_for_us(value: str) -> bool:
+    """Tell whether a value begins with an id or has an arrow. Other tools use these keys too."""
+    prefixes = tuple(f"{kind.lifecycle.prefix}-" for kind in KINDS.values())
+    return value.startswith(prefixes) or any(arrow in value for arrow in ("->", "=>", "→"))
 
 
 def trailer(step: Step) -> str:

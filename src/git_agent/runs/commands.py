@@ -78,7 +78,7 @@ def exec_(console: Console, words: tuple[str, ...], verbatim: bool, actor: str |
     named, words = (words[0], words[1:]) if words[0][:2].upper() == "R-" else (None, words)
     if not words:
         raise click.UsageError("give the command to run, after --")
-    session, foreground = console.session(actor), Foreground()
+    session, foreground = console.session(actor), Foreground(console.repo)
     shown = shlex.join(words) if verbatim else execute.outline(console.repo, words)
     id = execute.rehearse(session, named, shown)
     with foreground.signals_passed_on():

@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
+from git_agent import limits
 from git_agent.errors import CannotRun, Refused
 from git_agent.git import config, index
+from git_agent.git.crash_recovery import LOCK_WAIT_SECONDS, require_no_git_lock
 from git_agent.git.repository import Repository
 from git_agent.missions.planning import log_commands
-from git_agent.records import command_log
+from git_agent.records import codec, command_log
 from git_agent.records.run import COMMAND, Event, Run
 from git_agent.records.secret_guard import require_no_secret
 from git_agent.runs import runs
@@ -57,11 +59,15 @@ def rehearse(session: Session, id: str | None, shown: str) -> str:
     with session.change() as draft:
         require_no_secret(draft.before, [("the command line", shown)])
         run = _note(draft, id, shown, 0)
+        if len(codec.dump(run)) > limits.JOURNAL_BYTES:
+            cause = f"the journal of {run.id} is full, so nothing ran"
+            raise Refused(cause, f"{command('run', 'finish', run.id)} && {command('run', 'start')}")
         paths = draft.before.changed_paths(draft.after)
         if held := [path for path in paths if path in draft.state.held]:
             raise Refused(f"{held[0]} holds an illegal change, so nothing ran", "git agent repair")
         require_committed(draft.target, paths)
         draft.require_legal()
+        require_no_git_lock(session.repo, patience=LOCK_WAIT_SECONDS)
     if not config.has_identity(session.repo):
         cause = "git could not make a commit, so nothing ran"
         raise CannotRun(cause, "set user.name and user.email")

@@ -1,8 +1,10 @@
 """Find runs, handoffs and conversations by what they belong to."""
 
 from git_agent.errors import BadUsage
+from git_agent.git import file_history
+from git_agent.git.repository import Repository
 from git_agent.missions.progress import unfinished_missions
-from git_agent.records import lookup
+from git_agent.records import layout, lookup
 from git_agent.records.conversation import Conversation
 from git_agent.records.derived import created
 from git_agent.records.handoff import Handoff
@@ -21,8 +23,16 @@ def runs_in(snapshot: Snapshot, mission_id: str | None) -> list[Run]:
     return sorted((run for run in snapshot.all(Run) if run.mission_id == mission_id), key=created)
 
 
-def last_handoff(snapshot: Snapshot, mission_id: str | None) -> Handoff | None:
-    handoffs = (one for one in snapshot.all(Handoff) if one.mission_id == mission_id)
+def last_handoff(
+    repo: Repository, tip: str, snapshot: Snapshot, mission_id: str | None
+) -> Handoff | None:
+    """Return the handoff that history added last. The writers' clocks order only a squash."""
+    handoffs = [one for one in snapshot.all(Handoff) if one.mission_id == mission_id]
+    if len(handoffs) > 1:
+        by_path = {layout.path_of(one): one for one in handoffs}
+        commits = file_history.additions(repo.git, tip, f"{layout.ROOT}/handoffs")
+        added = ([by_path[path] for path in paths if path in by_path] for paths in commits)
+        handoffs = next(filter(None, added), handoffs)
     return max(handoffs, key=created, default=None)
 
 

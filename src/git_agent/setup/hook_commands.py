@@ -10,8 +10,8 @@ from git_agent.command.console import Console
 from git_agent.command.declare import Callback, group
 from git_agent.errors import BadUsage, CannotRun, Refused
 from git_agent.git import config
-from git_agent.hooks import chain, redirect
 from git_agent.hooks import install as installer
+from git_agent.hooks import redirect
 from git_agent.hooks.status import CLIENT, SERVER, HookStatus, hook_statuses, status_at
 from git_agent.text import command, one_line
 
@@ -22,7 +22,7 @@ def _place_options(callback: Callback) -> Callback:
         "--into",
         metavar="FOLDER",
         type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
-        help="With --server, a folder of hooks that a forge runs, such as pre-receive.d.",
+        help="With --server, a forge's pre-receive.d, or a template's or a shared hooks folder.",
     )
     return server(into(callback))
 
@@ -106,7 +106,7 @@ def _is_bare(console: Console) -> bool:
 
 def _statuses(console: Console, names: Sequence[str], into: Path | None) -> list[HookStatus]:
     if into:
-        return [status_at(name, into / chain.NAME_IN_FOLDER) for name in names]
+        return [status_at(name, installer.place_in(into)) for name in names]
     return hook_statuses(console.repo, names)
 
 

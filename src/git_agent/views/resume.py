@@ -41,7 +41,7 @@ def resume(project: ProjectView, typed: str | None, actor: str | None, now: date
     unfinished = unfinished_missions(legal)
     mission = lookup.find(legal, Mission, typed) if typed else _likeliest(unfinished, actor)
     mission_id = mission.id if mission else None
-    handoff = queries.last_handoff(legal, mission_id)
+    handoff = queries.last_handoff(project.repo, tip, legal, mission_id)
     lists = {"last_handoff": list(_handoff(legal, handoff)) if handoff else []}
     progress, next_command = None, command("mission", "create", "-h")
     if mission:

@@ -10,6 +10,7 @@ from git_agent.errors import BadUsage, Refused
 from git_agent.git import file_history
 from git_agent.git.commits import Commit, commit_ids, read_commits
 from git_agent.git.file_history import Edit
+from git_agent.git.ignored_revisions import ignored_revisions
 from git_agent.git.process import as_bytes
 from git_agent.git.repository import Repository
 from git_agent.history.project import ProjectView
@@ -89,7 +90,6 @@ def _under_way(before: Snapshot, after: Snapshot) -> list[tuple[str, str]]:
 
 
 _CITED = re.compile(r"(?<![\w/-])D-[\w.-]*\w")
-_NO_BLOB = "0" * 40
 
 
 class Reason(NamedTuple):
@@ -141,12 +141,14 @@ def why(project: ProjectView, path: str, line: int | None, revision: str | None 
     edits = list(file_history.edits(repo.git, tip, path))
     if not edits and not snapshot.tree.file(path):
         raise Refused(f"no commit here has a file {path}", "check the path, or commit the file")
+    ignored = ignored_revisions(repo, tip)
     if line:
         # A line is counted in the file that the user is looking at.
         at = tip if revision or not repo.work_tree else None
-        oids = list(filter(None, [file_history.author_of_line(repo.git, at, path, line)]))
+        oids = list(filter(None, [file_history.author_of_line(repo.git, at, path, line, ignored)]))
     else:
-        oids = list(dict.fromkeys(edit.commit for edit in edits))
+        wrote = (one.commit for one in edits if one.is_new_name or one.commit not in ignored)
+        oids = list(dict.fromkeys(wrote))
     commits = read_commits(repo.git, oids)
     decisions = DecisionsAtCommit(
         project.auditor, tip, snapshot, project.auditor.authority_over(tip)
@@ -208,7 +210,8 @@ class _Links:
         return any(self.commits[0].oid in self._between(*one) for one in versions)
 
     def _between(self, before: File | None, after: File | None) -> list[str]:
-        old, new = (file.oid if file else _NO_BLOB for file in (before, after))
+        no_blob = "0" * len(self.decisions.tip)
+        old, new = (file.oid if file else no_blob for file in (before, after))
         run: list[str] = []
         for edit in self.edits:
             if run or edit.after == new:

@@ -68,7 +68,8 @@ class Signer:
         return self._signature(sheet.message)
 
     def _signature(self, message: str) -> str:
-        return ssh_keygen.sign(message, self.key_file, NAMESPACE)
+        program = ssh_keygen.signing_program(self.repo, self.key_file)
+        return ssh_keygen.sign(message, self.key_file, NAMESPACE, program)
 
     def statement(
         self, decision: Decision, noes: Noes, verdict: Verdict, **details: object
