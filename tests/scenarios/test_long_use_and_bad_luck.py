@@ -35,12 +35,12 @@ def test_run_exec_keeps_git_dir_to_itself_and_runs_nothing_under_a_stale_lock(re
 
 def test_resume_takes_the_handoff_that_history_added_last(repo):
     repo.mission()
-    for id, created_at in (("HO-first", "2099-01-01T00:00:00Z"), ("HO-second", None)):
+    for id, created_at in (("H-first", "2099-01-01T00:00:00Z"), ("H-second", None)):
         repo.agent("handoff", "create", "M-x/1", "--id", id, "--next", "Go on", "--as", AGENT)
         if created_at:
-            repo.edit(f".agent/handoffs/{id}.json", created_at=created_at)
+            repo.edit(f".agent/missions/M-x/handoffs/{id}.json", created_at=created_at)
             repo.git("commit", "--all", "--amend", "--no-edit")
-    assert {one["id"] for one in repo.json("resume")["last_handoff"]} == {"HO-second"}
+    assert {one["id"] for one in repo.json("resume")["last_handoff"]} == {"H-second"}
 
 
 def test_why_looks_past_a_listed_reformat(repo):

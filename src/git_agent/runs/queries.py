@@ -30,7 +30,8 @@ def last_handoff(
     handoffs = [one for one in snapshot.all(Handoff) if one.mission_id == mission_id]
     if len(handoffs) > 1:
         by_path = {layout.path_of(one): one for one in handoffs}
-        commits = file_history.additions(repo.git, tip, f"{layout.ROOT}/handoffs")
+        folder = layout.path_of(handoffs[0]).rpartition("/")[0]
+        commits = file_history.additions(repo.git, tip, folder)
         added = ([by_path[path] for path in paths if path in by_path] for paths in commits)
         handoffs = next(filter(None, added), handoffs)
     return max(handoffs, key=created, default=None)
