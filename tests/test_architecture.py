@@ -20,7 +20,7 @@ LAYERS = (
         for name in ("records", "rules", "git", "hooks", "board", "history", "write", "command")
     ),
     {"guard"},
-    *({name} for name in ("gates", "log", "decisions", "missions", "runs", "policy", "merge")),
+    *({name} for name in ("gates", "decisions", "log", "missions", "runs", "policy", "merge")),
     *({name} for name in ("setup", "importer", "review", "views", "mcp", "cli", "__main__")),
 )
 RANK = {name: rank for rank, names in enumerate(LAYERS) for name in names}

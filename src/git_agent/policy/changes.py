@@ -179,7 +179,7 @@ def _require_the_latest(draft: Draft) -> None:
 
 
 def _commit_request(draft: Draft, decision: Decision) -> Outcome:
-    approve = command("decision", "approve", decision.id, "--key", "FILE")
+    approve = command("approve", decision.id, "--key", "FILE")
     apply = command("policy", "apply", decision.id)
     draft.notices.append(f"the policy is unchanged until an approver runs {approve}, then {apply}")
     return requests.commit_question(draft, decision)

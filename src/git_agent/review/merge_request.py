@@ -24,8 +24,6 @@ class MergeRequest:
     """The target's tip before the merge."""
     head: str
     fork_point: str
-    source: str | None
-    """The branch that holds the change, where one is known."""
     destination: PushChecker
 
     @property
@@ -59,8 +57,7 @@ def merge_request(
     trunk = base if target == default else branches.tip(default)
     auditor = Auditor(repo, trunk, guards_enrolment=True)
     destination = PushChecker(auditor, [_HEADS + default], [base, trunk], datetime.now(UTC))
-    source = branches.named(head_name or "HEAD") or branches.holding_only(head, base)
-    return MergeRequest(target, base, head, fork_point, source, destination)
+    return MergeRequest(target, base, head, fork_point, destination)
 
 
 class _Branches:
@@ -113,14 +110,6 @@ class _Branches:
 
     def holding(self, commit: str) -> set[str]:
         return set(map(self._name, self.repo.refs(f"--contains={commit}", *self._spaces)))
-
-    def holding_only(self, head: str, base: str) -> str | None:
-        """Return the only branch at `head`, or at the second parent of a forge's merge."""
-        is_merge = self.repo.find_commit(f"{head}^1") == base
-        for commit in (head, self.repo.find_commit(f"{head}^2") if is_merge else None):
-            if len(names := [name for name, tip in self.tips.items() if tip == commit]) == 1:
-                return names[0]
-        return None
 
     def _name(self, ref: str) -> str:
         for space in self._spaces:

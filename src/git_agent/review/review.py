@@ -137,9 +137,7 @@ def _conflict(request: MergeRequest, path: str) -> Finding:
     return Finding(MERGE_CONFLICT, path, cause, _after_merging(request, settle))
 
 
-def _pending_approvals(
-    request: MergeRequest, after: Snapshot, ids: Sequence[str]
-) -> Iterator[PendingApproval]:
+def _pending_approvals(after: Snapshot, ids: Sequence[str]) -> Iterator[PendingApproval]:
     for decision in filter(None, map(after.decision, dict.fromkeys(ids))):
         if decision.status == "open":
             choice = ["--option", "OPTION"] if len(decision.approvable_options) > 1 else []
