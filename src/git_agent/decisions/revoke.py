@@ -81,10 +81,12 @@ def _approved_by_the_board(session: Session, here: Snapshot, typed: str) -> Loca
     if found is None and lookup.is_exact(here, [Decision], typed):
         own = here.decision(typed)
         found = locating.locate(session.view, typed) if own and own.status == "open" else None
-    if found and found.decision.status == "open":
-        cause = f"{found.decision.id} is open, so there is no approval to revoke"
-        raise Refused(cause, command("reject", typed))
-    return found if found and found.decision.status == "approved" else None
+    if found is None or found.decision.status == "superseded":
+        return None  # History may still hold it as approved.
+    if (status := found.decision.status) != "approved":
+        cause = f"{found.decision.id} is {status}, so there is no approval to revoke"
+        raise Refused(cause, command("reject" if status == "open" else "show", typed))
+    return found
 
 
 def _approved(repo: Repository, snapshot: Snapshot, typed: str) -> Decision:

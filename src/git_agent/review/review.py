@@ -96,7 +96,7 @@ def review(request: MergeRequest) -> Review:
         moved,
         list(
             _pending_approvals(
-                request, after, [*(m.id for m in moved), *(f.record for f in ruling.findings)]
+                after, [*(m.id for m in moved), *(f.record for f in ruling.findings)]
             )
         ),
         [mission for id in mission_ids if (mission := after.mission(id))],

@@ -68,7 +68,13 @@ def _of_a_question(item: InboxItem) -> _Facts:
 
 
 def _places(tips: list[Tip]) -> str:
-    return listed([one_line(tip.label) for tip in tips], _PLACES_SHOWN)
+    return listed([one_line(_place(tip)) for tip in tips], _PLACES_SHOWN)
+
+
+def _place(tip: Tip) -> str:
+    return (
+        f"{tip.label} (asked on {tip.branch})" if tip.kind == "board" and tip.branch else tip.label
+    )
 
 
 @operation("inbox")
