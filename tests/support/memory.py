@@ -25,6 +25,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from git_agent.decisions import requests, verdicts
 from git_agent.decisions.waitpoints import WaitpointOptions
 from git_agent.git.process import Git
+from git_agent.git.text_diff import clean_merge
 from git_agent.history.state import State
 from git_agent.history.view import Records
 from git_agent.missions import milestones, missions, planning, validation
@@ -123,6 +124,9 @@ class MemoryStore:
 
     def blobs(self, oids):
         return ((oid, self.blob_cache.unwritten[oid]) for oid in oids)
+
+    def merge_lines(self, base, ours, theirs):
+        return clean_merge(self.git, base, ours, theirs)
 
     @property
     def git(self):

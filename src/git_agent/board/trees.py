@@ -14,6 +14,7 @@ class LenientStore:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.blobs = store.blobs
+        self.merge_lines = store.merge_lines
 
     def tree(self, oid: str) -> dict[str, File | Folder]:
         try:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 
 from git_agent.git.commits import commit_ids, read_commits
 from git_agent.git.repository import Repository
@@ -67,7 +67,10 @@ class RefGates:
                 ).why_not()
 
             has_landed = partial(merge_target.has_landed, repo, base)
-            merge = merge_gate.Merge(ref, repo.snapshot(base), after, gated, objection, has_landed)
+            between = cache(partial(merge_target.versions_since, repo, base, self.tip))
+            merge = merge_gate.Merge(
+                ref, repo.snapshot(base), after, gated, objection, has_landed, between
+            )
             cover = merge_gate.cover_of(merge)
             relied = filter(None, map(after.decision, cover.approvals))
             once = [one.id for one in relied if Tally(one, after, authority.policy).is_for_one_use]

@@ -68,6 +68,11 @@ class ObjectStore:
             for group in [small] if is_modest else ([oid] for oid in small):
                 yield from zip(group, self._read(group), strict=True)
 
+    def merge_lines(self, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+        from git_agent.git.text_diff import clean_merge  # tempfile, which a plain read does without
+
+        return clean_merge(self._git, base, ours, theirs)
+
     def close(self) -> None:
         if self._process:
             self._process.kill()

@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from git_agent.git.process import Git, as_bytes, as_text
+from git_agent.git.process import Git, GitFailed, as_bytes, as_text
 
 
 def patch_lines(old: bytes, new: bytes) -> Iterator[str]:
@@ -19,6 +19,19 @@ def patch_lines(old: bytes, new: bytes) -> Iterator[str]:
                 yield line.origin + as_text(line.raw_content).removesuffix("\n")
             else:
                 yield "\\ No newline at end of file"
+
+
+def clean_merge(git: Git, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+    """Merge three ways, and return None for a conflict or for binary content."""
+    with tempfile.TemporaryDirectory() as scratch:
+        files = [Path(scratch, name) for name in ("ours", "base", "theirs")]
+        for file, content in zip(files, (ours, base, theirs), strict=True):
+            file.write_bytes(content)
+        try:
+            git.run("-c", "merge.conflictStyle=merge", "merge-file", *map(str, files))
+        except GitFailed:
+            return None
+        return files[0].read_bytes()
 
 
 def union(git: Git, base: str, ours: str, theirs: str) -> str:

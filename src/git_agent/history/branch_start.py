@@ -5,7 +5,7 @@ approved: a commit that the same push reverted, or the drafts of an approved bra
 """
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 from git_agent.git.commits import commit_ids
 from git_agent.git.default_branch import default_branch
@@ -49,9 +49,9 @@ def start_of(auditor: Auditor, default_ref: str, ref: str, tip: str) -> str | No
 
     before, after = repo.snapshot(fork), auditor.counted(auditor.state(trunk).legal, authority)
     has_landed = partial(merge_target.has_landed, repo, fork)
-    since = merge_gate.Merge(
-        default_ref, before, after, gated, partial(_never_signed, snapshot=after), has_landed
-    )
+    between = cache(partial(merge_target.versions_since, repo, fork, trunk))
+    objection = partial(_never_signed, snapshot=after)
+    since = merge_gate.Merge(default_ref, before, after, gated, objection, has_landed, between)
     return fork if merge_gate.is_wholly_approved(since) else trunk
 
 

@@ -5,6 +5,7 @@ from git_agent.git.default_branch import remote_of
 from git_agent.git.repository import Repository
 from git_agent.records import layout
 from git_agent.records.change_set import ChangeSet
+from git_agent.records.tree import File
 
 
 def has_landed(repo: Repository, tip: str | None, change: ChangeSet, paths: set[str]) -> bool:
@@ -21,6 +22,15 @@ def has_landed(repo: Repository, tip: str | None, change: ChangeSet, paths: set[
     touching = commit_ids(repo.git, [tip], [], "--full-history", "--", request, path)
     snapshots = map(repo.snapshot, touching)
     return any(one.file(request) and one.tree.file(path) != unchanged for one in snapshots)
+
+
+def versions_since(
+    repo: Repository, base: str | None, tip: str | None, path: str
+) -> list[File | None]:
+    """Return the versions that the commits after `base` gave a file, newest first."""
+    tips, known = ([*filter(None, [one])] for one in (tip, base))
+    commits = commit_ids(repo.git, tips, known, "--topo-order", "--full-history", "--", path)
+    return list(dict.fromkeys(repo.snapshot(commit).tree.file(path) for commit in commits))
 
 
 def target_tip(repo: Repository, branch: str, source: str) -> str | None:

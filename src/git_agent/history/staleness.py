@@ -1,5 +1,6 @@
 """Find out whether a decision's subject has changed since it was asked, and how."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from git_agent import limits
@@ -14,7 +15,7 @@ from git_agent.records.decision import Decision
 from git_agent.records.gate_subject import GateSubject, Scheme
 from git_agent.records.policy import Policy
 from git_agent.records.snapshot import Snapshot
-from git_agent.rules import merge_gate
+from git_agent.rules import merge_gate, patches
 from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.tally import change_set_of
 from git_agent.text import command
@@ -122,11 +123,23 @@ def _changed_since(auditor: Auditor, change: ChangeSet, branch: str, tip: str) -
         return []
     base, before, after = map(repo.snapshot, (fork, target, tip))
     outstanding = merge_gate.outstanding(change, before, after)
-    differing = gated.intersection(merge_gate.stale_paths(outstanding, before, after))
+    asked = {path: patch for path, patch in outstanding.items() if path in gated}
+    differing = set(merge_gate.stale_paths(asked, before, _merged(asked, base, before, after)))
     requests = (after.load(ChangeSet, path) for path in base.changed_paths(after))
     asked_about = {path for one in (change, *requests) if one for path in one.versions}
     added = [path for path, *_ in base.code_changes(after) if path not in asked_about]
     return sorted(differing | _counting(policy, ref, added))
+
+
+def _merged(paths: Iterable[str], base: Snapshot, target: Snapshot, branch: Snapshot) -> Snapshot:
+    """Return the branch with the target's own edits of these files merged in, where they can be."""
+    blobs = branch.blob_cache
+    files = {
+        path: patches.applied(blobs, (base.tree.file(path), branch.tree.file(path)), onto)
+        for path in paths
+        if (onto := target.tree.file(path)) != base.tree.file(path)
+    }
+    return Snapshot(blobs, branch.tree.with_entries({p: f for p, f in files.items() if f}))
 
 
 def _of_a_policy_change(repo: Repository, decision: Decision, commit: str) -> Stale | None:

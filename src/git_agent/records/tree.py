@@ -28,6 +28,9 @@ class Store(Protocol):
     def blobs(self, oids: Iterable[str]) -> Iterator[tuple[str, bytes | int]]:
         """Read each blob's content or, when it is past the limit, only its size."""
 
+    def merge_lines(self, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+        """Merge three texts as git does with no attribute or driver. None is a conflict."""
+
 
 class Difference(NamedTuple):
     path: str

@@ -11,6 +11,7 @@ from git_agent.rules.checks import AUTHORITY
 from git_agent.rules.finding import Finding, Restore
 from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.noes import No, Noes, noes_in
+from git_agent.rules.patches import Patch, are_alike
 from git_agent.rules.rule import Rule, Scope
 from git_agent.rules.spending import newly_used
 from git_agent.rules.tally import Tally
@@ -50,15 +51,21 @@ def check_code(
     noes = noes_in(after, authority)
     if not (refused := noes.on(ref)):
         return
-    changed = {(path, new) for path, _, new in before.code_changes(after)}
+    changed = {path for path, _, _ in before.code_changes(after)}
     approvals = list(filter(None, map(after.decision, relied_on)))
     for no in refused:
-        paths = sorted(path for path, file in changed if (path, file) in no.subject.parts)
-        is_whole = all(after.tree.file(path) == file for path, file in no.subject.files)
-        if paths and is_whole and not _is_answered(noes, no, approvals):
+        patches = no.subject.patches
+        paths = sorted(changed.intersection(patches))
+        held = (_holds(before, after, path, patch) for path, patch in patches.items())
+        if paths and all(held) and not _is_answered(noes, no, approvals):
             cause = f"this brings all of a change that was refused: {no}"
             ask = ("request", "QUESTION", "--merge-into", ref.removeprefix("refs/heads/"))
             yield Finding(REFUSED, paths[0], cause, command("decision", *ask), no.decision_id)
+
+
+def _holds(before: Snapshot, after: Snapshot, path: str, refused: Patch) -> bool:
+    """Return whether the new tip has a refused patch, from this update or from an earlier one."""
+    return are_alike(after.blob_cache, refused, (before.tree.file(path), after.tree.file(path)))
 
 
 def _none_is_dropped(change: Change) -> Iterator[Finding]:
@@ -109,6 +116,7 @@ def _no_refused_weakening(change: Change) -> Iterator[Finding]:
 
 def _is_answered(noes: Noes, no: No, approvals: Iterable[Decision]) -> bool:
     """Return whether each approval of a part of the no's subject names that no."""
-    parts = [one for one in approvals if noes.subject_of(one.gate).overlaps(no.subject)]
+    blobs = noes.snapshot.blob_cache
+    parts = [one for one in approvals if noes.subject_of(one.gate).overlaps(no.subject, blobs)]
     tallies = (Tally(one, noes.snapshot, noes.authority.policy) for one in parts)
     return bool(parts) and all(noes.is_answered_by(no, tally) for tally in tallies)

@@ -10,6 +10,7 @@ from git_agent.records.decision import Decision
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
 from git_agent.rules.finding import Finding
+from git_agent.rules.patches import is_same_patch
 from git_agent.rules.rule import Rule, Scope
 from git_agent.rules.tally import change_set_of
 from git_agent.text import command, listed
@@ -21,6 +22,9 @@ MERGE_GATE = Rule(
 )
 
 _Approvals = dict[str, list[str]]
+_Files = dict[str, File | None]
+# How many commits may edit one file within a change that follows another in the same push.
+_MOST_EDITS = 20
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,8 @@ class Merge:
     objection: Callable[[Decision, Callable[[], bool] | None], str | None]
     """Why a decision cannot be relied on, given a way to ask whether its change has landed."""
     has_landed: Callable[[ChangeSet, set[str]], bool]
+    passed_through: Callable[[str], list[File | None]]
+    """The versions that the new commits gave a path, newest first."""
 
     @property
     def branch(self) -> str:
@@ -74,6 +80,26 @@ class MergeApproval:
         """The paths at which the change starts from the version that the branch holds."""
         held = self.merge.before.tree.file
         return {path for path, (old, _) in self.versions.items() if held(path) == old}
+
+    def rebased_from(self, undone: Mapping[str, File | None]) -> _Files | None:
+        """Return the versions that this change was merged with, if it explains the present ones."""
+        starts: _Files = {}
+        for path, signed in self.versions.items():
+            end = undone.get(path, self.merge.after.tree.file(path))
+            blobs, tried = self.merge.after.blob_cache, self._starts(path, end)
+            if end == signed[1]:
+                starts[path] = signed[0]
+            elif start := next((s for s in tried if is_same_patch(blobs, signed, (s, end))), None):
+                starts[path] = start
+            else:
+                return None
+        return starts
+
+    def _starts(self, path: str, end: File | None) -> Iterator[File | None]:
+        """Yield the branch's version, then those that other changes of this push may have left."""
+        yield self.merge.before.tree.file(path)
+        between = self.merge.passed_through(path)
+        yield from between[between.index(end) + 1 if end in between else 0 :][:_MOST_EDITS]
 
 
 @dataclass(frozen=True)
@@ -116,22 +142,38 @@ def _undo_directly(
 
     Those that settle most go first, since a stacked branch includes the changes below it.
     """
-    undone: dict[str, File | None] = {}
+    undone: _Files = {}
     approvals: _Approvals = {}
-
-    def fits(one: MergeApproval) -> bool:
-        return (
-            one.decision.id not in approvals
-            and not unexplained.isdisjoint(one.versions)
-            and _ends_at(one.versions, undone, merge.after)
-            and not one.objection
-        )
-
-    while best := max(filter(fits, candidates), key=lambda one: len(one.settled), default=None):
-        approvals[best.decision.id] = list(best.versions)
-        undone.update((path, old) for path, (old, _) in best.versions.items())
-        unexplained = (unexplained | best.versions.keys()) - best.settled
+    while step := _last_step(
+        [
+            one
+            for one in candidates
+            if one.decision.id not in approvals and not unexplained.isdisjoint(one.versions)
+        ],
+        undone,
+    ):
+        id, starts = step
+        approvals[id] = list(starts)
+        undone |= starts
+        settled = {path for path, old in starts.items() if merge.before.tree.file(path) == old}
+        unexplained = (unexplained | starts.keys()) - settled
     return approvals, unexplained
+
+
+def _last_step(candidates: list[MergeApproval], undone: _Files) -> tuple[str, _Files] | None:
+    """Return an approval that leads to the present files, and the versions that it starts from."""
+    exact = (
+        one
+        for one in candidates
+        if _ends_at(one.versions, undone, one.merge.after) and not one.objection
+    )
+    if best := max(exact, key=lambda one: len(one.settled), default=None):
+        return best.decision.id, {path: old for path, (old, _) in best.versions.items()}
+    for one in reversed(candidates):
+        is_in_play = one.is_new and one.decision.status == "approved"
+        if is_in_play and (starts := one.rebased_from(undone)) and not one.objection:
+            return one.decision.id, starts
+    return None
 
 
 def _undo_in_order(merge: Merge, candidates: list[MergeApproval], changed: set[str]) -> _Approvals:
@@ -175,7 +217,9 @@ def stale_paths(versions: Versions, before: Snapshot, after: Snapshot) -> list[s
     return [
         path
         for path, asked in versions.items()
-        if asked != (before.tree.file(path), after.tree.file(path))
+        if not is_same_patch(
+            after.blob_cache, asked, (before.tree.file(path), after.tree.file(path))
+        )
     ]
 
 
@@ -210,7 +254,9 @@ def findings(merge: Merge, cover: Cover) -> Iterator[Finding]:
 
 def _why_not(one: MergeApproval, ask: str) -> tuple[str, str] | None:
     """Return the cause and the fix, or None for another change that landed long ago."""
-    id = one.decision.id
+    id, held = one.decision.id, one.merge.before.tree.file
+    if not one.is_new and any(held(path) != old for path, (old, _) in one.versions.items()):
+        return None
     if stale := stale_paths(one.versions, one.merge.before, one.merge.after):
         return _stale(one, stale) if one.is_new else None
     if one.decision.status == "open":

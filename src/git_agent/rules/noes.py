@@ -102,7 +102,7 @@ class Noes:
         """Return the noes that overrule an approval of the decision unless it names them."""
         subject = self.subject_of(decision.gate)
         akin = self.on(subject.scope, topic_of(decision.gate))
-        covered = [no for no in akin if subject.includes(no.subject)]
+        covered = [no for no in akin if subject.includes(no.subject, self.snapshot.blob_cache)]
         return list(dict.fromkeys([*self.on_decision(decision.id), *covered]))
 
     def to_show(self, decision: Decision) -> list[No]:
@@ -120,7 +120,7 @@ class Noes:
             *(
                 no
                 for no in self.on(subject.scope, topic_of(decision.gate))
-                if subject.overlaps(no.subject)
+                if subject.overlaps(no.subject, self.snapshot.blob_cache)
             ),
             *(self.blocking(mission_id) if mission_id else ()),
         ]

@@ -1,14 +1,16 @@
 """What a vote is about, so that a no also binds other decisions on the same thing."""
 
-from collections.abc import Hashable, Iterator
-from typing import NamedTuple, cast
+from collections.abc import Hashable, Mapping
+from types import MappingProxyType
+from typing import NamedTuple
 
 from git_agent.records import gate_subject
+from git_agent.records.blob_cache import BlobCache
 from git_agent.records.change_set import Versions
 from git_agent.records.decision import Gate
 from git_agent.records.gate_subject import GateSubject, Scheme
 from git_agent.records.policy import Policy
-from git_agent.records.tree import File
+from git_agent.rules.patches import Patch, are_alike
 from git_agent.rules.weakening import named_by
 
 CONTRACTS = "contract"
@@ -20,18 +22,21 @@ class VoteSubject(NamedTuple):
     scope: str
     """Only subjects of one scope are compared: a ref, the contracts, or a named resource."""
     parts: frozenset[Hashable]
-    """A merge's gated files as it leaves them, a contract's weakenings, or else one part."""
+    """A merge's gated paths, a contract's weakenings, or else one part."""
+    patches: Mapping[str, Patch] = MappingProxyType({})
+    """What a merge does at each of its paths."""
 
-    @property
-    def files(self) -> Iterator[tuple[str, File | None]]:
-        """The path and version of each file, for a subject whose scope is a ref."""
-        return (cast("tuple[str, File | None]", part) for part in self.parts)
+    def includes(self, other: "VoteSubject", blobs: BlobCache) -> bool:
+        is_within = self.scope == other.scope and self.parts >= other.parts
+        return is_within and all(self._agrees(other, part, blobs) for part in other.parts)
 
-    def includes(self, other: "VoteSubject") -> bool:
-        return self.scope == other.scope and self.parts >= other.parts
+    def overlaps(self, other: "VoteSubject", blobs: BlobCache) -> bool:
+        shared = self.parts & other.parts if self.scope == other.scope else ()
+        return any(self._agrees(other, part, blobs) for part in shared)
 
-    def overlaps(self, other: "VoteSubject") -> bool:
-        return self.scope == other.scope and not self.parts.isdisjoint(other.parts)
+    def _agrees(self, other: "VoteSubject", part: Hashable, blobs: BlobCache) -> bool:
+        mine, theirs = (one.patches.get(str(part)) for one in (self, other))
+        return are_alike(blobs, mine, theirs) if mine and theirs else mine == theirs
 
 
 def topic_of(gate: Gate) -> str:
@@ -43,7 +48,7 @@ def subject_of(gate: Gate, versions: Versions, policy: Policy) -> VoteSubject:
     """Return the subject of a gate. `versions` are the files of a merge, where they are known."""
     ref = gate_subject.ref_of(gate)
     if ref and (gated := policy.gated(ref, list(versions))):
-        return VoteSubject(ref, frozenset((path, versions[path][1]) for path in gated))
+        return VoteSubject(ref, frozenset(gated), {path: versions[path] for path in gated})
     if weakenings := named_by(gate):
         return VoteSubject(CONTRACTS, frozenset(weakenings))
     # The tip is left out, since every commit of a record moves it, a refusal's included.
