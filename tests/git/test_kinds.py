@@ -153,13 +153,6 @@ def test_a_shallow_clone_reads_and_writes_but_proves_nothing(repo, tmp_path):
     assert [one["to"] for one in shallow.json("log", "D-1")] == ["approved", "open"]
 
 
-def test_sha_256_is_refused_before_anything_is_written(tmp_path):
-    repo = Repo.create(tmp_path / "work", "--object-format=sha256")
-
-    assert "needs SHA-1" in repo.agent("init", code=3).err
-    assert on_disk(repo) == [".git"]
-
-
 def test_an_old_git_is_named_as_the_cause(repo, tmp_path):
     repo.write("../old/git", "#!/bin/sh\necho 'git version 2.35.8 (Apple Git-1)'\n").chmod(0o755)
     answer = repo.agent("list", "--json", env={"PATH": str(tmp_path / "old")}, code=3)

@@ -37,7 +37,6 @@ stage() {
     rm -f "$5"
 } </dev/null
 """
-_EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
 
 def operation_in_progress(repo: Repository) -> str | None:
@@ -101,7 +100,7 @@ class Checkout:
         The shell has a session of its own, so it finishes even if we are killed.
         """
         self._journal.begin(old, new)
-        arguments = (old or _EMPTY_TREE, old or "", new, reason, self._journal.file)
+        arguments = (old or self._repo.empty_tree, old or "", new, reason, self._journal.file)
         shell = subprocess.Popen(
             ["sh", "-c", _ADVANCE, "git-agent", *arguments],
             cwd=self._top,

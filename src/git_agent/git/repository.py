@@ -23,6 +23,10 @@ Progress = Callable[[str, Iterable[Any], int], Iterable[Any]]
 """Passes items through, and may show how far they are towards their total."""
 
 _REFLOG_ENTRIES = 100
+_EMPTY_TREES = {
+    "sha1": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
+    "sha256": "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
+}
 _QUESTIONS = (
     *("--path-format=absolute", "--git-dir", "--git-common-dir", "--git-path", "objects"),
     *("--show-object-format", "--is-shallow-repository", "--is-inside-work-tree", "--show-cdup"),
@@ -42,10 +46,8 @@ class Repository:
                 raise CannotRun(cause, "name the repository: git --git-dir=. agent ...") from None
             raise CannotRun(cause, "run this inside a git repository; git init makes one") from None
         self.git_dir, self.common_dir, self.objects_dir = map(Path, answers[:3])
-        hash_name, shallow, inside, *way_up = answers[3:]
-        if hash_name != "sha1":
-            cause = f"this repository names its objects by {hash_name}, and git agent needs SHA-1"
-            raise CannotRun(cause, "use a repository made with git init --object-format=sha1")
+        self.object_format, shallow, inside, *way_up = answers[3:]
+        self.empty_tree = _EMPTY_TREES[self.object_format]
         self.is_shallow = shallow == "true"
         # From outside, as with --work-tree, the way up is the work tree's whole path.
         has_work_tree = inside == "true" or any(way_up)
@@ -54,7 +56,7 @@ class Repository:
         """Where the command was given. The paths that a user types are relative to it."""
         self.git = replace(git, directory=self.work_tree or git.directory)
         self.git = replace(self.git, promisor=next(self._promisors(), None))
-        self.store = ObjectStore(self.git)
+        self.store = ObjectStore(self.git, id_bytes=len(self.empty_tree) // 2)
         self.progress = progress
 
     @cached_property
@@ -133,12 +135,18 @@ class Repository:
         try:
             return self.git.ask(*verify, f"{exact}^{{commit}}")
         except GitFailed:
-            if re.fullmatch("[0-9a-f]{40}", revision):
+            if self.is_object_id(revision):
                 raise  # A hook that took this for "no commit" would let the push through.
             return None  # A reflog or upstream that is not there is fatal, even with --quiet.
 
+    def is_object_id(self, text: str) -> bool:
+        """Tell whether this is a whole id in the repository's format."""
+        return len(text) == len(self.empty_tree) and not text.strip("0123456789abcdef")
+
     def spelled_out(self, revision: str) -> str | None:
         """Return the revision with its ref's full name, so that no look-alike takes its place."""
+        if self.is_object_id(re.split("[~^:]", revision)[0]):
+            return revision  # Git reads an id before it looks for a ref.
         return revisions.spelled_out(self.git, self.remotes(), revision)
 
     def commit(self, revision: str) -> str:
@@ -187,7 +195,7 @@ class Repository:
     def blob_cache(self) -> "BlobCache":
         from git_agent.records.blob_cache import BlobCache
 
-        return BlobCache(self.store)
+        return BlobCache(self.store, self.object_format)
 
     def snapshot(self, commit_or_tree: str | None) -> "Snapshot":
         from git_agent.records.snapshot import Snapshot  # pydantic, which `log` can do without

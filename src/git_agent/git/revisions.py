@@ -12,7 +12,7 @@ from git_agent.git.process import Git
 
 _LOOKUP = ("refs/{}", "refs/tags/{}", "refs/heads/{}", "refs/remotes/{}", "refs/remotes/{}/HEAD")
 # Git reads these before it looks for a ref, or looks among branches alone.
-_BEYOND_DOUBT = re.compile(r"|\.+|@|HEAD|[0-9a-f]{40}|.*@\{.*")
+_BEYOND_DOUBT = re.compile(r"|\.+|@|HEAD|.*@\{.*")
 
 
 def spelled_out(git: Git, remotes: Sequence[str], revision: str) -> str | None:

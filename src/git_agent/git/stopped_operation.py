@@ -26,7 +26,7 @@ _TODO_LISTS = ("rebase-merge/git-rebase-todo", "sequencer/todo")
 _PICK = re.compile(r"^((?:p|pick|r|reword|e|edit|s|squash|f|fixup)(?: -[Cc])? )([0-9a-f]+)\b", re.M)
 # A squash indents its commits' messages. Their notes are about earlier merges, not this one.
 _QUOTED_NOTE = re.compile(rf"^    {resolve_notes.KEY}:.*\n", re.M)
-_SQUASHED = re.compile(r"^commit ([0-9a-f]{40})\b", re.M)
+_SQUASHED = re.compile(r"^commit ([0-9a-f]{40,64})\b", re.M)
 
 
 @dataclass

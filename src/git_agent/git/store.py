@@ -17,7 +17,6 @@ from git_agent.git import partial_clone
 from git_agent.git.process import Git, as_text
 from git_agent.records.tree import REGULAR, TREE, File, Folder
 
-_TREE_ENTRY = re.compile(rb"([0-7]+) ([^\0]*)\0(.{20})", re.DOTALL)
 # Few enough to fit any pipe's buffer, so that writing never waits for our own reading.
 _REQUESTS_AT_ONCE = 256
 _FETCHED_SINGLY = 8
@@ -30,8 +29,9 @@ class MalformedTree(CannotRun):
 
 
 class ObjectStore:
-    def __init__(self, git: Git) -> None:
+    def __init__(self, git: Git, id_bytes: int) -> None:
         self._git = git
+        self._tree_entry = re.compile(rb"([0-7]+) ([^\0]*)\0(.{%d})" % id_bytes, re.DOTALL)
         self._process: subprocess.Popen[bytes] | None = None
 
     def tree(self, oid: str) -> dict[str, File | Folder]:
@@ -44,7 +44,7 @@ class ObjectStore:
             yield from map(self._entries, batch, self._read([f"{oid}^{{tree}}" for oid in batch]))
 
     def _entries(self, oid: str, content: bytes) -> dict[str, File | Folder]:
-        entries = _TREE_ENTRY.findall(content)
+        entries = self._tree_entry.findall(content)
         nodes = {
             as_text(name): Folder(self, id.hex()) if mode == TREE else File(mode, id.hex())
             for stored, name, id in entries

@@ -1,63 +1,58 @@
-"""Write trees, commits and trial merges that no ref points at yet."""
+"""Write trees and commits that no ref points at yet."""
 
-import os
+import subprocess
+import tempfile
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from contextlib import suppress
+from pathlib import Path
 
 from git_agent.errors import CannotRun
-from git_agent.git.process import GitFailed
+from git_agent.git.process import GitFailed, as_bytes, as_text, nul_terminated
 from git_agent.git.project_trailers import project_trailers
 from git_agent.git.repository import Repository
 from git_agent.git.trailer_block import with_trailers
-from git_agent.records.tree import File
+from git_agent.records.tree import TREE, File, Folder
 
-if TYPE_CHECKING:
-    import pygit2
-
-
-def open_objects(repo: Repository) -> "pygit2.Repository":
-    """Open the object database alone, since pygit2 cannot open a reftable repository."""
-    import pygit2  # 90 ms that no read needs
-
-    database = pygit2.Odb(str(repo.objects_dir))
-    borrowed = repo.git.environment.get("GIT_ALTERNATE_OBJECT_DIRECTORIES", "")
-    for folder in filter(None, borrowed.split(os.pathsep)):
-        database.add_disk_alternate(folder)
-    objects = pygit2.Repository()
-    objects.set_odb(database)
-    return objects
+_SUBMODULE = "160000"
 
 
 def write_tree(repo: Repository, base: str | None, files: Mapping[str, File | None]) -> str:
     """Write a copy of a commit's tree with some files replaced or, for None, removed."""
-    import pygit2
+    unwritten = repo.blob_cache.unwritten
+    oids = {file.oid for file in files.values() if file and file.oid in unwritten}
+    _write_blobs(repo, [unwritten[oid] for oid in oids])
+    root = Folder(repo.store, base).with_entries(files)
+    # A partial clone lacks some of the objects that a tree names.
+    with repo.git.start("mktree", "-z", "--batch", "--missing") as mktree:
+        return _write_folder(mktree, root)
 
-    objects = open_objects(repo)
 
-    def rebuild(tree: pygit2.Tree | None, changes: Mapping[str, File | None]) -> pygit2.Oid | None:
-        builder = objects.TreeBuilder(tree) if tree else objects.TreeBuilder()
-        nested: dict[str, dict[str, File | None]] = {}
-        for path, file in changes.items():
-            name, slash, rest = path.partition("/")
-            if slash:
-                nested.setdefault(name, {})[rest] = file
-            elif file:
-                if file.oid in repo.blob_cache.unwritten:
-                    objects.create_blob(repo.blob_cache.unwritten[file.oid])
-                builder.insert(name, file.oid, int(file.mode, 8))
-            elif builder.get(name) is not None:
-                builder.remove(name)
-        for name, inner in nested.items():
-            old = tree[name] if tree and name in tree else None
-            if oid := rebuild(old if isinstance(old, pygit2.Tree) else None, inner):
-                builder.insert(name, oid, pygit2.enums.FileMode.TREE)
-            elif isinstance(builder.get(name), pygit2.Tree):
-                builder.remove(name)
-        return builder.write() if len(builder) else None
+def _write_blobs(repo: Repository, contents: Sequence[bytes]) -> None:
+    if not contents:
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        paths = [Path(scratch, str(number)) for number in range(len(contents))]
+        for path, content in zip(paths, contents, strict=True):
+            path.write_bytes(content)
+        listed = "".join(f"{path}\n" for path in paths)
+        repo.git.run("hash-object", "-w", "--no-filters", "--stdin-paths", input=listed)
 
-    root = objects[base].peel(pygit2.Tree) if base else None
-    with repo.shared_permissions():
-        return str(rebuild(root, files) or objects.TreeBuilder().write())
+
+def _write_folder(mktree: "subprocess.Popen[bytes]", folder: Folder) -> str:
+    """Write a folder that was derived in memory, after those inside it."""
+    rows = [
+        f"{node.mode} {'commit' if node.mode == _SUBMODULE else 'blob'} {node.oid}\t{name}"
+        if isinstance(node, File)
+        else f"{TREE} tree {node.oid or _write_folder(mktree, node)}\t{name}"
+        for name, node in folder.entries.items()
+    ]
+    assert mktree.stdin and mktree.stdout and mktree.stderr
+    with suppress(BrokenPipeError):  # Its stderr says why.
+        mktree.stdin.write(as_bytes(nul_terminated([*rows, ""])))
+        mktree.stdin.flush()
+    if oid := as_text(mktree.stdout.readline()).strip():
+        return oid
+    raise GitFailed(["mktree"], mktree.stderr.read())
 
 
 def write_commit(repo: Repository, tree: str, parents: Sequence[str], message: str) -> str:
@@ -98,36 +93,3 @@ def raw_commit(repo: Repository, oid: str) -> str:
 
 def write_raw_commit(repo: Repository, text: str) -> str:
     return repo.git.run("hash-object", "-tcommit", "-w", "--stdin", input=text)
-
-
-class TrialMerge(NamedTuple):
-    commit: str | None
-    conflicts: list[str]
-
-
-def trial_merge(repo: Repository, base: str, head: str) -> TrialMerge:
-    """Merge without merge drivers or attributes, so that the change cannot steer its own merge."""
-    if repo.is_ancestor(base, head):
-        return TrialMerge(head, [])
-    if repo.is_ancestor(head, base):
-        return TrialMerge(base, [])
-    import pygit2
-
-    if repo.git.promisor:
-        # pygit2 cannot fetch what a partial clone lacks, and git does so to count lines.
-        for sides in (f"{base}...{head}", f"{head}...{base}"):
-            repo.git.run("diff", "--shortstat", "--no-renames", "--no-textconv", sides, "--")
-        # The files that neither side changed are still absent, and the tree names them.
-        pygit2.option(pygit2.enums.Option.ENABLE_STRICT_OBJECT_CREATION, False)
-    objects = open_objects(repo)
-    try:
-        index = objects.merge_commits(pygit2.Oid(hex=base), pygit2.Oid(hex=head))
-    except (KeyError, pygit2.GitError) as error:
-        hint = "merge the base into the branch, and review that"
-        raise CannotRun(f"the merge cannot be worked out: {error}", hint) from None
-    if index.conflicts:
-        paths = (next(side.path for side in sides[::-1] if side) for sides in index.conflicts)
-        return TrialMerge(None, sorted(set(paths)))
-    with repo.shared_permissions():
-        tree = str(index.write_tree(objects))
-    return TrialMerge(write_trial_commit(repo, tree, [base, head], "Merge, for review\n"), [])

@@ -21,8 +21,9 @@ class Misplaced(Unreadable):
 
 
 class BlobCache:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, object_format: str = "sha1") -> None:
         self.store = store
+        self._object_format = object_format
         self.unwritten: dict[str, bytes] = {}
         """Blobs that exist only in memory until a commit needs them."""
         self._pages: dict[str, bytes] = {}
@@ -30,7 +31,8 @@ class BlobCache:
         self._parsed: dict[tuple[str, File], Model | Unreadable] = {}
 
     def add(self, data: bytes) -> File:
-        oid = hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+        blob = b"blob %d\0%b" % (len(data), data)
+        oid = hashlib.new(self._object_format, blob, usedforsecurity=False).hexdigest()
         self.unwritten[oid] = data
         return File(REGULAR, oid)
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from git_agent.gates.push import RefUpdate, Ruling
 from git_agent.git.commits import commit_ids
-from git_agent.git.write_objects import trial_merge
+from git_agent.git.trial_merge import trial_merge
 from git_agent.history.view import not_initialized
 from git_agent.records import layout
 from git_agent.records.decision import Decision

@@ -25,8 +25,8 @@ REF_NAME = Rule(
 _HEADS, _TAGS = "refs/heads/", "refs/tags/"
 _USUAL_REMOTE = re.compile("(?:remotes/[^/]+|origin|upstream)/(.+)")
 _GITS_OWN = re.compile(
-    "(?:(?:fetch|orig|merge|rebase|revert|cherry_pick|bisect)_)?head|[0-9a-f]{40}|refs/.*"
-    "|origin|(?:remotes/[^/]+|origin|upstream)/head|remotes/origin"
+    "(?:(?:fetch|orig|merge|rebase|revert|cherry_pick|bisect)_)?head|refs/.*"
+    "|[0-9a-f]{40}|[0-9a-f]{64}|origin|(?:remotes/[^/]+|origin|upstream)/head|remotes/origin"
 )
 
 

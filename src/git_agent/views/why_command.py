@@ -88,7 +88,8 @@ _FORMS = (r"(.+):([0-9]{1,9}):?", r"(.+):([0-9]{1,9}):[0-9]+:?")
 def why_command(console: Console, place: str, revision: str | None) -> None:
     """Name the decisions and milestones behind a file or a line.
 
-    Each is shown with whether it still stands.
+    Each is shown with whether it still stands. The commits that .git-blame-ignore-revs lists are
+    passed over.
     """
     repo, project = console.repo, console.project()
     typed, line = _path_and_line(place)
