@@ -6,12 +6,16 @@ from dataclasses import replace
 
 import click
 
-from git_agent.errors import AgentError, BadUsage, Bug, CannotRun
+from git_agent.errors import AgentError, BadUsage, Bug, CannotRun, Refused
+from git_agent.git.sandbox import advice_if_read_only
 from git_agent.text import command
 
 
 def as_agent_error(error: Exception) -> AgentError:
     """Return the error to report. With GIT_AGENT_DEBUG set, raise a bug for its traceback."""
+    # It may come from Python, git or libgit2, and each has an error of its own.
+    if not isinstance(error, Refused | BadUsage) and (advice := advice_if_read_only(str(error))):
+        return CannotRun(f"the repository cannot be written from here: {error}", advice)
     match error:
         case AgentError():
             return error

@@ -3,6 +3,7 @@
 `Repository.setting` reads plain values, all from one process.
 """
 
+import os
 from pathlib import Path
 
 from git_agent.git.process import GitFailed
@@ -47,6 +48,8 @@ def has_identity(repo: Repository) -> bool:
 
 def hooks_folder(repo: Repository) -> Path:
     """Return the folder whose hooks git runs now."""
+    if repo.setting("core.hooksPath") == "":  # Git runs none, although it prints `./` for this.
+        return Path(os.devnull)
     return repo.git.directory / repo.git.run("rev-parse", "--git-path", "hooks")
 
 

@@ -14,6 +14,7 @@ from itertools import groupby
 from typing import IO
 
 from git_agent.errors import CannotRun, Refused
+from git_agent.git import sandbox
 from git_agent.git.process import GitFailed, as_text
 from git_agent.git.repository import Repository
 from git_agent.git.target import TipMoved
@@ -137,6 +138,12 @@ def _run_until_free(repo: Repository, args: list[str], seconds: float | None) ->
 
 
 def _run(repo: Repository, args: list[str], seconds: float | None = None) -> tuple[int, str]:
+    code, errors = _run_git(repo, args, seconds)
+    advice = sandbox.advice_on_transfer(repo, errors) if code else None
+    return code, f"{errors}\n({advice})" if advice else errors
+
+
+def _run_git(repo: Repository, args: list[str], seconds: float | None) -> tuple[int, str]:
     """Run a fetch or a push. Without a terminal, git and ssh fail where they would prompt."""
     import git  # 90 ms that only a transfer needs
 

@@ -62,7 +62,8 @@ def is_switched_off(folder: Path) -> bool:
 def _status(repo: Repository, folder: Path, name: str) -> HookStatus:
     hook = folder / name
     if is_switched_off(folder):
-        return HookStatus(name, hook, f"core.hooksPath is {folder}, which turns every hook off")
+        value = folder if repo.setting("core.hooksPath") != "" else "empty"
+        return HookStatus(name, hook, f"core.hooksPath is {value}, which turns every hook off")
     if hook.exists() and not script.is_runnable(hook):
         return HookStatus(name, hook, "not executable")
     if chain.is_pre_commits(hook) and _pre_commit_lists(repo, name):
