@@ -8,7 +8,12 @@ import click
 
 from git_agent.command.console import Console
 from git_agent.command.declare import group
+from git_agent.guard.protocol import CLIENTS
 from git_agent.names import OWN_COMMIT_VARIABLE
+
+_client_option = click.option(
+    "--client", required=True, type=click.Choice(CLIENTS), help="Whose protocol to speak."
+)
 
 
 @group("hook")
@@ -51,3 +56,28 @@ def pre_receive(console: Console) -> None:
     from git_agent.gates.push_hooks import before_receive
 
     before_receive(console.repo, sys.stdin.buffer.read())
+
+
+@hook_group.command("session-start")
+@_client_option
+def session_start(console: Console, client: str) -> None:
+    """Give a coding agent's new session the text of resume."""
+    from datetime import UTC, datetime
+
+    from git_agent.git.actor import ACTOR_VARIABLE
+    from git_agent.guard.protocol import start_context
+    from git_agent.views.briefing import briefing_lines
+    from git_agent.views.resume import resume
+
+    actor = os.environ.get(ACTOR_VARIABLE) or f"agent:{client}"
+    briefing = resume(console.project(), None, actor, datetime.now(UTC))
+    print(start_context(client, click.unstyle("\n".join(briefing_lines(briefing)))))
+
+
+@hook_group.command("pre-shell")
+@_client_option
+def pre_shell(console: Console, client: str) -> None:
+    """Deny a guarded command that a coding agent is about to run."""
+    from git_agent.guard import pre_shell
+
+    pre_shell.main(client)
