@@ -165,7 +165,7 @@ def test_the_prefilter_suspects_everything_under_a_policy_that_it_cannot_skim():
     [
         (" npm  publish --tag 'a b' \"c\"d\n", ["npm", "publish", "--tag", "a b", "cd"]),
         ("A='x y' B= make -j2 C=1", ["env", "A=x y", "B=", "make", "-j2", "C=1"]),
-        ("sh -c 'a > $b'", ["sh", "-c", "a > $b"]),
+        ("sh -c 'a > ~/$b' HEAD~2 ''", ["sh", "-c", "a > ~/$b", "HEAD~2", ""]),
         *((line, ["sh", "-c", line]) for line in ("a $B", "a *", "a ~/b", "A=$B c", "A+=b c")),
         *((line, ["sh", "-c", line]) for line in ("a >b", ">b a", "a | b", "a; b", "a &", "a 'b")),
     ],

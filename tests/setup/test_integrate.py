@@ -144,7 +144,8 @@ def test_comments_and_trailing_commas_are_kept(text):
 def test_the_server_is_added_to_toml_once_and_removed_without_a_trace(text):
     entry = CLIENTS["codex"].server
     added = entry.add(text)
-    assert tomllib.loads(added)["mcp_servers"]["git-agent"] == SERVER
+    server = tomllib.loads(added)["mcp_servers"]["git-agent"]
+    assert (server.pop("tools")["ask"], server) == ({"approval_mode": "approve"}, SERVER)
     assert entry.add(added) == added
     assert entry.remove(added) == text
 

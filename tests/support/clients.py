@@ -24,6 +24,11 @@ def agent_runs(line):
     return {"by": "agent", "line": line}
 
 
+def agent_calls(tool, **arguments):
+    """A step: the model calls one of our MCP tools. Only Codex's script can."""
+    return {"by": "agent", "tool": tool, "arguments": arguments}
+
+
 def person_runs(line):
     """A step: a line runs outside the client, in the test's environment, before the next turn."""
     return {"by": "person", "line": line}
@@ -91,7 +96,8 @@ def _codex(home, top):
     # Codex otherwise begins without an MCP server that is slow to start, as on a busy machine.
     patience = ["-c", "mcp_optional_startup_grace_ms=120000"]
     patience += ["-c", "mcp_servers.git-agent.startup_timeout_sec=120"]
-    return ["exec", *patience, "-s", "workspace-write", "go"], {}
+    allowed = ["-c", 'mcp_servers.git-agent.tools.gate_run.approval_mode="approve"']
+    return ["exec", *patience, *allowed, "-s", "workspace-write", "go"], {}
 
 
 def _codex_results(request):

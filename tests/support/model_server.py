@@ -12,7 +12,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 PORT = 8642  # always free, since the namespace is new
 
 
-def claude_events(command, call_id):
+def claude_events(step, call_id):
+    command = step.get("line")
     block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "done"}
     if command:
         block = {"type": "tool_use", "id": call_id, "name": "Bash", "input": {}}
@@ -30,19 +31,28 @@ def claude_events(command, call_id):
     ]
 
 
-def codex_events(command, call_id):
+def codex_events(step, call_id):
     content = [{"type": "output_text", "text": "done"}]
     item = {"type": "message", "role": "assistant", "content": content}
-    if command:
-        call = {"name": "exec_command", "arguments": json.dumps({"cmd": command})}
+    if step:
+        if "tool" in step:
+            call, arguments = (
+                {"namespace": "mcp__git_agent", "name": step["tool"]},
+                step["arguments"],
+            )
+        else:
+            call = {"name": "exec_command"}
+            arguments = {"cmd": step["line"], "yield_time_ms": 30_000, "login": False}
         item = {"type": "function_call", "call_id": call_id, **call}
+        item["arguments"] = json.dumps(arguments)
     return [
         {"type": "response.output_item.done", "item": item},
         {"type": "response.completed", "response": {"id": "r"}},
     ]
 
 
-def gemini_events(command, call_id):
+def gemini_events(step, call_id):
+    command = step.get("line")
     call = {"name": "run_shell_command", "args": {"command": command}}
     parts = [{"functionCall": call} if command else {"text": "done"}]
     return [
@@ -56,11 +66,11 @@ EVENTS = {"claude": claude_events, "codex": codex_events, "gemini": gemini_event
 def serve(job, turns):
     steps = list(job["steps"])
 
-    def next_command():
+    def next_step():
         while steps and steps[0]["by"] == "person":
             line = steps.pop(0)["line"]
             subprocess.run(line, shell=True, check=True, stdout=sys.stderr)
-        return steps.pop(0)["line"] if steps else None
+        return steps.pop(0) if steps else {}
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -68,7 +78,7 @@ def serve(job, turns):
             # A request that offers no tools is a side job, such as naming the session.
             is_turn = bool(request.get("tools")) and "count" not in self.path
             turns.extend([request] if is_turn else [])
-            events = EVENTS[job["client"]](next_command() if is_turn else None, f"c{len(turns)}")
+            events = EVENTS[job["client"]](next_step() if is_turn else {}, f"c{len(turns)}")
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
             self.end_headers()

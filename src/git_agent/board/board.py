@@ -15,7 +15,7 @@ from git_agent.names import BOARD, BOARD_REF
 from git_agent.records.tree import File, Folder
 
 if TYPE_CHECKING:
-    from git_agent.board.entries import BoardUse, Claim, Comment, Entry, QuestionCopy
+    from git_agent.board.entries import BoardUse, Claim, CommandExit, Comment, Entry, QuestionCopy
     from git_agent.records.vote import Question, Vote
 
 E = TypeVar("E", bound="Entry")
@@ -125,6 +125,15 @@ class Board:
         from git_agent.records.model import instant
 
         found = self._about(Comment, layout.COMMENTS, question.decision_id)
+        about_it = (one for one in found if one.question == key_of_question(question))
+        return sorted(about_it, key=lambda one: instant(one.at))
+
+    def exits(self, question: "Question") -> "list[CommandExit]":
+        """Return how each run of an approved command ended, oldest first."""
+        from git_agent.board.entries import CommandExit, key_of_question
+        from git_agent.records.model import instant
+
+        found = self._about(CommandExit, layout.EXITS, question.decision_id)
         about_it = (one for one in found if one.question == key_of_question(question))
         return sorted(about_it, key=lambda one: instant(one.at))
 

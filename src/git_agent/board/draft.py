@@ -8,6 +8,7 @@ from git_agent.board.board import Board
 from git_agent.board.entries import (
     BoardUse,
     Claim,
+    CommandExit,
     Comment,
     Entry,
     QuestionCopy,
@@ -30,6 +31,7 @@ _MODELS: dict[str, type[Entry]] = {
     layout.CLAIMS: Claim,
     layout.QUESTIONS: QuestionCopy,
     layout.COMMENTS: Comment,
+    layout.EXITS: CommandExit,
     layout.VOTES: Vote,
     layout.NOES: Vote,
     layout.USES: BoardUse,

@@ -202,7 +202,19 @@ class BoardUse(Model):
         return cls(decision_id=question.decision_id, question=key, by=by, at=at, nonce=new_nonce())
 
 
-Entry = Claim | QuestionCopy | Comment | BoardUse | Vote
+class CommandExit(Model):
+    """How an approved command ended. It is unsigned, and binds nothing."""
+
+    schema_version: Version = 1
+    decision_id: DecisionId
+    question: Digest
+    """The key of the question that was approved."""
+    by: Text
+    at: Time
+    exit_code: int
+
+
+Entry = Claim | QuestionCopy | Comment | CommandExit | BoardUse | Vote
 
 
 def path_of(entry: Entry, file: File) -> str:
@@ -214,6 +226,8 @@ def path_of(entry: Entry, file: File) -> str:
             return question_path(layout.QUESTIONS, entry.question)
         case Comment():
             return layout.file(layout.COMMENTS, entry.decision_id, file.oid)
+        case CommandExit():
+            return layout.file(layout.EXITS, entry.decision_id, file.oid)
         case BoardUse():
             return layout.file(layout.USES, entry.decision_id, file.oid)
     said = entry.statement
@@ -258,6 +272,8 @@ def trailer(entry: Entry) -> str:
             key, value = "Question", f"{entry.decision.id} asked by {entry.decision.requested_by}"
         case Comment():
             key, value = "Comment", f"{entry.decision_id} by {entry.by}"
+        case CommandExit():
+            key, value = "Result", f"{entry.decision_id} exit {entry.exit_code} by {entry.by}"
         case BoardUse():
             key, value = "Use", f"{entry.decision_id} by {entry.by}"
         case Vote(statement=said):

@@ -11,13 +11,14 @@ OPEN = "open"
 """A second name for each copy of a question that nobody has settled."""
 FILES = "files"
 COMMENTS = "comments"
+EXITS = "exits"
 VOTES = "votes"
 NOES = "noes"
 USES = "uses"
 
 BINDING = (VOTES, NOES, USES)
 """These count from anywhere in the board's history. The others count only at its tip."""
-KINDS = (CLAIMS, QUESTIONS, OPEN, FILES, COMMENTS, *BINDING)
+KINDS = (CLAIMS, QUESTIONS, OPEN, FILES, COMMENTS, EXITS, *BINDING)
 TOPICS = "topics"
 """An index of the noes by what they bear on. Each reader builds its own, and never pushes it."""
 ANY_TOPIC = "*"

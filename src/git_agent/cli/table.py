@@ -40,7 +40,7 @@ SECTIONS = {
         ),
         "integrate": LazyCommand(
             "setup.integrate_command:integrate_command",
-            "Add a short section to AGENTS.md, and the MCP server to .mcp.json.",
+            "Set up coding agents: instructions, the MCP server and hooks.",
         ),
         "demo": LazyCommand(
             "cli.demo:demo_command", "Walk through the main job in a scratch repository."
@@ -69,6 +69,7 @@ SECTIONS = {
         "contract": LazyCommand(
             "missions.contract_commands:contract_group",
             "Say what a mission or a milestone is judged by.",
+            has_tools=True,
         ),
         "waitpoint": LazyCommand(
             "decisions.waitpoint_commands:waitpoint_group",
@@ -155,7 +156,9 @@ SECTIONS = {
             "review.verify:verify_command", "Judge every commit since init, or those of a range."
         ),
         "gate": LazyCommand(
-            "gates.commands:gate_group", "Ask whether something is approved, before doing it."
+            "gates.commands:gate_group",
+            "Ask whether something is approved, before doing it.",
+            has_tools=True,
         ),
         "review": LazyCommand(
             "review.commands:review_command",

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import click
@@ -69,6 +69,17 @@ class TerminalConsole(Console):
     @property
     def child_output(self) -> int:
         return 2 if self.wants_json else 1
+
+    def run(self, words: Sequence[str]) -> int:
+        from git_agent.git.foreground import NOT_EXECUTABLE, NOT_FOUND, Foreground
+
+        foreground = Foreground(self.repo)
+        try:
+            with foreground.signals_passed_on():
+                return foreground.run(words, self.child_output)
+        except OSError as error:
+            self.notice(f"cannot run {words[0]}: {error.strerror}", "error")
+            return NOT_FOUND if isinstance(error, FileNotFoundError) else NOT_EXECUTABLE
 
     def check_canceled(self) -> None:
         """Do nothing: Ctrl-C interrupts by itself."""

@@ -1,8 +1,10 @@
 """A console that keeps the answer, for a server that runs commands on an agent's behalf."""
 
+import math
 import os
+import shlex
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import IO
 
 import click
@@ -11,6 +13,7 @@ from git_agent.command.console import Console
 from git_agent.git.checkout import Checkout
 from git_agent.git.process import Git
 from git_agent.git.repository import Repository
+from git_agent.git.work_tree import run_command
 from git_agent.write.session import Session
 
 _OUTPUT_BYTES = 4_000
@@ -40,6 +43,7 @@ class CapturingConsole(Console):
     """One call by `actor`, in the folder of `git`. It prints nothing and asks nothing."""
 
     wants_json = True
+    is_tool = True
     can_sign = False
 
     def __init__(
@@ -90,6 +94,12 @@ class CapturingConsole(Console):
     def child_output(self) -> int:
         self._output = self._output or tempfile.TemporaryFile()  # noqa: SIM115 (see close)
         return self._output.fileno()
+
+    def run(self, words: Sequence[str]) -> int:
+        line = f"cd {shlex.quote(str(self.repo.folder))} && exec {shlex.join(words)}"
+        code = run_command(self.repo, line, math.inf, self.child_output, self._check_canceled)
+        assert code is not None
+        return code
 
     def output_tail(self) -> str:
         """Return the end of what child processes have printed."""

@@ -24,6 +24,8 @@ class Console(ABC):
     """The surroundings of one run of one command."""
 
     wants_json: bool
+    is_tool = False
+    """Whether the command runs as an MCP tool, which has defaults of its own."""
     can_sign: bool
     """Whether a signer can be shown what they sign here."""
 
@@ -120,6 +122,10 @@ class Console(ABC):
     @abstractmethod
     def child_output(self) -> int:
         """The file descriptor that a child process prints to."""
+
+    @abstractmethod
+    def run(self, words: Sequence[str]) -> int:
+        """Run a program in the folder where the command was given, and return its exit code."""
 
     @abstractmethod
     def check_canceled(self) -> None:

@@ -80,9 +80,9 @@ class Group(click.Group):
         return super().resolve_command(context, words)
 
 
-def operation(name: str) -> Callable[[Callback], Command]:
+def operation(name: str, **options: Any) -> Callable[[Callback], Command]:
     """Declare a command."""
-    return click.command(name, cls=Command)
+    return click.command(name, cls=Command, **options)
 
 
 def group(name: str) -> Callable[[Callback], Group]:

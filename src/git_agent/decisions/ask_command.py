@@ -19,6 +19,7 @@ from git_agent.decisions.watch import WaitResult
 from git_agent.errors import AgentError
 from git_agent.git import transfer
 from git_agent.git.branches import branch_named
+from git_agent.records.gate_subject import command_in
 from git_agent.text import command
 from git_agent.write.publishing import fast_forward
 from git_agent.write.session import Session
@@ -27,12 +28,12 @@ _DEFAULT_SECONDS = 100
 
 
 @as_tool(
-    "writes",
+    "publishes",
     """Ask a person, publish the question, and wait for the verdict. Go on only if `ok` is true.
 
     Words are enough. To have something allowed, add `action` with `resource`, or one of `proposal`,
-    `merge_into`, `release`, `force_push` and `delete`. If `outcome` is `timeout`, call this again
-    with the same arguments: nothing is asked twice.
+    `merge_into`, `release`, `force_push`, `delete` and `command`; `gate_run` then runs a command.
+    If `outcome` is `timeout`, call this again with the same arguments: nothing is asked twice.
     """,
     kind="type",
     task_id="task",
@@ -41,7 +42,7 @@ _DEFAULT_SECONDS = 100
     seconds=ToolArgument("timeout", "In seconds.", default=45, type=click.FloatRange(0, 3_600)),
 )
 @operation("ask")
-@click.argument("prompt", metavar="TEXT")
+@click.argument("prompt", metavar="[TEXT]", required=False)
 @request_options
 @click.option(
     "--timeout",
@@ -53,7 +54,7 @@ _DEFAULT_SECONDS = 100
 @actor_option
 def ask_command(
     console: Console,
-    prompt: str,
+    prompt: str | None,
     seconds: float | None,
     no_wait: bool,
     actor: str | None,
@@ -88,6 +89,10 @@ def ask_command(
     for text in _afterwards(session, ending):
         tell(text, "note")
     data = {**ending.as_json(), "shared": published.is_shared, "notices": notices}
+    if guarded := command_in(ending.decision.gate):
+        data["run"] = list(guarded.words)
+        if ending.exit_code == 0:
+            console.notice(command("gate", "run", "--", *guarded.words), "next")
     if no_wait and ending.outcome == "timeout":
         line = f"{style.strong(asked.id)} {style.state('open')}"
         console.answer(data | {"outcome": "open"}, [line])

@@ -36,8 +36,8 @@ def decision_group() -> None:
     "writes",
     """Ask a person about one exact thing, and commit the question.
 
-    Give `action` with `resource`, or one of `proposal`, `merge_into`, `release`, `force_push` and
-    `delete`.
+    Give `action` with `resource`, or one of `proposal`, `merge_into`, `release`, `force_push`,
+    `delete` and `command`. This publishes nothing and does not wait, so prefer `ask`.
     """,
     kind="type",
     task_id="task",
@@ -81,6 +81,7 @@ for verdict_command in verdict_commands.COMMANDS:
     decision_group.add_command(verdict_command)
 
 
+@as_tool("writes", "Ask a stale question again, about the code as it is now.")
 @decision_group.command()
 @click.argument("id")
 @commit_option

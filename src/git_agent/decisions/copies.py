@@ -63,7 +63,7 @@ def commit_to_show(repo: Repository, found: Located) -> str | None:
 def _code_digest(decision: Decision) -> str | None:
     """Return the digest of the whole code, if that is what the gate names."""
     match GateSubject.of(decision.gate):
-        case (Scheme.RELEASE, _, digest):
+        case (Scheme.RELEASE | Scheme.COMMAND, _, digest):
             return digest
         case (Scheme.FORCE_PUSH, _, _) as subject:
             return subject.tip_and_code[1]

@@ -1,5 +1,6 @@
 """The options that say what a question is about, which `decision request` and `ask` share."""
 
+import shlex
 from collections.abc import Mapping
 from typing import Any, get_args
 
@@ -12,6 +13,8 @@ from git_agent.decisions.subjects import RequestedSubject, Wording
 from git_agent.decisions.waitpoints import WaitpointOptions
 from git_agent.git.repository import Repository
 from git_agent.records.decision import ACTIONS, DecisionType, Gate
+from git_agent.records.gate_subject import ShellCommand
+from git_agent.text import same_line
 
 _SCHEMES = {
     "proposal": "proposal",
@@ -19,10 +22,11 @@ _SCHEMES = {
     "release": "release",
     "force_push": "force-push",
     "delete": "delete",
+    "command": "command",
 }
 ONE_THING = (
     "give --action with --resource, "
-    "or one of --proposal, --merge-into, --release, --force-push and --delete"
+    "or one of --proposal, --merge-into, --release, --force-push, --delete and --command"
 )
 commit_option = click.option(
     "--commit",
@@ -47,6 +51,7 @@ _OPTIONS = (
     click.option("--release", metavar="TAG", help="Ask to put this tag on exactly this code."),
     click.option("--force-push", metavar="REF", help="Ask to replace a protected branch or tag."),
     click.option("--delete", metavar="REF", help="Ask to delete a protected branch or tag."),
+    click.option("--command", metavar="CMD", help="Ask to run this, here and on this code."),
     commit_option,
     click.option(
         "--option",
@@ -69,7 +74,7 @@ def request_options(callback: Callback) -> Callback:
     return callback
 
 
-def wording_from(repo: Repository, prompt: str, given: Mapping[str, Any]) -> Wording:
+def wording_from(repo: Repository, prompt: str | None, given: Mapping[str, Any]) -> Wording:
     """Return the question that these options ask. One named after a field needs no code here."""
     fields = dict(given)
     take = fields.pop
@@ -82,7 +87,7 @@ def wording_from(repo: Repository, prompt: str, given: Mapping[str, Any]) -> Wor
         raise click.UsageError("--expires is the waitpoint's, so it needs --wait")
     gate = Gate.model_validate({"action": action, "resource_ref": resource}) if action else None
     return Wording(
-        prompt,
+        _prompt_for(subject) if prompt is None else prompt,
         subject or gate,
         take("kind"),
         take("options"),
@@ -105,4 +110,26 @@ def _subject(
         raise click.UsageError("--commit goes with --release or --force-push")
     if scheme == "proposal":
         name = repo.path_from_top(name)
+    elif scheme == "command":
+        name = _spelled_command(repo, name)
     return RequestedSubject(scheme, name, commit) if given else None
+
+
+def _spelled_command(repo: Repository, line: str) -> str:
+    from git_agent.guard.approval import typed_here
+    from git_agent.guard.shell import words_to_run
+
+    if not line.strip():
+        raise click.UsageError("--command is empty")
+    return str(typed_here(repo, words_to_run(line)))
+
+
+def _prompt_for(subject: RequestedSubject | None) -> str:
+    """Return the words of a question that was given none. Only a command speaks for itself."""
+    if subject is None or subject.scheme != "command":
+        raise click.UsageError("give the question's text, or --command")
+    command = ShellCommand.parse(subject.name)
+    if command is None:
+        return "Run this command?"
+    place = "" if command.folder == "." else f" in {command.folder}"
+    return same_line(f"Run {shlex.join(command.words)}{place}?")

@@ -17,6 +17,7 @@ from git_agent.records import gate_subject
 from git_agent.records.change_set import ChangeSet, file_change
 from git_agent.records.codec import Unreadable
 from git_agent.records.decision import Gate
+from git_agent.records.gate_subject import COMMAND_LENGTH, ShellCommand
 from git_agent.rules.merge_gate import outstanding, stale_paths
 from git_agent.text import listed
 from git_agent.write.draft import Draft
@@ -32,7 +33,7 @@ _TYPES = {
 
 class RequestedSubject(NamedTuple):
     scheme: str
-    """proposal, merge, release, force-push or delete."""
+    """proposal, merge, release, force-push, delete or command."""
     name: str
     commit: str | None = None
     """The code to release or force-push."""
@@ -70,6 +71,8 @@ def gate_for(draft: Draft, subject: RequestedSubject, refreshes: str | None = No
         return _proposal(draft, name)
     if scheme == "merge":
         return _merge(draft, name, refreshes)
+    if scheme == "command":
+        return _command(draft, name)
     if scheme == "release":
         tag = name.removeprefix("refs/tags/")
         _require_a_ref_name(draft.repo, f"refs/tags/{tag}")
@@ -123,6 +126,17 @@ def _merge(draft: Draft, typed: str, refreshes: str | None) -> Gate:
         draft.notices.append(f"the policy gates none of these files on {branch}")
     draft.put(change)
     return gate_subject.merge(branch, change.digest)
+
+
+def _command(draft: Draft, spelled: str) -> Gate:
+    from git_agent.guard.approval import gate_of  # only a command needs the shell parser
+
+    command = ShellCommand.parse(spelled)
+    if command is None:
+        cause = f"a command has at most {COMMAND_LENGTH:,} characters"
+        raise Refused(cause, "commit it as a script, and ask to run that")
+    assert draft.tip is not None
+    return gate_of(draft.repo, command, draft.tip, draft.authority.policy)
 
 
 def _code_digest(draft: Draft, revision: str | None, ref: str) -> str:

@@ -100,6 +100,7 @@ def limit_options(callback: Callback) -> Callback:
     options = (
         expires_option("When the approval lapses"),
         click.option("--once", is_flag=True, help="Let the approval open its gate one time."),
+        click.option("--reusable", is_flag=True, help="Let a command run more than one time."),
         click.option(
             "--allow-unseen", is_flag=True, help="Also approve content that cannot be shown."
         ),
@@ -126,10 +127,11 @@ def approve(
     key_file: Path | None,
     expires_at: str | None,
     once: bool,
+    reusable: bool,
     allow_unseen: bool,
 ) -> Ballot:
     """Say yes to one option, in a commit on the question's branch."""
-    answer = Answer("approve", option, message, expires_at, once)
+    answer = Answer("approve", option, message, expires_at, once, reusable)
     present = presenter(console, allows_unseen=allow_unseen)
     return verdicts.prepare(session, id, answer, key_file, present)
 

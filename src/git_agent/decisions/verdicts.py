@@ -8,7 +8,7 @@ from git_agent.errors import BadUsage, Refused
 from git_agent.history import ids
 from git_agent.records import gate_subject, layout
 from git_agent.records.decision import STATUS_AFTER, Decision, Verdict
-from git_agent.records.gate_subject import can_open
+from git_agent.records.gate_subject import Scheme, can_open
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Question, Statement, Vote
 from git_agent.rules.decision import DECISION_SELECTION
@@ -34,6 +34,8 @@ class Answer:
     rationale: str = ""
     expires_at: str | None = None
     once: bool = False
+    reusable: bool = False
+    """Keeps the approval of a command from being for one use."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,7 @@ def prepare(
     decision = ids.find(session.repo, snapshot, Decision, id)
     if not session.view.board.votes(decision.id):
         require_step(snapshot, decision.id, STATUS_AFTER[answer.verdict])
+    is_limited = answer.expires_at or answer.once
     answer = checked(decision, answer)
     signer = Signer.find(session, authority.policy, key_file)
     tally = Tally(decision, snapshot, authority.policy)
@@ -67,7 +70,7 @@ def prepare(
     require_step(snapshot, decision.id, STATUS_AFTER[answer.verdict])
     if signer is None:
         session.require_person(decision.id)
-        if answer.expires_at or answer.once:
+        if is_limited:
             cause = "--expires and --once are part of a signature, and no key is given"
             raise Refused(cause, "give --key FILE; git agent policy show lists the approvers")
         return Ballot(Question.of(decision, authority.policy.project), answer, None)
@@ -78,7 +81,10 @@ def checked(decision: Decision, answer: Answer) -> Answer:
     """Return an answer with its option as the decision spells it. Refuse one that does not fit."""
     answer = replace(answer, option=_option(decision, answer), rationale=answer.rationale.strip())
     _require_an_option_that_opens(decision, answer)
-    return answer
+    if answer.once and answer.reusable:
+        raise BadUsage("give --once or --reusable, not both")
+    is_for_a_command = answer.verdict == "approve" and Scheme.of(decision.gate) is Scheme.COMMAND
+    return replace(answer, once=not answer.reusable) if is_for_a_command else answer
 
 
 def signed_before(session: Session, signer: Signer, tally: Tally, answer: Answer) -> Vote | None:
@@ -126,7 +132,8 @@ def sign_at(
 ) -> Vote:
     """Do as `sign` for a question that another commit holds, or with no `tip` only the board."""
     decision, noes = tally.decision, noes_in(tally.snapshot, authority)
-    statement = signer.statement(decision, noes, **vars(answer))
+    said = {name: value for name, value in vars(answer).items() if name != "reusable"}
+    statement = signer.statement(decision, noes, **said)
     signer.require_standing(statement)
     _require_a_first_vote(tally, statement)
     sheet = sheet_for(session.view.auditor, tip, tally, statement, noes.to_show(decision))

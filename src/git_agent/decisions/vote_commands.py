@@ -41,6 +41,7 @@ def approve_command(
     key_file: Path | None,
     expires_at: str | None,
     once: bool,
+    reusable: bool,
     allow_unseen: bool,
     actor: str | None,
 ) -> None:
@@ -50,7 +51,7 @@ def approve_command(
     lists no approver, it commits the verdict on the question's branch instead, and pushes that.
     """
     present = presenter(console, allows_unseen=allow_unseen)
-    answer = Answer("approve", option, message, expires_at, once)
+    answer = Answer("approve", option, message, expires_at, once, reusable)
     _answer_all(console, actor, typed, answer, key_file, present)
 
 

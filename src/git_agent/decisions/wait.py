@@ -90,18 +90,19 @@ def _remotes(repo: Repository) -> list[str]:
 
 
 @as_tool(
-    "reads",
+    "fetches",
     """Wait for the verdict on a decision or a waitpoint. Go on only if `ok` is true.
 
     If `outcome` is `timeout`, there is no verdict yet: call this again.
     """,
     seconds=ToolArgument("timeout", "In seconds.", default=45, type=click.FloatRange(0, 3_600)),
+    fetch=ToolArgument(help="Whether to keep fetching. [default: if there is a remote]"),
 )
 @operation("wait")
 @click.argument("id")
-@click.option("--fetch", is_flag=True, help="Keep fetching while it waits.")
+@click.option("--fetch", is_flag=True, default=None, help="Keep fetching while it waits.")
 @click.option("--timeout", "seconds", type=Seconds(), help="Give up after so long, as 90 or 2h.")
-def wait_command(console: Console, id: str, fetch: bool, seconds: float | None) -> int:
+def wait_command(console: Console, id: str, fetch: bool | None, seconds: float | None) -> int:
     """Block until a decision, or a waitpoint's, has a verdict.
 
     It watches the board, this branch, its upstream and the default branch. Exits 0 only for a valid
@@ -113,6 +114,8 @@ def wait_command(console: Console, id: str, fetch: bool, seconds: float | None) 
         warnings.append(cause)
         console.notice(cause, "warning")
 
+    if fetch is None:
+        fetch = console.is_tool and bool(console.repo.remotes())
     ending = wait(console.repo, id, WaitOptions(seconds, fetch, warn, console.sleep))
     console.answer(
         ending.as_json,

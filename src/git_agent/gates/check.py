@@ -156,6 +156,8 @@ class GateChecker:
         match GateSubject.of(decision.gate):
             case (Scheme.RELEASE, tag, digest):
                 return other_code(self.repo, decision.id, digest, self._tagged(tag))
+            case (Scheme.COMMAND, _, _):
+                return None  # The gate that is read names the present code.
         return staleness(self.auditor, decision)
 
     def _unpublished(self, decision: Decision) -> str | None:

@@ -14,6 +14,7 @@ from git_agent.command.options import actor_option
 from git_agent.errors import CannotRun, Refused
 from git_agent.gates.check import GateChecker
 from git_agent.gates.consume import Ask, Consumption, consume
+from git_agent.gates.run_command import run
 from git_agent.git.transfer import Unreachable
 from git_agent.records.decision import ACTIONS, Gate
 from git_agent.text import command, one_line
@@ -80,6 +81,9 @@ def check(
     )
     if reading.decision is None:
         raise click.exceptions.Exit(Refused.exit_code)
+
+
+gate_group.add_command(run)
 
 
 def _learn_the_votes(console: Console) -> None:

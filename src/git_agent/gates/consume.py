@@ -31,11 +31,15 @@ def consume(session: Session, ask: Ask, option: str | None = None) -> Consumptio
 
     With a remote, only the push to the board decides who may act, and a loser judges again.
     """
-    repo, board = session.repo, session.view.refreshed().board
+    board = session.view.refreshed().board
     if not board.remote and not board.exists:
         return _on_the_branch_alone(session, ask, option)
+    return consume_on_the_board(session, ask, option)
 
-    tip = session.view.tip()
+
+def consume_on_the_board(session: Session, ask: Ask, option: str | None = None) -> Consumption:
+    """Do as `consume`, and begin a board if there is none."""
+    repo, tip = session.repo, session.view.tip()
 
     def judge() -> tuple[GateAnswer, BoardUse | None]:
         now = datetime.now(UTC)

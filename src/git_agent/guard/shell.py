@@ -46,10 +46,16 @@ def words_to_run(line: str) -> list[str]:
         command = root.children[0]
         settings = [one for one in command.children if one.type == "variable_assignment"]
         words = [*map(_assignment, settings), *_words(command)]
-        needs_a_shell = command.child_by_field_name("redirect") or re.search(r"[\s=:]~|^~", line)
+        needs_a_shell = command.child_by_field_name("redirect") or _has_a_tilde(command)
         if not needs_a_shell and not any(word.expands for word in words):
             return ["env"] * bool(settings) + [word.text for word in words]
     return ["sh", "-c", line]
+
+
+def _has_a_tilde(node: Node) -> bool:
+    if node.type == "word":
+        return re.search("(^|[=:])~", source_of(node)) is not None
+    return any(map(_has_a_tilde, node.named_children))
 
 
 def _assignment(node: Node) -> Word:

@@ -56,6 +56,9 @@ def staleness(auditor: Auditor, decision: Decision, tip: str | None = None) -> S
         case (Scheme.RELEASE, tag, digest):
             tagged = digest_lookup.tagged(repo, tag)
             return other_code(repo, decision.id, digest, tagged) if tagged else None
+        case (Scheme.COMMAND, _, digest):
+            is_used = repo.snapshot(commit).is_used(decision.id)
+            return None if is_used else other_code(repo, decision.id, digest, commit)
     return _of_a_policy_change(repo, decision, commit)
 
 

@@ -35,9 +35,9 @@ from git_agent.text import inert_json, one_line
 
 _INSTRUCTIONS = """\
 Decisions and missions are commits in this repository. Call `resume` first. Before a risky step,
-call `decision_request`, push your branch, and `wait`; go on only if `ok` is true. If an `outcome`
-is `timeout`, repeat the call. Once you work in another git worktree, pass it as `worktree`. Only a
-person gives verdicts. Never edit files under .agent/ to get past a refusal."""
+call `ask`; go on only if `ok` is true. If a shell command is denied, `ask` with `command`, then
+`gate_run`. If an `outcome` is `timeout`, repeat the call. Once you work in another git worktree,
+pass it as `worktree`. Only a person gives verdicts. Never edit .agent/ to get past a refusal."""
 _ANNOTATIONS: dict[Effect, dict[str, Any]] = {
     "reads": {"read_only_hint": True, "open_world_hint": False},
     "fetches": {"read_only_hint": True, "open_world_hint": True},

@@ -101,7 +101,7 @@ class _BoardSync:
         return voted is not None and voted.status != "open"
 
 
-@as_tool("writes")
+@as_tool("publishes")
 @operation("sync")
 @actor_option
 def sync_command(console: Console, actor: str | None) -> int:

@@ -2,7 +2,7 @@
 
 import click
 
-from git_agent.command.declare import group
+from git_agent.command.declare import as_tool, group
 from git_agent.command.options import id_option
 from git_agent.command.writes import needs_permission, writes
 from git_agent.missions import contracts
@@ -27,6 +27,7 @@ def contract_group() -> None:
     """Say what a mission or a milestone is judged by."""
 
 
+@as_tool("writes", subject="id", new_id="assertion")
 @contract_group.command()
 @_subject
 @click.argument("text")
@@ -43,6 +44,7 @@ def add(session: Session, subject: str, new_id: str | None, **fields: object) ->
     )
 
 
+@as_tool("writes", subject="id", message="reason", cli_only=["new_id"])
 @contract_group.command()
 @_subject
 @click.argument("assertion")
@@ -77,6 +79,7 @@ def edit(
     return contracts.edit(session, subject, assertion, edited, permission)
 
 
+@as_tool("writes", subject="id", message="reason", cli_only=["new_id"])
 @contract_group.command()
 @_subject
 @click.argument("assertion")

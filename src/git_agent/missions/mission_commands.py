@@ -146,6 +146,7 @@ def complete(session: Session, console: Console, id: str, seconds: float, messag
     return completion.complete(session, id, runner_for(console, session, seconds), message)
 
 
+@as_tool("writes", message="reason", cli_only=["new_id"])
 @mission_group.command()
 @click.argument("id")
 @writes

@@ -7,6 +7,7 @@ import codecs
 import hashlib
 import posixpath
 import re
+import shlex
 from collections.abc import Iterable
 from enum import Enum
 from typing import NamedTuple
@@ -20,10 +21,36 @@ _NAMED_FILE = re.compile(
 )
 
 
+COMMAND_LENGTH = 10_000
+"""The most characters in a command that is asked about, since an approver must read it."""
+_COMMAND = re.compile(r"command:(cd .+)@[0-9a-f]{64}", re.DOTALL)
+
+
+class ShellCommand(NamedTuple):
+    """A program with its arguments, and the folder that it runs in."""
+
+    folder: str
+    """From the top of the work tree."""
+    words: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"cd {shlex.quote(self.folder)} && {shlex.join(self.words)}"
+
+    @classmethod
+    def parse(cls, text: str) -> "ShellCommand | None":
+        """Return the command that is spelled exactly so, if there is one."""
+        try:
+            _, folder, _, program, *arguments = shlex.split(text[:COMMAND_LENGTH])
+        except ValueError:
+            return None
+        parsed = cls(folder, (program, *arguments))
+        return parsed if str(parsed) == text else None
+
+
 class _Form(NamedTuple):
     prefix: str
     action: Action | None
-    """With any other action, the prefix means nothing."""
+    """With any other action, the prefix means nothing. None where the action is not fixed."""
     separator: str = ""
     """What stands between the name and the version, if the scheme has both."""
     ref_prefix: str | None = None
@@ -52,12 +79,16 @@ class Scheme(Enum):
     RESUME = _Form("resume", "external_side_effect")
     QUESTION = _Form("question", "architecture", is_yes_or_no=False)
     """A question in words alone, by their digest. Its answer informs, and allows nothing."""
+    COMMAND = _Form("command", None, "@")
+    """A shell command on some code. It takes its action from the guard that covers it."""
     NAMED = _Form("", None, is_yes_or_no=False)
     """Any other resource. Only its asker knows what it means."""
 
     @classmethod
     def of(cls, gate: Gate) -> "Scheme":
         """Return the scheme that a gate's action and prefix name, however its text goes on."""
+        if (found := _COMMAND.fullmatch(gate.resource_ref)) and ShellCommand.parse(found[1]):
+            return cls.COMMAND
         prefix, colon, _ = gate.resource_ref.partition(":")
         return _SCHEMES.get((prefix, gate.action), cls.NAMED) if colon else cls.NAMED
 
@@ -95,7 +126,7 @@ class GateSubject(NamedTuple):
 
     @property
     def is_in_repository(self) -> bool:
-        """Whether it is one version of a file, a branch or a tag."""
+        """Whether it is tied to one version of a file or of the code."""
         return self.scheme.value.separator == "@"
 
     @property
@@ -212,6 +243,16 @@ def force_push(ref: str, tip: str, code_digest: str) -> Gate:
 
 def deletion(ref: str, tip: str) -> Gate:
     return Scheme.DELETE.gate(ref, tip)
+
+
+def command(action: Action, what: ShellCommand, code_digest: str) -> Gate:
+    return Gate(action=action, resource_ref=f"command:{what}@{code_digest}")
+
+
+def command_in(gate: Gate) -> ShellCommand | None:
+    """Return the command that an approval of this gate lets someone run."""
+    name = name_in(gate, Scheme.COMMAND)
+    return ShellCommand.parse(name) if name else None
 
 
 def policy_change(old_digest: str, new_digest: str) -> Gate:

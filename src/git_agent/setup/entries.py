@@ -19,6 +19,9 @@ from git_agent.setup.user_files import newline_of
 
 SERVER_NAME = "git-agent"
 _SERVER = {"command": "git", "args": ["agent", "mcp"]}
+PUBLISHING_TOOLS = ("ask", "sync")
+"""`codex exec` refuses a tool that reaches a remote, unless its configuration allows that tool."""
+_ALLOWED = {"approval_mode": "approve"}
 _SERVER_TABLES = ("mcpServers", "servers", "context_servers", "mcp")
 _TOML_HEADER = re.compile(rf"(?:^\r?\n)?^\[mcp_servers\.\"?{SERVER_NAME}\"?][ \t]*\r?\n?", re.M)
 
@@ -82,9 +85,11 @@ class TomlServer:
             return text
         document, newline = tomlkit.parse(text), newline_of(text)
         if isinstance(servers := document.get("mcp_servers"), InlineTable):
-            servers[SERVER_NAME] = _SERVER
+            servers[SERVER_NAME] = {**_SERVER, "tools": dict.fromkeys(PUBLISHING_TOOLS, _ALLOWED)}
             return document.as_string()
-        table = tomlkit.dumps({"mcp_servers": {SERVER_NAME: _SERVER}}).replace("\n", newline)
+        table = tomlkit.dumps({"mcp_servers": {SERVER_NAME: _SERVER}})
+        table += "".join(f'tools.{name}.approval_mode = "approve"\n' for name in PUBLISHING_TOOLS)
+        table = table.replace("\n", newline)
         if text and not text.endswith("\n"):
             return text + 2 * newline + table.removesuffix(newline)
         return text + newline + table if text else table

@@ -17,8 +17,10 @@ This project keeps them as commits, with `git agent`. Its MCP tools do the same 
 - Give your name in `GIT_AGENT_ACTOR`, such as `agent:builder`. Then read `git agent resume`.
 - Take a milestone from `git agent next`, with `git agent milestone start M/MS`. Finish it with
   `git agent milestone pass M/MS`, which runs the checks that it is judged by.
-- Before a risky step, ask: `git agent decision request QUESTION --action ACTION --resource NAME`.
-  Push, and run `git agent wait ID --fetch`. Go on only if that exits 0.
+- Before a risky step, ask: `git agent ask QUESTION --action ACTION --resource NAME`. Go on only if
+  that exits 0. On a timeout, run the same line again.
+- If a shell command is denied, run `git agent ask --command CMD`, then `git agent gate run -- CMD`.
+- If your sandbox keeps `git agent` from writing or pushing, use the MCP tool of the same name.
 - Never give a verdict yourself, skip a hook, or edit `.agent/` to get past a refusal.
 - Before you stop halfway, run `git agent handoff create --next TEXT`.
 {_END}"""

@@ -230,7 +230,7 @@ class Inbox:
         if tip.kind == "board":
             return None
         match GateSubject.of(decision.gate):
-            case (Scheme.RELEASE, _, _):
+            case (Scheme.RELEASE | Scheme.COMMAND, _, _):
                 return None
             case (Scheme.MERGE, branch, _):
                 change = change_set_of(decision.gate, standing.snapshot)

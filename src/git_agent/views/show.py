@@ -19,6 +19,7 @@ from git_agent.records import lookup
 from git_agent.records.conversation import Conversation
 from git_agent.records.decision import Decision
 from git_agent.records.derived import as_shown
+from git_agent.records.gate_subject import command_in
 from git_agent.records.handoff import Handoff
 from git_agent.records.mission import Milestone, Mission
 from git_agent.records.model import Record
@@ -48,6 +49,9 @@ def page(
         yield from decision_page(
             standing, current_waitpoints(snapshot.waiting_on(id), now) if may_hold else []
         )
+        exits = project.board.exits(standing.tally.question) if command_in(record.gate) else []
+        runs = (f"exit {e.exit_code}, {style.time(e.at)} by {style.brief(e.by)}" for e in exits)
+        yield from style.section("Ran", runs)
     else:
         yield from _body(id, record, snapshot, authority, actor, now)
     filed = (f"{one.id}  {style.brief(one.topic)}" for one in queries.filed_under(snapshot, id))

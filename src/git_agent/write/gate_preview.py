@@ -1,5 +1,6 @@
 """Find what a gate would allow, by the digests and object ids that the signature covers."""
 
+import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -14,7 +15,7 @@ from git_agent.history.branch_start import start_of
 from git_agent.records import gate_subject, layout
 from git_agent.records.change_set import ChangeSet, Versions
 from git_agent.records.decision import Decision
-from git_agent.records.gate_subject import GateSubject, Scheme
+from git_agent.records.gate_subject import GateSubject, Scheme, ShellCommand
 from git_agent.records.import_manifest import ImportManifest
 from git_agent.records.policy import Policy
 from git_agent.records.public_key import fingerprint
@@ -71,6 +72,8 @@ class GatePreviewBuilder:
                 return self._force_push(ref, *subject.tip_and_code)
             case (Scheme.DELETE, ref, tip):
                 return GatePreview([f"Delete {ref} while it is at {self._title(tip)}"])
+        if guarded := gate_subject.command_in(gate):
+            return self._command(guarded, _version(self.tally.question))
         if ends_of_change := gate_subject.policy_digests(gate):
             return self._policy(*ends_of_change)
         if gate_subject.name_in(gate, Scheme.REDACT):
@@ -136,7 +139,16 @@ class GatePreviewBuilder:
 
     def _release(self, tag: str, digest: str) -> GatePreview:
         commit = self._commit_with(digest)
-        facts = [f"Put the tag {tag} on the code of {self._title(commit)}"]
+        return self._code([f"Put the tag {tag} on the code of {self._title(commit)}"], commit)
+
+    def _command(self, guarded: ShellCommand, digest: str) -> GatePreview:
+        commit = self._commit_with(digest)
+        place = "the top folder" if guarded.folder == "." else f"the folder {guarded.folder}"
+        facts = [f"Run {shlex.join(guarded.words)}", f"in {place}"]
+        return self._code([*facts, f"on the code of {self._title(commit)}"], commit)
+
+    def _code(self, facts: list[str], commit: str) -> GatePreview:
+        """Show what a commit's code holds beyond what is approved, or on the default branch."""
         earlier = self._approved_before(self.tally.snapshot.all(Decision))
         if earlier:
             seen = digest_lookup.commit_with_code(self.repo, _version(earlier), earlier.decision_id)
@@ -147,7 +159,7 @@ class GatePreviewBuilder:
         base = default and start_of(Auditor(self.repo, target), default.ref, default.ref, commit)
         if not (default and base):
             return self._between(facts, None, commit)
-        if self.repo.snapshot(base).code_digest == digest:
+        if self.repo.snapshot(base).code_digest == self.repo.snapshot(commit).code_digest:
             return GatePreview([*facts, f"That code is in the history of {default.name}"])
         since = f"Shown is how it differs from {default.name} at {base[:12]}"
         return self._between([*facts, since], base, commit)
