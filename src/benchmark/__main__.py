@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from benchmark import peers, projects, tables, workloads
+from benchmark import board, peers, projects, tables, workloads
 from benchmark.projects import Size
 from benchmark.timing import Job, medians
 
@@ -29,12 +29,24 @@ auto = false
 @click.option("--rounds", default=15, show_default=True, help="Long jobs get a fifth as many.")
 @click.option("--keep", type=click.Path(path_type=Path), help="Keep the projects here, for reuse.")
 @click.option("--peers/--no-peers", "with_peers", default=True, help="Time the peers on PATH.")
-def main(names: tuple[str, ...], rounds: int, keep: Path | None, with_peers: bool) -> None:
+@click.option("--board-only", is_flag=True, help="Measure nothing but the board.")
+@click.option("--board-commits", default=10_000, show_default=True, help="The large board's size.")
+def main(
+    names: tuple[str, ...],
+    rounds: int,
+    keep: Path | None,
+    with_peers: bool,
+    board_only: bool,
+    board_commits: int,
+) -> None:
     """Print whole-process medians as Markdown tables."""
     with tempfile.TemporaryDirectory() as folder:
         scratch, few = Path(folder), max(rounds // 5, 1)
         store = (keep or scratch / "projects").absolute()
         _isolate(scratch)
+        _measure_the_board(scratch / "board", board_commits, rounds)
+        if board_only:
+            return
         results = {}
         for name in names or SIZES:
             plain, signed = (_project(store, name, is_signed) for is_signed in (False, True))
@@ -47,6 +59,19 @@ def main(names: tuple[str, ...], rounds: int, keep: Path | None, with_peers: boo
             tools = _tools(_project(store, "usual", False), scratch / "peers")
             timed = {name: medians(jobs, few) for name, jobs in tools.items() if jobs}
             click.echo("\n" + "\n".join(tables.against_peers(timed)))
+
+
+def _measure_the_board(scratch: Path, commits: int, rounds: int) -> None:
+    click.echo("Timing the board", err=True)
+    project, sizes = board.project(scratch), (100, commits)
+    clones = {size: board.clone_with_a_board(project, size) for size in sizes}
+    jobs = {
+        f"{size} {read}": job for size in sizes for read, job in board.reads(clones[size]).items()
+    }
+    timed = medians(jobs, rounds)
+    by_size = {size: {read: timed[f"{size} {read}"] for read in board.READS} for size in sizes}
+    click.echo("\n".join(tables.boards(by_size)) + "\n")
+    click.echo("\n".join(tables.transfers(board.transfers(clones[100]))) + "\n")
 
 
 def _isolate(scratch: Path) -> None:

@@ -27,14 +27,18 @@ def head_of(repo: Path) -> Commit:
 def create(repo: Path, commits: Iterable[Commit] = ()) -> None:
     repo.mkdir(parents=True)
     run(repo, "git", "init", "--initial-branch=main")
-    stream = b"".join(_command(number, commit) for number, commit in enumerate(commits))
-    if stream:
-        run(repo, "git", "fast-import", "--quiet", input=stream)
+    if commits := list(commits):
+        write_branch(repo, "refs/heads/main", commits)
         run(repo, "git", "reset", "--hard")
 
 
-def _command(number: int, commit: Commit) -> bytes:
-    header = f"commit refs/heads/main\ncommitter A <a@example.com> {_FIRST_SECOND + number} +0000\n"
+def write_branch(repo: Path, ref: str, commits: Iterable[Commit]) -> None:
+    stream = b"".join(_command(ref, number, commit) for number, commit in enumerate(commits))
+    run(repo, "git", "fast-import", "--quiet", input=stream)
+
+
+def _command(ref: str, number: int, commit: Commit) -> bytes:
+    header = f"commit {ref}\ncommitter A <a@example.com> {_FIRST_SECOND + number} +0000\n"
     files = (f"M 100644 inline {p}\n".encode() + _data(text) for p, text in commit.files.items())
     return b"".join([header.encode(), _data(commit.message), *files])
 

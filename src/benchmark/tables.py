@@ -41,6 +41,26 @@ def against_peers(tools: Mapping[str, Results]) -> Iterator[str]:
     yield from _table(["Work", *tools], cells)
 
 
+def boards(sizes: Mapping[int, Results]) -> Iterator[str]:
+    small, *_, large = sizes.values()
+    rows = {
+        f"`{job}`": [
+            *(_time(results[job].seconds) for results in sizes.values()),
+            f"{large[job].seconds / small[job].seconds:.2f}×",
+        ]
+        for job in small
+    }
+    yield from _table(["Work", *(f"{size:,} board commits" for size in sizes), "Ratio"], rows)
+
+
+def transfers(counts: Mapping[str, Mapping[str, int]]) -> Iterator[str]:
+    rows = {
+        f"`{job}`": [str(one["upload-pack"]), str(one["receive-pack"])]
+        for job, one in counts.items()
+    }
+    yield from _table(["Uncontended", "Fetches", "Pushes"], rows)
+
+
 def _is_ours(job: str) -> bool:
     return job not in ("git log --raw", "commit", "python")
 

@@ -21,6 +21,7 @@ TOOLS = {
     *("decision_request", "decision_reopen", "decision_cancel", "waitpoint_expire"),
     *(f"mission_{verb}" for verb in ("create", "activate", "block", "resume", "complete")),
     *(f"milestone_{verb}" for verb in ("start", "block", "fail", "attest", "validate", "pass")),
+    "milestone_release",
     *("milestone_waive", "run_start", "run_finish", "handoff_create", "handoff_accept"),
 }
 

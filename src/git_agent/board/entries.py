@@ -63,6 +63,10 @@ class Claim(Model):
     released: bool = False
     taken_from: Text | None = None
     """The branch that held the milestone until this one took it over."""
+    worktree: Nonce | None = None
+    """Where it was made, since two clones may give their branches the same name."""
+    started_at: Time | None = None
+    """As in the milestone's record, which tells the commits that hold this work from others."""
     nonce: Nonce = Field(default_factory=new_nonce)
 
     @property
@@ -71,7 +75,8 @@ class Claim(Model):
 
     def may_replace(self, present: "Claim") -> bool:
         """Return whether this claim, made out of the remote's sight, beats the one there."""
-        if present.branch == self.branch:
+        is_same_work = self.worktree == present.worktree or self.started_at == present.started_at
+        if present.branch == self.branch and is_same_work:
             return instant(self.at) >= instant(present.at)
         return present.released or present.branch == self.taken_from
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from git_agent.board.board import Board
+from git_agent.board.last_fetch import note_fetch
 from git_agent.errors import CannotRun
 from git_agent.git import default_branch, transfer
 from git_agent.git.repository import Repository
@@ -43,6 +44,8 @@ def fetch_with_board(
     if more:
         board.recall_earlier_tips()
     transfer.fetch(repo, remote, seconds, more)
+    if more:
+        note_fetch(repo)
 
 
 def all_branches(remote: str) -> str:
@@ -58,6 +61,7 @@ def _fetch(board: Board, refspecs: Sequence[str], seconds: float | None) -> bool
     name, _ = default_branch.name_and_tips(repo, remote)
     patterns = (_refspec(board), f"+HEAD*:{_REMOTE_HEAD}*", *refspecs)
     tips = transfer.fetch_branches(repo, remote, [name] if name else [], patterns, seconds)
+    note_fetch(repo)
     head = repo.refs(_REMOTE_HEAD).get(_REMOTE_HEAD)
     is_confirmed = name and tips.get(name) == head and default_branch.is_declared(repo, name)
     if not head or is_confirmed or repo.setting(default_branch.SETTING):

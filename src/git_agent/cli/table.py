@@ -79,8 +79,8 @@ SECTIONS = {
     },
     "Work": {
         "next": LazyCommand(
-            "missions.ready:next_command",
-            "List the milestones that are ready for you.",
+            "missions.next_command:next_command",
+            "List the milestones that are ready for you, or start one.",
             has_tools=True,
         ),
         "resume": LazyCommand(

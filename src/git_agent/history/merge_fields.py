@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from git_agent.records.contract import Contract, Section
 from git_agent.records.decision import Decision
 from git_agent.records.evidence import Evidence, Result
-from git_agent.records.mission import Mission, qualified
+from git_agent.records.mission import Milestone, Mission, qualified
 from git_agent.records.model import Model, Record, instant
 from git_agent.records.resolve_notes import Note
 from git_agent.records.run import Run
@@ -69,21 +69,29 @@ def explain(id: str, base: R | None, kept: R, other: R, result: R) -> Iterator[N
     if are_namesakes(kept, other):
         yield Note(id, f'kept "{kept.headline}"; the other side had "{other.headline}"')
     elif is_behind(lost, result):
-        yield Note(id, f"took {result.state}, which is further than {told(lost)}")
+        yield Note(id, f"took {_held(result)}, which is further than {told(lost)}")
     elif lost.state != result.state and result.state == kept.state:
-        yield Note(id, f"kept {kept.state}; the other side had {told(other)}")
+        yield Note(id, f"kept {_held(kept)}; the other side had {told(other)}")
     elif result == kept:
         yield Note(id, f"both sides had {kept.state}; kept {told(kept)} over {told(other)}")
+    elif isinstance(kept, Milestone) and told(kept) != told(other):
+        yield Note(id, f"joined {told(kept)} and {told(other)} as {told(result)}")
     else:
         yield Note(id, "joined the changes of both sides")
 
 
 def told(record: Record) -> str:
-    """Describe a record's state, with whatever a person said when it got there."""
+    """Describe a record's state, with who had it or what a person said when it got there."""
+    if isinstance(record, Milestone) and record.owner and record.started_at:
+        return f"{record.state} by {record.owner}"
     if not isinstance(record, Decision) or not record.resolved_by:
         return record.state
     said = ": ".join(filter(None, [record.selected_option, record.rationale]))
     return f"{record.state} by {record.resolved_by}" + (f" [{said}]" if said else "")
+
+
+def _held(record: Record) -> str:
+    return told(record) if isinstance(record, Milestone) else record.state
 
 
 def _joined(base: Any, lead: Any, rest: Any) -> Any:

@@ -5,7 +5,7 @@ import click
 from git_agent.command.declare import ToolArgument, as_tool, group
 from git_agent.command.options import id_option, message_option
 from git_agent.command.writes import needs_permission, writes
-from git_agent.missions import contracts, milestones, planning, validation_commands
+from git_agent.missions import claiming, contracts, milestones, planning, validation_commands
 from git_agent.missions.plan_file import PlannedMilestone
 from git_agent.missions.validation_commands import TOOL_MILESTONE
 from git_agent.write.draft import Outcome
@@ -56,10 +56,20 @@ def assign(session: Session, id: str, owner: str | None, to: str | None, nobody:
 @as_tool("writes", id=TOOL_MILESTONE)
 @milestone_group.command()
 @_milestone
+@click.option("--take", is_flag=True, help="Take it over from the branch that holds it.")
 @writes
-def start(session: Session, id: str) -> Outcome:
-    """Begin a milestone, or take it up again after a block or a failure."""
-    return milestones.start(session, id)
+def start(session: Session, id: str, take: bool) -> Outcome:
+    """Claim a milestone and begin it, or take it up again after a block or a failure."""
+    return claiming.start(session, id, take=take)
+
+
+@as_tool("writes", id=TOOL_MILESTONE)
+@milestone_group.command()
+@_milestone
+@writes
+def release(session: Session, id: str) -> Outcome:
+    """End the claim on a milestone, so that another branch may start it."""
+    return claiming.release(session, id)
 
 
 @as_tool("writes", id=TOOL_MILESTONE, message=ToolArgument("reason", required=True))

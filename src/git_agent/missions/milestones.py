@@ -1,9 +1,10 @@
-"""Assign, start, block, fail and waive a milestone.
+"""Assign, block, fail and waive a milestone.
 
 Each step changes only that milestone's lines in mission.json, so that branches merge.
 """
 
 from git_agent.decisions import approvals
+from git_agent.missions.claims import Claims
 from git_agent.records import gate_subject, layout, lookup
 from git_agent.records.mission import Milestone, qualified
 from git_agent.rules.milestone import MILESTONE_WAIVER
@@ -18,14 +19,6 @@ def assign(session: Session, id: str, owner: str | None) -> Outcome:
         draft.put(mission.with_milestone(milestone.evolve(owner=owner)))
         id = qualified(mission.id, milestone.id)
         return draft.commit(f"milestone: assign {id} to {owner or 'nobody'}", about=id)
-
-
-def start(session: Session, id: str) -> Outcome:
-    with session.change() as draft:
-        _, milestone = lookup.find_milestone(draft.before, id)
-        began = {"owner": milestone.owner or draft.actor}
-        began["started_at"] = milestone.started_at or draft.now
-        return commit(draft, move(draft, id, "in_progress", **began), "start")
 
 
 def block(session: Session, id: str, reason: str = "") -> Outcome:
@@ -64,5 +57,7 @@ def move(draft: Draft, typed: str, status: str, **changes: object) -> str:
 def commit(draft: Draft, id: str, verb: str, note: str = "") -> Outcome:
     _, milestone = draft.after.locate(id)
     assert isinstance(milestone, Milestone)
+    if verb != "start":
+        draft.notices += Claims(draft.view).losses()
     draft.add_note(layout.milestone_page(*id.split("/")), verb, note)
     return draft.commit(f"milestone: {verb} {id}", milestone.title, note, about=id)

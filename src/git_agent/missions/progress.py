@@ -1,6 +1,6 @@
 """Work out where a mission stands, what is in its way, and what to do next."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -38,6 +38,8 @@ class MissionProgress:
     now: datetime
     actor: str | None = None
     """Whose milestones come first in choosing the next step."""
+    elsewhere: Collection[str] = ()
+    """The ids, such as `MS-001`, of those that another branch has."""
 
     @property
     def done(self) -> list[Milestone]:
@@ -49,6 +51,7 @@ class MissionProgress:
         mission = self.mission
         idle = (one for one in mission.milestones if one.status in ("planned", "failed"))
         free = [one for one in idle if not mission.unmet_dependencies(one)]
+        free = [one for one in free if one.id not in self.elsewhere]
         return free if mission.status == "active" else []
 
     def having(self, status: str) -> list[Milestone]:
@@ -142,11 +145,15 @@ class MissionProgress:
         yield from map(self.step_in, self.waivable)
         if mission.status == "active":
             workable = [*self.having("in_progress"), *self.ready]
+            workable = [one for one in workable if one.id not in self.elsewhere]
             yield from map(self.step_in, sorted(workable, key=self._distance_from_actor))
         yield from map(self._command_to_clear, self.waitpoints)
         if mission.status == "blocked":
             yield command("mission", "resume", mission.id)
-        yield from map(self.step_in, self.having("blocked"))
+        blocked = (one for one in self.having("blocked") if one.id not in self.elsewhere)
+        yield from map(self.step_in, blocked)
+        if self.elsewhere:
+            yield command("next", mission.id, "--fetch")
         for id in owing_evidence(self.snapshot, mission):
             yield from map(_command_to_satisfy, self._owed(id))
         yield command("mission", "complete", mission.id)

@@ -1,10 +1,11 @@
 """Leave work to another agent, and take it up."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from git_agent.errors import BadUsage, Refused
+from git_agent.missions import claiming
 from git_agent.records import lookup
 from git_agent.records.handoff import Handoff, Recipient, Sender
 from git_agent.records.mission import Mission, qualified
@@ -75,7 +76,8 @@ def accept(session: Session, id: str, run_id: str | None = None) -> Outcome:
         if earlier := queries.acceptance_of(draft.before, handoff.id):
             cause = f"{handoff.id} was accepted by {earlier.agent_id}, in {earlier.id}"
             if same_name(earlier.agent_id, draft.actor):
-                return Outcome(None, earlier.id, earlier, notices=[cause])
+                notices = [cause, *_move_claims(draft, handoff)]
+                return Outcome(None, earlier.id, earlier, notices=notices)
             raise Refused(cause, command("next"))
         if mission := draft.before.mission(handoff.mission_id):
             _take_over(draft, mission, handoff)
@@ -84,7 +86,21 @@ def accept(session: Session, id: str, run_id: str | None = None) -> Outcome:
         run = runs.begin(draft, options, handoff.mission_id, None)
         runs.amend(draft, run, _event(draft, HANDOFF_ACCEPTED, handoff))
         draft.notices.append(f"{command('show', handoff.id)} has all that was left for you")
-        return draft.commit(f"handoff: accept {handoff.id}", handoff.next_action, about=run.id)
+        outcome = draft.commit(f"handoff: accept {handoff.id}", handoff.next_action, about=run.id)
+        return replace(outcome, notices=[*outcome.notices, *_move_claims(draft, handoff)])
+
+
+def _move_claims(draft: Draft, handoff: Handoff) -> list[str]:
+    """Claim for this branch the milestones that the handoff has left to the actor."""
+    mission = draft.after.mission(handoff.mission_id)
+    own = queries.under_way(mission, draft.actor) if mission else []
+    taken = [
+        one
+        for one in own
+        if mission and handoff.task_id in (mission.id, qualified(mission.id, one.id))
+    ]
+    sender = handoff.sender.agent_id
+    return claiming.hand_over(draft, mission, taken, sender) if mission and taken else []
 
 
 def _take_over(draft: Draft, mission: Mission, handoff: Handoff) -> None:

@@ -15,7 +15,7 @@ _SECTION = f"""\
 This project keeps them as commits, with `git agent`. Its MCP tools do the same as these commands.
 
 - Give your name in `GIT_AGENT_ACTOR`, such as `agent:builder`. Then read `git agent resume`.
-- Take a milestone from `git agent next`, with `git agent milestone start M/MS`. Finish it with
+- Take a milestone with `git agent next --start`, which may switch to a new branch. Finish it with
   `git agent milestone pass M/MS`, which runs the checks that it is judged by.
 - Before a risky step, ask: `git agent ask QUESTION --action ACTION --resource NAME`. Go on only if
   that exits 0. On a timeout, run the same line again.

@@ -11,8 +11,10 @@ from git_agent.command.options import reader_option
 from git_agent.history.objections import Objections
 from git_agent.history.project import ProjectView
 from git_agent.missions.checks import checks_in_play
+from git_agent.missions.claims import Claims, holder
 from git_agent.missions.progress import MissionProgress, unfinished_missions
 from git_agent.missions.ready import ReadyMilestone, ready_milestones
+from git_agent.missions.team import Team
 from git_agent.records import lookup
 from git_agent.records.decision import DEFAULT_OPTIONS, Decision
 from git_agent.records.derived import as_shown, created
@@ -39,16 +41,19 @@ def resume(project: ProjectView, typed: str | None, actor: str | None, now: date
     tip = project.tip()
     legal, authority = project.at(tip)
     unfinished = unfinished_missions(legal)
-    mission = lookup.find(legal, Mission, typed) if typed else _likeliest(unfinished, actor)
+    team = Team(Claims(project), tip)
+    claimed = {claim.mission_id for claim in team.claims.own()}
+    likely = [one for one in unfinished if one.id in claimed] or unfinished
+    mission = lookup.find(legal, Mission, typed) if typed else _likeliest(likely, actor)
     mission_id = mission.id if mission else None
     handoff = queries.last_handoff(project.repo, tip, legal, mission_id)
     lists = {"last_handoff": list(_handoff(legal, handoff)) if handoff else []}
     progress, next_command = None, command("mission", "create", "-h")
     if mission:
         progress = MissionProgress(mission, legal, authority, now, actor)
-        ready = ready_milestones(project, tip, actor, mission.id, now)
-        lists |= _mission_lists(progress, ready)
-        next_command = _next_command(progress, ready)
+        ready = ready_milestones(team, tip, actor, mission.id, now)
+        lists |= _mission_lists(progress, ready, team)
+        next_command = _next_command(progress, ready, team)
     if handoff and _is_on_offer(legal, handoff, actor):
         next_command = command("handoff", "accept", handoff.id)
     others = (one for one in unfinished if one.id != mission_id)
@@ -87,13 +92,15 @@ def _goal(progress: MissionProgress) -> dict[str, object]:
 
 
 def _mission_lists(
-    progress: MissionProgress, ready: list[ReadyMilestone]
+    progress: MissionProgress, ready: list[ReadyMilestone], team: Team
 ) -> dict[str, list[BriefingItem]]:
     mission, offers = progress.mission, {one.milestone.id: one.taken or "ready" for one in ready}
 
     def item(one: Milestone) -> BriefingItem:
         unmet = " ".join(mission.unmet_dependencies(one))
-        notes = (offers.get(one.id), one.owner, unmet and f"after {unmet}")
+        claim = team.claims.on(progress.id_of(one))
+        held = claim and not team.claims.is_own(claim) and f"held by {holder(claim)}"
+        notes = (held or offers.get(one.id), one.owner, unmet and f"after {unmet}")
         remark = "; ".join(filter(None, notes))
         return BriefingItem.of(
             one.id, one.status, short(one.title, 120) + (remark and f" ({remark})")
@@ -121,10 +128,17 @@ def _mission_lists(
     }
 
 
-def _next_command(progress: MissionProgress, ready: list[ReadyMilestone]) -> str:
+def _next_command(progress: MissionProgress, ready: list[ReadyMilestone], team: Team) -> str:
     """Return the actor's next command, never one for a milestone that someone else has."""
     running = progress.having("in_progress") if progress.mission.status == "active" else []
-    own = (one for one in running if not one.owner or same_name(one.owner, progress.actor))
+
+    def is_own(milestone: Milestone) -> bool:
+        claim = team.claims.last_on(progress.id_of(milestone))
+        if claim and (claim.released or not team.claims.is_own(claim)):
+            return False
+        return not milestone.owner or same_name(milestone.owner, progress.actor)
+
+    own = filter(is_own, running)
     steps = [*map(progress.step_in, own), *(one.command for one in ready if not one.taken)]
     if (running or ready) and not progress.stops:
         return next(iter(steps), command("next", progress.mission.id, "--fetch"))
@@ -197,3 +211,5 @@ def resume_command(console: Console, mission: str | None, actor: str | None) -> 
     console.read(project)
     briefing = resume(project, mission, console.reader(actor), datetime.now(UTC))
     console.answer(briefing.as_json, briefing_lines(briefing))
+    for notice in () if console.wants_json else Claims(project).losses():
+        console.notice(notice)

@@ -1,6 +1,7 @@
 """Show the whole project at a glance."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import chain
 from typing import NamedTuple
@@ -8,20 +9,25 @@ from typing import NamedTuple
 import click
 
 from git_agent import style
+from git_agent.board.entries import QuestionCopy
 from git_agent.command.console import Console
 from git_agent.command.declare import as_tool, operation
-from git_agent.command.options import reader_option
+from git_agent.command.options import fetch_all, fetch_option, reader_option
 from git_agent.decisions.page import waitpoint_line
 from git_agent.decisions.questions import CurrentWaitpoint, current_waitpoints, open_decisions
 from git_agent.gates.enforcement import Enforcement, enforcement
 from git_agent.history.decision_view import DecisionView
+from git_agent.history.project import ProjectView
 from git_agent.hooks.status import CLIENT, SERVER, hook_statuses
+from git_agent.missions.claims import Claims
 from git_agent.missions.page import blocker_row
 from git_agent.missions.progress import MissionProgress, unfinished_missions
+from git_agent.missions.team import Team
 from git_agent.policy.text import enforcement_lines
 from git_agent.records.snapshot import Snapshot
 from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.text import command, one_line
+from git_agent.views.team_status import MilestoneStatus, RemoteKnowledge, milestone_statuses
 
 
 class OpenQuestion(NamedTuple):
@@ -46,25 +52,75 @@ class ProjectStatus(NamedTuple):
     questions: list[OpenQuestion]
     lapsed: list[CurrentWaitpoint]
     """Waitpoints whose time is up, and that nobody has closed yet."""
+    milestones: Mapping[str, list[MilestoneStatus]]
+    """By the id of their mission."""
+    remote: RemoteKnowledge | None = None
+    notices: Sequence[str] = ()
+    published: Sequence[QuestionCopy] = ()
+
+    def branch_of(self, question: OpenQuestion) -> str | None:
+        """Return the branch that the board says a question was asked on."""
+        id = question.standing.decision.id
+        return next((copy.branch for copy in self.published if copy.decision.id == id), None)
 
     def as_json(self) -> dict[str, object]:
         return {
-            "missions": [one.as_json() for one in self.missions],
-            "waiting": [one.as_json() for one in self.questions],
+            "missions": [
+                one.as_json()
+                | {"milestones": [row.as_json() for row in self.milestones[one.mission.id]]}
+                for one in self.missions
+            ],
+            "remote": self.remote._asdict() if self.remote else None,
+            "notices": list(self.notices),
+            "waiting": [one.as_json() | {"branch": self.branch_of(one)} for one in self.questions],
             "expired": [one.as_json() for one in self.lapsed],
         }
 
 
 def status(
-    legal: Snapshot, authority: GoverningPolicy, now: datetime, actor: str | None
+    project: ProjectView, revision: str | None, now: datetime, actor: str | None
 ) -> ProjectStatus:
+    """Return the team's status, or that of one commit alone."""
+    tip = project.tip(revision)
+    legal, authority = project.at(tip)
     missions = [
         MissionProgress(one, legal, authority, now, actor) for one in unfinished_missions(legal)
     ]
     lapsed = [
         one for one in current_waitpoints(legal.waiting.values(), now) if one.status == "expired"
     ]
-    return ProjectStatus(missions, list(questions(legal, authority, now)), lapsed)
+    waiting = list(questions(legal, authority, now))
+    if revision:
+        rows = {one.mission.id: milestone_statuses(None, one, []) for one in missions}
+        return ProjectStatus(missions, waiting, lapsed, rows)
+    team, asked = Team(Claims(project), tip), list(_on_the_board(project, tip, now))
+    waiting += (
+        question for _, question in asked if not legal.decision(question.standing.decision.id)
+    )
+    missions = [replace(one, elsewhere=team.elsewhere(one.mission)) for one in missions]
+    copies = [copy for copy, _ in asked]
+    rows = {one.mission.id: milestone_statuses(team, one, copies) for one in missions}
+    remote = RemoteKnowledge.of(project.board)
+    return ProjectStatus(
+        missions, waiting, lapsed, rows, remote, list(team.claims.losses()), copies
+    )
+
+
+def _on_the_board(
+    project: ProjectView, tip: str, now: datetime
+) -> Iterator[tuple[QuestionCopy, OpenQuestion]]:
+    """Yield the published questions that neither votes nor this or the default branch settle."""
+    own, authority = project.state(tip).legal, project.authority(tip)
+    known = [own, project.replayed(project.trunk or tip).legal]
+    for copy in project.board.open_questions():
+        versions = filter(None, (side.decision(copy.decision.id) for side in known))
+        if any(one.is_over or one.status in ("approved", "rejected") for one in versions):
+            continue
+        snapshot = project.counted(copy.onto(own), authority)
+        decision = snapshot.decision(copy.decision.id)
+        if decision and decision.status == "open":
+            view = DecisionView(decision, snapshot, authority, now)
+            yield copy, OpenQuestion(view, current_waitpoints(copy.waitpoints, now))
 
 
 def questions(legal: Snapshot, authority: GoverningPolicy, now: datetime) -> Iterator[OpenQuestion]:
@@ -84,14 +140,15 @@ _BAR = 10
 def status_lines(status: ProjectStatus, now: datetime) -> Iterator[str]:
     for index, progress in enumerate(status.missions):
         yield from [""] if index else []
-        yield from _mission(progress)
+        yield from _mission(progress, status.milestones[progress.mission.id], now)
     if not status.missions:
         yield "No mission is under way."
-    rows = [_question(one, now) for one in status.questions]
+    rows = [_question(one, status.branch_of(one), now) for one in status.questions]
     yield from style.section("Waiting for a verdict", _some(rows, command("inbox")))
     lapsed = [(waitpoint_line(one), style.brief(one.waitpoint.reason)) for one in status.lapsed]
     title = f"Past their time ({command('waitpoint', 'expire')} closes them)"
     yield from style.section(title, _some(lapsed, command("list", "waitpoints")))
+    yield from ("", *status.remote.lines(now)) if status.remote else ()
 
 
 def gate_lines(
@@ -106,44 +163,50 @@ def gate_lines(
     yield from style.section(f"Hooks that do not run ({install})", style.columns(rows))
 
 
-def _mission(progress: MissionProgress) -> Iterator[str]:
+def _mission(
+    progress: MissionProgress, milestones: list[MilestoneStatus], now: datetime
+) -> Iterator[str]:
     mission, done, total = progress.mission, len(progress.done), len(progress.mission.milestones)
     bar = ("#" * (_BAR * done // total)).ljust(_BAR, ".")
     head = f"{style.strong(mission.id)} {style.state(mission.status)}"
     yield f"{head}  [{bar}] {done}/{total}  {style.brief(mission.title)}"
     rows = [blocker_row(one) for one in progress.blockers]
-    ready = (one for one in progress.ready if one.status == "planned")
-    for one in (*progress.having("in_progress"), *ready):
-        owner = style.faint(f" ({style.brief(one.owner, 40)})") if one.owner else ""
-        state = "ready" if one.status == "planned" else style.state(one.status)
-        rows.append((progress.id_of(one), state, style.brief(one.title, 60) + owner))
-    yield from (f"  {line}" for line in _some(rows, command("show", mission.id)))
+    left = [one for one in milestones if one.is_worth_a_row]
+    rows = [row for row in rows if all(row[0] != one.work.id for one in left)]
+    left.sort(key=lambda one: (not one.is_begun, bool(one.waits_for)))
+    rows += (one.row(now, is_active=mission.status == "active") for one in left)
+    room = _SHOWN + sum(one.work.claim is not None for one in left)
+    yield from (f"  {line}" for line in _some(rows, command("show", mission.id), room))
     yield f"  {style.faint('next:')} {progress.next_step}"
 
 
-def _question(question: OpenQuestion, now: datetime) -> tuple[str, ...]:
+def _question(question: OpenQuestion, branch: str | None, now: datetime) -> tuple[str, ...]:
     standing, decision = question.standing, question.standing.decision
     votes = f" ({standing.approvals} of {standing.quorum})" if (standing.quorum or 1) > 1 else ""
-    return decision.id, style.age(decision.created_at, now), style.brief(decision.prompt) + votes
+    where = style.faint(f" (on {style.brief(branch, 60)})") if branch else ""
+    prompt = style.brief(decision.prompt) + votes + where
+    return decision.id, style.age(decision.created_at, now), prompt
 
 
-def _some(rows: Sequence[Sequence[str]], rest: str) -> Iterator[str]:
-    yield from style.columns(rows[:_SHOWN])
-    if len(rows) > _SHOWN:
-        yield style.faint(f"and {len(rows) - _SHOWN} more: {rest}")
+def _some(rows: Sequence[Sequence[str]], rest: str, room: int = _SHOWN) -> Iterator[str]:
+    yield from style.columns(rows[:room])
+    if len(rows) > room:
+        yield style.faint(f"and {len(rows) - room} more: {rest}")
 
 
 @as_tool("reads", cli_only=["revision"])
 @operation("status")
 @click.option("--at", "revision", metavar="REV", help="As it was at a commit.")
+@fetch_option
 @reader_option
-def status_command(console: Console, revision: str | None, actor: str | None) -> None:
-    """Show each mission's progress, what waits for a verdict, and what enforces the gates."""
+def status_command(console: Console, revision: str | None, fetch: bool, actor: str | None) -> int:
+    """Show who has each milestone, what waits for a verdict, and what enforces the gates."""
+    code = fetch_all(console) if fetch else 0
     project, now = console.project(), datetime.now(UTC)
     tip = project.tip(revision)
-    state, (snapshot, authority) = project.state(tip), project.at(tip)
+    state, authority = project.state(tip), project.authority(tip)
     console.warn_about(state.unrepaired)
-    found = status(snapshot, authority, now, console.reader(actor))
+    found = status(project, revision, now, console.reader(actor))
     hooks = hook_statuses(console.repo, CLIENT if console.repo.work_tree else SERVER)
     gates = enforcement(state.legal, authority.policy, [h.name for h in hooks if not h.problem])
 
@@ -159,3 +222,6 @@ def status_command(console: Console, revision: str | None, actor: str | None) ->
     install = "git agent hooks install" + ("" if console.repo.work_tree else " --server")
     lines = chain(status_lines(found, now), gate_lines(gates, problems, install))
     console.answer(as_json, lines)
+    for notice in () if console.wants_json else found.notices:
+        console.notice(notice)
+    return code

@@ -1,0 +1,150 @@
+"""Read the board's claims: which still hold, and which are this branch's."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from git_agent import style
+from git_agent.board import layout
+from git_agent.board.board import Board
+from git_agent.board.entries import Claim
+from git_agent.git import worktree_id
+from git_agent.git.default_branch import published_tip
+from git_agent.git.tips import Tip, tips
+from git_agent.history.project import ProjectView
+from git_agent.records.mission import Milestone, Mission
+from git_agent.records.snapshot import Snapshot
+from git_agent.text import one_line
+
+if TYPE_CHECKING:
+    from git_agent.board.draft import BoardDraft
+
+DETACHED = "HEAD"
+"""What a claim names in place of a branch, when it was made on none."""
+
+
+def claimed_milestone(project: ProjectView) -> str | None:
+    """Return the id, such as `M-x/MS-001`, of this branch's latest claim that has not ended."""
+    own = Claims(project).own()
+    return own[-1].id if own else None
+
+
+def drop_ended(draft: "BoardDraft") -> list[Claim]:
+    """Drop the claims whose milestone's end has reached the default branch, and return them."""
+    claims = Claims(ProjectView(draft.board.repo), draft.board)
+    ended = list(filter(claims.has_ended, draft.board.claims()))
+    for claim in ended:
+        draft.drop(claim)
+    return ended
+
+
+def holder(claim: Claim) -> str:
+    """Return words such as `agent:a on topic, since 2026-03-01 09:30 +0000 (5m ago)`."""
+    since = f"{style.time(claim.at)} ({style.age(claim.at, datetime.now(UTC))})"
+    return f"{style.brief(claim.actor)} on {style.brief(claim.branch)}, since {since}"
+
+
+def milestone_in(snapshot: Snapshot, id: str) -> Milestone | None:
+    record = snapshot.locate(id)[1]
+    return record if isinstance(record, Milestone) else None
+
+
+def is_work_of(claim: Claim, milestone: Milestone | None) -> bool:
+    """Return whether this version of the milestone holds the start that the claim was made for."""
+    return bool(milestone and milestone.started_at and milestone.started_at == claim.started_at)
+
+
+class Claims:
+    """The claims as last fetched, seen from one worktree. Make a new one after a fetch."""
+
+    def __init__(self, project: ProjectView, board: Board | None = None) -> None:
+        self.project, self.repo = project, project.repo
+        self.board = board or project.board
+
+    @cached_property
+    def branch(self) -> str:
+        return (self.repo.head_ref() or DETACHED).removeprefix("refs/heads/")
+
+    @cached_property
+    def worktree(self) -> str | None:
+        return worktree_id.read(self.repo)
+
+    @cached_property
+    def tips(self) -> list[Tip]:
+        return tips(self.repo)
+
+    @cached_property
+    def here(self) -> Snapshot:
+        return self.project.replayed(self.project.tip()).legal
+
+    @cached_property
+    def landed(self) -> Snapshot:
+        """The records of the default branch, as the remote has it if there is one."""
+        tip = published_tip(self.repo) or self.project.trunk
+        return self.project.replayed(tip).legal if tip else self.repo.snapshot(None)
+
+    def is_common(self, branch: str) -> bool:
+        """Return whether every clone may be on a branch of this name, so that it tells nothing."""
+        default = self.project.default_branch
+        return branch == DETACHED or (default is not None and branch == default.name)
+
+    def on(self, id: str) -> Claim | None:
+        """Return the claim that holds a milestone."""
+        claim = self.last_on(id)
+        return claim if claim and not claim.released and not self.has_ended(claim) else None
+
+    def last_on(self, id: str) -> Claim | None:
+        """Return a milestone's last claim, even if it has been released or has ended."""
+        file = self.board.tree.file(layout.file(layout.CLAIMS, *id.split("/")))
+        found = self.board.read(Claim, [file] if file and file.is_regular else [])
+        return next((claim for claim, _ in found if claim.id == id), None)
+
+    def release_of(self, id: str) -> Claim | None:
+        """Return a milestone's last claim, if that was released."""
+        claim = self.last_on(id)
+        return claim if claim and claim.released else None
+
+    def has_ended(self, claim: Claim) -> bool:
+        mission = self.landed.mission(claim.mission_id)
+        milestone = mission.by_id.get(claim.milestone_id) if mission else None
+        return bool((mission and mission.is_over) or (milestone and milestone.is_done))
+
+    def was_made_here(self, claim: Claim) -> bool:
+        return self.worktree is not None and claim.worktree == self.worktree
+
+    def is_own(self, claim: Claim) -> bool:
+        """Return whether the claim is this branch's. Two clones may use one name for two."""
+        has_the_work = is_work_of(claim, milestone_in(self.here, claim.id))
+        if not self.was_made_here(claim):
+            return claim.branch == self.branch and has_the_work and not self.is_common(self.branch)
+        if claim.branch == self.branch:
+            return True
+        # The claim follows its work to a branch that was made for it, or renamed.
+        return has_the_work and (
+            self.is_common(claim.branch)
+            or all((tip.kind, tip.branch) != ("local", claim.branch) for tip in self.tips)
+        )
+
+    def own(self) -> list[Claim]:
+        """Return this branch's claims, oldest first."""
+        return [claim for claim in self._held if self.is_own(claim)]
+
+    def losses(self) -> Iterator[str]:
+        """Yield a notice for each milestone that this branch has begun and another now holds."""
+        for claim in self._held:
+            begun = milestone_in(self.here, claim.id)
+            if not begun or not begun.started_at or self.is_own(claim):
+                continue
+            is_only_here = begun != milestone_in(self.landed, claim.id)
+            if claim.taken_from == self.branch:
+                yield f"{claim.id} was taken from {one_line(self.branch)} by {holder(claim)}"
+            elif is_only_here and not is_work_of(claim, begun):
+                yield f"{claim.id} was begun here too, but it is held by {holder(claim)}"
+
+    @cached_property
+    def _held(self) -> list[Claim]:
+        missions = self.here.all(Mission) if self.board.exists else ()
+        found = (claim for mission in missions for claim in self.board.claims(mission.id))
+        held = (claim for claim in found if not self.has_ended(claim))
+        return sorted(held, key=lambda claim: datetime.fromisoformat(claim.at))
