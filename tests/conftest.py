@@ -8,6 +8,7 @@ import pytest
 
 from git_agent.git.actor import CLIENT_VARIABLES
 from support import process, warm
+from support.browser import chromium, new_tab
 from support.keys import Key
 from support.prepared import built_once
 from support.repos import LEAD, Repo
@@ -127,6 +128,19 @@ def signed(repo, ana):
     policy = (repo.path / ".agent/policy.toml").read_text()
     repo.commit_file(".agent/policy.toml", policy + ana.as_approver, "chore: enrol Ana")
     return repo
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Playwright holds the thread's event loop, so it must stop before the MCP tests need one."""
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def tab(browser):
+    with new_tab(browser) as tab:
+        yield tab
 
 
 @pytest.fixture

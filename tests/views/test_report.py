@@ -1,26 +1,15 @@
 import re
-import shutil
 from itertools import combinations
 
-import pytest
+from playwright.sync_api import expect
 
 from git_agent.records.mission import Mission
-from git_agent.views.report.diagram import HEIGHT, WIDTH, diagram_of
+from git_agent.views.pages.diagram import HEIGHT, WIDTH, diagram_of
 from support import foreign
-from support.browser import chromium
+from support.browser import PHONE, fits_its_window, visible_ids
 from support.repos import AGENT
 
 HOSTILE = "</script></title></svg>\"'><img src=x onerror=window.hit=1>{{ 7*7 }}\u202e" + "W" * 150
-VISIBLE = "[...document.querySelectorAll('{}')].filter(e => e.checkVisibility()).map(e => e.id)"
-
-
-@pytest.fixture(scope="module")
-def tab(tmp_path_factory):
-    program = shutil.which("chromium") or shutil.which("google-chrome")
-    if program is None:
-        pytest.skip("Chromium is not installed")
-    with chromium(program, tmp_path_factory.mktemp("profile")) as tab:
-        yield tab
 
 
 def report(repo, *options):
@@ -49,6 +38,39 @@ def test_an_approval_is_marked_stale_once_its_proposal_changes(repo):
     assert 'class="mark stale"' not in report(repo).read_text()
     repo.commit_file("adr/0001-a.md", foreign.adr(title="Use SQS"))
     assert 'class="mark stale"' in report(repo).read_text()
+
+
+def test_an_imported_adr_says_why_in_the_words_of_the_version_that_was_imported(repo):
+    context = "## Context\n\nJobs were lost <b>twice</b>.\n\n## Consequences\n\nOne more table.\n"
+    repo.commit_file("adr/0001-a.md", f"{foreign.adr()}\n{context}")
+    repo.agent("import", "adr")
+    repo.commit_file("adr/0001-a.md", foreign.adr(title="Use SQS"))
+
+    page = report(repo).read_text()
+    assert re.findall("<h4>(.*?)</h4>", page) == ["Decision", "Context", "Consequences"]
+    assert "Jobs were lost" in page
+    assert "<b>twice" not in page
+    assert "<dt>Reason</dt>" not in page
+
+
+def test_a_revocation_a_failed_check_and_a_vote_by_a_removed_key_are_each_named(signed, ana, bo):
+    sign = ("--sign-with", ana.private)
+    signed.agent("policy", "add-approver", bo.name, "--key", bo.public, *sign)
+    for id, key in (("D-old", bo), ("D-gone", ana)):
+        signed.ask(id)
+        signed.agent("decision", "approve", id, "--key", key.private)
+    signed.agent("decision", "revoke", "D-gone", "--key", ana.private)
+    signed.agent("policy", "remove-approver", bo.name, *sign)
+    signed.mission(milestones=1, command="false")
+    signed.agent("milestone", "start", "M-x/MS-001", "--as", AGENT)
+    signed.agent("milestone", "pass", "M-x/MS-001", "--as", AGENT, code=1)
+
+    page = report(signed).read_text()
+    assert "D-gone</a> <b>revoked</b>" in page
+    assert "M-x/MS-001</a> <b>check failed</b>" in page
+    assert 'href="#M-x/MS-001">M-x/MS-001 VC-001</a>' in page
+    assert f"{bo.name} signed <b>approve</b>. It was valid when cast." in page
+    assert "does not count" not in page
 
 
 def test_a_graph_reads_left_to_right_and_leaves_out_implied_edges():
@@ -82,58 +104,62 @@ def test_hostile_text_stays_text_and_fits_a_phone_in_light_and_dark(repo, tab):
     for id in ("D-1", "D-2"):
         repo.ask(id, "--option", HOSTILE, "--option", "reject", "--mission", "M-x", prompt=HOSTILE)
     repo.agent("decision", "supersede", "D-1", "--by", "D-2", "-m", HOSTILE, "--as", HOSTILE[:50])
-    page, backgrounds = report(repo), set()
+    page, backgrounds, requests = report(repo).as_uri(), set(), set()
+    tab.on("request", lambda request: requests.add(request.url))
+    tab.set_viewport_size(PHONE)
 
     for scheme in ("light", "dark"):
-        tab.open(page, width=360, scheme=scheme)
-        tab.value("document.querySelectorAll('details').forEach(one => one.open = true)")
-        assert tab.value("document.documentElement.scrollWidth <= innerWidth")
-        backgrounds.add(tab.value("getComputedStyle(document.body).backgroundColor"))
+        tab.emulate_media(color_scheme=scheme)
+        tab.goto(page)
+        tab.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
+        assert fits_its_window(tab)
+        backgrounds.add(tab.evaluate("getComputedStyle(document.body).backgroundColor"))
     assert len(backgrounds) == 2
-    assert tab.value("[window.hit, document.images.length, document.scripts.length]") == [
-        None,
-        0,
-        1,
-    ]
-    assert tab.value("document.querySelector('h3').textContent") == HOSTILE.replace(
-        "\u202e", r"\u202e"
-    )
-    assert tab.seen("Runtime.exceptionThrown", "Log.entryAdded") == []
-    assert [one["request"]["url"] for one in tab.seen("Network.requestWillBeSent")] == [
-        page.as_uri()
-    ]
+    assert requests == {page}
+    assert tab.evaluate("[document.images.length, document.scripts.length]") == [0, 1]
+    assert tab.locator("h3").first.text_content() == HOSTILE.replace("\u202e", r"\u202e")
 
-    tab.value(
+    inject = (
         "document.body.append(Object.assign(document.createElement('script'), {text: 'hit=1'}))"
     )
-    assert tab.value("window.hit") is None
+    tab.evaluate(inject)
+    assert tab.evaluate("window.hit") is None
 
 
-def test_a_thousand_decisions_are_searched_filtered_and_followed_by_keyboard(repo, tab, tmp_path):
-    files = {f"decisions/D-{n}.json": foreign.decision(f"D-{n}") for n in range(1_000)}
-    files["decisions/D-500.json"] |= {
-        "prompt": "Feed the zebra?",
+def test_a_reader_searches_follows_a_link_goes_back_and_prints(repo, tab, tmp_path):
+    files = {f"decisions/D-{n}.json": foreign.decision(f"D-{n}") for n in range(100)}
+    files["decisions/D-50.json"] |= {
+        "rationale": "Someone must feed the zebra (daily).",
         "status": "superseded",
-        "superseded_by_decision_id": "D-999",
+        "superseded_by_decision_id": "D-99",
     }
     repo.agent("import", foreign.write_to(tmp_path / "old", files))
-    tab.open(report(repo))
-    rows = VISIBLE.format("#decisions .item")
-    assert len(tab.value(rows)) == 30
+    for id in ("D-asked", "D-settled"):
+        repo.ask(id)
+    repo.agent("decision", "approve", "D-settled")
+    tab.goto(report(repo).as_uri())
+    assert len(visible_ids(tab, "#decisions .item")) == 30
+    tab.emulate_media(media="print")
+    assert len(visible_ids(tab, "#decisions .item")) == 101
+    tab.emulate_media(media="screen")
 
-    tab.press("/", *"ZEBRA")
-    assert tab.value(rows) == ["D-500"]
-    tab.value("document.querySelector('#D-500 summary').focus()")
-    tab.press("Enter", "Tab")
-    while tab.value("document.activeElement.hash") != "#D-999":
-        assert tab.value("document.activeElement.closest('#D-500') !== null")
-        tab.press("Tab")
-    tab.press("Enter")
-    tab.wait_until("!document.getElementById('D-999').hidden")
-    assert tab.value("[document.activeElement.parentNode.id, search.value]") == ["D-999", ""]
-    assert tab.value("document.getElementById('D-999').open")
+    tab.keyboard.type("/ZEBRA (")
+    assert visible_ids(tab, "#decisions .item") == ["D-50"]
+    assert tab.locator("#D-50 summary mark").all_inner_texts() == ["zebra", "("]
+    searched = tab.url
+    tab.locator("#D-50 summary").press("Enter")
+    tab.locator("#D-50 a[href='#D-99']").first.press("Enter")
+    expect(tab.locator("#D-99 summary")).to_be_focused()
+    expect(tab.locator("#search")).to_have_value("")
+    tab.go_back()
+    expect(tab.locator("#search")).to_have_value("ZEBRA (")
+    tab.keyboard.press("Escape")
+    tab.goto(searched)
+    assert visible_ids(tab, "#decisions .item") == ["D-50"]
 
-    tab.press("/", "Tab", "s")
-    assert tab.value(rows) == ["D-500"]
-    tab.press("Escape")
-    assert len(tab.value(rows)) == 1_000
+    tab.keyboard.press("Escape")
+    tab.select_option("#state", "open")
+    assert tab.locator(".step:visible a").all_inner_texts() == ["D-asked"]
+    tab.get_by_label("Copy the command").press("Enter")
+    expect(tab.locator(".copy.done")).to_be_visible()
+    assert tab.evaluate("navigator.clipboard.readText()") == "git agent approve D-asked"

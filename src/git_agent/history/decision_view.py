@@ -26,6 +26,8 @@ class CastVote(NamedTuple):
     statement: Statement
     void: str | None
     """Why the vote does not count."""
+    was_valid: bool
+    """Whether it counted when it was recorded, and only a later policy has voided it."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,9 @@ class DecisionView:
     @property
     def votes(self) -> list[CastVote]:
         votes = sorted(self.tally.votes, key=lambda vote: instant(vote.statement.at))
-        return [CastVote(vote.statement, self._why_void(vote)) for vote in votes]
+        return [
+            CastVote(vote.statement, self._why_void(vote), self._was_valid(vote)) for vote in votes
+        ]
 
     @property
     def objections(self) -> list[Objection]:
@@ -93,6 +97,14 @@ class DecisionView:
     @cached_property
     def marks(self) -> dict[str, str]:
         return {one.kind: one.cause for one in self.objections}
+
+    def _was_valid(self, vote: Vote) -> bool:
+        if vote.statement.verdict in NOES or not defect_of(vote, self.authority.policy):
+            return False
+        # A vote enters a branch's legal records only under a policy that accepts it.
+        is_recorded = vote in self.snapshot.stored.votes(self.decision.id)
+        policies = self.authority.past().policies if is_recorded else ()
+        return any(not defect_of(vote, policy) for policy in policies)
 
     def _why_void(self, vote: Vote) -> str | None:
         statement = vote.statement

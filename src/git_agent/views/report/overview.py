@@ -9,6 +9,7 @@ from git_agent.history.decision_view import DecisionView
 from git_agent.history.digest_lookup import proposal_digest_of
 from git_agent.history.project import ProjectView
 from git_agent.history.staleness import staleness
+from git_agent.importer.adr_reasoning import SectionText
 from git_agent.log import query
 from git_agent.missions.progress import MissionProgress
 from git_agent.records import gate_subject
@@ -18,7 +19,11 @@ from git_agent.records.gate_subject import Scheme
 from git_agent.records.mission import Mission
 from git_agent.records.policy import Policy
 from git_agent.rules.finding import Finding
+from git_agent.views.pages.adr_text import adr_sections
+from git_agent.views.pages.timeline import Event, event_of
 from git_agent.views.status import OpenQuestion, questions
+
+_MOST_STEPS = 5_000
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,13 @@ class Overview:
     decisions: list[DecisionView]
     """Those that are not open, newest first."""
     lineages: dict[str, Lineage]
-    timeline: list[query.LogLine]
+    sections: dict[str, list[SectionText]]
+    """By decision, the text of the ADR that it was imported from."""
+    timeline: list[Event]
+    """The newest steps."""
+    steps: int
+    states: dict[str, str]
+    """The present state of each record in the timeline."""
 
 
 def overview(project: ProjectView, tip: str, now: datetime) -> Overview:
@@ -60,6 +71,8 @@ def overview(project: ProjectView, tip: str, now: datetime) -> Overview:
     )
     missions = sorted(legal.all(Mission), key=created, reverse=True)
     missions.sort(key=lambda mission: mission.is_over)
+    lines = list(query.lines(project, [tip], [], query.Filter()))
+    records = {id: legal.locate(id)[1] for id in {line.entry.id for line in lines[:_MOST_STEPS]}}
     return Overview(
         name=(project.repo.work_tree or project.repo.git_dir).name.removesuffix(".git"),
         commit=tip,
@@ -73,5 +86,8 @@ def overview(project: ProjectView, tip: str, now: datetime) -> Overview:
         missions=[MissionProgress(mission, legal, authority, now) for mission in missions],
         decisions=list(map(with_staleness, settled)),
         lineages=lineages(decisions),
-        timeline=list(query.lines(project, [tip], [], query.Filter())),
+        sections={one.id: adr_sections(project.repo, legal, one) for one in decisions},
+        timeline=[event_of(project.repo, line) for line in lines[:_MOST_STEPS]],
+        steps=len(lines),
+        states={id: record.state if record else "" for id, record in records.items()},
     )

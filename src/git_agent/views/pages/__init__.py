@@ -1,0 +1,1 @@
+"""The templates and the stylesheet that `report` and `serve` share."""
