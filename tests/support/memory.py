@@ -113,6 +113,7 @@ class MemoryStore:
 
     def __init__(self):
         self.blob_cache = BlobCache(self)
+        self.store, self.work_tree = self, None
         self.commits = {}
         self._trees = {}
 
@@ -135,6 +136,12 @@ class MemoryStore:
 
     def setting(self, key):
         return None
+
+    def remotes(self):
+        return []
+
+    def refs(self, *patterns):
+        return {}
 
     def snapshot(self, commit):
         return self.commits[commit].snapshot if commit else Snapshot(self.blob_cache, Folder(self))
