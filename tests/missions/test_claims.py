@@ -226,3 +226,28 @@ def test_resolve_names_who_else_started_the_milestone(clones):
     b.agent("milestone", "start", ONE, "--as", "agent:b")
     b.git("pull", "--rebase", code=1)
     assert "in_progress by agent:a over in_progress by agent:b" in b.agent("resolve").out
+
+
+def test_status_shows_the_question_that_a_holder_waits_for_until_it_is_answered(
+    signed, server, ana, tmp_path
+):
+    signed.mission()
+    signed.push()
+    worker = server.clone(tmp_path / "a")
+    branch = start_next(worker)["branch"]
+    worker.ask("D-1")
+    worker.agent("sync")
+    assert team(signed, "--fetch")[ONE]["waits_for"] == ["D-1"]
+    assert [(one["id"], one["branch"]) for one in signed.json("status")["waiting"]] == [
+        ("D-1", branch)
+    ]
+    signed.agent("approve", "D-1", "--key", ana.private)
+    assert team(signed)[ONE]["waits_for"] == []
+
+    worker.agent("milestone", "pass", ONE, "--as", "agent:a")
+    worker.push("HEAD:main")
+    assert signed.json("sync")["dropped"] == [ONE]
+
+    signed.git("switch", "--create", "unpushed")
+    signed.agent("mission", "block", "M-x", "-m", "Hold on", "--key", ana.private)
+    assert f"{TWO} is stopped" in worker.agent("next", "--start", code=1).err
