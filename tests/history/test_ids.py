@@ -11,8 +11,9 @@ def test_an_exact_id_on_another_branch_beats_a_prefix_on_this_one(repo, ref):
     repo.git("update-ref", ref, "HEAD")
     repo.git("switch", "--quiet", "main")
 
-    for command in (("decision", "approve"), ("wait", "--timeout", "0")):
-        assert "no D-retry on this branch" in repo.agent(*command, "d-retry", code=1).err
+    assert "no D-retry on this branch" in repo.agent("decision", "approve", "d-retry", code=1).err
+    assert repo.json("wait", "d-retry", "--timeout", "0", code=3)["id"] == "D-retry"
+    for command in (("decision", "approve"), ("approve",), ("wait", "--timeout", "0")):
         assert "any of: D-retry, D-retry-policy" in repo.agent(*command, "D-ret", code=1).err
     assert repo.json("decision", "approve", "D-retry-p")["id"] == "D-retry-policy"
 
