@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from git_agent.gates import board_guard
+from git_agent.gates import board_guard, default_name
 from git_agent.gates.ledger import PushUse
 from git_agent.gates.ref_gates import RefGates
 from git_agent.git import default_branch
 from git_agent.git.commits import commit_ids, walk
 from git_agent.git.repository import Repository
+from git_agent.git.tips import is_a_requests_ref
 from git_agent.history.auditor import Auditor
 from git_agent.history.branch_start import start_of
 from git_agent.history.state import State
@@ -66,12 +67,15 @@ class PushChecker:
     def on_server(cls, repo: Repository, spent: Sequence[PushUse] = ()) -> "PushChecker":
         branch = default_branch.on_server(repo)
         trunk, used = branch.tip if branch else None, [(one.decision, one.ref) for one in spent]
-        auditor = Auditor(repo, trunk, guards_enrolment=bool(branch), used_by_pushes=used)
         default_refs = [branch.ref, *branch.usurpers] if branch else []
         rows = list(repo.ref_rows())
+        rename = default_name.rename_of(repo, branch, {row[0] for row in rows}) if branch else None
+        auditor = Auditor(
+            repo, trunk, guards_enrolment=bool(branch), used_by_pushes=used, rename=rename
+        )
         aliases = {name: target for name, _, target in rows if target}
-        # Nobody has judged the board's commits, so they vouch for nothing.
-        known = [oid for name, oid, _ in rows if name != BOARD_REF]
+        # Nobody has judged the commits of the board or of a pull request, so they vouch for none.
+        known = [oid for name, oid, _ in rows if name != BOARD_REF and not is_a_requests_ref(name)]
         return cls(auditor, default_refs, known, datetime.now(UTC), aliases)
 
     def judge(self, update: RefUpdate) -> Ruling:
@@ -104,7 +108,11 @@ class PushChecker:
         if not is_protected:
             return Ruling(update, findings)
         gated = RefGates(auditor, self.now, *update, base, new).passage()
-        return Ruling(update, findings + gated.findings, gated.approvals, gated.uses_up)
+        rename = auditor.rename
+        is_heir = rename and authority and rename.is_heir(update.ref, authority.policy)
+        why = f"; {rename}" if is_heir else ""
+        findings += (replace(one, cause=one.cause + why) for one in gated.findings)
+        return Ruling(update, findings, gated.approvals, gated.uses_up)
 
     def _new_branch(self, update: RefUpdate, trunk: str, new: str) -> Ruling:
         auditor, fork = self.auditor, self.auditor.repo.merge_base(trunk, new)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from git_agent.errors import BadUsage, CannotRun
-from git_agent.gates import board_guard
+from git_agent.gates import board_guard, default_name
 from git_agent.gates.ledger import Ledger, PushUse
 from git_agent.gates.push import PushChecker, RefUpdate, Ruling
 from git_agent.gates.refusal import enforce
@@ -13,10 +13,12 @@ from git_agent.git import config, default_branch
 from git_agent.git.commits import commit_ids, walk
 from git_agent.git.process import as_bytes, as_text
 from git_agent.git.repository import Repository
+from git_agent.git.tips import is_a_requests_ref
 from git_agent.git.write_objects import has_object
 from git_agent.history.auditor import Auditor
 from git_agent.names import BOARD_REF, POLICY
 from git_agent.rules.ref_names import RefNames
+from git_agent.rules.renamed_default import Rename
 
 
 def before_receive(repo: Repository, stdin: bytes) -> None:
@@ -33,7 +35,9 @@ def before_receive(repo: Repository, stdin: bytes) -> None:
     destination = PushChecker.on_server(repo, ledger.settle(tips))
     if repo.is_shallow:
         _refuse_records(repo, [destination.auditor.trunk, *(one.new for one in updates)])
-    rulings = _judge(destination, updates, default.ref if default else None, tips)
+    if rename := destination.auditor.rename or (default and Rename(default.ref)):
+        default_name.note(repo, rename)
+    rulings = _judge(destination, updates, default.ref if default else None, tips, is_server=True)
     # Against the winner of a race, a legal push would seem to delete its records.
     _tips_as_expected(repo, updates)
     enforce(destination.auditor, rulings)
@@ -113,16 +117,21 @@ def _judge(
     updates: Sequence[RefUpdate],
     default_ref: str | None,
     present: Iterable[str],
+    *,
+    is_server: bool = False,
 ) -> list[Ruling]:
-    """Judge each ref by its name, and then by what it brings."""
+    """Judge each ref by its name, and then by what it brings.
+
+    A server lets a pull request open whatever it holds. Its commits are judged when they merge.
+    """
     names = _names_after(destination, updates, default_ref, present)
-    if names is None:
-        return _judge_contents(destination, updates, default_ref)
     misnamed, others = [], []
     for one in updates:
-        if one.new and (findings := list(names.check(one.ref, is_new=not one.old))):
+        if names and one.new and (findings := list(names.check(one.ref, is_new=not one.old))):
             misnamed.append(Ruling(one, findings))
-        elif one.new or one.ref in destination.aliases or not names.reserved(one.ref):
+        elif is_server and is_a_requests_ref(destination.aliases.get(one.ref, one.ref)):
+            continue
+        elif one.new or one.ref in destination.aliases or not (names and names.reserved(one.ref)):
             others.append(one)
     return misnamed + _judge_contents(destination, others, default_ref)
 

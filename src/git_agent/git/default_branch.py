@@ -73,6 +73,17 @@ def published_tip(repo: Repository, branch: str | None = None) -> str | None:
     return tips.get(f"refs/remotes/{remote}/{branch or name}")
 
 
+def as_published(repo: Repository) -> tuple[DefaultBranch | None, dict[str, str]]:
+    """Return the server's default branch and all its branches, as last fetched in a clone."""
+    space = f"refs/remotes/{remote_of(repo)}/"
+    fetched = repo.refs(space) if repo.work_tree else {}
+    tips = {f"refs/heads/{ref.removeprefix(space)}": tip for ref, tip in fetched.items()}
+    tips = tips or repo.refs("refs/heads/")
+    tips.pop(BOARD_REF, None)
+    default = default_branch(repo)
+    return default and default._replace(tip=tips.get(default.ref, default.tip)), tips
+
+
 def remote_of(repo: Repository) -> str:
     """Return the remote that holds the project. In a clone of a fork, it may not be `origin`."""
     remotes = repo.remotes()

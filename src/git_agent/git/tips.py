@@ -16,6 +16,11 @@ REQUEST_REFSPECS = tuple(f"+{space}*/head:{space}*/head" for space in _REQUESTS[
 """Where GitHub, Gitea and GitLab publish the head of each request, a fork's too."""
 
 
+def is_a_requests_ref(ref: str) -> bool:
+    """Tell whether a forge keeps a pull request at this ref, or opens one for a push to it."""
+    return ref.startswith((*_REQUESTS, "refs/for/"))
+
+
 class Tip(NamedTuple):
     kind: str
     """One of local, remote, request and detached, or board for a question's copy."""

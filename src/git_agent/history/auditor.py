@@ -20,6 +20,7 @@ from git_agent.records.trailers import Declaration
 from git_agent.rules.checker import check
 from git_agent.rules.finding import Finding, Restore
 from git_agent.rules.governing_policy import Administrator, GoverningPolicy, Past
+from git_agent.rules.renamed_default import Rename
 from git_agent.rules.rule import Scope
 from git_agent.text import command
 
@@ -39,8 +40,10 @@ class Auditor(View):
         *,
         guards_enrolment: bool = False,
         used_by_pushes: Iterable[tuple[str, str]] = (),
+        rename: Rename | None = None,
     ):
         self.repo = repo
+        self.rename = rename
         self._trunk = trunk
         self._allowed = Administrator(frozenset(repo.settings(ALLOW_POLICY_KEY)))
         self._settings = replace(
@@ -182,6 +185,12 @@ class Auditor(View):
         state = self.state(new)
         at_fault = {one.path for one in state.unrepaired}
         return [f for f in judge(self.state(old).legal, state.legal) if f.path not in at_fault]
+
+    def _govern(self, published: Snapshot | None, own: Snapshot) -> GoverningPolicy:
+        chosen = super()._govern(published, own)
+        if not (self.rename and chosen.trunk):
+            return chosen
+        return replace(chosen, policy=self.rename.applied_to(chosen.policy))
 
     def _administrator(self) -> Administrator:
         return self._settings

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from git_agent.errors import BadUsage, CannotRun
+from git_agent.gates import default_name
 from git_agent.gates.push import PushChecker
 from git_agent.git import default_branch
 from git_agent.git.default_branch import DefaultBranch
@@ -13,6 +14,7 @@ from git_agent.git.repository import Repository
 from git_agent.git.revisions import full_name
 from git_agent.history.auditor import Auditor
 from git_agent.names import BOARD
+from git_agent.rules.renamed_default import Rename
 
 _HEADS = "refs/heads/"
 
@@ -55,7 +57,8 @@ def merge_request(
         cause = f"{head_name or 'HEAD'} and {target} have no history in common"
         raise CannotRun(cause, f"start the change from {target}")
     trunk = base if target == default else branches.tip(default)
-    auditor = Auditor(repo, trunk, guards_enrolment=True)
+    rename = branches.rename_of(DefaultBranch(_HEADS + default, trunk))
+    auditor = Auditor(repo, trunk, guards_enrolment=True, rename=rename)
     destination = PushChecker(auditor, [_HEADS + default], [base, trunk], datetime.now(UTC))
     return MergeRequest(target, base, head, fork_point, destination)
 
@@ -100,6 +103,14 @@ class _Branches:
         guessed, target = map(self.repo.snapshot, (self.tips[guess.name], base))
         is_left_behind = target.is_initialized and not guessed.is_initialized
         return is_left_behind or guess.name not in ("main", "master")
+
+    def rename_of(self, default: DefaultBranch) -> Rename | None:
+        """Return the default branch's former names. A clone of one branch cannot tell."""
+        refspecs = self.repo.settings(f"remote.{self._remote}.fetch")
+        if refspecs and not any("refs/heads/*" in one for one in refspecs):
+            return None
+        _, published = default_branch.as_published(self.repo)
+        return default_name.rename_of(self.repo, default, published)
 
     def named(self, revision: str) -> str | None:
         exact = self.repo.spelled_out(revision)

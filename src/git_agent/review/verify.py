@@ -11,8 +11,9 @@ from git_agent.command.findings import finding_lines, hint_lines
 from git_agent.git.commits import commit_ids
 from git_agent.history.project import ProjectView
 from git_agent.history.view import not_initialized
+from git_agent.review.protected_tips import ProtectedTip, protected_tips
 from git_agent.rules.finding import Finding, Resolve
-from git_agent.text import counted
+from git_agent.text import counted, listed, one_line
 
 
 class VerifyResult(NamedTuple):
@@ -41,16 +42,42 @@ def verify(project: ProjectView, tips: Sequence[str], excluded: Sequence[str]) -
 
 @operation("verify")
 @click.argument("revisions", metavar="[RANGE]", required=False)
-def verify_command(console: Console, revisions: str | None) -> int:
+@click.option("--gates", is_flag=True, help="Also find protected refs that lack an approval.")
+@click.option(
+    "--trust",
+    "trusted",
+    metavar="COMMIT",
+    multiple=True,
+    help="With --gates, take a commit and its history as approved. May be repeated.",
+)
+def verify_command(
+    console: Console, revisions: str | None, gates: bool, trusted: tuple[str, ...]
+) -> int:
     """Judge every commit since init, or those of a range.
 
-    Exits 1 if they bring an illegal change that still stands at the tip.
+    Exits 1 if they bring an illegal change that still stands at the tip. --gates finds what got
+    past the push hook, such as a tag made through a forge's API. Fetch before you run it.
     """
+    if trusted and not gates:
+        raise click.UsageError("--trust needs --gates")
     project = console.project()
     tips, excluded = console.repo.range(revisions) if revisions else ([project.tip()], [])
     result = verify(project, tips, excluded)
-    console.answer(result.as_json, _lines(result))
-    return 1 if result.findings else 0
+    if not gates:
+        console.answer(result.as_json, _lines(result))
+        return 1 if result.findings else 0
+    refs = protected_tips(console.repo, list(map(console.repo.commit, trusted)))
+    unapproved = [finding for one in refs for finding in one.findings]
+    whole = result._replace(findings=[*result.findings, *unapproved])
+    data = {**whole.as_json(), "refs": [one.as_json() for one in refs]}
+    console.answer(data, [*_lines(result), *finding_lines(unapproved), _tally(refs)])
+    return 1 if whole.findings else 0
+
+
+def _tally(refs: Sequence[ProtectedTip]) -> str:
+    unapproved = [one.ref for one in refs if one.findings]
+    found = f"no approval for {one_line(listed(unapproved))}" if unapproved else "all approved"
+    return f"Checked {counted(len(refs), 'protected ref')}{f': {found}' if refs else ''}."
 
 
 def _lines(result: VerifyResult) -> Iterator[str]:
