@@ -30,6 +30,9 @@ SECTIONS = {
         "hooks": LazyCommand(
             "setup.hook_commands:hooks_group", "Install the hooks that refuse illegal changes."
         ),
+        "deinit": LazyCommand(
+            "setup.deinit:deinit_command", "Remove the hooks and settings, and keep the records."
+        ),
         "policy": LazyCommand(
             "policy.commands:policy_group",
             "Say who may approve what, and which refs need an approval.",

@@ -64,6 +64,16 @@ def put(repo: Repository, key: str, value: str, file: Path | None = None) -> Non
     repo.git.run("config", *_scope(file), key, value)
 
 
+def remove_section(repo: Repository, section: str) -> list[str]:
+    """Remove a section from the repository's own configuration, and return what it said."""
+    found = repo.git.ask(
+        "config", "--local", "--no-includes", "--get-regexp", rf"^{section}\.[^.]*$"
+    )
+    if found:
+        repo.git.run("config", "--local", "--remove-section", section)
+    return found.split("\n") if found else []
+
+
 def add_include(repo: Repository, path: str, file: Path | None = None) -> None:
     repo.git.run("config", *_scope(file), "--add", "include.path", path)
 
