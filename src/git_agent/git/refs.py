@@ -37,3 +37,9 @@ def tips_with_head(repo: Repository, refs: Sequence[str]) -> dict[str, str]:
 def tip_on_remote(repo: Repository, remote: str, ref: str) -> str | None:
     rows = (row.partition("\t") for row in repo.git.run("ls-remote", "--", remote, ref).split("\n"))
     return next((oid for oid, _, name in rows if name == ref), None)
+
+
+def nearest_tag(repo: Repository, commit: str, names: Sequence[str]) -> str | None:
+    """Return the one of these tags that comes last in a commit's history. Each must be in it."""
+    matching = (f"--match={name}" for name in names)
+    return repo.git.run("describe", "--tags", "--abbrev=0", *matching, commit) if names else None

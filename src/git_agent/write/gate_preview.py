@@ -9,7 +9,7 @@ from git_agent.git.commits import read_commits
 from git_agent.git.default_branch import default_branch
 from git_agent.git.repository import Repository
 from git_agent.git.write_objects import has_object
-from git_agent.history import digest_lookup, merge_target
+from git_agent.history import digest_lookup, merge_target, releases
 from git_agent.history.auditor import Auditor
 from git_agent.history.branch_start import start_of
 from git_agent.records import gate_subject, layout
@@ -26,7 +26,7 @@ from git_agent.rules.merge_gate import versions_between
 from git_agent.rules.redaction import redaction_of
 from git_agent.rules.tally import Tally, change_set_of, defect_of
 from git_agent.rules.weakening import Weakening, named_by
-from git_agent.text import command, counted, same_name
+from git_agent.text import command, counted, listed, same_name
 from git_agent.write.file_diffs import FileDiff, file_diffs
 from git_agent.write.secret_search import describe
 
@@ -139,13 +139,26 @@ class GatePreviewBuilder:
 
     def _release(self, tag: str, digest: str) -> GatePreview:
         commit = self._commit_with(digest)
-        return self._code([f"Put the tag {tag} on the code of {self._title(commit)}"], commit)
+        code = releases.last_code_commit(self.repo, commit)
+        facts = [f"Put the tag {tag} on the code of {self._title(code)}"]
+        previous = releases.previous_release(self.repo, self.tally.policy, tag, commit)
+        if previous is None:
+            return self._code(facts, commit)
+        unlanded = self._code([*facts, *releases.summary(self.repo, previous, commit)], commit)
+        if unlanded.files:
+            return unlanded
+        # All of it has landed, so a file that cannot be shown stops no signature.
+        whole = self._between([], previous.commit, commit)
+        unseen = [f"Changed too, and not shown: {listed(whole.unseen)}"] if whole.unseen else []
+        facts = [*unlanded.facts, f"Shown is what changed since {previous.tag}", *unseen]
+        return GatePreview(facts, [file for file in whole.files if not file.is_unseen])
 
     def _command(self, guarded: ShellCommand, digest: str) -> GatePreview:
         commit = self._commit_with(digest)
+        code = releases.last_code_commit(self.repo, commit)
         place = "the top folder" if guarded.folder == "." else f"the folder {guarded.folder}"
         facts = [f"Run {shlex.join(guarded.words)}", f"in {place}"]
-        return self._code([*facts, f"on the code of {self._title(commit)}"], commit)
+        return self._code([*facts, f"on the code of {self._title(code)}"], commit)
 
     def _code(self, facts: list[str], commit: str) -> GatePreview:
         """Show what a commit's code holds beyond what is approved, or on the default branch."""
