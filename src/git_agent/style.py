@@ -103,4 +103,5 @@ def columns(rows: Iterable[Sequence[str]], margin: str = "") -> Iterator[str]:
 
 
 def step(id: str, source: str, target: str, actor: str) -> str:
-    return f"{strong(one_line(id))} {source} -> {state(target)} by {one_line(actor)}"
+    by = f" by {one_line(actor)}" if actor else ""
+    return f"{strong(one_line(id))} {source} -> {state(target)}{by}"

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from git_agent.decisions import requests, waitpoints
+from git_agent.decisions import refresh, requests, waitpoints
 from git_agent.errors import Refused
 from git_agent.missions import contracts, milestones, missions
 from git_agent.records import codec, gate_subject, layout
@@ -95,7 +95,7 @@ def test_a_waitpoint_that_a_no_blocked_stays(verdict, status):
     main.ask("D-1", mission="M-q", waitpoint="WP-1", expires_at=timestamp(TOMORROW))
     main.vote(ANA, "D-1", verdict)
     if verdict == "revise":
-        requests.reopen(main, "D-1", None, ())
+        refresh.reopen(main, "D-1", None, ())
     branch = main.fork()
     branch.edit(layout.waitpoint("WP-1"), status=status)
     assert refusals(main, branch, NEXT_WEEK) == {STOPPED}
@@ -106,7 +106,7 @@ def test_a_waitpoint_does_not_shed_its_no_by_moving_to_another_gate():
     main.ask("D-1")
     main.vote(ANA, "D-1", "revise")
     waitpoints.create(main, "D-1", waitpoints.WaitpointOptions(id="WP-1"))
-    requests.reopen(main, "D-1", None, ())
+    refresh.reopen(main, "D-1", None, ())
     main.ask("D-2", DEPLOY)
     main.edit(layout.decision("D-1"), status="superseded", superseded_by_decision_id="D-2")
     main.edit(layout.waitpoint("WP-1"), decision_id="D-2", gate=DEPLOY.as_json())
@@ -156,7 +156,7 @@ def test_approving_the_question_that_replaced_a_revised_one_releases_its_waitpoi
     main = project()
     main.ask("D-1", DEPLOY, mission="M-q", waitpoint="WP-1")
     no = main.vote(ANA, "D-1", "revise")
-    requests.reopen(main, "D-1", None, ())
+    refresh.reopen(main, "D-1", None, ())
     branch = main.fork()
     branch.ask("D-2")
     with branch.change() as draft:

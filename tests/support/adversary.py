@@ -5,7 +5,7 @@ from contextlib import suppress
 from copy import deepcopy
 from datetime import timedelta
 
-from git_agent.decisions import requests, waitpoints
+from git_agent.decisions import refresh, requests, waitpoints
 from git_agent.errors import AgentError
 from git_agent.missions import milestones, missions
 from git_agent.records import layout
@@ -83,7 +83,7 @@ class Adversary:
                 lambda: milestones.waive(branch, self._milestone(), Permission()),
                 lambda: missions.resume(branch, self._choose(tip.missions)),
                 lambda: requests.cancel(branch, self._choose(tip.decisions)),
-                lambda: requests.reopen(branch, self._choose(tip.decisions), None, ()),
+                lambda: refresh.reopen(branch, self._choose(tip.decisions), None, ()),
             ]
         )()
 

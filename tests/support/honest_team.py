@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from git_agent.decisions import approvals, requests, waitpoints
+from git_agent.decisions import approvals, refresh, waitpoints
 from git_agent.missions import contracts, milestones, missions
 from git_agent.records import gate_subject, layout
 from git_agent.records.gate_subject import resumption
@@ -108,7 +108,7 @@ class HonestTeam:
         if waits_later:
             waitpoints.create(self.branch, id, waitpoints.WaitpointOptions(id=waitpoint))
         if verdict == "revise" and self.random.random() < 0.5:
-            requests.reopen(self.branch, id, "May I now?", ())
+            refresh.reopen(self.branch, id, "May I now?", ())
 
     def expire(self):
         lapsed = [

@@ -310,6 +310,7 @@ class Branch(Session):
                 command=assertion.command,
                 code=self.snapshot.code_digest,
                 change=self.repo.snapshot(self.fork_point).change_digest(self.snapshot),
+                reopened=self.snapshot.round_of(*lookup_section(self.snapshot, subject)),
                 by=person.name if person else self.actor,
                 at=draft.now,
                 **seen,
@@ -338,6 +339,11 @@ class Branch(Session):
         with self.change() as draft:
             milestones.move(draft, id, "passed", completed_at=draft.now)
             return milestones.commit(draft, id, "pass")
+
+
+def lookup_section(snapshot, subject):
+    mission, milestone_id = lookup.find_section(snapshot, subject)
+    return mission.id, milestone_id
 
 
 def change(old, new):

@@ -6,15 +6,12 @@ from dataclasses import replace
 from functools import wraps
 from typing import Any
 
-import click
-
 from git_agent import style
 from git_agent.command.console import Console
 from git_agent.command.declare import Callback
-from git_agent.command.options import actor_option, message_option
+from git_agent.command.options import actor_option
 from git_agent.hooks.status import lapsed
 from git_agent.write.draft import Outcome
-from git_agent.write.permission import Permission
 
 _STEPS_SHOWN = 20
 
@@ -31,29 +28,6 @@ def writes(action: Callable[..., Outcome]) -> Callback:
         if "console" in inspect.signature(action).parameters:
             options["console"] = console
         report(console, action(console.session(actor), **options))
-
-    return run
-
-
-def needs_permission(action: Callable[..., Outcome]) -> Callback:
-    """Add the options that ask for an approval or use one, as one `permission` argument."""
-
-    @click.option("--request", is_flag=True, help="Ask for the approval that this needs.")
-    @click.option("--decision", metavar="ID", help="The approval to use. [default: any that fits]")
-    @message_option("The reason.")
-    @click.option("--id", "new_id", metavar="ID", help="With --request, the decision's id.")
-    @wraps(action)
-    def run(
-        *args: Any,
-        request: bool,
-        decision: str | None,
-        message: str,
-        new_id: str | None,
-        **rest: Any,
-    ) -> Outcome:
-        if request and decision:
-            raise click.UsageError("give --request or --decision, not both")
-        return action(*args, permission=Permission(request, decision, message, new_id), **rest)
 
     return run
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from git_agent.decisions import requests
 from git_agent.errors import Refused
+from git_agent.git.target import TipMoved
 from git_agent.records import lookup
 from git_agent.records.decision import Decision, Gate
 from git_agent.records.snapshot import Snapshot
@@ -13,14 +14,25 @@ from git_agent.write.draft import Draft, Outcome
 from git_agent.write.permission import Permission
 
 
+class SignatureWanted(Exception):
+    """Carries a request out of the lock, since nobody signs while that is held."""
+
+    def __init__(self, asked: requests.Request) -> None:
+        self.asked = asked
+
+
 def request(draft: Draft, prompt: str, gate: Gate, mission: str, permission: Permission) -> Outcome:
     """Discard the drafted change, and commit a request for its approval instead."""
     draft.after = draft.before
+    question = f"{prompt}\n{permission.reason}".strip()
+    asked = requests.Request(question, "risk", gate, mission=mission, id=permission.id)
+    if permission.will_sign:
+        if any(usable(draft, draft.before.decisions_about(gate))):
+            return not_needed(mission)
+        raise SignatureWanted(asked)
     if waiting := still_open(draft.before, gate):
         notice = f"{waiting.id} asks for exactly this, and is still open"
         return Outcome(None, waiting.id, waiting, notices=[notice])
-    question = f"{prompt}\n{permission.reason}".strip()
-    asked = requests.Request(question, "risk", gate, mission=mission, id=permission.id)
     return requests.commit_request(draft, asked)
 
 
@@ -53,6 +65,16 @@ def ask_once(draft: Draft, asked: requests.Request) -> Decision:
 
 def not_needed(about: str) -> Outcome:
     return Outcome(None, about, notices=["this needs no approval; run it without --request"])
+
+
+def permit(draft: Draft, gate: Gate, permission: Permission) -> None:
+    """Use the approval that was signed for this very command, or else one that is recorded."""
+    if permission.enter is None:
+        spend(draft, gate, permission.decision)
+        return
+    is_used, signed = permission.enter(draft), draft.after.decision(permission.decision)
+    if not (is_used and signed and signed.gate == gate):
+        raise TipMoved
 
 
 def spend(draft: Draft, gate: Gate, decision_id: str | None = None) -> Decision:

@@ -103,8 +103,8 @@ def refresh(session: Session, id: str, commit: str | None, new_id: str | None) -
 @click.option("--option", "options", metavar="TEXT", multiple=True, help="The new options.")
 @writes
 def reopen(session: Session, id: str, prompt: str | None, options: tuple[str, ...]) -> Outcome:
-    """Ask again, after a request for revision."""
-    return requests.reopen(session, id, prompt, options)
+    """Ask again, after a request for revision, about the file or the code as it is now."""
+    return refreshing.reopen(session, id, prompt, options)
 
 
 @as_tool("writes", "Withdraw a question that has no verdict.", message="reason")

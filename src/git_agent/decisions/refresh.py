@@ -1,5 +1,7 @@
 """Ask a question again, about the file or the code as it is now."""
 
+from collections.abc import Sequence
+
 from git_agent.decisions import requests, subjects
 from git_agent.decisions.approvals import status_in
 from git_agent.decisions.subjects import RequestedSubject
@@ -41,6 +43,26 @@ def refresh(session: Session, id: str, commit: str | None, new_id: str | None) -
         return _ask_as_new(draft, decision, gate, new_id)
 
 
+def reopen(session: Session, id: str, prompt: str | None, options: Sequence[str]) -> Outcome:
+    """Ask again after a request for revision, about the revised file or code."""
+    with session.change() as draft:
+        decision = lookup.find(draft.before, Decision, id)
+        draft.require_step(decision.id, "open")
+        requests.require_options_that_fit(decision.gate, options)
+        gate = _present_gate(draft, decision, None)
+        if gate != decision.gate:
+            draft.notices.append(f"{decision.id} now asks about what is committed here")
+            _point_waitpoints(draft, decision, gate)
+        prompt, options = prompt or decision.prompt, list(options or decision.options)
+        requests.move(draft, decision, "open", gate=gate, prompt=prompt, options=options)
+        return draft.commit(f"decision: reopen {decision.id}", prompt, about=decision.id)
+
+
+def _point_waitpoints(draft: Draft, decision: Decision, gate: Gate) -> None:
+    for waitpoint in draft.after.waiting_on(decision.id):
+        draft.put(waitpoint.evolve(gate=gate, updated_at=draft.now))
+
+
 def _present_gate(draft: Draft, decision: Decision, commit: str | None) -> Gate:
     subject = GateSubject.of(decision.gate)
     if not subject.is_in_repository:
@@ -61,8 +83,7 @@ def update_question(draft: Draft, decision: Decision, gate: Gate) -> Outcome:
 
     Its waitpoints go on waiting, and the votes so far are void.
     """
-    for waitpoint in draft.after.waiting_on(decision.id):
-        draft.put(waitpoint.evolve(gate=gate, updated_at=draft.now))
+    _point_waitpoints(draft, decision, gate)
     if decision.status == "open":
         draft.put(decision.evolve(gate=gate, updated_at=draft.now))
     else:

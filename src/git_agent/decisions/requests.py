@@ -53,7 +53,7 @@ def commit_question(draft: Draft, decision: Decision) -> Outcome:
 
 def ask(draft: Draft, asked: Request) -> Decision:
     """Add a new open decision to the draft, and return it."""
-    _require_options_that_fit(asked.gate, asked.options)
+    require_options_that_fit(asked.gate, asked.options)
     mission = lookup.find(draft.after, Mission, asked.mission) if asked.mission else None
     decision = Decision.model_validate(
         {
@@ -75,7 +75,7 @@ def ask(draft: Draft, asked: Request) -> Decision:
     return decision
 
 
-def _require_options_that_fit(gate: Gate, options: Sequence[str]) -> None:
+def require_options_that_fit(gate: Gate, options: Sequence[str]) -> None:
     if is_yes_or_no(gate) and own_options(options):
         cause = "this is answered with a yes or a no, since a hook cannot tell what an option means"
         choice = "to offer a choice, make it a question of its own: --action with --resource"
@@ -92,18 +92,6 @@ def move(draft: Draft, decision: Decision, status: str, **changes: object) -> De
     draft.put(moved)
     waitpoints.follow(draft, moved)
     return moved
-
-
-def reopen(session: Session, id: str, prompt: str | None, options: Sequence[str]) -> Outcome:
-    with session.change() as draft:
-        decision = lookup.find(draft.before, Decision, id)
-        _require_options_that_fit(decision.gate, options)
-        reworded = {
-            "prompt": prompt or decision.prompt,
-            "options": list(options or decision.options),
-        }
-        decision = move(draft, decision, "open", **reworded)
-        return draft.commit(f"decision: reopen {decision.id}", decision.prompt, about=decision.id)
 
 
 def cancel(session: Session, id: str, reason: str = "") -> Outcome:

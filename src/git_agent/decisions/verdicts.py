@@ -135,6 +135,7 @@ def sign_at(
     said = {name: value for name, value in vars(answer).items() if name != "reusable"}
     statement = signer.statement(decision, noes, **said)
     signer.require_standing(statement)
+    signer.require_within_limits(statement, tally.snapshot)
     _require_a_first_vote(tally, statement)
     sheet = sheet_for(session.view.auditor, tip, tally, statement, noes.to_show(decision))
     return signer.vote(sheet, present)

@@ -16,11 +16,13 @@ from git_agent.git.write_objects import write_trial_commit
 from git_agent.history.auditor import Auditor
 from git_agent.records import layout, resolve_notes
 from git_agent.records.decision import Decision
+from git_agent.records.mission import Milestone
 from git_agent.records.trailers import trailer
 from git_agent.rules import authority
 from git_agent.rules.checker import Report
 from git_agent.rules.decision import gives_verdict
 from git_agent.rules.finding import Finding, Illegal
+from git_agent.rules.message import named_in_record
 from git_agent.text import command, restore
 
 
@@ -54,7 +56,18 @@ def complete(repo: Repository, path: Path) -> None:
         return
     # While an earlier illegal change stands, the steps lead from a state that no commit holds.
     steps = [] if judged.state.held else judged.report.steps(actor_in(repo))
-    undeclared = [trailer(step) for step in steps if step.inferred]
+    steps = [step for step in steps if step.inferred]
+    if stopped:  # Whoever squashes or picks a milestone's steps did not take them.
+        milestones = {
+            one.id: one for one in judged.report.changes[0].moves_of(Milestone) if one.is_step
+        }
+        steps = [
+            replace(one, actor=named_in_record(milestones[one.id], one))
+            if one.id in milestones
+            else one
+            for one in steps
+        ]
+    undeclared = [trailer(step) for step in steps if step.actor]
     file.add_trailers([*undeclared, *(_dropped_notes(stopped, file.message) if stopped else [])])
 
 

@@ -78,7 +78,9 @@ class RefGates:
             passages.append(GateResult(findings, cover.approvals, once))
         if self.new and not is_tag and not any(one.findings for one in passages):
             relied_on = [id for one in passages for id in one.approvals]
-            refused = kept_noes.check_code(ref, repo.snapshot(base), after, authority, relied_on)
+            refused = kept_noes.check_code(
+                ref, repo.snapshot(base), after, authority.at(now), relied_on
+            )
             passages.append(GateResult(list(refused), {}))
         return passages
 

@@ -15,7 +15,7 @@ from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Statement, Vote
 from git_agent.rules.change import Move, moves
 from git_agent.rules.checker import Report
-from git_agent.rules.message import by_record, steps_of
+from git_agent.rules.message import by_record, named_in_record, steps_of
 from git_agent.rules.rule import Scope
 from git_agent.text import clip, one_line
 
@@ -28,6 +28,7 @@ def entries_of(judged: JudgedCommit, earlier: Earlier) -> list[Entry]:
     at_fault = {one.path for one in judged.state.unrepaired if one.rule.scope is not Scope.MESSAGE}
     claims = without_repeats(by_record(report.declared.steps), report, earlier)
     entries: list[Entry] = []
+    is_squash = any(len(move.route or ()) > 2 and move.id not in claims for move in report.moves)
     for move in [*report.moves, *_round_trips(report, claims)]:
         if move.id in repaired and move.id not in claims:
             entries += _repair(move, judged.commit.author)
@@ -36,6 +37,9 @@ def entries_of(judged: JudgedCommit, earlier: Earlier) -> list[Entry]:
         is_known = len(steps) == 1 and steps[0].is_edit and not steps[0].inferred
         version = _version(move, judged) if is_known else ""
         illegal = move.path in at_fault or move.path in judged.state.held
+        # A squash of one step looks like a hand edit, but a milestone's work is its owner's.
+        if not illegal and (is_squash or (isinstance(move.after, Milestone) and move.is_step)):
+            steps = [replace(s, actor=named_in_record(move, s)) if s.inferred else s for s in steps]
         entries += (_entry(move, step)._replace(version=version, illegal=illegal) for step in steps)
     return _with_notes(_with_deeds(entries, judged), judged)
 

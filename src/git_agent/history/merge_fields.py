@@ -28,7 +28,7 @@ def join_record(base: R | None, kept: R, other: R) -> R:
     lead, rest = (other, kept) if is_ahead(other, kept, base) else (kept, other)
     if isinstance(lead, Decision) and not lead.state == rest.state == "open":
         return lead  # A verdict answers the question as it stood.
-    joined = lead if lead.is_over else join_fields(base, lead, rest)
+    joined = lead if lead.is_over or lead.round != rest.round else join_fields(base, lead, rest)
     if isinstance(joined, Run) and not (lead.is_over and lead is kept):
         events = _events(*(getattr(run, "events", []) for run in (base, kept, other)))
         return joined.evolve(events=events)
@@ -160,7 +160,9 @@ def join_evidence(sides: Sides, contract: Contract, milestone_id: str | None) ->
 
     results = kept.results + [under_its_id(one) for one in other.results if one not in kept.results]
     # Later results replace earlier ones, so those that still count go last.
-    results.sort(key=lambda r: ((r.text, r.command) in ids, r not in base.results, instant(r.at)))
+    results.sort(
+        key=lambda r: (r.reopened, (r.text, r.command) in ids, r not in base.results, instant(r.at))
+    )
     return kept.evolve(results=[]).with_results(results)
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import MAXYEAR, UTC, datetime, timedelta
 
 from git_agent.history.decision_view import DecisionView
 from git_agent.history.project import ProjectView
@@ -70,7 +70,9 @@ class ObjectionFacts:
         if _proposal(decision.gate):
             first = first.against_code(self._project, self._tip)
         said = (vote.statement for vote in first.tally.votes)
-        expiries = sorted({instant(one.expires_at) for one in said if one.expires_at})
+        last_days = (one.lapses_after for one in self._authority.policy.approver)
+        ends = {last + timedelta.resolution for last in last_days if last and last.year < MAXYEAR}
+        expiries = sorted(ends | {instant(one.expires_at) for one in said if one.expires_at})
         standings = [first, *(replace(first, now=moment) for moment in expiries)]
         return [(one.now.timestamp(), one.objections) for one in standings]
 

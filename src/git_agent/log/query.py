@@ -36,7 +36,7 @@ class LogLine(NamedTuple):
             "id": entry.id,
             "from": entry.source,
             "to": entry.target,
-            "actor": entry.actor,
+            "actor": entry.actor or None,
             "inferred": entry.inferred,
             **marks,
             **({entry.deed: True} if entry.deed else {}),

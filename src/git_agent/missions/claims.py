@@ -55,6 +55,10 @@ def is_work_of(claim: Claim, milestone: Milestone | None) -> bool:
     return bool(milestone and milestone.started_at and milestone.started_at == claim.started_at)
 
 
+def _is_before(one: str | None, other: str | None) -> bool:
+    return bool(one and other and datetime.fromisoformat(one) < datetime.fromisoformat(other))
+
+
 class Claims:
     """The claims as last fetched, seen from one worktree. Make a new one after a fetch."""
 
@@ -108,7 +112,14 @@ class Claims:
     def has_ended(self, claim: Claim) -> bool:
         mission = self.landed.mission(claim.mission_id)
         milestone = mission.by_id.get(claim.milestone_id) if mission else None
-        return bool((mission and mission.is_over) or (milestone and milestone.is_done))
+        if mission is None or mission.is_over or milestone is None:
+            return bool(mission and mission.is_over)
+        # A reopening starts the milestone anew, and may be on the claim's branch alone.
+        if milestone.is_done:
+            return is_work_of(claim, milestone) or not _is_before(
+                milestone.completed_at, claim.started_at
+            )
+        return bool(milestone.reopened) and _is_before(claim.started_at, milestone.started_at)
 
     def was_made_here(self, claim: Claim) -> bool:
         return self.worktree is not None and claim.worktree == self.worktree

@@ -60,7 +60,10 @@ def _run_again(
     actor = session.actor
     results: dict[str | None, list[Result]] = {}
     for (milestone_id, _), attempt in zip(owed, runner.run_all(session.repo, claims), strict=True):
-        results.setdefault(milestone_id, []).append(validation.result_of(attempt, code, actor))
+        result = validation.result_of(
+            attempt, code, actor, snapshot.round_of(mission.id, milestone_id)
+        )
+        results.setdefault(milestone_id, []).append(result)
     return results
 
 

@@ -4,8 +4,9 @@ import click
 
 from git_agent.command.declare import as_tool, group
 from git_agent.command.options import id_option
-from git_agent.command.writes import needs_permission, writes
+from git_agent.command.writes import writes
 from git_agent.missions import contracts
+from git_agent.missions.permission_options import needs_permission
 from git_agent.missions.plan_file import PlannedAssertion
 from git_agent.write.draft import Outcome
 from git_agent.write.permission import Permission
@@ -44,7 +45,7 @@ def add(session: Session, subject: str, new_id: str | None, **fields: object) ->
     )
 
 
-@as_tool("writes", subject="id", message="reason", cli_only=["new_id"])
+@as_tool("writes", subject="id", message="reason", unsigned=True, cli_only=["new_id"])
 @contract_group.command()
 @_subject
 @click.argument("assertion")
@@ -79,7 +80,7 @@ def edit(
     return contracts.edit(session, subject, assertion, edited, permission)
 
 
-@as_tool("writes", subject="id", message="reason", cli_only=["new_id"])
+@as_tool("writes", subject="id", message="reason", unsigned=True, cli_only=["new_id"])
 @contract_group.command()
 @_subject
 @click.argument("assertion")

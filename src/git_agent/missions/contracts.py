@@ -184,5 +184,5 @@ def _commit(
     if permission.request:
         return approvals.not_needed(about)
     if lowered:
-        approvals.spend(draft, gate_for(lowered), permission.decision)
+        approvals.permit(draft, gate_for(lowered), permission)
     return draft.commit(subject, *spelled, permission.reason, about=about)

@@ -4,8 +4,16 @@ import click
 
 from git_agent.command.declare import ToolArgument, as_tool, group
 from git_agent.command.options import id_option, message_option
-from git_agent.command.writes import needs_permission, writes
-from git_agent.missions import claiming, contracts, milestones, planning, validation_commands
+from git_agent.command.writes import writes
+from git_agent.missions import (
+    claiming,
+    contracts,
+    milestones,
+    planning,
+    reopening,
+    validation_commands,
+)
+from git_agent.missions.permission_options import needs_permission
 from git_agent.missions.plan_file import PlannedMilestone
 from git_agent.missions.validation_commands import TOOL_MILESTONE
 from git_agent.write.draft import Outcome
@@ -100,9 +108,20 @@ def fail(session: Session, id: str, message: str) -> Outcome:
     return milestones.fail(session, id, message)
 
 
+@as_tool("writes", id=TOOL_MILESTONE, message=ToolArgument("reason", required=True))
+@milestone_group.command()
+@_milestone
+@message_option("Why it needs more work.")
+@writes
+def reopen(session: Session, id: str, message: str) -> Outcome:
+    """Take a passed milestone back to work. To pass again, it needs new evidence."""
+    return reopening.reopen(session, id, message)
+
+
 @as_tool(
     "writes",
     "Do without a milestone. Unless it is optional, call this with `request` and wait first.",
+    unsigned=True,
     cli_only=["decision", "new_id"],
     id=TOOL_MILESTONE,
     message="reason",

@@ -4,6 +4,7 @@ Each step changes only that milestone's lines in mission.json, so that branches 
 """
 
 from git_agent.decisions import approvals
+from git_agent.missions import results_page
 from git_agent.missions.claims import Claims
 from git_agent.records import gate_subject, layout, lookup
 from git_agent.records.mission import Milestone, qualified
@@ -41,7 +42,7 @@ def waive(session: Session, id: str, permission: Permission) -> Outcome:
             return approvals.request(draft, prompt, gate_subject.waiver(id), mission.id, permission)
         is_optional = draft.before.contract(mission.id).section(milestone.id).optional
         if permission.decision or not is_optional:
-            approvals.spend(draft, gate_subject.waiver(id), permission.decision)
+            approvals.permit(draft, gate_subject.waiver(id), permission)
         return commit(draft, id, "waive", permission.reason)
 
 
@@ -59,5 +60,7 @@ def commit(draft: Draft, id: str, verb: str, note: str = "") -> Outcome:
     assert isinstance(milestone, Milestone)
     if verb != "start":
         draft.notices += Claims(draft.view).losses()
+    if verb in ("pass", "fail"):
+        results_page.add_result(draft, id.partition("/")[0], milestone)
     draft.add_note(layout.milestone_page(*id.split("/")), verb, note)
     return draft.commit(f"milestone: {verb} {id}", milestone.title, note, about=id)

@@ -10,9 +10,10 @@ from git_agent.command.declare import KeyOption, ToolArgument, as_tool, group
 from git_agent.command.options import KEY_FILE, id_option, message_option
 from git_agent.command.signing import presenter
 from git_agent.command.times import expires_option
-from git_agent.command.writes import needs_permission, writes
+from git_agent.command.writes import writes
 from git_agent.decisions.waitpoints import WaitpointOptions
 from git_agent.missions import completion, missions, planning
+from git_agent.missions.permission_options import needs_permission
 from git_agent.missions.plan_file import Plan
 from git_agent.missions.validation_commands import TOOL_TIMEOUT, runner_for, timeout_option
 from git_agent.write.draft import Outcome
@@ -70,6 +71,20 @@ def create(
         plan = planning.read_plan(str(file.name), file)
         return planning.create(session, plan.evolve(**given) if given else plan)
     return planning.create(session, Plan.model_validate({**given, "milestones": list(titles)}))
+
+
+@as_tool("writes")
+@mission_group.command()
+@click.argument("id")
+@click.option("--title", metavar="TEXT", help="A new title.")
+@click.option("--description", metavar="TEXT", help="A new goal.")
+@click.option("--owner", metavar="ACTOR", help="Who leads it from now on.")
+@writes
+def edit(session: Session, id: str, **fields: str | None) -> Outcome:
+    """Change a mission's title, description or owner."""
+    if not (given := {name: text for name, text in fields.items() if text is not None}):
+        raise click.UsageError("say what changes, with --title, --description or --owner")
+    return planning.edit(session, id, given)
 
 
 @as_tool("writes", "Begin a drafted mission. From here on, lowering its bar needs an approval.")
@@ -146,7 +161,7 @@ def complete(session: Session, console: Console, id: str, seconds: float, messag
     return completion.complete(session, id, runner_for(console, session, seconds), message)
 
 
-@as_tool("writes", message="reason", cli_only=["new_id"])
+@as_tool("writes", message="reason", unsigned=True, cli_only=["new_id"])
 @mission_group.command()
 @click.argument("id")
 @writes

@@ -165,7 +165,7 @@ def _abandon(draft: Draft, mission: Mission, verb: str, permission: Permission) 
         cause = f"{mission.id} is under way, so it takes an approved decision to {verb} it"
         raise Refused(cause, command("mission", verb, mission.id, "--request"))
     if is_committed or permission.decision:
-        approvals.spend(draft, gate, permission.decision)
+        approvals.permit(draft, gate, permission)
     ended = f"{mission.id} has ended."
     for waitpoint in draft.before.waiting_in(mission.id):
         if waitpoint.status == "pending":

@@ -1,10 +1,11 @@
 """Create a mission's files from a plan, and add milestones to it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import BinaryIO
 
 from git_agent import limits
 from git_agent.errors import Refused
+from git_agent.missions import results_page
 from git_agent.missions.plan_file import Plan, PlannedMilestone
 from git_agent.records import codec, command_log, layout, lookup, markdown
 from git_agent.records.contract import Contract
@@ -83,6 +84,15 @@ def add_milestone(session: Session, mission_id: str, planned: PlannedMilestone) 
         return draft.commit(f"milestone: add {id}", milestone.title, about=id)
 
 
+def edit(session: Session, id: str, fields: Mapping[str, str | None]) -> Outcome:
+    """Change a mission's title, description or owner. Its plan page is a person's, and stays."""
+    with session.change() as draft:
+        mission = lookup.find(draft.before, Mission, id)
+        if mission.differences(edited := mission.evolve(**fields)):
+            draft.put(edited.evolve(updated_at=draft.now))
+        return draft.commit(f"mission: edit {mission.id}", edited.title, about=mission.id)
+
+
 def log_commands(
     draft: Draft, mission_id: str, milestone_id: str | None, entries: Sequence[str] = ()
 ) -> None:
@@ -132,7 +142,7 @@ def plan_page(mission: Mission) -> str:
 
 def milestone_page(milestone: Milestone) -> str:
     title = f"# {milestone.id}: {markdown.inline(milestone.title)}"
-    return _page(title, markdown.paragraphs(milestone.description))
+    return _page(title, markdown.paragraphs(milestone.description), results_page.SECTION)
 
 
 def _page(*blocks: str) -> str:

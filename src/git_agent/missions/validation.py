@@ -57,7 +57,8 @@ def validate(session: Session, subject: str, runner: Runner) -> Validation:
     code = present_code(session, authority.policy, untracked=True)
     actor = session.actor
     attempts = [runner.run(session.repo, id, one) for one in runnable]
-    results = [result_of(attempt, code, actor) for attempt in attempts]
+    reopened = snapshot.round_of(mission.id, milestone_id)
+    results = [result_of(attempt, code, actor, reopened) for attempt in attempts]
     with session.change() as draft:
         record(draft, mission.id, milestone_id, results)
         _mention_uncommitted_code(draft, code.digest)
@@ -81,7 +82,7 @@ def pass_milestone(session: Session, typed: str, runner: Runner, note: str = "")
     evidence = snapshot.evidence(mission.id, milestone.id)
     actor = session.actor
     results = [
-        result_of(runner.run(session.repo, id, assertion), code, actor)
+        result_of(runner.run(session.repo, id, assertion), code, actor, milestone.reopened)
         for assertion in snapshot.contract(mission.id).section(milestone.id).assertions
         if assertion.command and not evidence.has_passed(assertion, code)
     ]
@@ -142,7 +143,11 @@ def attest(
     signer = Signer.find(session, authority.policy, key_file) if needs_key else None
     # A reviewer's own untracked files will never be in the commit that the review must fit.
     code = present_code(session, authority.policy, untracked=not assertion.reviewed)
-    result = _result(assertion, code, signer.name if signer else session.actor, attestation=words)
+    by, reopened = (
+        signer.name if signer else session.actor,
+        snapshot.round_of(mission.id, milestone_id),
+    )
+    result = _result(assertion, code, by, attestation=words, reopened=reopened)
     if signer and present:
         commit = session.target.tip() if code.digest == snapshot.code_digest else None
         sheet = AttestationSheet(result, signer.policy.project, id, commit)
@@ -201,9 +206,9 @@ def _mention_uncommitted_code(draft: Draft, code: str) -> None:
         draft.notices.append("the evidence is for the work tree, which differs from HEAD")
 
 
-def result_of(attempt: Attempt, code: Code, actor: str) -> Result:
+def result_of(attempt: Attempt, code: Code, actor: str, reopened: int) -> Result:
     seen = {"exit_code": attempt.exit_code, "timed_out": attempt.exit_code is None}
-    return _result(attempt.assertion, code, actor, **seen)
+    return _result(attempt.assertion, code, actor, reopened=reopened, **seen)
 
 
 def _result(assertion: Assertion, code: Code, actor: str, **seen: object) -> Result:

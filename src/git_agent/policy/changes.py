@@ -109,12 +109,12 @@ def _policy_in(content: bytes) -> Policy:
 
 
 def _in_lowest_format(text: str) -> str:
-    """Return a policy that says format 2 exactly if it has a guard, which format 1 lacks."""
+    """Return a policy that says format 2 exactly if it uses what format 1 lacks."""
     try:
         policy = _policy_in(as_bytes(text))
     except Unreadable:
         return text
-    lowest = 2 if policy.guard else 1
+    lowest = policy.lowest_format
     return text if policy.format == lowest else edit_text.with_format(text, lowest)
 
 

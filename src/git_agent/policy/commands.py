@@ -30,7 +30,7 @@ from git_agent.policy.text import policy_lines, trial_lines
 from git_agent.policy.trial import trial
 from git_agent.records import codec
 from git_agent.records.decision import ACTIONS
-from git_agent.records.policy import USUAL_GUARD_ACTION
+from git_agent.records.policy import USUAL_GUARD_ACTION, last_day
 from git_agent.write.draft import Outcome
 from git_agent.write.session import Session
 
@@ -90,12 +90,36 @@ def show(console: Console) -> None:
 @click.option(
     "--action", "actions", type=_ACTION, multiple=True, help="What they approve. [default: all]"
 )
+@click.option(
+    "--path",
+    "paths",
+    metavar="GLOB",
+    multiple=True,
+    help="Let them approve only merges that lie wholly inside these paths.",
+)
+@click.option(
+    "--until",
+    metavar="DATE",
+    type=last_day,
+    help="The last day, in UTC, that their approvals count.",
+)
 @_amends
-def add_approver(name: str, key: Path, actions: tuple[str, ...]) -> Amendment:
-    """List an approver, or give one another key."""
+def add_approver(
+    name: str, key: Path, actions: tuple[str, ...], paths: tuple[str, ...], until: str | None
+) -> Amendment:
+    """List an approver, or give one another key or other limits."""
     line = read_public_key(key)
-    edit = partial(edit_text.add_approver, name=name.strip(), key=line, actions=actions)
-    return Amendment("add an approver", f"Let {name} approve?", edit, keys.warnings(key))
+    edit = partial(
+        edit_text.add_approver,
+        name=name.strip(),
+        key=line,
+        actions=actions,
+        paths=paths,
+        until=until,
+    )
+    limits = [f" merges in {' '.join(paths)}"] * bool(paths) + [f" until {until}"] * bool(until)
+    question = f"Let {name} approve{''.join(limits)}?"
+    return Amendment("add an approver", question, edit, keys.warnings(key))
 
 
 @policy_group.command("remove-approver")

@@ -13,14 +13,22 @@ _SHOW = "git agent policy show"
 _HEADER = re.compile(r"[ \t]*\[\[?[\w\"' ]+\]\]?[ \t]*(#.*)?\n?")
 
 
-def add_approver(text: str, name: str, key: str, actions: Sequence[str] = ()) -> str:
+def add_approver(
+    text: str,
+    name: str,
+    key: str,
+    actions: Sequence[str] = (),
+    paths: Sequence[str] = (),
+    until: str | None = None,
+) -> str:
     """List an approver.
 
-    One who is listed already gains the key, and their actions are replaced if any are given.
+    One who is listed already gains the key, and each limit that is given replaces theirs.
     """
     document = _Document(text)
+    given = {"actions": list(actions), "paths": list(paths), "until": until}
+    limits = {limit: value for limit, value in given.items() if value}
     if not (listed := document.tables("approver", name=name)):
-        limits = {"actions": list(actions)} if actions else {}
         document.add("approver", {"name": name, "keys": [key], **limits})
         return document.text()
     (table,) = listed
@@ -28,8 +36,8 @@ def add_approver(text: str, name: str, key: str, actions: Sequence[str] = ()) ->
     if key_identity(key) not in (key_identity(str(line)) for line in keys):
         keys.append(key)
         keys.multiline(True)
-    if actions:
-        table[_key(table, "actions")] = list(actions)
+    for limit, value in limits.items():
+        table[_key(table, limit)] = value
     return document.text()
 
 

@@ -19,7 +19,8 @@ def policy_lines(policy: Policy) -> Iterator[str]:
     yield style.strong("Approvers")
     for one in policy.approver:
         actions = "every action" if set(one.actions) == set(ACTIONS) else ", ".join(one.actions)
-        yield f"  {one_line(one.name)}: {actions}"
+        actions = f"merges in {one_line(' '.join(one.paths))}" if one.paths else actions
+        yield f"  {one_line(one.name)}: {actions}" + (f", until {one.until}" if one.until else "")
         yield from (f"    {style.faint(fingerprint(key))} {key.split()[0]}" for key in one.keys)
     if not policy.approver:
         yield "  none: verdicts are unsigned, and open no gate"

@@ -44,6 +44,8 @@ class Result(Model):
     attestation: Text | None = None
     code: Digest
     change: Annotated[Digest | None, SinceFormat2] = None
+    reopened: Annotated[int, SinceFormat2] = 0
+    """That of its milestone when it was made. A review signs this too."""
     by: Text
     at: Time
     signature: str | None = None
@@ -76,7 +78,12 @@ class Evidence(Extended):
 
     @property
     def needs_format_2(self) -> bool:
-        return any(result.change for result in self.results)
+        return any(result.change or result.reopened for result in self.results)
+
+    def of_round(self, reopened: int) -> Self:
+        """Return only the results that were made in one round of the milestone."""
+        results = [result for result in self.results if result.reopened == reopened]
+        return self if len(results) == len(self.results) else self.evolve(results=results)
 
     def has_passed(self, assertion: Assertion, code: Code) -> bool:
         """Tell whether the latest result is a pass on exactly this code."""

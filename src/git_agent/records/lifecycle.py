@@ -15,6 +15,8 @@ class Lifecycle:
     prefix: str
     steps: Mapping[str, Mapping[str, str]]
     """For each state, the states one step away and the subcommand that takes that step."""
+    reopening: tuple[str, str] | None = None
+    """The one step out of a final state, if there is one. It begins a new round of the record."""
 
     @property
     def trailer_key(self) -> str:
@@ -30,12 +32,21 @@ class Lifecycle:
     def is_final(self, state: str) -> bool:
         return state != NEW and self.exits(state).keys() <= {"superseded"}
 
-    def route(self, source: str, target: str) -> tuple[str, ...] | None:
-        """Return the shortest legal run of states from source to target, both included."""
-        return self._routes.get((source, target))
+    def route(self, source: str, target: str, rounds: int = 0) -> tuple[str, ...] | None:
+        """Return the shortest legal run of states from source to target, both included.
 
-    def reaches(self, source: str, target: str) -> bool:
-        return (source, target) in self._routes
+        `rounds` is how often the record is reopened on the way. The run shows that once.
+        """
+        if not rounds:
+            return self._routes.get((source, target))
+        if rounds < 0 or not self.reopening:
+            return None
+        end, start = self.reopening
+        there, back = self.route(source, end), self.route(start, target)
+        return there + back if there and back else None
+
+    def reaches(self, source: str, target: str, rounds: int = 0) -> bool:
+        return self.route(source, target, rounds) is not None
 
     @cached_property
     def _routes(self) -> dict[tuple[str, str], tuple[str, ...]]:
@@ -64,6 +75,10 @@ class Step:
     @property
     def is_edit(self) -> bool:
         return self.source == self.target
+
+    @property
+    def reopens(self) -> bool:
+        return (self.source, self.target) == self.lifecycle.reopening
 
 
 _SUPERSEDE = {"superseded": "supersede"}
@@ -109,6 +124,7 @@ MILESTONE = Lifecycle(
         "blocked": {"in_progress": "start", **_WAIVE},
         "failed": {"in_progress": "start", **_WAIVE},
     },
+    reopening=("passed", "in_progress"),
 )
 
 

@@ -10,12 +10,13 @@ from git_agent.records.lifecycle import MILESTONE, MISSION, Lifecycle
 from git_agent.records.model import (
     AnyCase,
     Distinct,
+    Extended,
     MilestoneId,
     MissionId,
     Record,
+    SinceFormat2,
     Text,
     Time,
-    Version,
 )
 
 MissionStatus = Literal["draft", "active", "blocked", "completed", "canceled", "superseded"]
@@ -38,6 +39,8 @@ class Milestone(Record):
     depends_on: Annotated[list[MilestoneId], Distinct] = Field(default_factory=list)
     validation_contract_ref: Text
     milestone_ref: str | None = None
+    reopened: Annotated[int, SinceFormat2, Field(ge=0, strict=True)] = 0
+    """How often it went back to work after a pass. Evidence from before that counts no more."""
     started_at: Time | None = None
     completed_at: Time | None = None
 
@@ -46,11 +49,10 @@ class Milestone(Record):
         return self.status in ("passed", "waived")
 
 
-class Mission(Record):
+class Mission(Record, Extended):
     lifecycle: ClassVar[Lifecycle] = MISSION
     immutable: ClassVar[frozenset[str]] = frozenset({"created_at"})
 
-    schema_version: Version
     mission_id: MissionId
     title: Text
     description: str = ""
@@ -69,6 +71,10 @@ class Mission(Record):
         if len({m.milestone_id.lower() for m in self.milestones}) != len(self.milestones):
             raise ValueError("two milestones have the same id, or ids that differ only in case")
         return self
+
+    @property
+    def needs_format_2(self) -> bool:
+        return any(milestone.reopened for milestone in self.milestones)
 
     @cached_property
     def by_id(self) -> dict[str, Milestone]:

@@ -184,6 +184,11 @@ class Record(Model):
         return str(vars(self).get("status", RECORDED))
 
     @property
+    def round(self) -> int:
+        """How often it has been reopened after its end."""
+        return int(vars(self).get("reopened", 0))
+
+    @property
     def is_over(self) -> bool:
         """Whether nothing but a supersession can still happen to it."""
         return self.lifecycle.is_final(self.state)

@@ -57,6 +57,14 @@ def matches_as_spelled(patterns: Sequence[str], path: str) -> bool:
     return is_parent or spec.match_file(path) or spec.match_file(as_folder)
 
 
+def grants(patterns: Sequence[str], path: str) -> bool:
+    """Say whether patterns that give someone a right cover the path. Here a doubt covers less."""
+    is_listed = _spec(*patterns).match_file(path) and _spec(*map(folded, patterns)).match_file(
+        folded(path)
+    )
+    return is_listed and "\n" not in path and not matches(ALWAYS_GATED, path)
+
+
 @cache
 def _spec(*patterns: str) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec  # 40 ms that most commands do not need

@@ -1,11 +1,13 @@
 """Who may approve what, and which refs and commands need an approval."""
 
 import re
+from datetime import UTC, date, datetime
 from fnmatch import fnmatchcase
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from git_agent import dates
 from git_agent.records import path_patterns
 from git_agent.records.decision import ACTIONS, Action
 from git_agent.records.model import AnyCase, Model, SinceFormat2, Text
@@ -22,10 +24,46 @@ def _a_public_key(line: str) -> str:
     return line
 
 
+def last_day(value: object) -> str:
+    """Return a day as ISO 8601 spells it. TOML has dates of its own, besides text."""
+    try:
+        day = dates.parse(value.strip()) if isinstance(value, str) else value
+    except (ValueError, OverflowError):
+        day = None
+    if type(day) is not date:
+        raise ValueError(f"{str(value)!r} is not a day such as 2026-03-01")
+    return day.isoformat()
+
+
 class Approver(Model):
     name: Text
     keys: list[Annotated[str, AfterValidator(_a_public_key)]] = Field(min_length=1)
     actions: list[Annotated[Action, AnyCase]] = Field(default=list(ACTIONS), min_length=1)
+    paths: Annotated[list[Annotated[Text, AfterValidator(path_patterns.usable)]], SinceFormat2] = (
+        Field(default_factory=list)
+    )
+    """Patterns as in .gitignore. With any, they approve only merges that lie wholly inside."""
+    until: Annotated[Annotated[str, BeforeValidator(last_day)] | None, SinceFormat2] = None
+    """The last day, in UTC, on which their approvals open anything."""
+
+    @model_validator(mode="after")
+    def _paths_are_for_merges(self) -> Self:
+        if self.paths and "merge" not in self.actions:
+            raise ValueError("an approver with paths approves only merges, so allow that action")
+        return self
+
+    @property
+    def is_limited(self) -> bool:
+        return bool(self.paths or self.until)
+
+    @property
+    def lapses_after(self) -> datetime | None:
+        """The last moment of `until`."""
+        day = date.fromisoformat(self.until) if self.until else None
+        return datetime.combine(day, datetime.max.time(), UTC) if day else None
+
+    def may_decide(self, action: Action) -> bool:
+        return action == "merge" if self.paths else action in self.actions
 
     def holds(self, key: bytes) -> bool:
         return any(key_identity(line) == key for line in self.keys)
@@ -107,6 +145,8 @@ class Policy(Model):
         for action, quorum in needs:
             if len(self.entitled(action)) < quorum:
                 raise ValueError(f"too few approvers may approve {action}: it needs {quorum}")
+        if self.approver and len(self.trustees) < self.quorum.get("credential", 1):
+            raise ValueError("too few approvers may change the policy, since none with `until` may")
         for protection in self.protect:
             if protection.quorum > max(len(self.entitled(a)) for a in ("merge", "release")):
                 raise ValueError(
@@ -120,14 +160,33 @@ class Policy(Model):
         return bool(self.approver)
 
     def entitled(self, action: Action) -> list[Approver]:
-        return [one for one in self.approver if action in one.actions]
+        return [one for one in self.approver if one.may_decide(action)]
+
+    @property
+    def trustees(self) -> list[Approver]:
+        """Those who may approve a change of the policy. Nobody lifts their own limits."""
+        return [one for one in self.entitled("credential") if not one.is_limited]
+
+    def lapsed(self, now: datetime) -> frozenset[str]:
+        """Return the approvers whose last day is over."""
+        return frozenset(
+            one.name for one in self.approver if one.lapses_after and one.lapses_after < now
+        )
+
+    @property
+    def lowest_format(self) -> int:
+        """The format that it must declare, since format 1 has no guards and no limits."""
+        return 2 if self.guard or any(one.is_limited for one in self.approver) else 1
 
     def named(self, name: str) -> Approver | None:
         return next((one for one in self.approver if same_name(one.name, name)), None)
 
     def may_answer(self, name: str | None, requester: str, action: Action) -> bool:
         """Return whether someone may give a verdict. The requester may only as sole approver."""
-        return not same_name(name, requester) or self.entitled(action) == [self.named(requester)]
+        entitled = self.entitled(action)
+        # A stand-in takes nothing away from the one whom they stand in for.
+        standing = [one for one in entitled if not one.is_limited] or entitled
+        return not same_name(name, requester) or standing == [self.named(requester)]
 
     def holder_of(self, key: bytes) -> Approver | None:
         return next((one for one in self.approver if one.holds(key)), None)

@@ -182,10 +182,15 @@ class Snapshot:
         return stored or Contract(schema_version=1, mission_id=mission_id)
 
     def evidence(self, mission_id: str, milestone_id: str | None) -> Evidence:
-        stored = self.load(Evidence, layout.evidence(mission_id, milestone_id))
-        return stored or Evidence(
-            schema_version=1, mission_id=mission_id, milestone_id=milestone_id
-        )
+        """Return the results that count: none from before a milestone was reopened."""
+        if stored := self.load(Evidence, layout.evidence(mission_id, milestone_id)):
+            return stored.of_round(self.round_of(mission_id, milestone_id))
+        return Evidence(schema_version=1, mission_id=mission_id, milestone_id=milestone_id)
+
+    def round_of(self, mission_id: str, milestone_id: str | None) -> int:
+        mission = self.mission(mission_id) if milestone_id else None
+        milestone = mission.by_id.get(milestone_id or "") if mission else None
+        return milestone.reopened if milestone else 0
 
     def votes(self, decision_id: str) -> list[Vote]:
         folder = layout.verdicts(decision_id)

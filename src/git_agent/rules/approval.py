@@ -16,7 +16,7 @@ from git_agent.rules.counted import counted, is_used_on_board
 from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.noes import noes_in
 from git_agent.rules.objection import Kind, Objection
-from git_agent.rules.tally import NOT_ENTITLED, Tally, defect_of
+from git_agent.rules.tally import NOT_ENTITLED, Tally, beyond_their_paths, defect_of
 
 
 @dataclass(frozen=True)
@@ -172,12 +172,20 @@ class ApprovalStatus:
         return None
 
     def _expired(self) -> str | None:
-        now, approvals = self.now, self._approvals
-        lapsed = [a for a in approvals if now and a.expires_at and instant(a.expires_at) <= now]
-        live = [one for one in approvals if one not in lapsed]
-        if not lapsed or self._backing(live) >= self.tally.quorum:
+        ends = list(filter(None, map(self._expiry, self._approvals)))
+        live = [one for one in self._approvals if not self._expiry(one)]
+        if not ends or self._backing(live) >= self.tally.quorum:
             return None
-        return f"the approval of {self.decision.id} expired at {lapsed[0].expires_at}"
+        return f"the approval of {self.decision.id} expired {ends[0]}"
+
+    def _expiry(self, said: Statement) -> str | None:
+        """Say when a vote ran out, by its own limit or by its approver's."""
+        if self.now and said.expires_at and instant(said.expires_at) <= self.now:
+            return f"at {said.expires_at}"
+        approver = self.authority.policy.named(said.approver)
+        if approver and self.authority.at(self.now).has_lapsed(approver.name):
+            return f"after {approver.until}, the last day of {approver.name} as an approver"
+        return None
 
     def _used(self) -> str | None:
         id, sides = self.decision.id, (self.snapshot, self.authority.trunk)
@@ -198,7 +206,7 @@ class ApprovalStatus:
     def _overruled(self) -> str | None:
         if not self._has_quorum:
             return None
-        noes, id = noes_in(self.snapshot, self.authority), self.decision.id
+        noes, id = noes_in(self.snapshot, self.authority.at(self.now)), self.decision.id
         for no in noes.against(self.decision):
             is_own_withdrawal = no.decision_id == id and no.statement.verdict == "revoke"
             if is_own_withdrawal and not self.before:
@@ -239,6 +247,8 @@ def shortfall(tally: Tally, backing: int) -> str:
         statement = vote.statement
         if defect := defect_of(vote, tally.policy):
             return f"the vote of {statement.approver} on {id} {defect[1]}"
+        if why := beyond_their_paths(statement, tally.policy, tally.snapshot):
+            return f"the vote of {statement.approver} on {id} {why}"
         if statement.verdict == "approve" and statement.question != tally.question:
             changed = ", ".join(statement.question.differences(tally.question))
             return f"the {changed} of {id} changed after {statement.approver} signed"

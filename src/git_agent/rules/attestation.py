@@ -59,4 +59,4 @@ def is_reviewed(policy: Policy, mission: Mission, milestone_id: str | None, resu
     statement = result.statement(policy.project, qualified(mission.id, milestone_id))
     key = signing_key(statement, result.signature) if result.signature else None
     approver = policy.holder_of(key) if key else None
-    return approver is not None and same_name(approver.name, result.by)
+    return approver is not None and not approver.paths and same_name(approver.name, result.by)

@@ -24,7 +24,7 @@ USE_DROPPED = Rule("use-dropped", Scope.GATE, "The mark that an approval was use
 
 def check(change: Change, now: datetime) -> list[Finding]:
     """Return the findings against moving the default branch to `change.after`."""
-    change = after_redactions(replace(change, other_parents=(), now=now))
+    change = _at(change, now)
     return check_commit(change, now) + located(dict.fromkeys(bar.check(change, now)), change.after)
 
 
@@ -34,7 +34,7 @@ def check_commit(change: Change, now: datetime) -> list[Finding]:
     Those compare with the default branch, not with the parent: a branch may cancel a mission of its
     own, and must commit a pinned file before it can ask to change it.
     """
-    change = after_redactions(replace(change, other_parents=(), now=now))
+    change = _at(change, now)
     findings = list(deadlines.check_waitpoints(change, now))
     if change.authority.policy.needs_signatures and change.before.is_initialized:
         findings += AUTHORITY.run(change)
@@ -54,6 +54,11 @@ def check_protected(change: Change, now: datetime) -> list[Finding]:
         return is_known and (finding.rule, finding.record) not in against_trunk
 
     return [finding for finding in findings if not is_published(finding)]
+
+
+def _at(change: Change, now: datetime) -> Change:
+    timed = replace(change, authority=change.authority.at(now), other_parents=(), now=now)
+    return after_redactions(timed)
 
 
 @AUTHORITY.add(order=2)

@@ -156,7 +156,7 @@ class _Bar:
         if is_newly_listed and not self._is_adopted(id):
             cause = f"{id} is recorded here already, so no import speaks for it"
             yield self._finding(BAR_LOWERED, id, cause, "drop the commit that imports it")
-        if new.status == old.status:
+        if (new.status, new.reopened) == (old.status, old.reopened):
             return
         if new.status == "waived":
             gate = gate_subject.waiver(id)
@@ -166,7 +166,9 @@ class _Bar:
             if not is_optional and not self.approvals.opens(gate):
                 yield self._unapproved(f"waive {id}", gate, ["milestone", "waive", id], id)
             return
-        unmet = [one for one in self.new.unmet_dependencies(new) if one in old.depends_on]
+        # One that was done on the old tip may have been reopened after this one started.
+        owed = self.old.unmet_dependencies(old)
+        unmet = [one for one in self.new.unmet_dependencies(new) if one in owed]
         if unmet and old.status == "planned":
             cause = f"{id} is {new.status}, though it waits for {listed(unmet)}"
             fix = f"finish {qualified(self.new.id, unmet[0])} first"
@@ -189,7 +191,7 @@ class _Bar:
         owing: list[str | None] = [None]
         for one in mission.milestones:
             id = qualified(mission.id, one.id)
-            imported = self.change.before.imported.get(id)
+            imported = None if one.reopened else self.change.before.imported.get(id)
             if not one.is_done:
                 cause = f"{mission.id} cannot complete: {one.id} is {one.status}"
                 yield self._finding(BAR_UNMET, mission.id, cause, self._complete_again)
@@ -220,6 +222,8 @@ class _Bar:
         if result and result.passed:
             if needs_review and not is_reviewed(policy, self.new, milestone_id, result):
                 cause = f"{assertion.id} ({assertion.text}) has no approver's signed attestation"
+            elif needs_review and self._is_too_late(milestone_id, result):
+                cause = f"{assertion.id} was reviewed by {result.by}, whose last day is over"
             elif needs_this_code and not result.is_for(self._code):
                 how = "reviewed" if needs_review else "run"
                 cause = f"{assertion.id} ({assertion.text}) was {how} on other code"
@@ -234,6 +238,12 @@ class _Bar:
         else:
             cause = f"{self.new.id} cannot complete: in {id}, {cause}"
             yield self._finding(BAR_UNMET, self.new.id, cause, fix)
+
+    def _is_too_late(self, milestone_id: str | None, review: Result) -> bool:
+        """Return whether a review would take effect only after its approver's last day."""
+        old = self.old.by_id.get(milestone_id or "")
+        has_counted = old is not None and (old.status, old.reopened) == ("passed", review.reopened)
+        return self.change.authority.has_lapsed(review.by) and not has_counted
 
     @cached_property
     def _code(self) -> Code:

@@ -45,9 +45,24 @@ class Move(Generic[R]):
     def target(self) -> str:
         return self.after.state
 
+    @property
+    def rounds(self) -> int:
+        """How often it is reopened. Less than none is a reopening undone."""
+        return self.after.round - (self.before.round if self.before else 0)
+
+    @property
+    def route(self) -> tuple[str, ...] | None:
+        """The shortest legal way from source to target, if there is one."""
+        return self.lifecycle.route(self.source, self.target, self.rounds)
+
+    @property
+    def is_step(self) -> bool:
+        """Whether it is more than an edit."""
+        return self.source != self.target or bool(self.rounds)
+
     def enters(self, state: str) -> bool:
         """Return whether the shortest legal way from source to target steps into this state."""
-        return state in (self.lifecycle.route(self.source, self.target) or ())[1:]
+        return state in (self.route or ())[1:]
 
     def finding(self, rule: Rule, cause: str, fix: Fix, key: str = "status") -> Finding:
         return Finding(rule, self.path, cause, fix, self.id, key)
@@ -115,7 +130,7 @@ def _mission_moves(
     if old is None:
         yield Move(new.id, path, None, new, imported.get(new.id))
     elif (
-        set(old.differences(new)) - {"milestones"}
+        set(old.differences(new)) - {"milestones", "schema_version"}
         or [id for id in new.by_id if id in old.by_id] != list(old.by_id)
         or has_other_terms(None)
     ):

@@ -48,7 +48,7 @@ class Report:
         return [
             min(filter(None, moves), key=_length)
             for moves in ways
-            if all(move and move.source != move.target for move in moves)
+            if all(move and move.is_step for move in moves)
         ]
 
     def steps(self, actor: str) -> list[Step]:
@@ -133,8 +133,7 @@ def _has_approvers(snapshot: Snapshot) -> bool:
 
 
 def _length(move: Move[Any]) -> float:
-    route = move.lifecycle.route(move.source, move.target)
-    return len(route) if route else math.inf
+    return len(move.route) if move.route else math.inf
 
 
 def _is_broken(after: Snapshot, finding: Finding, at_fault: set[str]) -> bool:

@@ -35,6 +35,22 @@ def check_waitpoints(change: Change, now: datetime) -> Iterator[Finding]:
         elif move.enters("released") and _was_approved_late(change, waitpoint):
             cause = f"{move.id} expired at {waitpoint.expires_at}, before its quorum had signed"
             yield move.finding(WAITPOINT_CLOCK, cause, _REDO)
+        elif move.enters("released") and (name := _lapsed_backer(change, waitpoint)):
+            cause = f"{move.id} rests on the approval of {name}, whose last day is over"
+            fix = "drop the commit that releases it, and have another approver answer"
+            yield move.finding(WAITPOINT_CLOCK, cause, fix)
+
+
+def _lapsed_backer(change: Change, waitpoint: Waitpoint) -> str | None:
+    """Return an approver past their last day, if the release has no quorum without such votes."""
+    decision, authority = change.after.decision(waitpoint.decision_id), change.authority
+    if not (decision and authority.lapsed):
+        return None
+    tally = Tally(decision, change.after, authority.policy)
+    late = [said for said in tally.counted("approve") if authority.has_lapsed(said.approver)]
+    live = [said for said in tally.counted("approve") if said not in late]
+    backing = max(len(tally.backers(option, live)) for option in decision.options)
+    return late[0].approver if late and backing < tally.quorum else None
 
 
 def _was_approved_late(change: Change, waitpoint: Waitpoint) -> bool:

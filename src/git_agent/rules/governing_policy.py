@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from git_agent.records.policy import Policy
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import UNKNOWN_ORIGIN, Question, Vote
+from git_agent.text import same_name
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,24 @@ class GoverningPolicy:
     """Asked only when needed, since it takes a walk of history."""
 
     board: Callable[[], BoardVotes | None] = _no_board
+    lapsed: frozenset[str] = frozenset()
+    """The approvers whose last day is over. Only `at` fills this in: legality has no clock."""
+
+    def at(self, now: datetime | None) -> "GoverningPolicy":
+        """Return this as it stands at a time."""
+        lapsed = self.policy.lapsed(now) if now else self.lapsed
+        return (
+            self
+            if lapsed == self.lapsed
+            else self._by_lapsed.setdefault(lapsed, replace(self, lapsed=lapsed))
+        )
+
+    @cached_property
+    def _by_lapsed(self) -> dict[frozenset[str], "GoverningPolicy"]:
+        return {}
+
+    def has_lapsed(self, approver: str) -> bool:
+        return any(same_name(approver, name) for name in self.lapsed)
 
     @cached_property
     def without_board(self) -> "GoverningPolicy":

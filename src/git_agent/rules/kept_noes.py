@@ -87,7 +87,10 @@ def _is_not_set_aside(change: Change, move: Move[Decision]) -> Iterator[Finding]
         if no.statement.verdict != "revise" or move.source == "revision_requested"
     ]
     successor = change.after.decision(decision.superseded_by_decision_id)
-    is_signed = successor and any(s.subject == successor.id for s in tally.counted("supersede"))
+    handovers = (
+        s for s in tally.counted("supersede") if not change.authority.has_lapsed(s.approver)
+    )
+    is_signed = successor and any(said.subject == successor.id for said in handovers)
     # Two branches answered differently, and `resolve` asks again. The no follows its subject.
     verdicts = {vote.statement.verdict for vote in tally.votes} & {"approve", "reject", "revise"}
     is_asked_again = successor and successor.gate == decision.gate and len(verdicts) > 1

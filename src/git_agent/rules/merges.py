@@ -61,8 +61,8 @@ def are_opposed(one: Decision, other: Decision) -> bool:
 
 def is_behind(one: Record, other: Record) -> bool:
     """Return whether `one` can still reach the state of `other`, and not the reverse."""
-    reaches = one.lifecycle.reaches
-    return reaches(one.state, other.state) and not reaches(other.state, one.state)
+    reaches, rounds = one.lifecycle.reaches, other.round - one.round
+    return reaches(one.state, other.state, rounds) and not reaches(other.state, one.state, -rounds)
 
 
 def _took_the_step(other: Snapshot, finding: Finding, change: Change) -> bool:
@@ -71,7 +71,9 @@ def _took_the_step(other: Snapshot, finding: Finding, change: Change) -> bool:
         return _is_taken_whole(other, finding, change)
     # Git joins the lines of one mission from both sides, so only the state can be compared.
     theirs, result = _subject(other, finding), _subject(change.after, finding)
-    return theirs is not None and result is not None and theirs.state == result.state
+    if theirs is None or result is None:
+        return False
+    return (theirs.state, theirs.round) == (result.state, result.round)
 
 
 def _won_a_clash(other: Snapshot, finding: Finding, change: Change) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from git_agent import limits
 from git_agent.records import layout
 from git_agent.records.lifecycle import NEW, Step
+from git_agent.records.mission import Milestone
 from git_agent.records.model import Record
 from git_agent.records.trailers import Declaration, trailer
 from git_agent.rules.change import Change, Move
@@ -78,6 +79,10 @@ def _untruth(change: Change, claim: Step, account: _Account, moved: set[str]) ->
         if earlier and (earlier.state, record.state) == (claim.source, claim.target):
             return None  # True of the files, so the rules for files speak of it.
         return f"{claim.source} -> {claim.target} is not a step of a {lifecycle.kind}"
+    if record.round and lifecycle.reaches(claim.target, record.state, record.round):
+        return None  # It may be from any round.
+    if claim.reopens:
+        return f"{claim.id} does not count a reopening, as git agent milestone reopen would"
     is_detour = claim.target != record.state and lifecycle.reaches(record.state, claim.target)
     comes_back = claim.target in account.states_left
     is_dangling = is_detour and not claim.is_edit and not comes_back and claim.id not in moved
@@ -122,27 +127,47 @@ def by_record(steps: Iterable[Step]) -> dict[str, list[Step]]:
 def is_legal(step: Step) -> bool:
     if step.is_edit:
         return step.source in step.lifecycle.states
-    return step.target in step.lifecycle.exits(step.source)
+    return step.reopens or step.target in step.lifecycle.exits(step.source)
 
 
 def steps_of(move: Move[Any], declared: Sequence[Step], actor: str) -> list[Step]:
     """Return a move's steps, oldest first, without trailers that repeat an earlier commit's."""
-    lifecycle, state = move.lifecycle, move.source
+    lifecycle, state, rounds = move.lifecycle, move.source, move.rounds
     steps: list[Step] = []
     if move.imported_as:
         entry = next((s for s in declared if (s.source, s.target) == (NEW, state)), None)
         importer = entry.actor if entry else actor
         steps.append(Step(lifecycle, move.id, NEW, state, importer, not entry, imported=True))
     for claim in declared:
-        is_on_the_way = claim.source in (lifecycle.route(state, move.target) or ())
-        if is_legal(claim) and is_on_the_way and lifecycle.reaches(claim.target, move.target):
-            steps += [*_inferred(move, state, claim.source, actor), claim]
-            state = claim.target
-    steps += _inferred(move, state, move.target, actor)
+        way = lifecycle.route(state, move.target, rounds) or ()
+        skipped = (
+            list(_inferred(move, way[: way.index(claim.source) + 1], actor))
+            if claim.source in way
+            else None
+        )
+        left = rounds - sum(step.reopens for step in (*(skipped or ()), claim))
+        if (
+            is_legal(claim)
+            and skipped is not None
+            and lifecycle.reaches(claim.target, move.target, left)
+        ):
+            steps += [*skipped, claim]
+            state, rounds = claim.target, left
+    steps += _inferred(move, lifecycle.route(state, move.target, rounds) or (), actor)
     return steps or [Step(lifecycle, move.id, move.source, move.target, actor, inferred=True)]
 
 
-def _inferred(move: Move[Any], source: str, target: str, actor: str) -> Iterator[Step]:
-    for old, new in pairwise(move.lifecycle.route(source, target) or ()):
+def named_in_record(move: Move[Any], step: Step) -> str:
+    """Return whom a record credits with a step that a squash left undeclared, or an empty name."""
+    if isinstance(move.after, Milestone):
+        is_own_work = step.target not in ("planned", "waived") and not (
+            step.reopens or step.is_edit
+        )
+        return (move.after.owner or "") if is_own_work else ""
+    return move.after.actor_of(step.source, step.target) or ""
+
+
+def _inferred(move: Move[Any], states: Sequence[str], actor: str) -> Iterator[Step]:
+    for old, new in pairwise(states):
         who = move.after.actor_of(old, new) or actor
         yield Step(move.lifecycle, move.id, old, new, who, inferred=True)

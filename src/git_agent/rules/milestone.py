@@ -48,7 +48,7 @@ def check(change: Change) -> Iterator[Finding]:
         mission = change.mission_of(move)
         if move.enters("in_progress"):
             yield from _starting(change, mission, move)
-        if move.enters("passed"):
+        if move.target == "passed" and move.enters("passed"):
             yield from _passing(change, mission, move)
         elif move.target == move.source == "passed":
             yield from _keeps_its_evidence(change, mission, move)
@@ -75,6 +75,12 @@ def _dependencies(mission: Mission) -> Iterator[Finding]:
 def _starting(change: Change, mission: Mission, move: Move[Milestone]) -> Iterator[Finding]:
     # A dependency that this very change adds may have come after the start.
     owed = set((move.before or move.after).depends_on)
+    # So may the reopening of a dependency.
+    owed -= {
+        one.after.id
+        for one in change.moves_of(Milestone)
+        if one.rounds > 0 and one.path == move.path
+    }
     unmet = [id for id in mission.unmet_dependencies(move.after) if id in owed]
     if not _was_ever_active(change, mission):
         cause = f"{move.id} cannot start while {mission.id} is {mission.status}"

@@ -132,7 +132,8 @@ def owing_evidence(snapshot: Snapshot, mission: Mission) -> list[str | None]:
 
     def passed_here(milestone_id: str) -> bool:
         imported = snapshot.imported.get(qualified(mission.id, milestone_id))
-        return imported is None or imported.status != "passed"
+        is_reopened = mission.by_id[milestone_id].reopened > 0
+        return imported is None or imported.status != "passed" or is_reopened
 
     passed = (one.id for one in mission.milestones if one.status == "passed")
     return [*filter(passed_here, passed), None]

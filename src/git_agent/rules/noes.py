@@ -18,7 +18,7 @@ from git_agent.records.snapshot import Snapshot, successors
 from git_agent.records.vote import NOES, Statement, Vote
 from git_agent.rules.counted import Counted, counted
 from git_agent.rules.governing_policy import GoverningPolicy
-from git_agent.rules.tally import Tally, change_set_of, defect_of, was_entitled
+from git_agent.rules.tally import Tally, beyond_their_paths, change_set_of, defect_of, was_entitled
 from git_agent.rules.vote_subject import VoteSubject, subject_of, topic_of
 
 _DEEDS = {
@@ -135,7 +135,12 @@ class Noes:
     def is_answered_by(self, no: No, tally: Tally) -> bool:
         """Return whether a quorum named the no when approving, or superseding by, this decision."""
         decision = tally.decision
-        naming = (said for said in tally.counted("approve") if no.is_answered_in(said))
+        live = (
+            said
+            for said in tally.counted("approve")
+            if not self.authority.has_lapsed(said.approver)
+        )
+        naming = filter(no.is_answered_in, live)
         handovers = (
             said
             for said in self._lifting(no, no.decision_id, "supersede")
@@ -193,9 +198,12 @@ class Noes:
         for vote in self.snapshot.votes(decision_id):
             if vote.statement.verdict == verdict and no.is_named_by(vote.statement):
                 has_landed = trunk is not None and trunk.parse(layout.path_of(vote)) == vote
-                if not defect_of(vote, policy) or (
-                    has_landed and was_entitled(vote, self.authority)
-                ):
+                counts = not (
+                    defect_of(vote, policy)
+                    or beyond_their_paths(vote.statement, policy, self.snapshot)
+                    or self.authority.has_lapsed(vote.statement.approver)
+                )
+                if counts or (has_landed and was_entitled(vote, self.authority)):
                     yield vote.statement
 
     def _entitled(self, noes: Iterable[No]) -> list[No]:

@@ -40,7 +40,7 @@ def check(change: Change) -> Iterator[Finding]:
                 yield move.finding(STOPPED, cause, fix)
     for step in change.moves:
         is_resumed = (step.source, step.target) == ("blocked", "active")
-        is_finished = step.source != step.target and step.target in ("passed", "completed")
+        is_finished = step.is_step and step.target in ("passed", "completed")
         if isinstance(step.after, Mission | Milestone) and (is_resumed or is_finished):
             mission_id = step.id.partition("/")[0]
             for no in holding_mission(change, mission_id, now, step.target == "completed")[:1]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from git_agent.records import gate_subject, layout
+from git_agent.records import gate_subject, layout, path_patterns
 from git_agent.records.change_set import ChangeSet
 from git_agent.records.decision import Decision, Gate, Verdict
 from git_agent.records.gate_subject import Scheme
@@ -16,7 +16,7 @@ from git_agent.rules.decision import SELF_APPROVAL
 from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.rule import Rule, Scope
 from git_agent.rules.signature import named_key, signing_key
-from git_agent.text import same_name
+from git_agent.text import listed, same_name
 
 BAD_SIGNATURE = Rule(
     "bad-signature", Scope.STEP, "A verdict file is signed over its own content, for this project."
@@ -83,10 +83,24 @@ def lack_of_standing(statement: Statement, policy: Policy) -> tuple[Rule, str] |
     question, name = statement.question, statement.approver
     if defect := _lack_of_entitlement(statement, policy):
         return defect
+    is_limited = policy.named(name) not in policy.trustees
+    if is_limited and statement.verdict == "approve" and gate_subject.policy_digests(question.gate):
+        return NOT_ENTITLED, "is for a change of the policy, which no approver with a limit signs"
     withdraws = statement.verdict in ("revoke", "supersede", "stop")
     if not withdraws and not policy.may_answer(name, question.requested_by, question.gate.action):
         return SELF_APPROVAL, "is on their own request, which only a sole approver may sign"
     return None
+
+
+def beyond_their_paths(statement: Statement, policy: Policy, snapshot: Snapshot) -> str | None:
+    """Say why a vote reaches outside its approver's paths. A no never does."""
+    approver = policy.named(statement.approver)
+    if not approver or not approver.paths or statement.verdict in NOES:
+        return None
+    if (change := change_set_of(statement.question.gate, snapshot)) is None:
+        return "is for no list of files, and they approve only merges inside their paths"
+    outside = [path for path in change.versions if not path_patterns.grants(approver.paths, path)]
+    return f"covers {listed(outside)}, outside their paths" if outside else None
 
 
 @dataclass(frozen=True)
@@ -123,6 +137,7 @@ class Tally:
             and vote.statement.question == self.question
             and (vote.statement.round == wanted or verdict == "reject")
             and not defect_of(vote, self.policy)
+            and not beyond_their_paths(vote.statement, self.policy, self.snapshot)
         ]
 
     def against(self, verdict: Verdict) -> Statement | None:
@@ -160,7 +175,7 @@ class Tally:
         if (digests := gate_subject.policy_digests(gate)) and not self._only_protects(digests[1]):
             # A rule for two people that one person can remove is no rule.
             highest = max([*policy.quorum.values(), *(p.quorum for p in policy.protect), 1])
-            needs.append(min(highest, len(policy.entitled("credential"))))
+            needs.append(min(highest, len(policy.trustees)))
         return max(needs)
 
     def _paths_to_merge(self) -> list[str]:

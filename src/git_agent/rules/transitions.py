@@ -48,7 +48,10 @@ _ARGUMENTS = {
 @LEGALITY.add(order=2)
 def check(change: Change) -> Iterator[Finding]:
     for move in change.moves:
-        if not move.lifecycle.reaches(move.source, move.target):
+        if move.rounds < 0:
+            cause = f"{move.id} was reopened, and this puts back a version from before that"
+            yield move.finding(ILLEGAL_STEP, cause, Restore(move.path))
+        elif not move.route:
             found = illegal_step(move.lifecycle, move.id, move.path, move.source, move.target)
             yield replace(found, fix=Restore(move.path, f" && {found.fix}"))
         elif move.before:
@@ -65,6 +68,8 @@ def illegal_step(lifecycle: Lifecycle, id: str, path: str, source: str, target: 
 
 
 def steps_allowed(lifecycle: Lifecycle, state: str) -> str:
+    if lifecycle.reopening and state == lifecycle.reopening[0]:
+        return f"{state} is final, unless {command(lifecycle.kind, 'reopen')} takes it back"
     exits = ", ".join(lifecycle.exits(state))
     return f"from {state} it can become: {exits}" if exits else f"{state} is final"
 
@@ -94,7 +99,7 @@ def _keeps_what_is_fixed(move: Move[Any], changed: list[str]) -> Iterator[Findin
     if fixed := [name for name in changed if name in move.after.immutable]:
         cause = f"{', '.join(fixed)} of {move.id} can never change"
         yield move.finding(IMMUTABLE_FIELD, cause, Restore(move.path), fixed[0])
-    elif move.lifecycle.is_final(move.source):
+    elif move.lifecycle.is_final(move.source) and not move.rounds:
         allowed = _SET_BY_SUPERSEDING if move.source != move.target else ()
         if edited := [name for name in changed if name not in allowed]:
             cause = f"{move.id} is {move.source}, so its {', '.join(edited)} cannot change"

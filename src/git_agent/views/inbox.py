@@ -225,7 +225,7 @@ class Inbox:
         return InboxItem(question, [tip for tip, _ in places], excuse, name, is_signed)
 
     def _staleness(self, standing: DecisionView, tip: Tip) -> Stale | None:
-        """Check what needs no git process for each question. A verdict checks in full."""
+        """Run git only for a merge whose files differ, which a rebase may explain."""
         decision = standing.decision
         if tip.kind == "board":
             return None
@@ -237,7 +237,8 @@ class Inbox:
                 if change is None or tip.branch in (branch, self._trunk_name):
                     return None
                 code = self._auditor.repo.snapshot(tip.oid)
-                return edited_since_asked(decision, change, code, self.authority.policy)
+                if not edited_since_asked(decision, change, code, self.authority.policy):
+                    return None
         return staleness(self._auditor, decision, tip.oid)
 
     def _is_waiting(self, version: _DecisionVersion, versions: list[_DecisionVersion]) -> bool:

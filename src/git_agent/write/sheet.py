@@ -62,10 +62,11 @@ def sheet_for(
     """
     if statement.verdict != "approve":
         return Sheet(statement, noes=noes)
+    # First, since it works out the signed files that a rebase has left in no commit.
+    stale = staleness(auditor, tally.decision, tip) if tip else None
     trunk = auditor.repo.snapshot(auditor.trunk)
     preview = GatePreviewBuilder(auditor.repo, tally, statement.approver, trunk, tip).preview()
     backers = sorted(tally.backers(statement.option))
-    stale = staleness(auditor, tally.decision, tip) if tip else None
     return Sheet(statement, preview, tally.quorum, backers, stale, noes)
 
 

@@ -22,7 +22,13 @@ from git_agent.records.vote import NOES, Statement, Vote
 from git_agent.rules.finding import Finding, Illegal
 from git_agent.rules.noes import Noes
 from git_agent.rules.signature import NAMESPACE
-from git_agent.rules.tally import NOT_ENTITLED, Tally, change_set_of, lack_of_standing
+from git_agent.rules.tally import (
+    NOT_ENTITLED,
+    Tally,
+    beyond_their_paths,
+    change_set_of,
+    lack_of_standing,
+)
 from git_agent.rules.votes import refusal_of
 from git_agent.write.gate_preview import GatePreview
 from git_agent.write.session import Session
@@ -112,6 +118,15 @@ class Signer:
             path = layout.decision(statement.question.decision_id)
             raise Illegal("nothing was signed", [refusal_of(statement, defect, path)])
 
+    def require_within_limits(self, statement: Statement, snapshot: Snapshot) -> None:
+        """Refuse a yes outside the approver's paths, or after their last day."""
+        why = beyond_their_paths(statement, self.policy, snapshot)
+        if statement.verdict not in NOES and self.name in self.policy.lapsed(datetime.now(UTC)):
+            why = "comes after their last day as an approver"
+        if why:
+            path = layout.decision(statement.question.decision_id)
+            raise Illegal("nothing was signed", [refusal_of(statement, (NOT_ENTITLED, why), path)])
+
     def vote(self, sheet: Sheet, present: Present) -> Vote:
         signature = self.sign(sheet, present)
         return Vote(schema_version=1, statement=sheet.statement, signature=signature)
@@ -121,6 +136,7 @@ class Signer:
     ) -> Vote:
         """Sign a vote that has no diff to show, only its `effect` in words."""
         statement = self.statement(decision, noes, **said)
+        self.require_within_limits(statement, noes.snapshot)
         return self.vote(
             Sheet(statement, GatePreview([effect]), noes=noes.to_show(decision)), present
         )
