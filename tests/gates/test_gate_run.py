@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from git_agent.errors import Refused
+from git_agent.git.ssh_keygen import read_public_key
 from git_agent.guard.approval import action_of
 from git_agent.records import gate_subject
 from git_agent.records.decision import Gate
@@ -89,7 +90,7 @@ def test_a_secret_or_uncommitted_code_is_not_asked_about(deployable):
     assert deployable.json("list", "decisions", "--status", "open") == []
 
 
-def test_the_last_guard_that_covers_a_command_gives_its_action():
+def test_a_later_guard_gives_the_action_unless_it_is_weaker(ana, bo):
     guards = [{"commands": ["tf *"]}, {"commands": ["tf destroy*"], "action": "destructive"}]
     policy = Policy(format=2, project="p", guard=guards)
 
@@ -100,6 +101,10 @@ def test_the_last_guard_that_covers_a_command_gives_its_action():
     assert action("sudo", "tf", "destroy") == action("sh", "-c", "tf destroy >x") == "destructive"
     with pytest.raises(Refused, match="several actions"):
         action("sh", "-c", "tf apply; tf destroy")
+
+    approvers = [{"name": one.name, "keys": [read_public_key(one.public)]} for one in (ana, bo)]
+    policy = policy.evolve(approver=approvers, quorum={"external_side_effect": 2})
+    assert action("tf", "destroy") == "external_side_effect"
 
 
 def test_a_command_s_gate_has_one_spelling():

@@ -36,3 +36,14 @@ def test_the_policy_says_format_2_only_while_it_has_a_guard(signed, ana):
     file.write_text(before + '\n[[guard]]\ncommands = ["make deploy"]\n')
     signed.agent("policy", "propose", POLICY, *sign)
     assert "format = 2" in signed.git("show", f"HEAD:{POLICY}").out
+
+
+def test_one_approver_adds_a_guard_but_cannot_lift_it(signed, ana, bo):
+    def amend(*words):
+        return signed.agent("policy", *words, "--sign-with", ana.private).err
+
+    amend("add-approver", bo.name, "--key", bo.public)
+    amend("quorum", "destructive", "2")
+    assert "unchanged" not in amend("guard", "rm *", "--action", "destructive")
+    assert "the policy is unchanged" in amend("guard", "rm *", "--action", "lifestyle")
+    assert "the policy is unchanged" in amend("unguard", "rm *")

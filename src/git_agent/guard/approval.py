@@ -29,13 +29,21 @@ def gate_of(repo: Repository, command: ShellCommand, tip: str, policy: Policy) -
 
 
 def action_of(command: ShellCommand, policy: Policy) -> Action:
-    """Return the action of the guard that covers a command. Of several, the last one counts."""
-    actions = {pattern: guard.action for guard in policy.guard for pattern in guard.commands}
-    order = list(actions)
-    found = matches(shlex.join(command.words), Path(), order)
-    found.sort(key=lambda match: order.index(match.pattern))
-    needed = set({match.command.source: actions[match.pattern] for match in found}.values())
-    if len(needed) > 1:
+    """Return the action of the guard that covers a command.
+
+    Of several guards a later one counts only if it is as strict, so adding one weakens nothing.
+    """
+    line, actions = shlex.join(command.words), dict[str, Action]()
+    for guard in policy.guard:
+        for source in {match.command.source for match in matches(line, Path(), guard.commands)}:
+            if source not in actions or _is_as_strict(policy, guard.action, actions[source]):
+                actions[source] = guard.action
+    if len(needed := set(actions.values())) > 1:
         cause = f"this line runs commands of several actions: {', '.join(sorted(needed))}"
         raise Refused(cause, "ask for each command on its own")
     return needed.pop() if needed else USUAL_GUARD_ACTION
+
+
+def _is_as_strict(policy: Policy, action: Action, other: Action) -> bool:
+    adds_nobody = all(one in policy.entitled(other) for one in policy.entitled(action))
+    return adds_nobody and policy.quorum.get(action, 1) >= policy.quorum.get(other, 1)

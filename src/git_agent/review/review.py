@@ -157,6 +157,9 @@ def _policy_changes(old: Policy | None, new: Policy | None) -> Iterator[str]:
     yield from (f"Removes the approver {a.name}" for a in old.approver if not new.named(a.name))
     yield from (f"Protects {_protected(one)}" for one in new.protect if one not in old.protect)
     yield from (f"Stops protecting {_protected(p)}" for p in old.protect if p not in new.protect)
+    had, has = ([f"{c} ({g.action})" for g in one.guard for c in g.commands] for one in (old, new))
+    yield from (f"Guards {one}" for one in has if one not in had)
+    yield from (f"Stops guarding {one}" for one in had if one not in has)
     for action in sorted(old.quorum.keys() | new.quorum.keys()):
         if old.quorum.get(action, 1) != (quorum := new.quorum.get(action, 1)):
             yield f"Sets the quorum for {action} to {quorum}"

@@ -186,8 +186,9 @@ class Tally:
         new = self.snapshot.load(Policy, layout.proposed_policy(proposal_digest))
         return (
             new is not None
-            and set(self.policy.differences(new)) <= {"protect"}
+            and set(self.policy.differences(new)) <= {"protect", "guard", "format"}
             and all(protection in new.protect for protection in self.policy.protect)
+            and new.guard[: len(self.policy.guard)] == self.policy.guard
         )
 
 
