@@ -15,6 +15,7 @@ def own(sizes: Mapping[str, Results]) -> Iterator[str]:
         "hooks' added cost on an ordinary commit": lambda r: _in_p(
             r["hooked commit"].seconds - r["commit"].seconds, r
         ),
+        "the pre-shell hook on an unguarded command": _cost_of("unguarded command"),
         **{f"`{read}`": _cost_of(read) for read in READS},
         "`list` right after a write": _cost_of("list after a write"),
         "`decision request`": _cost_of("write"),

@@ -24,6 +24,8 @@ TOOLS = {
     "milestone_release",
     *("mission_edit", "milestone_reopen"),
     *("milestone_waive", "run_start", "run_finish", "handoff_create", "handoff_accept"),
+    *("ask", "sync", "gate_run", "decision_refresh", "mission_cancel"),
+    *(f"contract_{verb}" for verb in ("add", "edit", "remove")),
 }
 
 

@@ -7,6 +7,7 @@ import pytest
 from git_agent.cli.table import COMMANDS
 from git_agent.command.declare import as_tool
 from git_agent.mcp.tools import CommandTool
+from git_agent.setup.entries import PUBLISHING_TOOLS
 from support.repos import AGENT
 from support.tools import call_tool, console_in, tools
 
@@ -89,3 +90,25 @@ def test_a_field_given_to_the_tool_is_stored_and_outlives_a_refresh(repo):
     again = repo.json("decision", "refresh", "D-1", "--id", "D-2")["record"]
     kept = [again[key] for key in ("decision_id", "task_id", "rationale", "resolved_by")]
     assert kept == ["D-2", "T-7", "", None]
+
+
+def test_codex_is_set_up_to_call_exactly_the_tools_that_publish():
+    assert {*PUBLISHING_TOOLS} == {name for name, t in tools().items() if t.effect == "publishes"}
+
+
+def test_wait_sees_a_verdict_that_only_the_remote_has(signed, server, ana, tmp_path):
+    assert call_tool(signed, "ask", prompt="So?", id="D-1", no_wait=True)["shared"]
+    server.clone(tmp_path / "ana").agent("approve", "D-1", "--key", ana.private)
+    assert not call_tool(signed, "wait", id="D-1", timeout=0, fetch=False)["ok"]
+    assert call_tool(signed, "wait", id="D-1", timeout=0)["ok"]
+
+
+def test_a_contract_change_and_a_cancellation_can_be_asked_for(signed):
+    signed.agent("mission", "create", "Ship", "--id", "M-x", "--milestone", "Code")
+    call_tool(signed, "contract_add", id="M-x/1", text="It builds", command="make")
+    call_tool(signed, "mission_activate", id="M-x")
+    edit = {"id": "M-x/1", "assertion": "1", "command": "true"}
+    assert "error" in call_tool(signed, "contract_edit", **edit)
+    for name, arguments in (("contract_edit", edit), ("mission_cancel", {"id": "M-x"})):
+        asked = call_tool(signed, name, request=True, reason="Too slow", **arguments)
+        assert asked["record"]["status"] == "open"

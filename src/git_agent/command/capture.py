@@ -96,6 +96,7 @@ class CapturingConsole(Console):
         return self._output.fileno()
 
     def run(self, words: Sequence[str]) -> int:
+        self._check_canceled()
         line = f"cd {shlex.quote(str(self.repo.folder))} && exec {shlex.join(words)}"
         code = run_command(self.repo, line, math.inf, self.child_output, self._check_canceled)
         assert code is not None

@@ -15,7 +15,7 @@ _NO_ACCESS = re.compile(
 def advice_if_read_only(cause: str) -> str | None:
     if "Read-only file system" not in cause:
         return None
-    setting = "or have a person make .git writable, as with codex --add-dir .git"
+    setting = "or in Codex, have a person add .git to sandbox_workspace_write.writable_roots"
     return f"in an agent's sandbox, call {_TOOL}; {setting}"
 
 

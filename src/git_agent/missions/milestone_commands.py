@@ -61,7 +61,7 @@ def assign(session: Session, id: str, owner: str | None, to: str | None, nobody:
     return milestones.assign(session, id, None if nobody else owner or to or session.actor)
 
 
-@as_tool("writes", id=TOOL_MILESTONE)
+@as_tool("publishes", id=TOOL_MILESTONE)
 @milestone_group.command()
 @_milestone
 @click.option("--take", is_flag=True, help="Take it over from the branch that holds it.")
@@ -71,7 +71,7 @@ def start(session: Session, id: str, take: bool) -> Outcome:
     return claiming.start(session, id, take=take)
 
 
-@as_tool("writes", id=TOOL_MILESTONE)
+@as_tool("publishes", id=TOOL_MILESTONE)
 @milestone_group.command()
 @_milestone
 @writes

@@ -16,7 +16,7 @@ from git_agent.missions.team import Team
 _REASONS_SHOWN = 10
 
 
-@as_tool("writes", cli_only=["fetch"])
+@as_tool("publishes", cli_only=["fetch"])
 @operation("next")
 @click.argument("mission", metavar="[M]", required=False)
 @click.option("--start", is_flag=True, help="Claim the first one on the board, and start it.")

@@ -57,7 +57,7 @@ def create(
     return handoffs.create(session, HandoffOptions(subject or mission, id=new_id, **note))
 
 
-@as_tool("writes", cli_only=["run_id"])
+@as_tool("publishes", cli_only=["run_id"])
 @handoff_group.command()
 @click.argument("id")
 @click.option("--id", "run_id", metavar="ID", help="The new run's id.")
