@@ -108,7 +108,7 @@ def fail(session: Session, id: str, message: str) -> Outcome:
     return milestones.fail(session, id, message)
 
 
-@as_tool("writes", id=TOOL_MILESTONE, message=ToolArgument("reason", required=True))
+@as_tool("publishes", id=TOOL_MILESTONE, message=ToolArgument("reason", required=True))
 @milestone_group.command()
 @_milestone
 @message_option("Why it needs more work.")

@@ -19,7 +19,15 @@ from git_agent.setup.user_files import newline_of
 
 SERVER_NAME = "git-agent"
 _SERVER = {"command": "git", "args": ["agent", "mcp"]}
-PUBLISHING_TOOLS = ("ask", "handoff_accept", "milestone_release", "milestone_start", "next", "sync")
+PUBLISHING_TOOLS = (
+    "ask",
+    "handoff_accept",
+    "milestone_release",
+    "milestone_reopen",
+    "milestone_start",
+    "next",
+    "sync",
+)
 """`codex exec` refuses a tool that reaches a remote, unless its configuration allows that tool."""
 _ALLOWED = {"approval_mode": "approve"}
 _SERVER_TABLES = ("mcpServers", "servers", "context_servers", "mcp")
