@@ -2,7 +2,6 @@
 
 import base64
 import random
-import subprocess
 from hashlib import sha256, sha512
 
 import pytest
@@ -11,22 +10,10 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from git_agent.git import ssh_keygen
 from git_agent.records.public_key import fingerprint, key_identity, wire_string, wire_strings
 from git_agent.rules.signature import NAMESPACE, signing_key
-from support.keys import Key
-from support.process import needs
+from support.keys import Key, openssh_accepts
 
 MESSAGE = '{"prompt":"可以吗?"}'
 _KINDS = ["ed25519 256", "rsa 2048", "ecdsa 256", "ecdsa 384", "ecdsa 521"]
-
-
-def openssh_accepts(key, message, signature, folder):
-    needs("ssh-keygen")
-    (folder / "signers").write_text(f"someone {key.public.read_text()}")
-    (folder / "signature").write_text(signature)
-    verify = ["-Y", "verify", "-f", "signers", "-I", "someone", "-n", NAMESPACE, "-s", "signature"]
-    done = subprocess.run(
-        ["ssh-keygen", *verify], cwd=folder, input=message.encode(), capture_output=True
-    )
-    return done.returncode == 0
 
 
 def with_a_flipped_bit(signature, rng):
@@ -48,11 +35,11 @@ def test_it_accepts_and_refuses_what_ssh_keygen_does(kind, tmp_path):
         *((MESSAGE, with_a_flipped_bit(good, rng)) for _ in range(12)),
     ]
 
-    assert openssh_accepts(key, MESSAGE, good, tmp_path)
+    assert openssh_accepts(key.public.read_text(), MESSAGE, good, tmp_path)
     assert signing_key(MESSAGE, good) == key_identity(line)
     for message, signature in cases:
         is_accepted = signing_key(message, signature) == key_identity(line)
-        assert is_accepted == openssh_accepts(key, message, signature, tmp_path)
+        assert is_accepted == openssh_accepts(key.public.read_text(), message, signature, tmp_path)
     assert fingerprint(line) in ssh_keygen.ssh_keygen("-l", "-f", str(key.public))
 
 
@@ -71,7 +58,7 @@ def test_a_hardware_key_counts_only_if_it_was_touched(tmp_path, is_touched):
     key = Key("token", tmp_path / "token")
     key.public.write_text(f"{kind.decode()} {base64.b64encode(public).decode()}\n")
 
-    assert not is_touched or openssh_accepts(key, MESSAGE, signature, tmp_path)
+    assert not is_touched or openssh_accepts(key.public.read_text(), MESSAGE, signature, tmp_path)
     assert (signing_key(MESSAGE, signature) == key_identity(key.public.read_text())) == is_touched
 
 

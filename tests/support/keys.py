@@ -30,3 +30,25 @@ class Key:
         """Its table in the policy."""
         line = self.public.read_text().strip()
         return f'\n[[approver]]\nname = "{self.name}"\nkeys = ["{line}"]\n'
+
+
+def openssh_accepts(public_key, message, signature, folder):
+    needs("ssh-keygen")
+    (folder / "signers").write_text(f"someone {public_key}")
+    (folder / "signature").write_text(signature)
+    verify = [
+        "-Y",
+        "verify",
+        "-f",
+        "signers",
+        "-I",
+        "someone",
+        "-n",
+        "git-agent",
+        "-s",
+        "signature",
+    ]
+    done = subprocess.run(
+        ["ssh-keygen", *verify], cwd=folder, input=message.encode(), capture_output=True
+    )
+    return done.returncode == 0

@@ -25,6 +25,7 @@ from git_agent.records import codec, trailers
 from git_agent.records.secret_guard import fields_of, require_no_secret
 from git_agent.records.tree import REGULAR, File, Folder
 from git_agent.records.vote import Question, Vote
+from git_agent.rules.tally import key_of
 
 _MOST_TRAILERS = 200
 _MODELS: dict[str, type[Entry]] = {
@@ -88,7 +89,9 @@ class BoardDraft:
         if not is_authentic(vote):
             cause = f"the vote on {id} has no signature over its content, so it binds nobody"
             raise Refused(cause, "an approver signs it again, with --key FILE")
-        return all(vote.canonical() != known.canonical() for known in self.board.votes(id))
+        # Anyone can respell an ECDSA signature, so its bytes make no vote a new one.
+        alike = (known for known in self.board.votes(id) if known.statement == vote.statement)
+        return all(key_of(known) != key_of(vote) for known in alike)
 
     def _blob_of(self, entry: Entry) -> File:
         repo = self.board.repo

@@ -1,7 +1,8 @@
 """The interface of a place where a commit lands: a checkout, or a local or remote branch."""
 
 from collections.abc import Collection
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from typing import Protocol
 
 from git_agent.errors import CannotRun
@@ -24,3 +25,22 @@ class Target(Protocol):
 
     def advance(self, old: str | None, new: str, reason: str) -> None:
         """Move from old to new entirely, or not at all."""
+
+
+@dataclass(frozen=True)
+class AtCommit:
+    """A commit to read and draft on, for a vote that goes to the board and to no branch."""
+
+    commit: str
+
+    def locked(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def tip(self) -> str:
+        return self.commit
+
+    def uncommitted(self, paths: Collection[str]) -> list[str]:
+        return []
+
+    def advance(self, old: str | None, new: str, reason: str) -> None:
+        raise AssertionError("there is no branch to move")

@@ -1,6 +1,6 @@
 """Activate, block, resume, cancel and supersede a mission."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from git_agent.board.draft import BoardDraft
@@ -48,26 +48,16 @@ def block(
     with session.change() as draft:
         signer = Signer.find(session, draft.authority.policy, key_file) if present else None
         mission = ids.find(session.repo, draft.before, Mission, id)
-        if not (signer and mission.status == "blocked"):
-            move(draft, mission.id, "blocked")
-        decision = (
-            ids.find(session.repo, draft.before, Decision, decision_id) if decision_id else None
-        )
-        awaited = {waitpoint.decision_id for waitpoint in draft.before.waiting_in(mission.id)}
-        if decision is None and signer and (kept := _unshared_stop(draft, mission, signer)):
+        if not decision_id and signer and (kept := _unshared_stop(draft, mission, signer)):
             return voting.share(session.repo, kept, Sharing.IF_PUBLISHED)
-        if decision is None and (wait.reason or signer or not awaited):
-            decision = _ask_to_go_on(draft, mission, wait.reason, signer)
-        if decision and decision.id not in awaited:
-            waitpoints.hold(draft, decision, replace(wait, mission=mission.id))
+        decision = _draft_block(draft, mission, wait, decision_id, signer)
         if not (signer and present and decision):
             return commit(draft, mission, "block", wait.reason or "")
-        blocked = draft
-    answer = verdicts.Answer("stop", None, wait.reason or "", wait.expires_at)
-    vote = verdicts.sign(session, signer, decision, blocked.after, answer, present)
+    stop, blocked = Stop(draft, decision, signer, wait), draft
+    vote = stop.sign(session, present)
     board = voting.latest_board(session.repo)
     if board.is_published:
-        return _stop_on_the_board(blocked, decision, vote)
+        return stop.share(vote, Sharing.IF_PUBLISHED)
     with session.change() as draft:
         if blocked.before.changed_paths(draft.before):
             raise TipMoved
@@ -76,18 +66,66 @@ def block(
         )
         draft.add_vote(vote)
         outcome = commit(draft, mission, "block", wait.reason or "")
-    more = _stop_on_the_board(blocked, decision, vote).notices if board.exists else ()
+    more = stop.share(vote, Sharing.IF_PUBLISHED).notices if board.exists else ()
     return replace(outcome, notices=[*outcome.notices, *more])
 
 
-def _stop_on_the_board(drafted: Draft, decision: Decision, vote: Vote) -> Outcome:
-    """Put a stop on the board, with the question whose approval lifts it."""
-    assert drafted.tip is not None
-    repo, is_open = drafted.repo, decision.status == "open"
-    asked = [copies.copy_of(repo, drafted.after, decision, None, drafted.tip)] if is_open else []
-    outcome = voting.share(repo, vote, Sharing.IF_PUBLISHED, *asked)
-    lift = f"to lift it: {command('approve', decision.id)}; then each agent runs {command('sync')}"
-    return replace(outcome, record=decision, notices=[*outcome.notices, lift])
+@dataclass(frozen=True)
+class Stop:
+    """An approver's block of a mission, drafted but not yet signed."""
+
+    draft: Draft
+    decision: Decision
+    """The question whose approval lifts it."""
+    signer: Signer
+    wait: waitpoints.WaitpointOptions
+
+    def sign(self, session: Session, present: Present) -> Vote:
+        answer = verdicts.Answer("stop", None, self.wait.reason or "", self.wait.expires_at)
+        return verdicts.sign(session, self.signer, self.decision, self.draft.after, answer, present)
+
+    def share(self, vote: Vote, sharing: Sharing) -> Outcome:
+        """Put the signed stop on the board, with its question."""
+        draft, decision = self.draft, self.decision
+        assert draft.tip is not None
+        is_open = decision.status == "open"
+        asked = (
+            [copies.copy_of(draft.repo, draft.after, decision, None, draft.tip)] if is_open else []
+        )
+        outcome = voting.share(draft.repo, vote, sharing, *asked)
+        approve, sync = command("approve", decision.id), command("sync")
+        lift = f"to lift it: {approve}; then each agent runs {sync}"
+        return replace(outcome, record=decision, notices=[*outcome.notices, lift])
+
+
+def draft_stop(session: Session, id: str, reason: str | None) -> Stop:
+    """Draft a stop for a session with a passkey, as `block` does for a key."""
+    wait = waitpoints.WaitpointOptions(reason)
+    with session.change() as draft:
+        signer = Signer.find(session, draft.authority.policy, None)
+        mission = ids.find(session.repo, draft.before, Mission, id)
+        decision = _draft_block(draft, mission, wait, None, signer)
+    assert signer and decision, "a passkey's holder is a signer, whose block always asks"
+    return Stop(draft, decision, signer, wait)
+
+
+def _draft_block(
+    draft: Draft,
+    mission: Mission,
+    wait: waitpoints.WaitpointOptions,
+    decision_id: str | None,
+    signer: Signer | None,
+) -> Decision | None:
+    """Block a mission in a draft, and return the decision that it newly waits for."""
+    if not (signer and mission.status == "blocked"):
+        move(draft, mission.id, "blocked")
+    decision = ids.find(draft.repo, draft.before, Decision, decision_id) if decision_id else None
+    awaited = {waitpoint.decision_id for waitpoint in draft.before.waiting_in(mission.id)}
+    if decision is None and (wait.reason or signer or not awaited):
+        decision = _ask_to_go_on(draft, mission, wait.reason, signer)
+    if decision and decision.id not in awaited:
+        waitpoints.hold(draft, decision, replace(wait, mission=mission.id))
+    return decision
 
 
 def _unshared_stop(draft: Draft, mission: Mission, signer: Signer) -> Vote | None:

@@ -16,7 +16,13 @@ def fork_point(session: Session) -> Snapshot:
 
 
 def present_code(session: Session, policy: Policy, *, untracked: bool) -> Code:
-    """Return the digests of the work tree. Only a project with an approver needs the change's."""
-    on_disk = snapshot_of_work_tree(session.repo, untracked=untracked)
-    change = fork_point(session).change_digest(on_disk) if policy.needs_signatures else None
-    return Code(on_disk.code_digest, change)
+    """Return the digests of the work tree. Only a project with an approver needs the change's.
+
+    A reviewer in a browser reads the branch's tip, and not this machine's files.
+    """
+    if session.has_passkey:
+        code = session.repo.snapshot(session.target.tip())
+    else:
+        code = snapshot_of_work_tree(session.repo, untracked=untracked)
+    change = fork_point(session).change_digest(code) if policy.needs_signatures else None
+    return Code(code.code_digest, change)

@@ -152,11 +152,17 @@ def attest(
         commit = session.target.tip() if code.digest == snapshot.code_digest else None
         sheet = AttestationSheet(result, signer.policy.project, id, commit)
         result = result.evolve(signature=signer.sign(sheet, present))
+    return commit_attestation(session, id, result)
+
+
+def commit_attestation(session: Session, id: str, result: Result) -> Outcome:
+    """Commit an attestation for the mission or milestone with this full id."""
+    mission_id, _, milestone_id = id.partition("/")
     with session.change() as draft:
         draft.actor = result.by
-        record(draft, mission.id, milestone_id, [result])
-        summary = f"milestone: attest {assertion.id} of {id}"
-        return draft.commit(summary, assertion.text, words, about=id)
+        record(draft, mission_id, milestone_id or None, [result])
+        summary = f"milestone: attest {result.assertion_id} of {id}"
+        return draft.commit(summary, result.text, result.attestation or "", about=id)
 
 
 def record(draft: Draft, mission_id: str, milestone_id: str | None, results: list[Result]) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import click
+from pydantic import ValidationError
 
 from git_agent import limits
 from git_agent.command.console import Console
@@ -30,11 +31,14 @@ from git_agent.policy.text import policy_lines, trial_lines
 from git_agent.policy.trial import trial
 from git_agent.records import codec
 from git_agent.records.decision import ACTIONS
+from git_agent.records.passkey import Passkey
 from git_agent.records.policy import USUAL_GUARD_ACTION, last_day
+from git_agent.records.public_key import key_identity, passkey_host
 from git_agent.write.draft import Outcome
 from git_agent.write.session import Session
 
 _ACTION = click.Choice(ACTIONS, case_sensitive=False)
+_COPY_THE_PASSKEY = "copy the whole command from the Passkeys page of git agent serve"
 
 
 @group("policy")
@@ -86,7 +90,9 @@ def show(console: Console) -> None:
 
 @policy_group.command("add-approver")
 @click.argument("name")
-@click.option("--key", type=KEY_FILE, required=True, help="Their public key, a .pub file.")
+@click.option("--key", type=KEY_FILE, help="Their public key, a .pub file.")
+@click.option("--passkey", metavar="KEY", help="Their passkey, as `git agent serve` shows it.")
+@click.option("--origin", metavar="URL", help="The address of the pages where the passkey signs.")
 @click.option(
     "--action", "actions", type=_ACTION, multiple=True, help="What they approve. [default: all]"
 )
@@ -105,32 +111,42 @@ def show(console: Console) -> None:
 )
 @_amends
 def add_approver(
-    name: str, key: Path, actions: tuple[str, ...], paths: tuple[str, ...], until: str | None
+    name: str,
+    key: Path | None,
+    passkey: str | None,
+    origin: str | None,
+    actions: tuple[str, ...],
+    paths: tuple[str, ...],
+    until: str | None,
 ) -> Amendment:
-    """List an approver, or give one another key or other limits."""
-    line = read_public_key(key)
-    edit = partial(
-        edit_text.add_approver,
-        name=name.strip(),
-        key=line,
-        actions=actions,
-        paths=paths,
-        until=until,
+    """List an approver, or give one another key, a passkey or other limits."""
+    add = partial(
+        edit_text.add_approver, name=name.strip(), actions=actions, paths=paths, until=until
     )
     limits = [f" merges in {' '.join(paths)}"] * bool(paths) + [f" until {until}"] * bool(until)
-    question = f"Let {name} approve{''.join(limits)}?"
-    return Amendment("add an approver", question, edit, keys.warnings(key))
+    question = f"Let {name} approve{''.join(limits)}"
+    if passkey and origin and not key:
+        listed = _passkey(passkey, origin)
+        question += f" with a passkey at {listed.origin}?"
+        return Amendment("add a passkey", question, partial(add, key=listed))
+    if not key or passkey or origin or passkey_host(line := read_public_key(key)):
+        hint = "git agent serve makes a passkey, and shows the whole command"
+        raise BadUsage("give an SSH key as --key FILE, or --passkey KEY with --origin URL", hint)
+    return Amendment("add an approver", f"{question}?", partial(add, key=line), keys.warnings(key))
 
 
 @policy_group.command("remove-approver")
 @click.argument("name")
 @click.option("--key", type=KEY_FILE, help="Remove only this public key of theirs.")
+@click.option("--passkey", metavar="KEY", help="Remove only this passkey, as the policy spells it.")
 @_amends
-def remove_approver(name: str, key: Path | None) -> Amendment:
+def remove_approver(name: str, key: Path | None, passkey: str | None) -> Amendment:
     """Stop an approver's new verdicts and unused approvals."""
-    line = read_public_key(key) if key else None
+    if key and passkey is not None:
+        raise BadUsage("--key and --passkey each name a key", "remove one at a time")
+    line = read_public_key(key) if key else None if passkey is None else _key_line(passkey)
     edit = partial(edit_text.remove_approver, name=name, key=line)
-    if key:
+    if line:
         return Amendment("remove a key", f"Remove a key of {name}?", edit)
     return Amendment("remove an approver", f"Remove the approver {name}?", edit)
 
@@ -245,6 +261,21 @@ def try_(console: Console, file: BinaryIO, span: str | None, into: str | None) -
     console.answer(result.as_json, trial_lines(result))
     if result.findings:
         raise click.exceptions.Exit(Refused.exit_code)
+
+
+def _key_line(text: str) -> str:
+    try:
+        key_identity(text)
+    except ValueError as error:
+        raise BadUsage(f"--passkey: {error}", _COPY_THE_PASSKEY) from None
+    return " ".join(text.split()[:2])
+
+
+def _passkey(text: str, origin: str) -> Passkey:
+    try:
+        return Passkey(key=_key_line(text), origin=origin)
+    except ValidationError as error:
+        raise BadUsage(codec.explain(error)[0], _COPY_THE_PASSKEY) from None
 
 
 def _content(file: BinaryIO) -> bytes:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from git_agent.errors import Refused
+from git_agent.records.passkey import Passkey
 from git_agent.records.policy import USUAL_GUARD_ACTION
 from git_agent.records.public_key import key_identity
 from git_agent.text import same_name
@@ -16,7 +17,7 @@ _HEADER = re.compile(r"[ \t]*\[\[?[\w\"' ]+\]\]?[ \t]*(#.*)?\n?")
 def add_approver(
     text: str,
     name: str,
-    key: str,
+    key: str | Passkey,
     actions: Sequence[str] = (),
     paths: Sequence[str] = (),
     until: str | None = None,
@@ -25,36 +26,49 @@ def add_approver(
 
     One who is listed already gains the key, and each limit that is given replaces theirs.
     """
+    import tomlkit
+
     document = _Document(text)
-    given = {"actions": list(actions), "paths": list(paths), "until": until}
-    limits = {limit: value for limit, value in given.items() if value}
-    if not (listed := document.tables("approver", name=name)):
-        document.add("approver", {"name": name, "keys": [key], **limits})
-        return document.text()
-    (table,) = listed
-    keys = table[_key(table, "keys")]
-    if key_identity(key) not in (key_identity(str(line)) for line in keys):
-        keys.append(key)
-        keys.multiline(True)
-    for limit, value in limits.items():
-        table[_key(table, limit)] = value
+    if not document.tables("approver", name=name):
+        document.add("approver", {"name": name})
+    (table,) = document.tables("approver", name=name)
+    entry: Any = key
+    if isinstance(key, Passkey):
+        entry = tomlkit.inline_table()
+        entry.update(origin=key.origin, key=key.key)
+    field = _key(table, "passkeys" if isinstance(key, Passkey) else "keys")
+    if field not in table:
+        table[field] = tomlkit.array()
+    if _identity(entry) not in map(_identity, table[field]):
+        table[field].append(entry)
+        if isinstance(table[field], tomlkit.items.Array):
+            table[field].multiline(len(table[field]) > 1 or isinstance(key, Passkey))
+    for limit, value in {"actions": list(actions), "paths": list(paths), "until": until}.items():
+        if value:
+            table[_key(table, limit)] = value
     return document.text()
 
 
 def remove_approver(text: str, name: str, key: str | None = None) -> str:
-    """Remove an approver or, if a key is given, only that key."""
+    """Remove an approver or, if a key or a passkey is given, only that one."""
     document = _Document(text)
     if not (listed := document.tables("approver", name=name)):
         raise Refused(f"the policy lists no approver {name}", _SHOW)
-    keys = listed[0][_key(listed[0], "keys")]
-    identities = [key_identity(str(line)) for line in keys]
-    if key and key_identity(key) not in identities:
+    lists = [listed[0].get(_key(listed[0], field), []) for field in ("keys", "passkeys")]
+    places = {_identity(entry): (one, at) for one in lists for at, entry in enumerate(one)}
+    if key and key_identity(key) not in places:
         raise Refused(f"the policy does not list that key for {name}", _SHOW)
-    if key and len(keys) > 1:
-        del keys[identities.index(key_identity(key))]
+    if key and len(places) > 1:
+        entries, index = places[key_identity(key)]
+        del entries[index]
     else:
         document.remove("approver", listed)
     return document.text()
+
+
+def _identity(entry: Any) -> bytes:
+    """Return the identity of an entry of `keys` or of `passkeys`."""
+    return key_identity(str(entry if isinstance(entry, str) else entry[_key(entry, "key")]))
 
 
 def protect(text: str, ref: str, paths: Sequence[str], quorum: int) -> str:

@@ -51,7 +51,7 @@ def redact(
         if approved := approvals.use_if_approved(draft, gate):
             return _commit(draft, redaction, approved.id, notices)
     signer = Signer.find(session, authority.policy, key_file)
-    if signer is None:
+    if signer is None or signer.key_file is None:
         again = command("redact", "--sign-with", "KEY")
         cause = f"redacting {listed(redaction.paths)} needs an approver's signature"
         raise Refused(cause, f"an approver runs: {again}", _ROTATE)

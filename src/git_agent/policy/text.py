@@ -22,6 +22,8 @@ def policy_lines(policy: Policy) -> Iterator[str]:
         actions = f"merges in {one_line(' '.join(one.paths))}" if one.paths else actions
         yield f"  {one_line(one.name)}: {actions}" + (f", until {one.until}" if one.until else "")
         yield from (f"    {style.faint(fingerprint(key))} {key.split()[0]}" for key in one.keys)
+        for passkey in one.passkeys:
+            yield f"    {style.faint(fingerprint(passkey.key))} passkey at {passkey.origin}"
     if not policy.approver:
         yield "  none: verdicts are unsigned, and open no gate"
     yield style.strong("Protected refs")

@@ -11,6 +11,7 @@ from git_agent import dates
 from git_agent.records import path_patterns
 from git_agent.records.decision import ACTIONS, Action
 from git_agent.records.model import AnyCase, Model, SinceFormat2, Text
+from git_agent.records.passkey import Passkey
 from git_agent.records.path_patterns import folded
 from git_agent.records.public_key import key_identity
 from git_agent.text import same_name
@@ -37,7 +38,8 @@ def last_day(value: object) -> str:
 
 class Approver(Model):
     name: Text
-    keys: list[Annotated[str, AfterValidator(_a_public_key)]] = Field(min_length=1)
+    keys: list[Annotated[str, AfterValidator(_a_public_key)]] = Field(default_factory=list)
+    passkeys: Annotated[list[Passkey], SinceFormat2] = Field(default_factory=list)
     actions: list[Annotated[Action, AnyCase]] = Field(default=list(ACTIONS), min_length=1)
     paths: Annotated[list[Annotated[Text, AfterValidator(path_patterns.usable)]], SinceFormat2] = (
         Field(default_factory=list)
@@ -65,8 +67,18 @@ class Approver(Model):
     def may_decide(self, action: Action) -> bool:
         return action == "merge" if self.paths else action in self.actions
 
+    @model_validator(mode="after")
+    def _can_sign(self) -> Self:
+        if not self.public_keys:
+            raise ValueError("an approver needs at least one entry in keys or in passkeys")
+        return self
+
+    @property
+    def public_keys(self) -> list[str]:
+        return [*self.keys, *(passkey.key for passkey in self.passkeys)]
+
     def holds(self, key: bytes) -> bool:
-        return any(key_identity(line) == key for line in self.keys)
+        return key in (*map(key_identity, self.keys), *(one.identity for one in self.passkeys))
 
 
 def _a_ref_pattern(pattern: str) -> str:
@@ -129,7 +141,7 @@ class Policy(Model):
     def _each_person_counts_once(self) -> Self:
         if len({one.name.strip().casefold() for one in self.approver}) != len(self.approver):
             raise ValueError("two approvers have the same name")
-        keys = [key_identity(line) for one in self.approver for line in one.keys]
+        keys = [key_identity(line) for one in self.approver for line in one.public_keys]
         if len(set(keys)) != len(keys):
             raise ValueError("the same key is listed twice; a key belongs to one approver")
         return self
@@ -175,8 +187,10 @@ class Policy(Model):
 
     @property
     def lowest_format(self) -> int:
-        """The format that it must declare, since format 1 has no guards and no limits."""
-        return 2 if self.guard or any(one.is_limited for one in self.approver) else 1
+        """The format that it must declare, since format 1 has no guards, limits or passkeys."""
+        return (
+            2 if self.guard or any(one.is_limited or one.passkeys for one in self.approver) else 1
+        )
 
     def named(self, name: str) -> Approver | None:
         return next((one for one in self.approver if same_name(one.name, name)), None)

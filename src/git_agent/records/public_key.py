@@ -14,6 +14,7 @@ _FIELDS = {
     "sk-ssh-ed25519@openssh.com": 2,
     "sk-ecdsa-sha2-nistp256@openssh.com": 3,
 }
+PASSKEY_TYPE = "sk-ecdsa-sha2-nistp256@openssh.com"
 _RSA_BITS = 2048
 _NOT_A_KEY = "this is not one Ed25519, RSA or ECDSA key in OpenSSH's public form"
 
@@ -52,19 +53,41 @@ def identity_of(wire_key: bytes) -> bytes:
     return point
 
 
+def identity_at(wire_key: bytes, origin: bytes) -> bytes:
+    """Return the identity of a passkey as it signs on the pages of one web origin.
+
+    It equals no key's own identity, so the same key counts for nothing at another origin, or in a
+    form of signature that names none.
+    """
+    return b"".join(map(wire_string, (identity_of(wire_key), wire_strings(wire_key)[-1], origin)))
+
+
 @cache
 def key_identity(line: str) -> bytes:
     """Return the identity of the key on one line of a .pub file."""
-    return identity_of(_wire_key(line))
+    return identity_of(wire_key_of(line))
+
+
+def passkey_line(point: bytes, host: str) -> str:
+    """Return the .pub line of a passkey, from its uncompressed P-256 point and its RP id."""
+    fields = (PASSKEY_TYPE.encode(), b"nistp256", point, host.encode())
+    return f"{PASSKEY_TYPE} {base64.b64encode(b''.join(map(wire_string, fields))).decode()}"
+
+
+def passkey_host(line: str) -> str | None:
+    """Return the host that a passkey was made for, or None if this is an SSH key."""
+    name, *fields = wire_strings(wire_key_of(line))
+    is_passkey = name == PASSKEY_TYPE.encode() and not fields[-1].startswith(b"ssh:")
+    return fields[-1].decode(errors="replace") if is_passkey else None
 
 
 def fingerprint(line: str) -> str:
     """Return a key's fingerprint as `ssh-keygen -l` prints it."""
-    digest = hashlib.sha256(_wire_key(line)).digest()
+    digest = hashlib.sha256(wire_key_of(line)).digest()
     return f"SHA256:{base64.b64encode(digest).decode().rstrip('=')}"
 
 
-def _wire_key(line: str) -> bytes:
+def wire_key_of(line: str) -> bytes:
     if "PRIVATE KEY" in line or line.startswith("PuTTY-User-Key-File"):
         raise ValueError("this is a private key; give the public one, from the .pub file")
     key_type, body, *_ = [*line.split(), "", ""]

@@ -192,6 +192,13 @@ class GatePreviewBuilder:
         held = {fingerprint(key) for one in self.tally.policy.approver for key in one.keys}
         keys = ((one.name, fingerprint(key)) for one in new.approver for key in one.keys)
         facts = [f"Trust the key {key} as {name}" for name, key in keys if key not in held]
+        known = [passkey for one in self.tally.policy.approver for passkey in one.passkeys]
+        facts += [
+            f"Trust the passkey {fingerprint(passkey.key)} at {passkey.origin} as {one.name}"
+            for one in new.approver
+            for passkey in one.passkeys
+            if passkey not in known
+        ]
         versions = {layout.POLICY: (old, snapshot.file(proposed))}
         return self._showing(["Change the policy", *facts], versions)
 

@@ -28,11 +28,14 @@ class Session:
         target: Target | None = None,
         *,
         view: ProjectView | None = None,
+        has_passkey: bool = False,
     ) -> None:
         self.repo = repo
         self.target = target or Checkout(repo)
         self.view = view or ProjectView(repo)
         self._named_actor = actor
+        self.has_passkey = has_passkey
+        """Whether the actor signs in a browser. No key on this machine is then used."""
 
     @cached_property
     def actor(self) -> str:

@@ -115,7 +115,7 @@ def attestation_lines(sheet: AttestationSheet) -> Iterator[str]:
 
 def preview_lines(question: Question, preview: GatePreview) -> Iterator[str]:
     for file in preview.files:
-        yield from _diff_lines(file)
+        yield from diff_lines(file)
     yield f"{style.strong(question.decision_id)}, asked by {spelled_out(question.requested_by)}"
     yield from _quoted(question.prompt)
     yield _field("options", " | ".join(question.options))
@@ -125,7 +125,7 @@ def preview_lines(question: Question, preview: GatePreview) -> Iterator[str]:
     for index, fact in enumerate(preview.facts):
         yield _field("" if index else "allows", fact)
     for index, file in enumerate(preview.files):
-        yield _field("" if index else "files", f"{file.path} ({_summary(file)})")
+        yield _field("" if index else "files", f"{file.path} ({file_summary(file)})")
     if preview.unseen:
         yield _warning(f"not shown: {listed(preview.unseen)}")
 
@@ -135,8 +135,8 @@ def _quoted(text: str) -> Iterator[str]:
         yield f"  > {spelled_out_keeping_tabs(line)}".rstrip()
 
 
-def _diff_lines(file: FileDiff) -> Iterator[str]:
-    yield style.strong(f"diff {spelled_out(file.path)} ({_summary(file)})")
+def diff_lines(file: FileDiff) -> Iterator[str]:
+    yield style.strong(f"diff {spelled_out(file.path)} ({file_summary(file)})")
     yield from map(_diff_line, file.lines or ())
     if file.raw_lines:
         yield style.strong("That is UTF-16. A program that reads its bytes, as a shell does, sees:")
@@ -149,7 +149,7 @@ def _diff_line(line: str) -> str:
     return paint(shown, fg=colour) if colour else shown
 
 
-def _summary(file: FileDiff) -> str:
+def file_summary(file: FileDiff) -> str:
     old, new = (
         _MODES.get(one.mode, one.mode) if one else None for one in (file.before, file.after)
     )

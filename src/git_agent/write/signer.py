@@ -1,5 +1,6 @@
 """Sign votes and attestations with an approver's key."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -37,11 +38,26 @@ from git_agent.write.sheet import AttestationSheet, Present, Sheet
 KEY_SETTING = "agent.signingKey"
 
 
+class _SignedElsewhere(Exception):
+    def __init__(self, sheet: Sheet | AttestationSheet) -> None:
+        self.sheet = sheet
+
+
+def sheet_to_sign(operation: Callable[[Present], object]) -> Sheet | AttestationSheet:
+    """Run the operation of a session with a passkey until it would sign, and return that sheet."""
+    try:
+        operation(lambda _: None)
+    except _SignedElsewhere as stop:
+        return stop.sheet
+    raise Refused("you have signed that already", "git agent sync publishes what this clone holds")
+
+
 @dataclass(frozen=True)
 class Signer:
     repo: Repository
     name: str
-    key_file: Path
+    key_file: Path | None
+    """None for a passkey, which signs in a browser: see `sheet_to_sign`."""
     policy: Policy
 
     @classmethod
@@ -51,10 +67,12 @@ class Signer:
         The checker says whether one was needed.
         """
         if not policy.needs_signatures:
-            if key_file:
+            if key_file or session.has_passkey:
                 cause = "the policy in force lists no approver, so a signature would prove nothing"
                 raise Refused(cause, "git agent policy add-approver NAME --key FILE")
             return None
+        if session.has_passkey:
+            return cls(session.repo, session.actor, None, policy)
         # The configured key is that of the person whose clone an agent works in.
         configured = None if session.agent else session.repo.setting(KEY_SETTING)
         key_file = key_file or (Path(configured).expanduser() if configured else None)
@@ -71,11 +89,10 @@ class Signer:
     def sign(self, sheet: Sheet | AttestationSheet, present: Present) -> str:
         """Show a sheet, then sign what it showed. Nothing else in the program makes a signature."""
         present(sheet)
-        return self._signature(sheet.message)
-
-    def _signature(self, message: str) -> str:
+        if self.key_file is None:
+            raise _SignedElsewhere(sheet)
         program = ssh_keygen.signing_program(self.repo, self.key_file)
-        return ssh_keygen.sign(message, self.key_file, NAMESPACE, program)
+        return ssh_keygen.sign(sheet.message, self.key_file, NAMESPACE, program)
 
     def statement(
         self, decision: Decision, noes: Noes, verdict: Verdict, **details: object
