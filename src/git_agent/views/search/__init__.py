@@ -1,0 +1,1 @@
+"""`search`: find words in the records and on the board."""

@@ -1,0 +1,74 @@
+"""Gather the documents of a commit, the board and the other branches, through the cache."""
+
+from collections.abc import Iterable, Iterator
+
+from git_agent.board import layout
+from git_agent.git.tips import diffs_from, tips
+from git_agent.history.project import ProjectView
+from git_agent.log.listing import listing
+from git_agent.names import POLICY, REDACTIONS, ROOT
+from git_agent.records.kinds import KINDS
+from git_agent.records.tree import File, Folder
+from git_agent.views.search.document import Document, passages_in
+
+
+def documents(project: ProjectView, tip: str) -> Iterator[Document]:
+    """Yield every version of every record, the one to believe first."""
+    for row in listing(project, tip, list(KINDS)).rows:
+        passages = list(passages_in(row.as_json()))
+        yield Document(row.kind, row.id, passages, row.shown_state, row.headline)
+    files = project.legal_files(tip)
+    folders = (f"{ROOT}/verdicts", f"{ROOT}/missions")
+    own = (pair for folder in folders for pair in files.folder(folder).files(f"{folder}/"))
+    yield from _in_files(project, dict.fromkeys(own))
+    yield from _on_the_board(project, tip)
+    elsewhere: dict[tuple[str, File], str | None] = {}
+    others = [one for one in tips(project.repo) if one.oid != tip and one.kind != "request"]
+    for diff in sorted(diffs_from(project.repo, tip, others), key=lambda one: -one.commit.time):
+        for path, file in diff.changed.items():
+            if file:
+                elsewhere.setdefault((path, file), diff.tips[0].label)
+    yield from _in_files(project, elsewhere)
+
+
+def redacted(project: ProjectView, tip: str) -> list[str]:
+    """Return the secrets that were redacted, which older branches and the board still hold."""
+    sides = list(dict.fromkeys(filter(None, (tip, project.trunk))))
+    if not any(Folder(project.repo.store, one).folder(REDACTIONS).entries for one in sides):
+        return []
+    from git_agent.history.redacted_text import redacted_secrets
+
+    return redacted_secrets(project.repo, sides)
+
+
+def _in_files(
+    project: ProjectView, places: dict[tuple[str, File], str | None]
+) -> Iterable[Document]:
+    files = {f"words {file.oid} {file.mode} {path!a}": (path, file) for path, file in places}
+
+    def work_out(keys: list[str]) -> list[list[Document]]:
+        from git_agent.views.search.reading import documents_in
+
+        return documents_in(project, [files[key] for key in keys])
+
+    groups = zip(files.values(), project.cache.recall(list(files), work_out), strict=True)
+    return (Document(*one)._replace(place=places[at]) for at, group in groups for one in group)
+
+
+def _on_the_board(project: ProjectView, tip: str) -> Iterable[Document]:
+    board = project.board
+    if not board.exists:
+        return ()
+    policies = [Folder(project.repo.store, one).file(POLICY) for one in (tip, project.trunk) if one]
+    kinds = (layout.QUESTIONS, layout.OPEN, layout.COMMENTS, layout.VOTES, layout.NOES)
+    ids = {
+        f"board words {id!a} {[board.version_of(kind, id) for kind in kinds]} {policies}": id
+        for id in sorted(board.decision_ids(layout.QUESTIONS, layout.COMMENTS, layout.NOES))
+    }
+
+    def work_out(keys: list[str]) -> list[list[Document]]:
+        from git_agent.views.search.reading import on_the_board
+
+        return [on_the_board(project, tip, ids[key]) for key in keys]
+
+    return (Document(*one) for group in project.cache.recall(list(ids), work_out) for one in group)
