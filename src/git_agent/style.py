@@ -8,7 +8,7 @@ from click import style, unstyle
 from git_agent.text import clip, one_line, printable
 
 _COLOURS = {
-    "green": ("approved", "completed", "passed", "released", "attested"),
+    "green": ("approved", "completed", "passed", "released", "attested", "answered"),
     "red": (
         "rejected",
         "failed",
@@ -18,8 +18,9 @@ _COLOURS = {
         "overruled",
         "stopped",
         "illegal",
+        "regressed",
     ),
-    "yellow": ("open", "pending", "revision_requested", "queued", "unsigned", "stale"),
+    "yellow": ("open", "pending", "revision_requested", "queued", "unsigned", "stale", "commented"),
     "cyan": ("active", "in_progress", "running"),
 }
 _STATES = {name: style(name, fg=colour) for colour, names in _COLOURS.items() for name in names}

@@ -22,6 +22,7 @@ TOOLS = {
     *(f"mission_{verb}" for verb in ("create", "activate", "block", "resume", "complete")),
     *(f"milestone_{verb}" for verb in ("start", "block", "fail", "attest", "validate", "pass")),
     "milestone_release",
+    "decision_comment",
     *("mission_edit", "milestone_reopen"),
     *("milestone_waive", "run_start", "run_finish", "handoff_create", "handoff_accept"),
     *("ask", "sync", "gate_run", "decision_refresh", "mission_cancel"),

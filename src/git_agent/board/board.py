@@ -16,6 +16,7 @@ from git_agent.records.tree import File, Folder
 
 if TYPE_CHECKING:
     from git_agent.board.entries import BoardUse, Claim, CommandExit, Comment, Entry, QuestionCopy
+    from git_agent.records.decision import Decision
     from git_agent.records.vote import Question, Vote
 
 E = TypeVar("E", bound="Entry")
@@ -102,31 +103,54 @@ class Board:
 
         return self._about(QuestionCopy, layout.QUESTIONS, decision_id)
 
-    def open_questions(self) -> "list[QuestionCopy]":
+    def open_questions(self, decision_id: str | None = None) -> "list[QuestionCopy]":
         """Return the questions that nobody has closed. Votes may have settled one since."""
         from git_agent.board.entries import QuestionCopy, question_path
 
         def path_of(copy: QuestionCopy, _: File) -> str:
             return question_path(layout.OPEN, copy.question)
 
-        files = files_under(self.tree.folder(layout.OPEN))
+        if decision_id:
+            files = files_under(self.tree.folder(layout.folder(layout.OPEN, decision_id)), 1)
+        else:
+            files = files_under(self.tree.folder(layout.OPEN))
         return self._placed(QuestionCopy, self.tree, files, path_of)
 
-    def decision_ids(self) -> set[str]:
-        """Return the names under which questions may have been published, without reading any."""
-        folder = self.tree.folder(layout.QUESTIONS)
-        folder.read_folders(folder.entries)
-        shards = {one.oid or id(one): one for one in map(folder.folder, folder.entries)}
-        return {name for shard in shards.values() for name in shard.entries}
+    def decision_ids(self, *kinds: str) -> set[str]:
+        """Return the names that questions, or other kinds, are filed under, without reading any."""
+        names: set[str] = set()
+        for kind in kinds or [layout.QUESTIONS]:
+            folder = self._root_of(kind).folder(kind)
+            folder.read_folders(folder.entries)
+            shards = {one.oid or id(one): one for one in map(folder.folder, folder.entries)}
+            names.update(name for shard in shards.values() for name in shard.entries)
+        return names
 
-    def comments(self, question: "Question") -> "list[Comment]":
-        """Return the comments on a question, oldest first."""
-        from git_agent.board.entries import Comment, key_of_question
+    def comments_under(self, decision_id: str) -> "list[Comment]":
+        """Return the comments on any question with this id, oldest first."""
+        from git_agent.board.entries import Comment
         from git_agent.records.model import instant
 
-        found = self._about(Comment, layout.COMMENTS, question.decision_id)
-        about_it = (one for one in found if one.question == key_of_question(question))
-        return sorted(about_it, key=lambda one: instant(one.at))
+        found = self._about(Comment, layout.COMMENTS, decision_id)
+        return sorted(found, key=lambda one: instant(one.at))
+
+    def comments(self, question: "Question") -> "list[Comment]":
+        """Return the comments on exactly this question, oldest first."""
+        from git_agent.board.entries import key_of_question
+
+        key = key_of_question(question)
+        return [one for one in self.comments_under(question.decision_id) if one.question == key]
+
+    def thread(self, decision: "Decision", project: str) -> "list[Comment]":
+        """Return the comments on a decision and on its earlier versions, oldest first."""
+        from git_agent.board.entries import key_of_question
+        from git_agent.records.vote import Question
+
+        found = self.comments_under(decision.id) if self.exists else []
+        copies = self.questions(decision.id) if found else []
+        earlier = (one.decision for one in copies if one.decision.created_at == decision.created_at)
+        keys = {key_of_question(Question.of(one, project)) for one in (decision, *earlier)}
+        return [one for one in found if one.question in keys]
 
     def exits(self, question: "Question") -> "list[CommandExit]":
         """Return how each run of an approved command ended, oldest first."""
@@ -139,7 +163,7 @@ class Board:
 
     def version_of(self, kind: str, id: str | None = None) -> str:
         """Return a name that changes with the entries of a kind, under one id or under all."""
-        node = self.binding.find(layout.folder(kind, id) if id else kind)
+        node = self._root_of(kind).find(layout.folder(kind, id) if id else kind)
         return "-" if node is None else node.oid or " ".join(self.tips)
 
     @cached_property

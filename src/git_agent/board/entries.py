@@ -189,6 +189,14 @@ class Comment(Model):
     path: Text | None = None
     line: int | None = Field(default=None, ge=1)
 
+    @property
+    def place(self) -> str | None:
+        return f"{self.path}:{self.line}" if self.path and self.line else self.path
+
+    def as_shown(self) -> dict[str, object]:
+        shown = self.model_dump(mode="json", include={"by", "at", "text", "path", "line"})
+        return shown | {"signed": False}
+
 
 class BoardUse(Model):
     """The use of a one-time approval. Only the one whose push brought it may act."""

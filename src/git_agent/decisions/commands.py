@@ -10,7 +10,7 @@ from git_agent.command.declare import ToolArgument, as_tool, group
 from git_agent.command.options import id_option, key_option, message_option
 from git_agent.command.signing import presenter
 from git_agent.command.writes import writes
-from git_agent.decisions import copies, locating, requests, verdict_commands
+from git_agent.decisions import copies, locating, requests, verdict_commands, words_commands
 from git_agent.decisions import refresh as refreshing
 from git_agent.decisions.request_options import (
     ONE_THING,
@@ -77,7 +77,7 @@ def diff(console: Console, id: str, revision: str | None, reader: str | None) ->
     console.answer(data, preview_lines(tally.question, preview), paged=True)
 
 
-for verdict_command in verdict_commands.COMMANDS:
+for verdict_command in (*verdict_commands.COMMANDS, words_commands.answer, words_commands.comment):
     decision_group.add_command(verdict_command)
 
 

@@ -11,13 +11,14 @@ from git_agent.text import command, one_line
 
 def decision_page(standing: DecisionView, waitpoints: list[CurrentWaitpoint]) -> Iterator[str]:
     decision = standing.decision
-    marks = "".join(f", {style.state(mark)}" for mark in standing.marks)
-    yield f"{style.strong(decision.id)} {style.state(decision.status)}{marks}"
+    marks = "".join(f", {style.state(mark)}" for mark in standing.marks if mark != standing.state)
+    yield f"{style.strong(decision.id)} {style.state(standing.state)}{marks}"
     yield from ("", style.indented(decision.prompt), "")
     yield from style.fields(_facts(standing))
     yield from style.section("Options", _options(decision))
     if decision.rationale:
-        yield from ("", style.strong("Rationale"), style.indented(decision.rationale, "  "))
+        title = "Answer" if standing.state == "answered" else "Rationale"
+        yield from ("", style.strong(title), style.indented(decision.rationale, "  "))
     yield from style.section("Votes", style.columns(map(_vote, standing.votes)))
     yield from style.section("Holds up", map(waitpoint_line, waitpoints))
 

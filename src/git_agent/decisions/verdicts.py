@@ -79,6 +79,12 @@ def prepare(
 
 def checked(decision: Decision, answer: Answer) -> Answer:
     """Return an answer with its option as the decision spells it. Refuse one that does not fit."""
+    if answer.verdict == "answer":
+        if not answer.rationale.strip():
+            raise BadUsage(
+                "the answer is empty", command("decision", "answer", decision.id, "TEXT")
+            )
+        return Answer("answer", rationale=answer.rationale.strip())
     answer = replace(answer, option=_option(decision, answer), rationale=answer.rationale.strip())
     _require_an_option_that_opens(decision, answer)
     if answer.once and answer.reusable:
@@ -100,6 +106,7 @@ def signed_before(session: Session, signer: Signer, tally: Tally, answer: Answer
             bool(answer.expires_at),
         )
         is_same = same_name(said.approver, signer.name) and said.option == answer.option
+        is_same &= answer.verdict != "answer" or said.rationale == answer.rationale
         if is_same and has_same_limits and said in counted and not defect_of(vote, signer.policy):
             return vote
     return None
@@ -133,6 +140,9 @@ def sign_at(
     """Do as `sign` for a question that another commit holds, or with no `tip` only the board."""
     decision, noes = tally.decision, noes_in(tally.snapshot, authority)
     said = {name: value for name, value in vars(answer).items() if name != "reusable"}
+    if answer.verdict == "answer":
+        _require_room_for_words(tally)
+        said["lifts"] = []
     statement = signer.statement(decision, noes, **said)
     signer.require_standing(statement)
     signer.require_within_limits(statement, tally.snapshot)
@@ -153,7 +163,8 @@ def cast(session: Session, ballot: Ballot) -> Outcome:
         ):
             draft.notices += what_follows(moved)
         subject = f"decision: {answer.verdict} {decision.id}"
-        selection = f"Selected: {answer.option}. {answer.rationale}"
+        chosen = f"Selected: {answer.option}." if answer.option else "Answer:"
+        selection = f"{chosen} {answer.rationale}"
         return draft.commit(subject, decision.prompt, selection, about=decision.id)
 
 
@@ -173,6 +184,11 @@ def _enter(draft: Draft, decision: Decision, ballot: Ballot) -> None:
     _require_the_same_question(ballot, Tally(decision, draft.before, draft.authority.policy))
     if ballot.vote:
         count(draft, decision, ballot.vote)
+    elif answer.verdict == "answer":
+        said = {"verdict": "answer", "rationale": answer.rationale, "approver": draft.actor}
+        asked = {"question": ballot.question, "round": 0, "at": draft.now}
+        unsigned = Statement.model_validate(asked | said)
+        count(draft, decision, Vote(schema_version=2, statement=unsigned, signature=None))
     else:
         chosen = {"selected_option": answer.option, "rationale": answer.rationale}
         requests.move(draft, decision, STATUS_AFTER[answer.verdict], **chosen)
@@ -184,7 +200,11 @@ def count(draft: Draft, decision: Decision, vote: Vote) -> None:
     _require_a_first_vote(Tally(decision, draft.after, draft.authority.policy), statement)
     draft.add_vote(vote)
     tally = Tally(decision, draft.after, draft.authority.policy)
-    if deciding := statement if statement.verdict == "revise" else tally.deciding_vote():
+    if (
+        deciding := statement
+        if statement.verdict in ("revise", "answer")
+        else tally.deciding_vote()
+    ):
         settle(draft, decision, deciding)
     else:
         backers = len(tally.backers(statement.option))
@@ -203,6 +223,14 @@ def what_follows(decision: Decision) -> list[str]:
     if decision.status == "approved" and gate_subject.policy_digests(decision.gate):
         return [f"anyone can now make the change: {command('policy', 'apply', decision.id)}"]
     return []
+
+
+def _require_room_for_words(tally: Tally) -> None:
+    if not tally.takes_words:
+        id = tally.decision.id
+        cause = f"a no on {id} holds work up, and an answer in words cannot lift it"
+        comment = command("decision", "comment", id, "TEXT")
+        raise Refused(cause, f"approve or reject it, or leave it open: {comment}")
 
 
 def _require_the_same_question(ballot: Ballot, tally: Tally) -> None:

@@ -52,7 +52,7 @@ def approve_command(
     """
     present = presenter(console, allows_unseen=allow_unseen)
     answer = Answer("approve", option, message, expires_at, once, reusable)
-    _answer_all(console, actor, typed, answer, key_file, present)
+    _report(console, answer_all(console, actor, typed, answer, key_file, present))
 
 
 @operation("reject")
@@ -73,17 +73,23 @@ def reject_command(
     This fetches, signs, and publishes the vote on the board, where no force-push erases it.
     """
     answer = Answer("reject", option, message)
-    _answer_all(console, actor, typed, answer, key_file, presenter(console))
+    _report(console, answer_all(console, actor, typed, answer, key_file, presenter(console)))
 
 
-def _answer_all(
+def _report(console: Console, outcomes: list[Outcome]) -> None:
+    if console.wants_json:
+        console.answer([one.as_json() for one in outcomes], ())
+
+
+def answer_all(
     console: Console,
     actor: str | None,
     typed: Sequence[str],
     answer: Answer,
     key_file: Path | None,
     present: Present,
-) -> None:
+) -> list[Outcome]:
+    """Give one answer to each question, and print each outcome at once unless JSON is wanted."""
     if trouble := voting.fetch_questions(console.repo):
         console.notice(f"{trouble}; the questions are as last fetched", "warning")
     questions = {locating.pinned(one.decision): one for one in _locate_all(console, typed)}
@@ -104,8 +110,7 @@ def _answer_all(
             raise
         if not console.wants_json:
             report(console, outcomes[-1])
-    if console.wants_json:
-        console.answer([one.as_json() for one in outcomes], ())
+    return outcomes
 
 
 def _locate_all(console: Console, typed: Sequence[str]) -> list[Located]:

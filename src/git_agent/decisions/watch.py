@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 from typing import NamedTuple, TypeVar
 
 from git_agent.board.board import Board
+from git_agent.board.entries import Comment
+from git_agent.decisions import comments
 from git_agent.decisions.locating import locate
 from git_agent.decisions.questions import CurrentWaitpoint, advancement
 from git_agent.errors import CannotRun, Refused
@@ -20,10 +22,12 @@ from git_agent.history.view import Records, not_initialized
 from git_agent.names import BOARD_REF
 from git_agent.records import layout, lookup
 from git_agent.records.decision import Decision
+from git_agent.records.gate_subject import Scheme
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Question
 from git_agent.records.waitpoint import Waitpoint
 from git_agent.rules.objection import Objection
+from git_agent.text import command
 
 R = TypeVar("R", Decision, Waitpoint)
 
@@ -32,23 +36,39 @@ class WaitResult(NamedTuple):
     """How a wait ended."""
 
     outcome: str
-    """`approved` only for a valid approval; else invalid, expired, timeout or a status."""
+    """`approved` only for a valid approval; else answered, commented, invalid, expired, timeout or
+    a status."""
     reason: str
     decision: Decision
     place: str = "HEAD"
     objections: Sequence[Objection] = ()
+    comments: Sequence[Comment] = ()
+    """Those that no earlier wait in this worktree has delivered."""
+
+    @property
+    def is_pending(self) -> bool:
+        """Whether the question is still open, so that the caller should wait again."""
+        return self.outcome in ("timeout", "commented")
+
+    @property
+    def is_ok(self) -> bool:
+        """Whether the asker has what it asked for. Words do only for a question in words alone."""
+        is_in_words = Scheme.of(self.decision.gate) is Scheme.QUESTION
+        return self.outcome == "approved" or (self.outcome == "answered" and is_in_words)
 
     @property
     def exit_code(self) -> int:
-        return {"approved": 0, "timeout": CannotRun.exit_code}.get(self.outcome, Refused.exit_code)
+        return 0 if self.is_ok else CannotRun.exit_code if self.is_pending else Refused.exit_code
 
     def as_json(self) -> dict[str, object]:
         return {
             "id": self.decision.id,
-            "ok": self.outcome == "approved",
+            "ok": self.is_ok,
             "outcome": self.outcome,
             "reason": self.reason,
-            "found_on": None if self.outcome == "timeout" else self.place,
+            "found_on": None if self.is_pending else self.place,
+            "answer": self.decision.rationale if self.outcome == "answered" else None,
+            "comments": [one.as_shown() for one in self.comments],
             "objections": [one.as_json() for one in self.objections],
             "record": self.decision.as_json(),
         }
@@ -76,7 +96,7 @@ class Watch:
         seen, now = self._read_refs(), datetime.now(UTC)
         if seen != self._seen or not self._has_judged:
             self._seen, self._tips, self._has_judged = seen, self._tips_among(seen), True
-            if ending := self._judge(now):
+            if ending := self._with_comments(self._judge(now)):
                 return ending
         return self._expiry(now)
 
@@ -87,6 +107,18 @@ class Watch:
         if not any(policy and policy.needs_signatures for policy in policies):
             reason += "; with no approver in the policy it will be unsigned, and open no gate"
         return WaitResult("timeout", reason, self._decision)
+
+    def _with_comments(self, ending: WaitResult | None) -> WaitResult | None:
+        """Add the new comments to a result. With no verdict yet, they end the wait themselves."""
+        board, decision = Board(self._repo), ending.decision if ending else self._decision
+        policies = (self._repo.snapshot(tip).policy for tip in self._tips.values())
+        policy = next(filter(None, policies), None) if board.exists else None
+        new = comments.take_new(board, decision, policy.project) if decision and policy else []
+        if ending or not (new and decision):
+            return ending and ending._replace(comments=new)
+        reply = command("decision", "comment", decision.id, "TEXT")
+        reason = f"{decision.id} is still open; reply with {reply}, and wait again"
+        return WaitResult("commented", reason, decision, comments=new)
 
     def _judge(self, now: datetime) -> WaitResult | None:
         """Return the result that the branches show, if any.
@@ -124,6 +156,9 @@ class Watch:
         }
         found = standings[place].objections
         told = f"{latest.id} is {latest.status}" + "".join(f", {one.kind}" for one in found)
+        if standings[place].state == "answered":
+            told = f"{latest.resolved_by} answered {latest.id}: {latest.rationale}"
+            return WaitResult("answered", told, latest, place, found)
         if latest.status not in ("open", "approved"):
             return WaitResult(latest.status, told, latest, place, found)
         if isinstance(self._subject, Waitpoint) and self._waitpoints[0].status == "canceled":

@@ -72,6 +72,11 @@ class DecisionView:
         return self.status.tally
 
     @property
+    def state(self) -> str:
+        """Its status, or `answered` if a reply in words closed it."""
+        return "answered" if self.tally.answer else self.decision.status
+
+    @property
     def quorum(self) -> int | None:
         """The number of approvals needed, or None while the policy lists no approver."""
         return self.tally.quorum if self.authority.policy.needs_signatures else None

@@ -20,5 +20,10 @@ class Row(NamedTuple):
     objections: Sequence[Objection] = ()
     """For a decision. They depend on more than its file, so `listing` adds them."""
 
+    @property
+    def shown_state(self) -> str:
+        is_answered = any(one.kind == "answered" for one in self.objections)
+        return "answered" if is_answered else self.state
+
     def as_json(self) -> Any:
         return json.loads(self.json) | beside_a_record(self.objections)

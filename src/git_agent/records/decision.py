@@ -7,13 +7,14 @@ from pydantic import Field
 from git_agent.records.lifecycle import DECISION, NEW, Lifecycle
 from git_agent.records.model import AnyCase, DecisionId, Model, Record, Text, Time, Version
 
-Verdict = Literal["approve", "reject", "revise", "revoke", "supersede", "dismiss", "stop"]
+Verdict = Literal["approve", "reject", "revise", "answer", "revoke", "supersede", "dismiss", "stop"]
 VERDICT_OF: dict[str, Verdict] = {
     "approved": "approve",
     "rejected": "reject",
     "revision_requested": "revise",
 }
-STATUS_AFTER = {verdict: status for status, verdict in VERDICT_OF.items()}
+STATUS_AFTER = {verdict: status for status, verdict in VERDICT_OF.items()} | {"answer": "canceled"}
+"""An answer in words is neither a yes nor a no, and `canceled` is the one end that is neither."""
 DEFAULT_OPTIONS = ("approve", "reject", "revise")
 
 DecisionType = Literal["approval", "architecture", "merge", "release", "risk", "lifestyle"]

@@ -80,7 +80,7 @@ class Statement(Model):
 class Vote(Extended):
     statement: Statement
     signature: str | None
-    """An armoured SSH signature. Only a revocation in a project with no approver goes without."""
+    """An armoured SSH signature. With no approver, a revocation or an answer goes without."""
 
     @property
     def name(self) -> str:
@@ -89,10 +89,9 @@ class Vote(Extended):
     @property
     def needs_format_2(self) -> bool:
         said = self.statement
-        return (
-            bool(said.origin or said.lifts or said.blocks or said.files or said.redacted_from)
-            or said.verdict == "stop"
-        )
+        return bool(
+            said.origin or said.lifts or said.blocks or said.files or said.redacted_from
+        ) or said.verdict in ("stop", "answer")
 
 
 class Use(Model):

@@ -62,6 +62,9 @@ class ApprovalStatus:
 
     def _find(self, ignoring: Collection[Kind]) -> Iterator[Objection]:
         """Yield the objections lazily, so that a caller pays only for those that it reads."""
+        if self.tally.answer and "answered" not in ignoring:
+            told = f"{self.decision.id} was answered in words, and such an answer allows nothing"
+            yield Objection("answered", told)
         if self._is_unapproved:
             yield Objection("not-approved", f"{self.decision.id} is {self.decision.status}")
         checks: dict[Kind, Callable[[], str | None]] = {

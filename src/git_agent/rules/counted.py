@@ -99,7 +99,7 @@ class Counted(Snapshot):
 
     def _settle(self, decision: Decision) -> Decision:
         tally = self._tally(decision)
-        vote = tally.deciding_vote() or self._unanswered_revision(tally)
+        vote = tally.deciding_vote() or self._unanswered_revision(tally) or tally.deciding_answer()
         if vote is None:
             return decision
         return decision.evolve(**recorded(vote), updated_at=_later(decision.updated_at, vote.at))

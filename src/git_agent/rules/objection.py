@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 Kind = Literal[
     "not-approved",
+    "answered",
     "revoked",
     "imported",
     "redacted",
@@ -18,7 +19,7 @@ Kind = Literal[
     "other-option",
     "stale",
 ]
-FROM_THE_START: tuple[Kind, ...] = ("imported", "unsigned")
+FROM_THE_START: tuple[Kind, ...] = ("imported", "unsigned", "answered")
 """These say how a verdict was made, and not what became of it."""
 STILL_STANDING: tuple[Kind, ...] = (*FROM_THE_START, "used")
 """With one of these a decision opens no gate, and yet it is still what was decided."""

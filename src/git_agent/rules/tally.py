@@ -26,6 +26,8 @@ NOT_ENTITLED = Rule(
     Scope.STEP,
     "A verdict file is signed by the approver that it names, who may approve that action.",
 )
+_BY_NAME = ("revoke", "answer")
+"""No status records these, so they have a file even while the policy lists no approver."""
 
 
 def key_of(vote: Vote) -> bytes | None:
@@ -40,7 +42,7 @@ def defect_of(vote: Vote, policy: Policy) -> tuple[Rule, str] | None:
     statement = vote.statement
     if statement.redacted_from and statement.verdict not in NOES:
         return BAD_SIGNATURE, "was redacted, so it no longer proves anything"
-    is_by_name = statement.verdict == "revoke" and not (vote.signature or policy.needs_signatures)
+    is_by_name = statement.verdict in _BY_NAME and not (vote.signature or policy.needs_signatures)
     if is_by_name and statement.question.project == policy.project:
         return None
     return signer_defect(vote, policy) or lack_of_standing(statement, policy)
@@ -163,6 +165,27 @@ class Tally:
         approvals = sorted(self.counted("approve"), key=lambda vote: instant(vote.at), reverse=True)
         carried = (a for a in approvals if len(self.backers(a.option, approvals)) >= self.quorum)
         return next(carried, None)
+
+    @property
+    def takes_words(self) -> bool:
+        """Whether an answer in words may close it. Work that a no holds up waits for a yes."""
+        said = (vote.statement for vote in self.votes)
+        return not any(one.blocks or one.verdict == "stop" for one in said)
+
+    def deciding_answer(self) -> Statement | None:
+        """Return the answer in words that closes an open decision, if no other vote settles it."""
+        answers = self.counted("answer") if self.takes_words else []
+        return max(answers, key=lambda vote: instant(vote.at), default=None)
+
+    @property
+    def answer(self) -> Statement | None:
+        """The answer in words that closed the decision, even if its key is gone since."""
+        decision = self.decision
+        recorded = ("answer", self.question, decision.resolved_at, decision.rationale)
+        said = (vote.statement for vote in self.votes) if decision.status == "canceled" else ()
+        return next(
+            (s for s in said if (s.verdict, s.question, s.at, s.rationale) == recorded), None
+        )
 
     @cached_property
     def quorum(self) -> int:

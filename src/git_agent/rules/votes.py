@@ -118,5 +118,5 @@ def _meets_an_opposed_verdict(change: Change, decision: Decision) -> bool:
         != (decision.status, decision.selected_option)
         for _, vote in change.added(Vote)
         if (statement := vote.statement).question.decision_id == decision.id
-        and statement.verdict in STATUS_AFTER
+        and statement.verdict in VERDICT_OF.values()
     )

@@ -80,9 +80,11 @@ _SECTIONS = {
     "waitpoints": ("Waitpoints", "list waitpoints"),
     "failing_assertions": ("Failing assertions", "status"),
     "standing_decisions": ("Standing decisions", "list decisions --status approved"),
+    "answers": ("Answers in words; they allow nothing", "list decisions --status canceled"),
     "lapsed_decisions": ("No longer approved; do not rely on these", "list decisions"),
     "rejected_decisions": ("Rejected; do not do these", "list decisions --status rejected"),
     "open_decisions": ("Not decided yet", "list decisions --status open"),
+    "comments": ("Comments, newest first", "show ID"),
     "last_handoff": ("Last handoff", "list handoffs"),
     "other_missions": ("Other missions", "status"),
 }

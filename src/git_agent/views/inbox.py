@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
 
-from git_agent.board.entries import QuestionCopy
+from git_agent.board.entries import Comment, QuestionCopy
 from git_agent.decisions.locating import KINDS, Version, are_ambiguous, current, pinned
 from git_agent.decisions.questions import (
     advancement,
@@ -44,6 +44,7 @@ class InboxItem(NamedTuple):
     name: str
     """Its id, with a key if another question has that id too."""
     is_signed: bool
+    comments: list[Comment]
 
     @property
     def since(self) -> str:
@@ -75,6 +76,7 @@ class InboxItem(NamedTuple):
             "branch": self.tips[0].branch,
             "refs": [tip.label for tip in self.tips],
             "commands": self.commands,
+            "comments": [one.as_shown() for one in self.comments],
             "not_for_you": self.excuse,
         }
 
@@ -222,7 +224,8 @@ class Inbox:
         name = self._name_of(latest.decision, namesakes)
         is_signed = self.authority.policy.needs_signatures
         question = OpenQuestion(standing, blocks)
-        return InboxItem(question, [tip for tip, _ in places], excuse, name, is_signed)
+        thread = self._project.board.thread(latest.decision, self.authority.policy.project)
+        return InboxItem(question, [tip for tip, _ in places], excuse, name, is_signed, thread)
 
     def _staleness(self, standing: DecisionView, tip: Tip) -> Stale | None:
         """Run git only for a merge whose files differ, which a rebase may explain."""

@@ -61,7 +61,8 @@ def _for_tool(row: Row) -> dict[str, object]:
 
 
 def _state(row: Row) -> str:
-    return ", ".join(map(style.state, [row.state, *(one.kind for one in row.objections)]))
+    words = dict.fromkeys([row.shown_state, *(one.kind for one in row.objections)])
+    return ", ".join(map(style.state, words))
 
 
 def _lines(rows: list[Row]) -> Iterator[str]:

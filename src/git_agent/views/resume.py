@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from itertools import chain
 
 import click
 
@@ -26,6 +27,7 @@ from git_agent.rules.objection import STILL_STANDING, Objection
 from git_agent.runs import queries
 from git_agent.text import command, same_name
 from git_agent.views.briefing import Briefing, BriefingItem, briefing_lines, short
+from git_agent.write.comment_text import heading
 
 _ORDER = ("in_progress", "failed", "blocked", "planned", "passed", "waived")
 _SECTION_OF = {
@@ -35,6 +37,7 @@ _SECTION_OF = {
     "revision_requested": "open_decisions",
 }
 _LAPSED = "lapsed_decisions"
+_ANSWERED = "answers"
 
 
 def resume(project: ProjectView, typed: str | None, actor: str | None, now: datetime) -> Briefing:
@@ -63,10 +66,17 @@ def resume(project: ProjectView, typed: str | None, actor: str | None, now: date
     totals = {name: len(items) for name, items in lists.items()}
     relevant = _relevant_decisions(legal, mission_id)
     against = Objections(project, tip, now).to(one.id for one in relevant)
-    for name in dict.fromkeys([*_SECTION_OF.values(), _LAPSED]):
+    for name in dict.fromkeys([*_SECTION_OF.values(), _LAPSED, _ANSWERED]):
         chosen = [one for one in relevant if _section_of(one, against[one.id]) == name]
         sources[name] = (_decision(one, against[one.id]) for one in chosen)
         totals[name] = len(chosen)
+    waiting = (one for one in relevant if _SECTION_OF.get(one.status) == "open_decisions")
+    threads = (project.board.thread(one, authority.policy.project) for one in waiting)
+    thread = sorted(chain.from_iterable(threads), key=lambda one: instant(one.at))
+    sources["comments"] = (
+        BriefingItem.of(one.decision_id, heading(one), one.text) for one in reversed(thread)
+    )
+    totals["comments"] = len(thread)
     goal = _goal(progress) if progress else None
     return Briefing(goal, next_command, {}, totals).filled_from(sources)
 
@@ -181,10 +191,15 @@ def _relevant_decisions(snapshot: Snapshot, mission_id: str | None) -> list[Deci
 def _section_of(decision: Decision, objections: list[Objection]) -> str | None:
     if decision.status == "approved" and any(one.kind not in STILL_STANDING for one in objections):
         return _LAPSED
+    if any(one.kind == "answered" for one in objections):
+        return _ANSWERED
     return _SECTION_OF.get(decision.status)
 
 
 def _decision(decision: Decision, objections: list[Objection]) -> BriefingItem:
+    if _section_of(decision, objections) == _ANSWERED:
+        told = f"{short(decision.prompt, 130)} {decision.resolved_by}: {decision.rationale}"
+        return BriefingItem(decision.id, "answered", short(told, 1_000))
     is_choice = decision.selected_option and decision.selected_option not in DEFAULT_OPTIONS
     parts = (
         short(decision.prompt, 130),

@@ -31,6 +31,7 @@ from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.objection import beside_a_record
 from git_agent.runs import queries
 from git_agent.runs.page import conversation_page, handoff_page, run_page
+from git_agent.write.comment_text import comment_lines
 
 
 def page(
@@ -52,10 +53,16 @@ def page(
         exits = project.board.exits(standing.tally.question) if command_in(record.gate) else []
         runs = (f"exit {e.exit_code}, {style.time(e.at)} by {style.brief(e.by)}" for e in exits)
         yield from style.section("Ran", runs)
+        yield from _comments(project, standing)
     else:
         yield from _body(id, record, snapshot, authority, actor, now)
     filed = (f"{one.id}  {style.brief(one.topic)}" for one in queries.filed_under(snapshot, id))
     yield from style.section("Conversations", filed)
+
+
+def _comments(project: ProjectView, view: DecisionView) -> list[str]:
+    thread = project.board.thread(view.decision, view.authority.policy.project)
+    return style.section("Comments", comment_lines(thread))
 
 
 def _body(
@@ -130,7 +137,7 @@ def _show_from_elsewhere(
     view = DecisionView(decision, found.snapshot, found.authority, now)
     view = view.against_code(project, found.tip) if found.tip else view
     waiting = current_waitpoints(found.snapshot.waiting_on(decision.id), now)
-    lines = list(decision_page(view, waiting))
+    lines = [*decision_page(view, waiting), *_comments(project, view)]
     record = decision.as_json()
     shown = {"id": decision.id, "record": record, "page": click.unstyle("\n".join(lines))}
     console.answer(
