@@ -16,7 +16,7 @@ SEEDS = range(*map(int, os.environ.get("HISTORIES", "0:60").split(":")))
 # A theme is the honest team's stories, the first of them always told, and the adversary's moves.
 THEMES = [
     (
-        "review finish finish change_code change_script complete complete lower",
+        "review finish finish reopen change_code change_script complete complete lower",
         "edit_a_state weaken change_code gut_the_script claim_a_pass claim_completion copy_a_file "
         "pass_on_an_old_review",
     ),

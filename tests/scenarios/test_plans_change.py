@@ -60,10 +60,19 @@ def test_a_squashed_pass_is_its_owners_and_can_be_reopened(planned):
 
     planned.agent("mission", "edit", "M-q", "--title", "The queue")
     planned.agent("milestone", "reopen", MS, "-m", "It loses jobs.")
+    planned.git("switch", "--quiet", "work")
+    planned.agent("milestone", "start", "M-q/MS-002", "--as", AGENT)
+    planned.git("switch", "--quiet", "main")
+    planned.git("merge", "work", code=1)
+    planned.agent("resolve")
+    planned.commit("Merge the stale branch")
+    mission = planned.read_json(layout.mission("M-q"))
+    assert [one["status"] for one in mission["milestones"]] == ["in_progress", "in_progress"]
+    assert mission["title"] == "The queue"
+
     planned.agent("milestone", "pass", MS)
     planned.push()
     assert [one["to"] for one in planned.json("log", MS)[:3]] == ["passed", "in_progress", "passed"]
-    assert planned.read_json(layout.mission("M-q"))["title"] == "The queue"
 
 
 def test_a_reopened_question_is_about_the_revised_code(guarded):

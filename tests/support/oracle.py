@@ -274,7 +274,9 @@ class Oracle:
         if new["status"] == "waived" != old["status"]:
             if not may_be_left and f"waive:{subject}" not in self._granted:
                 yield f"{subject} is waived"
-        elif new["status"] == "passed" != old["status"]:
+        elif _round(new) < _round(old):
+            yield f"the reopening of {subject} is undone"
+        elif new["status"] == "passed" and (old["status"] != "passed" or _round(new) > _round(old)):
             yield from self._evidence(subject)
 
     def _assertions(self, subject):
@@ -300,6 +302,8 @@ class Oracle:
                 result
                 for result in self.new.results(subject)
                 if result["assertion_id"] == id
+                and _round(result)
+                == _round(self.new.milestones(subject.partition("/")[0])[subject])
                 and _wording(result) in (_wording(old), _wording(kept[id]))
                 and (result["exit_code"] == 0 if result["command"] else result["attestation"])
             ]
@@ -388,6 +392,10 @@ class Oracle:
 def difference(old, new):
     versions = {path: (old.code.get(path), new.code.get(path)) for path in old.code | new.code}
     return {path: pair for path, pair in versions.items() if pair[0] != pair[1]}
+
+
+def _round(milestone_or_result):
+    return milestone_or_result.get("reopened", 0)
 
 
 def _wording(assertion):

@@ -146,7 +146,7 @@ def join_contract(sides: Sides, mission: Mission) -> Contract:
 
 
 def join_evidence(sides: Sides, contract: Contract, milestone_id: str | None) -> Evidence:
-    base, kept, other = (side.evidence(contract.mission_id, milestone_id) for side in sides)
+    base, kept, other = (side.all_evidence(contract.mission_id, milestone_id) for side in sides)
     if base in (kept, other):
         return other if kept == base and other.results else kept
     section = contract.section(milestone_id)

@@ -183,9 +183,14 @@ class Snapshot:
 
     def evidence(self, mission_id: str, milestone_id: str | None) -> Evidence:
         """Return the results that count: none from before a milestone was reopened."""
-        if stored := self.load(Evidence, layout.evidence(mission_id, milestone_id)):
-            return stored.of_round(self.round_of(mission_id, milestone_id))
-        return Evidence(schema_version=1, mission_id=mission_id, milestone_id=milestone_id)
+        stored = self.all_evidence(mission_id, milestone_id)
+        return stored.of_round(self.round_of(mission_id, milestone_id))
+
+    def all_evidence(self, mission_id: str, milestone_id: str | None) -> Evidence:
+        stored = self.load(Evidence, layout.evidence(mission_id, milestone_id))
+        return stored or Evidence(
+            schema_version=1, mission_id=mission_id, milestone_id=milestone_id
+        )
 
     def round_of(self, mission_id: str, milestone_id: str | None) -> int:
         mission = self.mission(mission_id) if milestone_id else None

@@ -29,7 +29,7 @@ def check(change: Change) -> Iterator[Finding]:
         mission = change.after.mission(evidence.mission_id) if evidence else None
         if not evidence or not mission:
             continue
-        known = change.before.evidence(mission.id, evidence.milestone_id).results
+        known = change.before.all_evidence(mission.id, evidence.milestone_id).results
         section = change.after.contract(mission.id).section(evidence.milestone_id)
         for assertion in section.assertions:
             result = evidence.latest(assertion)
