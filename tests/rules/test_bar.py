@@ -134,7 +134,7 @@ def test_an_approved_edit_and_its_pass_may_share_a_squash():
     branch.vote(ANA, "D-1")
     LOWERINGS["reword"](branch, USE)
     branch.write({"t.sh": None})
-    milestones.start(branch, MS)
+    branch.start_milestone(MS)
     branch.validate(MS)
     branch.pass_milestone(MS)
     assert refusals(main, branch) == set()

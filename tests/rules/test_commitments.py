@@ -6,7 +6,7 @@ import pytest
 
 from git_agent.decisions import refresh, requests, waitpoints
 from git_agent.errors import Refused
-from git_agent.missions import contracts, milestones, missions
+from git_agent.missions import contracts, missions
 from git_agent.records import codec, gate_subject, layout
 from git_agent.records.change_set import ChangeSet, file_change
 from git_agent.records.decision import Gate
@@ -186,7 +186,7 @@ def stopped(way):
 @pytest.mark.parametrize("way", ["signed", "named"])
 def test_nothing_passes_in_a_stopped_mission_until_an_approver_lets_it_go_on(way):
     main, earlier = stopped(way)
-    milestones.start(earlier, MS)
+    earlier.start_milestone(MS)
     earlier.validate(MS)
     earlier.pass_milestone(MS)
     paths = layout.mission("M-q"), layout.evidence("M-q", "MS-001")

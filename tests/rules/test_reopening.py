@@ -16,11 +16,6 @@ pytestmark = pytest.mark.quick
 MS, EVIDENCE = "M-q/MS-001", layout.evidence("M-q", "MS-001")
 
 
-def start(branch, id):
-    with branch.change() as draft:
-        milestones.commit(draft, milestones.move(draft, id, "in_progress"), "start")
-
-
 def finish(branch):
     branch.validate(MS, ANA)
     branch.pass_milestone(MS)
@@ -47,7 +42,7 @@ def main():
         {"title": title, "depends_on": [n], "optional": True} for n, title in enumerate("BC", 1)
     ]
     main.plan({"id": "M-q", "title": "Queue", "milestones": [first, *later]})
-    start(main, MS)
+    main.start_milestone(MS)
     return main
 
 
@@ -55,7 +50,7 @@ def test_it_names_what_depended_on_it_and_passes_again_only_on_new_evidence(main
     with pytest.raises(Refused, match="only a passed milestone"):
         reopen(main)
     finish(main)
-    start(main, "M-q/MS-002")
+    main.start_milestone("M-q/MS-002")
     assert main.snapshot.mission("M-q").schema_version == 1
     outcome = reopen(main)
 

@@ -170,7 +170,7 @@ class HonestTeam:
     def stop(self):
         for mission in self._one(self._missions("active")):
             for subject in {*self._ready(mission)[:1]} & {*self._milestones(mission, "planned")}:
-                milestones.start(self.branch, subject)
+                self.branch.start_milestone(subject)
             id = self.history.new_id("D")
             self.branch.block(mission, id, self.history.new_id("WP"))
             self._vote(ANA, id, "stop")
@@ -212,7 +212,7 @@ class HonestTeam:
 
     def _pass(self, subject, changes_code=True):
         if self._tip.milestones(subject.partition("/")[0])[subject]["status"] != "in_progress":
-            milestones.start(self.branch, subject)
+            self.branch.start_milestone(subject)
         if changes_code:
             self.change_code()
         self.history.validate(self.branch, subject, ANA)

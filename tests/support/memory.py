@@ -28,7 +28,7 @@ from git_agent.git.process import Git
 from git_agent.git.text_diff import clean_merge
 from git_agent.history.state import State
 from git_agent.history.view import Records
-from git_agent.missions import milestones, missions, planning, validation
+from git_agent.missions import claiming, milestones, missions, planning, validation
 from git_agent.missions.plan_file import Plan
 from git_agent.records import layout, lookup, trailers
 from git_agent.records.blob_cache import BlobCache
@@ -333,6 +333,12 @@ class Branch(Session):
                 self.write({path: draft.after.file(path) for path in paths})
             else:
                 draft.commit(f"milestone: validate {subject}", about=subject)
+
+    def start_milestone(self, id):
+        """Start it, and claim nothing."""
+        with self.change() as draft:
+            claiming.begin(draft, id, draft.now, takes_over=False)
+            return milestones.commit(draft, id, "start")
 
     def pass_milestone(self, id):
         """Pass it on the evidence that is recorded."""
