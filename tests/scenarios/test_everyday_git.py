@@ -214,7 +214,8 @@ def test_a_reverted_branch_keeps_its_records_and_can_be_applied_again(team):
     side.agent("repair")
     team.land()
     assert not (side.path / "app.py").exists()
-    assert side.git("diff", f"{revert}~", "--", ".agent").out == ""
+    # A milestone's page is free text, which a revert may change.
+    assert side.git("diff", f"{revert}~", "--", ".agent", ":!*/MS-*.md").out == ""
 
     side.git("revert", "--no-edit", revert)
     team.land()
