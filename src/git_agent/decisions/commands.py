@@ -74,7 +74,8 @@ def diff(console: Console, id: str, revision: str | None, reader: str | None) ->
         tally = Tally(decision, project.counted(snapshot, authority), authority.policy)
     preview = GatePreviewBuilder(console.repo, tally, reader, authority.trunk, shown).preview()
     data = {"question": tally.question.as_json(), **preview.as_json()}
-    console.answer(data, preview_lines(tally.question, preview), paged=True)
+    thread = project.board.thread(tally.decision, tally.policy.project)
+    console.answer(data, preview_lines(tally.question, preview, thread), paged=True)
 
 
 for verdict_command in (*verdict_commands.COMMANDS, words_commands.answer, words_commands.comment):

@@ -71,7 +71,12 @@ def key_of(decision: Decision) -> str:
 
 def pinned(decision: Decision) -> str:
     """Return an id that names this very question, whatever else goes by its id."""
-    return f"{decision.id}@{key_of(decision)[:_KEY_LENGTH]}"
+    return pinned_question(Question.of(decision, "-"))
+
+
+def pinned_question(question: Question) -> str:
+    key = key_of_question(question.evolve(project="-"))
+    return f"{question.decision_id}@{key[:_KEY_LENGTH]}"
 
 
 def locate(view: View, typed: str) -> Located:

@@ -16,7 +16,7 @@ from git_agent.records.waitpoint import Waitpoint
 
 _FOLDER = f"{layout.ROOT}/decisions"
 # JSON may spell a letter as an escape, so a file with such an escape is parsed too.
-_OPEN_OR_WAIVER = re.compile(rb"open|waive:|\\u00[4-7]", re.I)
+_UNSETTLED_OR_WAIVER = re.compile(rb"open|revision|waive:|\\u00[4-7]", re.I)
 
 
 class CurrentWaitpoint(NamedTuple):
@@ -42,26 +42,31 @@ def current_waitpoints(waitpoints: Iterable[Waitpoint], now: datetime) -> list[C
 
 def open_decisions(snapshot: Snapshot) -> list[Decision]:
     """Return the open decisions, oldest first."""
-    found = (decision for decision in _open_or_waivers(snapshot) if decision.status == "open")
+    found = (decision for decision in _unsettled_or_waivers(snapshot) if decision.status == "open")
     return sorted(found, key=lambda decision: instant(decision.created_at))
+
+
+def sent_back(snapshot: Snapshot) -> list[Decision]:
+    """Return the decisions that wait for their revision."""
+    return [one for one in _unsettled_or_waivers(snapshot) if one.status == "revision_requested"]
 
 
 def waivers(snapshot: Snapshot) -> list[Decision]:
     """Return the requests to waive a milestone, whatever became of them."""
-    return [one for one in _open_or_waivers(snapshot) if Scheme.of(one.gate) is Scheme.WAIVE]
+    return [one for one in _unsettled_or_waivers(snapshot) if Scheme.of(one.gate) is Scheme.WAIVE]
 
 
 @lru_cache(maxsize=1)
-def _open_or_waivers(snapshot: Snapshot) -> list[Decision]:
-    """Return the decisions that may be open or be waivers.
+def _unsettled_or_waivers(snapshot: Snapshot) -> list[Decision]:
+    """Return the decisions that may be open, be sent back, or be waivers.
 
-    Most are neither, so a search of the bytes spares parsing them.
+    Most are none of these, so a search of the bytes spares parsing them.
     """
     entries = snapshot.records.folder(_FOLDER).entries.items()
     files = [(name, file) for name, file in entries if isinstance(file, File) and file.is_regular]
     blobs = snapshot.blob_cache.store.blobs(file.oid for _, file in files)
     likely = {
-        oid for oid, data in blobs if isinstance(data, bytes) and _OPEN_OR_WAIVER.search(data)
+        oid for oid, data in blobs if isinstance(data, bytes) and _UNSETTLED_OR_WAIVER.search(data)
     }
     paths = (f"{_FOLDER}/{name}" for name, file in files if file.oid in likely)
     return list(snapshot.load_all(Decision, filter(is_a_decision, paths)))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from git_agent.git.process import GitFailed
 from git_agent.git.repository import Repository
+from git_agent.git.tips import worktrees
 
 
 def paths(repo: Repository, key: str, file: Path | None = None) -> list[str]:
@@ -22,6 +23,38 @@ def shared_paths(repo: Repository, key: str) -> list[str]:
     values = repo.git.ask("config", "--show-scope", "--type=path", "--get-all", key)
     rows = (line.partition("\t") for line in values.split("\n")) if values else ()
     return [value for scope, _, value in rows if scope != "worktree"]
+
+
+def own_values(repo: Repository, key: str) -> tuple[list[str], list[Path]]:
+    """Return a key's values that only the user can have set, and the files that set any others.
+
+    A branch can change a file in a work tree, and so whatever that file includes.
+    """
+    tops = [one.path.resolve() for one in worktrees(repo)] + list(filter(None, [repo.work_tree]))
+    included: set[Path] = set()
+
+    def is_in_a_work_tree(file: Path) -> bool:
+        is_in_git_folder = file.is_relative_to(repo.common_dir.resolve())
+        return any(map(file.is_relative_to, tops)) and not is_in_git_folder
+
+    values, others = [], []
+    fields = repo.git.run("config", "--list", "--show-origin", "-z").split("\0")
+    for origin, setting in zip(fields[::2], fields[1::2], strict=False):
+        (kind, _, path), (name, _, value) = origin.partition(":"), setting.partition("\n")
+        is_an_include = name.startswith(("include.", "includeif.")) and name.endswith(".path")
+        if name != key and not is_an_include:
+            continue
+        file = repo.git.directory / path
+        # A link may lead into a work tree, or out of one.
+        spellings = {file.resolve(), Path(os.path.normpath(file))} if kind == "file" else set()
+        if spellings & included or any(map(is_in_a_work_tree, spellings)):
+            if is_an_include:
+                included.add((file.parent / os.path.expanduser(value)).resolve())  # noqa: PTH111
+            else:
+                others.append(file.resolve())
+        elif name == key:
+            values.append(value)
+    return values, list(dict.fromkeys(others))
 
 
 def is_turned_off(repo: Repository, key: str) -> bool:

@@ -100,7 +100,16 @@ class MissionProgress:
                 if check.result:
                     reason = f"{check.assertion.text} ({check.result.outcome})"
                     found.append(Blocker(f"{check.subject} {check.assertion.id}", "failed", reason))
+        for subject, assertion, result in self.regressions:
+            reason = f"{assertion.text} ({result.outcome if result else ''})"
+            found.append(Blocker(f"{subject} {assertion.id}", "regressed", reason))
         return found
+
+    @cached_property
+    def regressions(self) -> list[Check]:
+        """Return the blocking checks of passed milestones whose latest result is a failure."""
+        owed = (check for one in self.having("passed") for check in self._owed(one.id))
+        return [] if self.mission.is_over else [check for check in owed if check.result]
 
     @property
     def next_step(self) -> str | None:

@@ -10,7 +10,7 @@ from git_agent.git import config
 from git_agent.git.repository import Repository
 from git_agent.hooks import install as installer
 from git_agent.hooks.status import CLIENT, SERVER, hook_statuses
-from git_agent.names import BOARD, ROOT
+from git_agent.names import BOARD, NOTIFY_KEY, ROOT
 from git_agent.text import command, one_line
 
 
@@ -25,7 +25,9 @@ def deinit_command(console: Console) -> None:
     has_push_hook = not any(one.problem for one in hook_statuses(repo, SERVER))
     names = SERVER if is_server else [*CLIENT, *(SERVER if has_push_hook else ())]
     done = installer.uninstall(repo, names)
-    settings = config.remove_section(repo, "agent")
+    removed = config.remove_section(repo, "agent")
+    # A notification's address holds a secret.
+    settings = [NOTIFY_KEY if one.startswith(f"{NOTIFY_KEY} ") else one for one in removed]
     done += (f"removed the setting {setting}" for setting in settings)
     shutil.rmtree(repo.common_dir / "agent-cache", ignore_errors=True)
     kept = list(_what_is_kept(repo))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import chain
 from typing import NamedTuple
 
@@ -10,11 +10,18 @@ import click
 
 from git_agent import style
 from git_agent.board.entries import QuestionCopy
+from git_agent.board.layout import NOES
 from git_agent.command.console import Console
 from git_agent.command.declare import as_tool, operation
 from git_agent.command.options import fetch_all, fetch_option, reader_option
+from git_agent.decisions.board_votes import located, votes_since
 from git_agent.decisions.page import waitpoint_line
-from git_agent.decisions.questions import CurrentWaitpoint, current_waitpoints, open_decisions
+from git_agent.decisions.questions import (
+    CurrentWaitpoint,
+    current_waitpoints,
+    open_decisions,
+    sent_back,
+)
 from git_agent.gates.enforcement import Enforcement, enforcement
 from git_agent.history.decision_view import DecisionView
 from git_agent.history.project import ProjectView
@@ -24,10 +31,13 @@ from git_agent.missions.page import blocker_row
 from git_agent.missions.progress import MissionProgress, unfinished_missions
 from git_agent.missions.team import Team
 from git_agent.policy.text import enforcement_lines
+from git_agent.records.decision import Decision
 from git_agent.records.snapshot import Snapshot
 from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.text import command, one_line
 from git_agent.views.team_status import MilestoneStatus, RemoteKnowledge, milestone_statuses
+
+_REVISION_IS_SHOWN = timedelta(days=14)
 
 
 class OpenQuestion(NamedTuple):
@@ -57,6 +67,7 @@ class ProjectStatus(NamedTuple):
     remote: RemoteKnowledge | None = None
     notices: Sequence[str] = ()
     published: Sequence[QuestionCopy] = ()
+    sent_back: Sequence[Decision] = ()
 
     def branch_of(self, question: OpenQuestion) -> str | None:
         """Return the branch that the board says a question was asked on."""
@@ -73,6 +84,7 @@ class ProjectStatus(NamedTuple):
             "remote": self.remote._asdict() if self.remote else None,
             "notices": list(self.notices),
             "waiting": [one.as_json() | {"branch": self.branch_of(one)} for one in self.questions],
+            "sent_back": [one.as_json() for one in self.sent_back],
             "expired": [one.as_json() for one in self.lapsed],
         }
 
@@ -92,7 +104,7 @@ def status(
     waiting = list(questions(legal, authority, now))
     if revision:
         rows = {one.mission.id: milestone_statuses(None, one, []) for one in missions}
-        return ProjectStatus(missions, waiting, lapsed, rows)
+        return ProjectStatus(missions, waiting, lapsed, rows, sent_back=sent_back(legal))
     team, asked = Team(Claims(project), tip), list(_on_the_board(project, tip, now))
     waiting += (
         question for _, question in asked if not legal.decision(question.standing.decision.id)
@@ -101,9 +113,21 @@ def status(
     copies = [copy for copy, _ in asked]
     rows = {one.mission.id: milestone_statuses(team, one, copies) for one in missions}
     remote = RemoteKnowledge.of(project.board)
-    return ProjectStatus(
-        missions, waiting, lapsed, rows, remote, list(team.claims.losses()), copies
-    )
+    revised = [*sent_back(legal), *_sent_back_elsewhere(project, legal, now)]
+    losses = list(team.claims.losses())
+    return ProjectStatus(missions, waiting, lapsed, rows, remote, losses, copies, revised)
+
+
+def _sent_back_elsewhere(project: ProjectView, own: Snapshot, now: datetime) -> Iterator[Decision]:
+    """Yield the other branches' decisions that a vote on the board has sent back.
+
+    The board does not say when a branch is given up, so an old one is left out.
+    """
+    noes = votes_since(project, now - _REVISION_IS_SHOWN, NOES)
+    ids = (one.question.decision_id for one in noes if one.verdict == "revise")
+    for found in located(project, (id for id in ids if not own.decision(id))):
+        if found.decision.status == "revision_requested":
+            yield found.decision
 
 
 def _on_the_board(
@@ -145,6 +169,16 @@ def status_lines(status: ProjectStatus, now: datetime) -> Iterator[str]:
         yield "No mission is under way."
     rows = [_question(one, status.branch_of(one), now) for one in status.questions]
     yield from style.section("Waiting for a verdict", _some(rows, command("inbox")))
+    revised = [
+        (
+            one.id,
+            style.brief(one.prompt, 50),
+            style.brief(f"{one.resolved_by}: {one.rationale}".removesuffix(": ")),
+        )
+        for one in status.sent_back
+    ]
+    rest = command("list", "decisions", "--status", "revision_requested")
+    yield from style.section("Sent back for revision", _some(revised, rest))
     lapsed = [(waitpoint_line(one), style.brief(one.waitpoint.reason)) for one in status.lapsed]
     title = f"Past their time ({command('waitpoint', 'expire')} closes them)"
     yield from style.section(title, _some(lapsed, command("list", "waitpoints")))

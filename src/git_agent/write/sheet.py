@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from click import style as paint
 
 from git_agent import style
+from git_agent.board.entries import Comment
 from git_agent.history.auditor import Auditor
 from git_agent.history.staleness import Stale, staleness
 from git_agent.records.evidence import Result
@@ -14,6 +15,7 @@ from git_agent.records.vote import Question, Statement
 from git_agent.rules.noes import No
 from git_agent.rules.tally import Tally
 from git_agent.text import listed, spelled_out, spelled_out_keeping_tabs
+from git_agent.write.comment_text import brief_comment_lines
 from git_agent.write.file_diffs import SUBMODULE, FileDiff
 from git_agent.write.gate_preview import GatePreview, GatePreviewBuilder
 
@@ -27,6 +29,8 @@ class Sheet:
     stale: Stale | None = None
     noes: Sequence[No] = ()
     """The earlier ones on the same subject, which an approval names and so lifts."""
+    comments: Sequence[Comment] = ()
+    """They are shown, and not signed."""
 
     @property
     def message(self) -> str:
@@ -60,14 +64,15 @@ def sheet_for(
 
     `tip` is the commit that asks, or None if this clone has only the board's copy.
     """
+    comments = auditor.board.thread(tally.decision, tally.policy.project)
     if statement.verdict != "approve":
-        return Sheet(statement, noes=noes)
+        return Sheet(statement, noes=noes, comments=comments)
     # First, since it works out the signed files that a rebase has left in no commit.
     stale = staleness(auditor, tally.decision, tip) if tip else None
     trunk = auditor.repo.snapshot(auditor.trunk)
     preview = GatePreviewBuilder(auditor.repo, tally, statement.approver, trunk, tip).preview()
     backers = sorted(tally.backers(statement.option))
-    return Sheet(statement, preview, tally.quorum, backers, stale, noes)
+    return Sheet(statement, preview, tally.quorum, backers, stale, noes, comments)
 
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -76,8 +81,12 @@ _MODES = {"100644": "file", "100755": "executable", "120000": "link", SUBMODULE:
 
 def sheet_lines(sheet: Sheet) -> Iterator[str]:
     """Yield the sheet with its diff first, so that the signed text is next to the prompt."""
+    yield from preview_lines(sheet.statement.question, sheet.preview, sheet.comments)
+    yield from verdict_lines(sheet)
+
+
+def verdict_lines(sheet: Sheet) -> Iterator[str]:
     said = sheet.statement
-    yield from preview_lines(said.question, sheet.preview)
     for index, no in enumerate(sheet.noes):
         yield _field("" if index else "earlier no", f"{no}, at {no.statement.at}")
     if said.blocks:
@@ -85,7 +94,9 @@ def sheet_lines(sheet: Sheet) -> Iterator[str]:
     selection = f", selecting {said.option}" if said.option not in (None, said.verdict) else ""
     yield _field("verdict", f"{said.verdict}{selection}, as {said.approver}")
     if said.rationale:
-        yield _field("rationale", said.rationale)
+        yield _field("answer" if said.verdict == "answer" else "rationale", said.rationale)
+    if said.verdict == "answer":
+        yield _field("opens", "no gate; it only closes the question")
     if said.verdict != "approve":
         return
     limits = [f"until {said.expires_at}"] * bool(said.expires_at) + ["for one use"] * said.once
@@ -113,9 +124,16 @@ def attestation_lines(sheet: AttestationSheet) -> Iterator[str]:
         yield _warning("the work tree differs from HEAD; git status says how")
 
 
-def preview_lines(question: Question, preview: GatePreview) -> Iterator[str]:
+def preview_lines(
+    question: Question, preview: GatePreview, comments: Sequence[Comment] = ()
+) -> Iterator[str]:
     for file in preview.files:
         yield from diff_lines(file)
+    yield from brief_comment_lines(comments)
+    yield from question_lines(question, preview)
+
+
+def question_lines(question: Question, preview: GatePreview) -> Iterator[str]:
     yield f"{style.strong(question.decision_id)}, asked by {spelled_out(question.requested_by)}"
     yield from _quoted(question.prompt)
     yield _field("options", " | ".join(question.options))

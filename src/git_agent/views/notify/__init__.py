@@ -1,0 +1,1 @@
+"""Tell a person about new questions, wherever they read their messages."""
