@@ -168,7 +168,7 @@ class Digest:
             for stop in progress.stops:
                 yield Event(mission.id, "stopped", mission.title, note=stop.reason)
             for row in status.milestones[mission.id]:
-                work, state = row.work, row.work.milestone.status
+                work, state = row.work, str(row.work.milestone.status)
                 is_idle = work.last_activity and instant(work.last_activity) < self._since
                 if is_idle and not work.has_landed and state not in ("blocked", "failed"):
                     state = "not landed" if work.milestone.is_done else "idle"

@@ -21,8 +21,8 @@ def watch(
     """Show and send each new item of `waiting`, until the user interrupts."""
     repo, items = console.repo, waiting()
     notifier = Notifier(repo, lambda text: console.notice(text, "warning"))
-    so_far = f"{counted(len(items), 'question')} in {command('inbox')}"
-    console.notice(f"watching for new questions until Ctrl-C; so far there is {so_far}")
+    so_far = f"{command('inbox')} lists {counted(len(items), 'question')}"
+    console.notice(f"watching for new questions until Ctrl-C; {so_far}")
 
     def print_it(item: Item) -> bool:
         show(item)
