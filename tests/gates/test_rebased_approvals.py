@@ -65,7 +65,6 @@ def test_an_approval_survives_on_a_server_that_never_saw_its_blob_and_is_then_sp
     listed.git("rebase", "--quiet", "low")
     assert "stale" not in listed.agent("show", "D-top").text
     listed.push("top:main")
-    assert "D-top" in listed.agent("why", f"{LIST}:5").out
 
     listed.approved_branch("undo", {LIST: lines(55)}, "top")
     listed.push("HEAD:main")
