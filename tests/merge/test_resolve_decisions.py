@@ -6,6 +6,7 @@ from support.branches import WAYS, Team, story
 from support.prepared import built_once
 from support.repos import AGENT, LEAD
 
+pytest_plugins = ["support.guarded"]
 CY = "cy@example.com"
 
 
@@ -215,3 +216,21 @@ def test_a_revision_that_a_branch_only_inherited_opposes_no_later_verdict(repo, 
     team.settle("merge main in")
 
     assert statuses(repo, "decisions") == ["approved", "approved"]
+
+
+def test_no_merge_is_staged_that_sets_a_signed_no_aside(guarded):
+    for id in ("D-1", "D-2"):
+        guarded.request(id, "--action", "destructive", "--resource", id)
+    guarded.push("main")
+    guarded.git("switch", "--create", "topic")
+    guarded.agent("decision", "supersede", "D-1", "--by", "D-2", "--as", AGENT)
+    guarded.git("switch", "main")
+    guarded.agent("decision", "revise", "D-1", "-m", "Say more.", "--key", guarded.ana.private)
+    guarded.push("main")
+    guarded.git("switch", "topic")
+    guarded.git("merge", "main", code=1)
+    guarded.agent("resolve")
+    guarded.git("commit", "--no-edit")
+
+    guarded.push("HEAD:main")
+    assert guarded.state_of("D-1") == "revision_requested"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from git_agent.decisions import approvals, requests, verdicts, waitpoints
-from git_agent.history.merge_fields import told
+from git_agent.history.merge_fields import Sides, told
 from git_agent.records import layout
 from git_agent.records.decision import Decision
 from git_agent.records.renumbering import Renumbering
@@ -20,10 +20,10 @@ def catch_up(draft: Draft) -> list[Note]:
     return [*_close_carried_decisions(draft), *_move_waitpoints(draft)]
 
 
-def ask_again(draft: Draft, kept: Snapshot, other: Snapshot, paths: Iterable[str]) -> list[Note]:
+def ask_again(draft: Draft, sides: Sides, paths: Iterable[str]) -> list[Note]:
     """Supersede each decision that the two sides answered differently."""
-    notes = []
-    for path in paths:
+    notes, (_, kept, other) = [], sides
+    for path in sorted(one for one in paths if _was_answered_on_both_sides(sides, one)):
         ours, theirs, result = (side.load(Decision, path) for side in (kept, other, draft.after))
         if ours and theirs and result and result.has_verdict and are_opposed(ours, theirs):
             successor = _asked_again(draft, result)
@@ -53,6 +53,13 @@ def disarm(draft: Draft, misled: Iterable[Decision]) -> Iterator[Note]:
         elif not approvals.status_in(draft, decision).why_not_proceed():
             draft.mark_used(decision)
             yield Note(decision.id, f"marked as used, since {why}")
+
+
+def _was_answered_on_both_sides(sides: Sides, path: str) -> bool:
+    """Tell whether each side gave a verdict itself. An inherited one opposes nothing."""
+    versions = (side.load(Decision, path) for side in sides)
+    base, *own = (one and (one.status, one.resolved_at) for one in versions)
+    return base not in own
 
 
 def _asked_again(draft: Draft, decision: Decision) -> Decision:

@@ -8,13 +8,15 @@ from git_agent.history.auditor import Auditor
 from git_agent.history.merge_fields import Sides
 from git_agent.history.merge_solver import MergeSolver, differing_units
 from git_agent.merge.due_steps import ask_again, catch_up, disarm, misdirected
-from git_agent.records.decision import Decision
 from git_agent.records.renumbering import Renumbering
 from git_agent.records.resolve_notes import Note
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.trailers import Declaration
+from git_agent.rules import authority as commitments
+from git_agent.rules.change import Change
 from git_agent.rules.checker import check
 from git_agent.rules.finding import Finding, Illegal
+from git_agent.rules.kept_noes import NO_DROPPED
 from git_agent.rules.rule import Scope
 from git_agent.write.draft import Draft
 
@@ -56,8 +58,7 @@ class RecordJoin:
         """Return the findings in the records on which the two sides differ."""
         draft, (_, kept, other) = self._draft, self._sides
         draft.after = candidate
-        clashes = sorted(filter(self._was_answered_on_both_sides, self._units))
-        self._steps = [*ask_again(draft, kept, other, clashes), *catch_up(draft)]
+        self._steps = [*ask_again(draft, self._sides, self._units), *catch_up(draft)]
         self._steps += disarm(draft, misdirected(kept, other, list(self.moved.values())))
         findings = self._findings(self._parents)
         if len(self._parents) > 1:
@@ -68,15 +69,19 @@ class RecordJoin:
             findings = [f for f in findings if not is_backport(f, [draft.tip], draft.after)]
         return [
             replace(one, line=0)
-            for one in findings
+            for one in (*findings, *self._noes_set_aside())
             if merge_versions.unit_of(one.path) in self._units
         ]
 
-    def _was_answered_on_both_sides(self, unit: str) -> bool:
-        """Tell whether each side gave a verdict itself. An inherited one opposes nothing."""
-        versions = (side.load(Decision, unit) for side in self._sides)
-        base, *sides = (one and (one.status, one.resolved_at) for one in versions)
-        return base not in sides
+    def _noes_set_aside(self) -> list[Finding]:
+        """Return what the default branch would refuse for good: the loss of a signed no.
+
+        A stop and an unmet bar pass with time or with work, so they hold up no merge.
+        """
+        draft = self._draft
+        change = Change(self._kept, draft.after, draft.authority.without_board)
+        findings = commitments.check_commit(change, draft.moment)
+        return [one for one in findings if one.rule is NO_DROPPED]
 
     def _findings(self, parents: Sequence[Snapshot]) -> list[Finding]:
         return check(parents, self._draft.after, Declaration(), self._draft.authority).findings

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from git_agent.git.commits import read_commits
 from git_agent.history.last_legal import Held, hold
+from git_agent.history.merge_solver import sides_of_merge
 from git_agent.merge.due_steps import ask_again, catch_up
 from git_agent.records import trailers
 from git_agent.records.resolve_notes import Note
@@ -59,8 +60,9 @@ def take_due_steps(draft: Draft) -> list[Note]:
     merges = {finding.commit: None for finding in draft.state.unsettled if finding.commit}
     paths = sorted({finding.path for finding in draft.state.unsettled})
     for merge in read_commits(draft.repo.git, list(merges)):
-        untried, (kept, other, *_) = draft.after, map(draft.repo.snapshot, merge.parents)
-        asked = ask_again(draft, kept, other, paths)
+        parents = [(oid, draft.repo.snapshot(oid)) for oid in merge.parents[:2]]
+        untried = draft.after
+        asked = ask_again(draft, sides_of_merge(draft.repo, parents), paths)
         if set(faults(draft, draft.after)) - set(faults(draft, untried)):
             draft.after, asked = untried, []
         notes += asked
