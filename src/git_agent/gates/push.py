@@ -14,6 +14,7 @@ from git_agent.git.repository import Repository
 from git_agent.git.tips import is_a_requests_ref
 from git_agent.history.auditor import Auditor
 from git_agent.history.branch_start import start_of
+from git_agent.history.policy_history import beginnings
 from git_agent.history.state import State
 from git_agent.names import BOARD_REF
 from git_agent.records import layout
@@ -28,6 +29,11 @@ from git_agent.rules.tally import NOT_ENTITLED, defect_of
 
 EARLY_VOTE = Rule(
     "early-vote", Scope.GATE, "A key counts only after the push that brings it into the policy."
+)
+SECOND_BEGINNING = Rule(
+    "second-beginning",
+    Scope.GATE,
+    "With an approver, the default branch takes no second commit that sets its project up.",
 )
 
 Judge = Callable[[Change, datetime], list[Finding]]
@@ -94,7 +100,11 @@ class PushChecker:
         if update.ref in self.default_refs:
             base, findings = trunk, self._as_one_step(trunk, new)
             if new and not findings:
-                findings = self._once_published(new) or self._lowered(trunk, new, commitments.check)
+                findings = (
+                    self._once_published(new)
+                    or self._lowered(trunk, new, commitments.check)
+                    or self._second_beginnings(new)
+                )
         elif not (is_protected and trunk):
             return Ruling(update, auditor.brought(new, self.known) if new else [])
         elif update.ref.startswith("refs/tags/"):
@@ -170,6 +180,20 @@ class PushChecker:
             return []
         earlier = auditor.state(auditor.trunk) if auditor.trunk else None
         return _new_faults(earlier, auditor.with_trunk(new).state(new))
+
+    def _second_beginnings(self, new: str) -> list[Finding]:
+        """Keep the commits that began the project, since every approval signs which they are."""
+        repo, trunk, authority = self.auditor.repo, self.auditor.trunk, self.auditor.trunk_authority
+        if not (trunk and authority and authority.trunk) or repo.is_shallow:
+            return []
+        if not repo.is_ancestor(trunk, new):
+            return []  # A rewrite of history has a gate of its own.
+        cause = "this sets the project up a second time, which would void every earlier approval"
+        fix = "leave that commit out: git merge --squash this work onto the default branch"
+        return [
+            Finding(SECOND_BEGINNING, layout.POLICY, cause, fix, commit=oid)
+            for oid in beginnings(repo, new, trunk, authority.policy.project)
+        ]
 
     def _net_findings(self, base: str | None, before: Snapshot, after: Snapshot) -> list[Finding]:
         if not base or not before.is_initialized:

@@ -38,13 +38,19 @@ def past_of(repo: Repository, commits: Sequence[Commit]) -> Past:
         return Past(policies)
     # A vendored project's history may be merged in, with a policy of its own.
     policies = [one for one in policies if one.project == policies[-1].project]
-    first = sorted(
-        commit.oid
-        for commit in commits
-        if (policy := snapshots[commit.oid].policy) and policy.project == policies[-1].project
-        if not any(repo.snapshot(parent).is_initialized for parent in commit.parents)
-    )
+    first = sorted(one.oid for one in commits if _begins(repo, one, policies[-1].project))
     return Past(policies, [snapshots[oid] for oid in first], sha256(" ".join(first)))
+
+
+def beginnings(repo: Repository, tip: str, known: str, project: str) -> list[str]:
+    """Return the commits that set the project up, among those that `known` lacks."""
+    oids = commit_ids(repo.git, [tip], [known], "--full-history", "--", layout.POLICY)
+    return [one.oid for one in read_commits(repo.git, oids) if _begins(repo, one, project)]
+
+
+def _begins(repo: Repository, commit: Commit, project: str) -> bool:
+    policy, parents = repo.snapshot(commit.oid).policy, map(repo.snapshot, commit.parents)
+    return bool(policy and policy.project == project) and not any(p.is_initialized for p in parents)
 
 
 def before_init(repo: Repository, tips: Sequence[str]) -> Sequence[str]:
