@@ -109,6 +109,14 @@ def test_verdicts_become_events_once_and_never_conflict_with_the_journal(working
     assert working.json("verify")["ok"]
 
 
+def test_a_pass_hides_no_failure_of_a_command_that_is_recorded_alike(working):
+    working.agent("run", "exec", "--", "test", "lint", "=", "ok", code=1)
+    working.agent("run", "exec", "--", "test", "ok", "=", "ok")
+
+    verification = working.json("handoff", "create")["record"]["verification"]
+    assert verification["known_failures"] == ["exit 1: test ..."]
+
+
 def test_a_handoff_is_filled_in_and_moves_the_milestone_once(working):
     working.commit_file("queue.py", "")
     working.agent("run", "exec", "false", code=1)

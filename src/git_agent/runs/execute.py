@@ -22,7 +22,7 @@ from git_agent.write.draft import Draft, Outcome, require_committed
 from git_agent.write.session import Session
 
 _LONGEST = 1_000
-_OMITTED = "..."
+OMITTED = "..."
 _PROGRAM = re.compile(r"(?:[^=:]*/)?([\w.+-]+)")
 
 
@@ -45,7 +45,7 @@ def outline(repo: Repository, words: Sequence[str]) -> str:
     program = ("/" in words[0] and from_top(words[0])) or (name[1] if name else None)
     kept: list[str] = []
     for is_known, run in groupby([program, *map(from_top, words[1:])], bool):
-        kept += filter(None, run) if is_known else [_OMITTED]
+        kept += filter(None, run) if is_known else [OMITTED]
     return shlex.join(kept)
 
 

@@ -19,6 +19,7 @@ from git_agent.records.run import COMMAND, Run
 from git_agent.records.snapshot import Snapshot
 from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.runs import queries
+from git_agent.runs.execute import OMITTED
 from git_agent.text import clip, printable, same_name
 
 _MOST_ITEMS = 100
@@ -92,16 +93,20 @@ class HandoffFacts:
         )
 
     def _commands(self) -> list[CommandRun]:
-        """Return the latest commands, each once, with the exit code of its last run."""
+        """Return the latest commands, each once, with the exit code of its last run.
+
+        A line that omits arguments may stand for several commands, so each of its codes is kept.
+        """
         events = (event for run in self._runs for event in run.events_of(COMMAND))
         results = (check.result for check in self._checks if check.result)
         seen = [(one.at, one.detail("command"), one.detail("exit_code")) for one in events]
         seen += [(one.at, one.command, one.exit_code) for one in results]
-        last: dict[str, CommandRun] = {}
+        last: dict[tuple[str, int | None], CommandRun] = {}
         for _, line, code in sorted(seen, key=lambda one: instant(one[0])):
             if isinstance(line, str) and isinstance(code, int | None):
-                last.pop(line, None)
-                last[line] = CommandRun(command=line, exit_code=code)
+                key = line, code if OMITTED in line.split() else None
+                last.pop(key, None)
+                last[key] = CommandRun(command=line, exit_code=code)
         return list(last.values())[-_MOST_ITEMS:]
 
     @cached_property
