@@ -134,10 +134,12 @@ def test_the_log_and_the_report_hide_a_redacted_secret_that_old_commits_hold(gua
     guarded.ask("D-1", prompt=f"Log in with {SECRET}?")
     guarded.ask("D-cut", prompt=f"{'word ' * 38}{SECRET} and more")
     guarded.edit(layout.decision("D-1"), prompt=f"Sign in with {SECRET}?")
+    guarded.write("src/b.py", "b = 2\n")
     guarded.git("commit", "--all", "-m", f"docs: ask about {SECRET}")
     assert "plum" in guarded.agent("log").out
 
     redact(guarded, "--sign-with", guarded.ana.private)
+    assert "ask about [redacted]" in guarded.agent("why", "src/b.py").out
     log = guarded.agent("log").out
     assert "plum" not in log and "Log in with [redacted]?" in log
     guarded.agent("report", "--output", tmp_path / "report.html")

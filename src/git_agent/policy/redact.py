@@ -23,7 +23,7 @@ from git_agent.write.session import Session
 from git_agent.write.sheet import Present
 from git_agent.write.signer import Signer
 
-_ROTATE = "history still holds the secret, as does every clone: rotate it now"
+_ROTATE = "history still holds the secret, as may the board, clones and caches: rotate it now"
 
 
 def redact(
@@ -90,7 +90,7 @@ def redact_command(session: Session, console: Console, key_file: Path | None) ->
     """Remove a secret from the records, with an approver's signature.
 
     Type the secret at the hidden prompt, or pipe it in. With none, it removes all that the
-    detector of secrets finds. History still holds the secret afterwards, so rotate it.
+    detector of secrets finds. History and the board still hold it afterwards, so rotate it.
     """
     if sys.stdin.isatty():
         typed = getpass("The secret (Enter for all that the detector finds): ")

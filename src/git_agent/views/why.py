@@ -14,6 +14,8 @@ from git_agent.git.ignored_revisions import ignored_revisions
 from git_agent.git.process import as_bytes
 from git_agent.git.repository import Repository
 from git_agent.history.project import ProjectView
+from git_agent.history.redacted_text import hide, redacted_secrets
+from git_agent.names import REDACTIONS
 from git_agent.records import layout
 from git_agent.records.change_set import ChangeSet
 from git_agent.records.decision import Decision
@@ -160,7 +162,9 @@ def why(project: ProjectView, path: str, line: int | None, revision: str | None 
         if (link := links.of(decision))
     ]
     reasons.sort(key=lambda reason: reason.lapse is not None)
-    return Why(path, line, commits, reasons, work_behind(repo, snapshot, commits))
+    secrets = redacted_secrets(repo, [tip]) if snapshot.tree.folder(REDACTIONS).entries else []
+    shown = [one._replace(message=hide(one.message.partition("\n")[0], secrets)) for one in commits]
+    return Why(path, line, shown, reasons, work_behind(repo, snapshot, commits))
 
 
 @dataclass(frozen=True)
