@@ -96,14 +96,14 @@ def _with_deeds(entries: list[Entry], judged: JudgedCommit) -> list[Entry]:
         vote = state.actual.load(Vote, path)
         if not vote or any(parent.actual.file(path) for parent in judged.parents):
             continue
-        if entry := _deed(vote.statement, state.actual):
+        if entry := deed_of(vote.statement, state.actual):
             decision_id = vote.statement.question.decision_id
             kept = (one for one in entries if one.deed or not one.is_edit or one.id != decision_id)
             entries = [*kept, entry._replace(illegal=path in state.held)]
     return entries
 
 
-def _deed(said: Statement, snapshot: Snapshot) -> Entry | None:
+def deed_of(said: Statement, snapshot: Snapshot) -> Entry | None:
     """Return the entry of a revocation or a stop, from the vote alone.
 
     The decision that is revoked may be on another branch.

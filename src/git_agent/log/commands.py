@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from time import localtime, strftime
 from typing import TYPE_CHECKING
 
@@ -13,13 +13,11 @@ from git_agent.command.console import Console
 from git_agent.command.declare import operation
 from git_agent.command.times import PAST, UP_TO
 from git_agent.git.repository import Repository
-from git_agent.history.commit_log import CommitLog, Entry
 from git_agent.history.objections import Objections
 from git_agent.history.project import ProjectView
 from git_agent.log import listing, query
 from git_agent.log.query import LogLine
 from git_agent.records.kinds import KINDS
-from git_agent.records.lifecycle import NEW
 from git_agent.text import clip, one_line
 
 if TYPE_CHECKING:
@@ -81,7 +79,7 @@ def log_command(
     """Show what happened, newest first, from the commits alone.
 
     A step that no trailer declares, as after a squash, is worked out from the files and marked
-    inferred.
+    inferred. With an id, it also shows the steps that only the board holds so far.
     """
     project, repo = console.project(), console.repo
     id, revisions = _id_and_range(repo, words)
@@ -104,10 +102,12 @@ def log_command(
         until.timestamp() if until else None,
     )
     every = query.lines(project, tips, excluded, wanted)
-    if found and not found.tip:
-        every = (
-            line for line in _on_the_board(project, found) if wanted.admits(line.page, line.entry)
-        )
+    if wanted.id and not revisions and project.board.exists:
+        from git_agent.log.board_lines import board_lines
+
+        posted = board_lines(project, tip, wanted.id, found)
+        admitted = (line for line in posted if wanted.admits(line.page, line.entry))
+        every = chain(admitted, () if found and not found.tip else every)
     chosen = islice(every, count)
     lines = query.with_objections(chosen, Objections(project, tip, datetime.now(UTC)))
     text = (one_per_step if oneline else by_commit)(lines)
@@ -118,19 +118,6 @@ def _elsewhere(project: ProjectView, tip: str, typed: str) -> "Located | None":
     from git_agent.decisions.locating import locate_if_elsewhere
 
     return locate_if_elsewhere(project, project.state(tip).legal, typed)
-
-
-def _on_the_board(project: ProjectView, found: "Located") -> Iterator[LogLine]:
-    """Yield the steps of a question that only the board holds, newest first."""
-    decision = found.decision
-    steps = [(NEW, "open", decision.requested_by, decision.created_at)]
-    if decision.resolved_by and decision.resolved_at:
-        steps.append(("open", decision.status, decision.resolved_by, decision.resolved_at))
-    for source, target, actor, at in reversed(steps):
-        about = decision.prompt, decision.mission_id
-        entry = Entry("decision", decision.id, source, target, actor, *about)
-        time, commit = int(datetime.fromisoformat(at).timestamp()), project.board.tips[0]
-        yield LogLine(CommitLog(commit, (), 0, time, "on the board", True, [entry], {}, {}), entry)
 
 
 def _id_and_range(repo: Repository, words: tuple[str, ...]) -> tuple[str | None, str | None]:
