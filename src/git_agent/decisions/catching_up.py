@@ -1,5 +1,6 @@
 """Commit on this branch what the board's votes have settled."""
 
+from git_agent.git.default_branch import default_branch, published_tip
 from git_agent.records.mission import Mission
 from git_agent.rules.noes import noes_in
 from git_agent.rules.tally import Tally, defect_of
@@ -14,7 +15,22 @@ def commit_catch_up(session: Session) -> Outcome:
         catch_up(draft)
         for mission in draft.after.all(Mission):
             _take_in_lifted_stops(draft, mission)
+        if draft.before.changed_paths(draft.after) and _may_be_locked(draft):
+            notice = "the votes count from the board; to record them, run this on another branch"
+            return Outcome(None, notices=[f"the default branch is left as it is: {notice}"])
         return draft.commit("decision: catch up with the board")
+
+
+def _may_be_locked(draft: Draft) -> bool:
+    """Return whether this is the default branch as fetched, where a commit might be stranded."""
+    repo, remote = draft.repo, draft.view.board.remote
+    default, published = default_branch(repo), published_tip(repo)
+    if not (
+        default and published and draft.tip and repo.head_ref() == f"refs/heads/{default.name}"
+    ):
+        return False
+    has_own_commits = not repo.is_ancestor(draft.tip, published)
+    return not (has_own_commits or repo.was_last_pushed(f"refs/remotes/{remote}/{default.name}"))
 
 
 def _take_in_lifted_stops(draft: Draft, mission: Mission) -> None:

@@ -186,6 +186,11 @@ class Repository:
         first = self.find_commit(f"{ref}@{{{len(values)}}}") if values else None
         return [*values, *filter(None, [first])]
 
+    def was_last_pushed(self, ref: str) -> bool:
+        """Return whether a push from here, and no fetch, last moved a remote-tracking ref."""
+        said = self.git.run("log", "--walk-reflogs", "-1", "--format=%gs", ref, "--")
+        return said.strip().endswith("update by push")
+
     def ref_rows(self, *patterns: str) -> Iterator[list[str]]:
         form = "--format=%(refname) %(objectname) %(symref)"
         lines = self.git.run("for-each-ref", form, *patterns).split("\n")
