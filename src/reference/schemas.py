@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from pydantic.json_schema import GenerateJsonSchema
 
+from git_agent.board.entries import BoardUse, Claim, CommandExit, Comment, QuestionCopy
 from git_agent.missions.plan_file import Plan
 from git_agent.records.change_set import ChangeSet
 from git_agent.records.contract import Contract
@@ -27,6 +28,11 @@ MODELS: dict[str, type[Model]] = {
     "redaction": Redaction,
     "plan": Plan,
     "policy": Policy,
+    "board-claim": Claim,
+    "board-question": QuestionCopy,
+    "board-comment": Comment,
+    "board-exit": CommandExit,
+    "board-use": BoardUse,
 }
 
 
