@@ -9,7 +9,16 @@ from git_agent.board.entries import BoardUse
 from git_agent.records.vote import Vote
 from git_agent.write.catch_up import catch_up
 from git_agent.write.session import Session
-from support.board import BOARD, HostileWriter, now, opened, post_vote, question_in, vote
+from support.board import (
+    BOARD,
+    HostileWriter,
+    board_of,
+    now,
+    opened,
+    post_vote,
+    question_in,
+    vote,
+)
 from support.process import run_program
 from support.repos import AGENT
 
@@ -182,21 +191,21 @@ def test_catching_up_copies_the_whole_story_to_the_branch(guarded, tmp_path):
 
 
 @pytest.mark.parametrize("place", ["main", "board"])
-def test_one_of_the_fresh_clones_that_race_for_an_approval_wins(guarded, tmp_path, place):
+def test_one_of_six_fresh_clones_that_race_for_an_approval_wins(guarded, tmp_path, place):
     guarded.request("D-d", *DEPLOY)
     if place == "main":
         guarded.approve("D-d", "--once")
     else:
         post_vote(guarded, "D-d", guarded.ana, once=True)
     guarded.push("main")
-    jobs = [guarded.server.clone(tmp_path / f"job-{n}", "--single-branch") for n in range(3)]
+    jobs = [guarded.server.clone(tmp_path / f"job-{n}", "--single-branch") for n in range(6)]
     command = ["git", "agent", "gate", "check", *DEPLOY, "--consume", "--json"]
     with ThreadPoolExecutor(len(jobs)) as pool:
         results = list(pool.map(lambda job: run_program(command, job.path), jobs))
 
-    assert sorted(one.code for one in results) == [0, 1, 1]
+    assert sorted(one.code for one in results) == [0, 1, 1, 1, 1, 1]
     reasons = [json.loads(one.out)["reasons"] for one in results if one.code]
-    assert reasons == [["D-d has been used already"]] * 2
+    assert reasons == [["D-d has been used already"]] * 5
 
 
 def test_a_gate_learns_of_a_revocation_or_cannot_tell(guarded, tmp_path):
@@ -240,3 +249,84 @@ def test_a_commit_on_the_board_is_not_taken_for_judged(guarded):
     guarded.commit()
     guarded.push(f"HEAD:{BOARD}")
     assert "verdict-unsigned" in guarded.refusal("HEAD:refs/heads/side").rules
+
+
+def test_a_stop_holds_a_start_and_is_lifted_for_those_who_lack_its_question(guarded, tmp_path):
+    guarded.mission()
+    guarded.push("main")
+    guarded.request("D-d", *DEPLOY)
+    guarded.agent("sync")
+    guarded.finish("M-x/1")
+    lead = guarded.server.clone(tmp_path / "lead")
+    stop = lead.json("mission", "block", "M-x", "-m", "Wait", "--key", guarded.ana.private)["id"]
+    start = ("milestone", "start", "M-x/2", "--as", AGENT)
+    assert f"git agent wait {stop}" in guarded.agent(*start, code=1).err
+    assert guarded.json("log", "M-x")[0]["stopped"]
+
+    (no,) = board_of(lead).noes()
+    lifting = {"origin": no.statement.origin, "lifts": [no.statement.digest]}
+    forged = vote(
+        guarded.eve, "approve", no.statement.question, approver=guarded.bo.name, **lifting
+    )
+    HostileWriter(guarded.server).post(forged)
+    assert guarded.refusal().rules == {"stopped"}
+
+    lead.agent("approve", stop, "--key", guarded.bo.private)
+    guarded.push("main")
+    guarded.agent(*start)
+    lead.agent("decision", "revoke", stop, "--key", guarded.ana.private)
+    guarded.agent("sync")
+    assert "stopped" in guarded.agent("milestone", "pass", "M-x/2", "--as", AGENT, code=1).err
+
+
+@pytest.mark.parametrize("place", ["branch", "board"])
+def test_a_later_choice_overrules_an_earlier_one_for_the_same_gate(guarded, place):
+    def choose(id, option):
+        guarded.request(id, *DEPLOY, "--option", "keep it", "--option", "delete it")
+        verb = ["approve"] if place == "board" else ["decision", "approve"]
+        return guarded.agent(*verb, id, "--option", option, "--key", guarded.ana.private)
+
+    def check(option, code):
+        return guarded.json("gate", "check", *DEPLOY, "--option", option, code=code)
+
+    choose("D-1", "delete it")
+    check("delete it", 0)
+    assert "objections" not in guarded.json("list", "decisions")[0]
+    before = guarded.rev()
+    assert 'chose "delete it"' in choose("D-2", "keep it").err
+    check("keep it", 0)
+    if place == "board":
+        guarded.git("reset", "--hard", before)
+
+    assert "overruled" in check("delete it", 1)["reasons"][0]
+    (first,) = (one for one in guarded.json("list", "decisions") if one["decision_id"] == "D-1")
+    assert first["objections"][0]["kind"] == "overruled"
+    choose("D-3", "delete it")
+    assert check("delete it", 0)["decision"] == "D-3"
+
+
+def test_log_shows_each_vote_once_wherever_it_is(guarded, tmp_path):
+    def story():
+        return [(one["to"], "revoked" in one) for one in guarded.json("log", "D-d")]
+
+    guarded.request("D-d", *DEPLOY)
+    guarded.push("main")
+    post_vote(guarded, "D-d", guarded.ana)
+    post_vote(guarded, "D-d", guarded.bo, "revoke")
+    told = story()
+    assert told == [("approved", True), ("approved", False), ("open", False)]
+
+    reader = guarded.server.clone(tmp_path / "reader")
+    reader.agent("sync")
+    assert reader.rev() == guarded.server.rev("main")
+    assert guarded.json("sync")["recorded"] == ["D-d"]
+    assert sorted(story()) == sorted(told)
+
+
+def test_no_merge_voids_the_approvals_by_beginning_the_project_again(guarded):
+    guarded.allow("D-d", *DEPLOY)
+    guarded.push("main")
+    orphan = guarded.git("commit-tree", "origin/main~2^{tree}", "-m", "again").out.strip()
+    guarded.git("merge", "--allow-unrelated-histories", "--strategy=ours", "-m", "merge", orphan)
+
+    assert guarded.refusal().rules == {"second-beginning"}

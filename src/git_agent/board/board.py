@@ -68,13 +68,20 @@ class Board:
 
         Their signatures are left for the caller to verify, since most will not matter to it.
         """
+        files = files_under(self.binding.folder(layout.NOES)) if topic is None else self._on(topic)
+        return [vote for vote in self._signed(files) if vote.statement.verdict != "approve"]
+
+    def approvals(self, topic: str) -> "list[Vote]":
+        """As `noes`, for the approvals that choose an option for a gate, or resume a mission."""
+        return [one for one in self._signed(self._on(topic)) if one.statement.verdict == "approve"]
+
+    def _on(self, topic: str) -> set[File]:
+        paths = (layout.folder(layout.TOPICS, one) for one in (topic, layout.ANY_TOPIC))
+        return {file for path in paths for file in files_under(self.binding.folder(path), 1)}
+
+    def _signed(self, files: set[File]) -> "list[Vote]":
         from git_agent.records.vote import Vote
 
-        if topic is None:
-            files = files_under(self.binding.folder(layout.NOES))
-        else:
-            paths = (layout.folder(layout.TOPICS, one) for one in (topic, layout.ANY_TOPIC))
-            files = {file for path in paths for file in files_under(self.binding.folder(path), 1)}
         found = (vote for vote, _ in self.read(Vote, sorted(files)))
         return [vote for vote in found if vote.signature and not vote.statement.redacted_from]
 
@@ -226,7 +233,7 @@ class Board:
                 yield entry, by_oid[oid]
 
     def _root_of(self, kind: str) -> Folder:
-        return self.binding if kind in layout.BINDING else self.tree
+        return self.binding if kind in (*layout.BINDING, layout.TOPICS) else self.tree
 
     def _about(self, model: type[E], kind: str, id: str) -> list[E]:
         root = self._root_of(kind)

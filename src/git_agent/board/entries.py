@@ -33,7 +33,7 @@ from git_agent.records.tree import File
 from git_agent.records.vote import NOES, Question, Vote
 from git_agent.records.waitpoint import Waitpoint
 from git_agent.rules.tally import change_set_of, key_of, signer_defect
-from git_agent.rules.vote_subject import topic_of
+from git_agent.rules.vote_subject import is_a_choice, topic_of
 from git_agent.text import one_line
 
 M = TypeVar("M", bound=Model)
@@ -253,8 +253,12 @@ def question_path(kind: str, question: Question) -> str:
 
 
 def topics_of(vote: Vote) -> set[str]:
-    """Return what a no bears on: the topic of its gate, and the records that it holds up."""
+    """Return what a vote bears on besides its decision: a gate's topic, or records held up."""
     said, gate = vote.statement, vote.statement.question.gate
+    if said.verdict == "approve" and is_a_choice(gate, said.question.options):
+        return {topic_of(gate)}
+    if said.verdict == "approve" and (mission_id := gate_subject.resumed(gate)):
+        return {mission_id}
     if said.verdict not in NOES:
         return set()
     if len(said.blocks) > _MOST_TOPICS:

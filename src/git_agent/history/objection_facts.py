@@ -13,7 +13,7 @@ from git_agent.records.model import instant, sha256
 from git_agent.records.vote import Vote
 from git_agent.rules.noes import signed_noes
 from git_agent.rules.objection import Objection
-from git_agent.rules.vote_subject import topic_of
+from git_agent.rules.vote_subject import is_a_choice, topic_of
 
 _BEFORE_ANY_EXPIRY = datetime.min.replace(tzinfo=UTC)
 _Period = tuple[float, list[Objection]]
@@ -83,6 +83,8 @@ def _proposal(gate: Gate) -> str | None:
 
 def _paths(decision: Decision) -> list[str]:
     paths = [layout.decision(decision.id), layout.verdicts(decision.id), f"{layout.ROOT}/imports"]
+    if is_a_choice(decision.gate, decision.options):
+        paths.append(f"{layout.ROOT}/verdicts")  # Another decision may choose otherwise.
     if merge := gate_subject.name_and_version(decision.gate, Scheme.MERGE):
         paths.append(layout.change_set(merge[1]))
     if digests := gate_subject.policy_digests(decision.gate):

@@ -109,7 +109,7 @@ def _shown(manifest: ImportManifest) -> dict[str, str]:
 
 
 def _commit_request(draft: Draft, decision: Decision) -> Outcome:
-    approve = command("decision", "approve", decision.id, "--key", "FILE")
+    approve = command("approve", decision.id, "--key", "FILE")
     draft.notices.append(f"nothing is imported until an approver runs {approve}; then import again")
     return requests.commit_question(draft, decision)
 

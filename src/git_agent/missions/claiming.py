@@ -22,6 +22,8 @@ from git_agent.records.derived import created
 from git_agent.records.handoff import Handoff
 from git_agent.records.mission import Milestone, Mission, qualified
 from git_agent.records.model import timestamp
+from git_agent.rules import stops
+from git_agent.rules.change import Change
 from git_agent.text import command, one_line, same_name
 from git_agent.write.draft import Draft, Outcome, require_committed
 from git_agent.write.session import Session
@@ -40,6 +42,7 @@ def start(session: Session, typed: str, *, take: bool = False) -> Outcome:
             rival = held if held and not claims.is_own(held) else None
             if rival and not take and not _is_only_a_move(claims, rival, draft.actor):
                 raise _held_by(rival)
+            _require_no_stop(claims, mission.id, draft.moment)
             draft.after = draft.before
             begin(draft, id, started_at, takes_over=bool(take or release))
             _require_unfinished(claims, id)
@@ -195,6 +198,14 @@ def _is_only_a_move(claims: Claims, rival: Claim, actor: str) -> bool:
     """Return whether someone with no shared board starts their own milestone on another branch."""
     is_same_worker = claims.was_made_here(rival) and same_name(rival.actor, actor)
     return is_same_worker and not claims.board.is_published
+
+
+def _require_no_stop(claims: Claims, mission_id: str, now: datetime) -> None:
+    """Refuse a start that could not pass, by the board that was just fetched."""
+    here, authority = claims.project.at(claims.project.tip())
+    if authority.policy.needs_signatures:
+        for no in stops.holding_mission(Change(here, here, authority), mission_id, now)[:1]:
+            raise Refused(f"{mission_id} is stopped: {no}", stops.way_on(here, no, mission_id))
 
 
 def _require_unfinished(claims: Claims, id: str) -> None:

@@ -93,8 +93,7 @@ class Stop:
             [copies.copy_of(draft.repo, draft.after, decision, None, draft.tip)] if is_open else []
         )
         outcome = voting.share(draft.repo, vote, sharing, *asked)
-        approve, sync = command("approve", decision.id), command("sync")
-        lift = f"to lift it: {approve}; then each agent runs {sync}"
+        lift = f"to lift it: {command('approve', decision.id)}"
         return replace(outcome, record=decision, notices=[*outcome.notices, lift])
 
 

@@ -75,7 +75,7 @@ def _weakens_only_as_approved(change: Change, mission: Mission) -> Iterator[Find
         cause = f"{mission.id} is under way, so this needs an approved decision: {one}"
         decision, why = asked.get(one, (None, None))
         if decision and decision.status == "open":
-            fix = f"an approver runs: {command('decision', 'approve', decision.id)}"
+            fix = f"an approver runs: {command('approve', decision.id)}"
         else:
             fix = command(*command_for(change, mission, one), "--request")
         path, key = _site(mission, one)

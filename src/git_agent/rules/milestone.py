@@ -170,5 +170,5 @@ def _waiving(change: Change, mission: Mission, move: Move[Milestone]) -> Iterato
         fix = command("milestone", "waive", move.id, "--request")
         for asked in change.after.decisions_about(gate):
             if asked.status == "open":
-                fix = f"an approver runs: {command('decision', 'approve', asked.id)}"
+                fix = f"an approver runs: {command('approve', asked.id)}"
         yield move.finding(MILESTONE_WAIVER, cause, fix)

@@ -141,5 +141,5 @@ def owing_evidence(snapshot: Snapshot, mission: Mission) -> list[str | None]:
 
 def _way_past(waitpoint: Waitpoint) -> str:
     if waitpoint.status == "pending" and waitpoint.decision_id:
-        return f"an approver runs: {command('decision', 'approve', waitpoint.decision_id)}"
+        return f"an approver runs: {command('approve', waitpoint.decision_id)}"
     return f"an approver runs: {command('waitpoint', 'cancel', waitpoint.id)}"

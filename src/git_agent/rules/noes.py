@@ -1,11 +1,11 @@
 """Find the signed noes: rejections, requests for revision, revocations and stops.
 
 A no overrules every approval that does not name it. Only format-1 votes, which cannot name one, are
-ordered by their times.
+ordered by their times. Choosing one option for a gate is a no to the others that were offered.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
@@ -19,7 +19,7 @@ from git_agent.records.vote import NOES, Statement, Vote
 from git_agent.rules.counted import Counted, counted
 from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.tally import Tally, beyond_their_paths, change_set_of, defect_of, was_entitled
-from git_agent.rules.vote_subject import VoteSubject, subject_of, topic_of
+from git_agent.rules.vote_subject import VoteSubject, is_a_choice, subject_of, topic_of
 
 _DEEDS = {
     "reject": "rejected",
@@ -72,7 +72,8 @@ class No:
     def __str__(self) -> str:
         said = self.statement
         reason = f" ({said.rationale})" if said.rationale else ""
-        return f"{said.approver} {_DEEDS[said.verdict]} {self.decision_id}{reason}"
+        deed = _DEEDS.get(said.verdict, f'chose "{said.option}" over the other options of')
+        return f"{said.approver} {deed} {self.decision_id}{reason}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +104,8 @@ class Noes:
         subject = self.subject_of(decision.gate)
         akin = self.on(subject.scope, topic_of(decision.gate))
         covered = [no for no in akin if subject.includes(no.subject, self.snapshot.blob_cache)]
-        return list(dict.fromkeys([*self.on_decision(decision.id), *covered]))
+        chosen = self._choices_against(decision, [decision.selected_option])
+        return list(dict.fromkeys([*self.on_decision(decision.id), *covered, *chosen]))
 
     def to_show(self, decision: Decision) -> list[No]:
         """Return the noes that a signer must see, oldest first.
@@ -123,6 +125,7 @@ class Noes:
                 if subject.overlaps(no.subject, self.snapshot.blob_cache)
             ),
             *(self.blocking(mission_id) if mission_id else ()),
+            *self._choices_against(decision, decision.options),
         ]
         return sorted(dict.fromkeys(found), key=lambda no: instant(no.statement.at))
 
@@ -151,7 +154,8 @@ class Noes:
 
     def is_lifted(self, no: No) -> bool:
         """Return whether a later approval lets the work that this no held up go on."""
-        return any(self._lifts(no, decision) for decision in self._later_answers(no))
+        is_lifted_here = any(self._lifts(no, decision) for decision in self._later_answers(no))
+        return is_lifted_here or self._is_lifted_on_board(no)
 
     def are_lifted(self, decision_id: str | None) -> bool:
         """Return whether a decision was refused, and every no on it has been lifted."""
@@ -165,6 +169,37 @@ class Noes:
             for id in self._line_of(no)
             for said in self._lifting(no, id, "dismiss")
         )
+
+    def _choices_against(self, decision: Decision, options: Sequence[str | None]) -> list[No]:
+        """Return the votes on other questions about this gate that passed over one of `options`."""
+        if not is_a_choice(decision.gate, decision.options):
+            return []
+        board, gate = self.authority.board(), decision.gate
+        stored = (
+            vote for side, id in self._asked.get(gate.resource_ref, ()) for vote in side.votes(id)
+        )
+        return self._entitled(
+            self._no(vote)
+            for vote in (*stored, *(board.approvals(topic_of(gate)) if board else ()))
+            if (said := vote.statement).verdict == "approve" and said.question.gate == gate
+            if said.question.decision_id != decision.id
+            if any(one in said.question.options and one != said.option for one in options)
+        )
+
+    def _is_lifted_on_board(self, no: No) -> bool:
+        """Return whether a question that this commit lacks was approved to let the work go on."""
+        board = self.authority.board()
+        held = filter(None, (*no.statement.blocks, resumed(no.gate)))
+        votes = (vote for id in held for vote in board.approvals(id)) if board else ()
+        naming = (vote for vote in votes if no.is_named_by(vote.statement))
+        for said in (vote.statement for vote in naming if was_entitled(vote, self.authority)):
+            mission_id = resumed(said.question.gate)
+            if mission_id and no.blocks(mission_id):
+                with_it = Noes(self.snapshot.with_models(_as_asked(said)), self.authority)
+                decision = with_it.snapshot.decision(said.question.decision_id)
+                if decision and decision.status == "approved" and with_it._lifts(no, decision):
+                    return True
+        return False
 
     def _line_of(self, no: No) -> list[str]:
         """Return the id of the decision that was refused, and of those that took its place."""
@@ -230,6 +265,15 @@ class Noes:
         return [self._no(vote) for side in self._sides for vote in signed_noes(side)]
 
     @cached_property
+    def _asked(self) -> dict[str, list[tuple[Snapshot, str]]]:
+        """Where each resource is asked about, and under which id."""
+        grouped = defaultdict(list)
+        for side in self._sides:
+            for one in side.all(Decision):
+                grouped[one.gate.resource_ref].append((side, one.id))
+        return grouped
+
+    @cached_property
     def _by_scope(self) -> dict[str, list[No]]:
         grouped = defaultdict(list)
         for no in self._all:
@@ -272,6 +316,13 @@ def signed_noes(snapshot: Snapshot) -> list[Vote]:
     )
     named = (path for path in paths if path.rpartition("/")[2].startswith(NOES))
     return [vote for vote in snapshot.load_all(Vote, named) if vote.signature]
+
+
+def _as_asked(said: Statement) -> Decision:
+    """Return an open decision with the question that a vote answers."""
+    asked = {name: value for name, value in said.question if name != "project"}
+    asked |= {"created_at": said.at, "updated_at": said.at}
+    return Decision.model_construct(schema_version=1, type="risk", status="open", **asked)
 
 
 def _signers(statements: Iterable[Statement]) -> set[str]:

@@ -9,7 +9,7 @@ from git_agent.records.gate_subject import resumed, resumption
 from git_agent.records.mission import Milestone, Mission
 from git_agent.records.model import instant
 from git_agent.records.snapshot import Snapshot, successors
-from git_agent.records.vote import Question, Statement, Vote
+from git_agent.records.vote import NOES, Question, Statement, Vote
 from git_agent.records.waitpoint import Waitpoint
 from git_agent.rules.change import Change, Move
 from git_agent.rules.checks import AUTHORITY
@@ -45,7 +45,7 @@ def check(change: Change) -> Iterator[Finding]:
             mission_id = step.id.partition("/")[0]
             for no in holding_mission(change, mission_id, now, step.target == "completed")[:1]:
                 cause = f"{step.id} cannot be {step.target} while {mission_id} is stopped: {no}"
-                yield step.finding(STOPPED, cause, _way_on(change.after, no, mission_id))
+                yield step.finding(STOPPED, cause, way_on(change.after, no, mission_id))
 
 
 def holding_waitpoint(change: Change, waitpoint: Waitpoint, now: datetime) -> list[No]:
@@ -84,7 +84,7 @@ def _behind(snapshot: Snapshot, authority: GoverningPolicy, waitpoint_id: str) -
         return
     noes = noes_in(snapshot, authority)
     for no in noes.to_show(decision):
-        if decision.id in successors(snapshot, no.decision_id):
+        if no.statement.verdict in NOES and decision.id in successors(snapshot, no.decision_id):
             yield no
     # A name proves nothing, but a false one can only hold work up. So a person's block binds
     # once it has landed, even if their key was not at hand, or their question has been replaced.
@@ -135,11 +135,13 @@ def _still_waits(change: Change, move: Move[Waitpoint]) -> bool:
     )
 
 
-def _way_on(snapshot: Snapshot, no: No, mission_id: str) -> str:
+def way_on(snapshot: Snapshot, no: No, mission_id: str) -> str:
     """Return the fix for a stopped mission."""
     decision = snapshot.decision(successors(snapshot, no.decision_id)[-1])
     if decision and decision.status == "open":
-        return f"an approver runs: {command('decision', 'approve', decision.id)}"
+        return f"an approver runs: {command('approve', decision.id)}"
+    if decision is None and no.statement.verdict == "stop":
+        return f"wait until an approver lifts it: {command('wait', no.decision_id, '--fetch')}"
     gate = resumption(mission_id)
     asking = ("--action", gate.action, "--resource", gate.resource_ref)
-    return f"ask to go on: {command('decision', 'request', 'QUESTION', *asking)}"
+    return f"ask to go on: {command('ask', 'QUESTION', *asking)}"

@@ -1,6 +1,6 @@
 """What a vote is about, so that a no also binds other decisions on the same thing."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from git_agent.records import gate_subject
 from git_agent.records.blob_cache import BlobCache
 from git_agent.records.change_set import Versions
 from git_agent.records.decision import Gate
-from git_agent.records.gate_subject import GateSubject, Scheme
+from git_agent.records.gate_subject import GateSubject, Scheme, own_options
 from git_agent.records.policy import Policy
 from git_agent.rules.patches import Patch, are_alike
 from git_agent.rules.weakening import named_by
@@ -42,6 +42,12 @@ class VoteSubject(NamedTuple):
 def topic_of(gate: Gate) -> str:
     """Return a name that two gates share if a no on one can bear on the other, under any policy."""
     return gate_subject.ref_of(gate) or (CONTRACTS if named_by(gate) else gate.resource_ref)
+
+
+def is_a_choice(gate: Gate, options: Iterable[str]) -> bool:
+    """Return whether an approval opens the gate for just one of the asker's own options."""
+    has_a_gate = Scheme.of(gate) is not Scheme.QUESTION
+    return has_a_gate and not gate_subject.is_yes_or_no(gate) and bool(own_options(options))
 
 
 def subject_of(gate: Gate, versions: Versions, policy: Policy) -> VoteSubject:
