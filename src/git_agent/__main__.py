@@ -4,8 +4,9 @@ import gc
 import os
 import sys
 from contextlib import suppress
+from types import ModuleType
 
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 
 
 def main() -> None:
@@ -28,7 +29,18 @@ def _run() -> int:
             return pre_shell.main(sys.argv[-1])
     from git_agent.cli import main as cli
 
+    _load_no_pydantic_plugins()
     return cli.main()
+
+
+def _load_no_pydantic_plugins() -> None:
+    """Spare pydantic its search of every installed package, a tenth of a command's time.
+
+    PYDANTIC_DISABLE_PLUGINS would still import the search, and would reach the user's commands.
+    """
+    loader = ModuleType("pydantic.plugin._loader")
+    vars(loader)["get_plugins"] = tuple
+    sys.modules.setdefault(loader.__name__, loader)
 
 
 if __name__ == "__main__":

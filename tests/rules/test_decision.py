@@ -3,9 +3,11 @@ import shlex
 
 import pytest
 
+from git_agent.decisions import requests
+from git_agent.rules.finding import Illegal
 from support.by_hand import TIME, broken_rules, decision
 from support.edits import Edits
-from support.memory import Branch
+from support.memory import Branch, check
 from support.prepared import prepared
 from support.repos import AGENT, LEAD
 
@@ -86,6 +88,40 @@ def test_superseding_clears_the_selection_and_makes_no_cycle(asked):
     assert record["selected_option"] is None
     refusal = asked.agent("decision", "supersede", "D-2", "--by", "D-1", code=1)
     assert refusal.rules == {"decision-successor"}
+
+
+@pytest.mark.quick
+def test_a_cycle_is_found_in_a_chain_that_many_commits_built_and_on_each_branch():
+    main = Branch.start()
+    for number in range(6):
+        main.ask(f"D-{number}")
+    for number in range(1, 5):
+        requests.supersede(main, f"D-{number}", f"D-{number - 1}")
+    side = main.fork()
+    requests.supersede(main, "D-0", "D-5")
+
+    for branch, id in ((main, "D-5"), (side, "D-0")):
+        with pytest.raises(Illegal) as refusal:
+            requests.supersede(branch, id, "D-4")
+        assert "makes a cycle" in refusal.value.findings[0].cause
+    requests.supersede(side, "D-5", "D-4")
+    assert side.snapshot.decision("D-5").status == "superseded"
+
+
+@pytest.mark.quick
+def test_a_chain_is_followed_afresh_once_one_of_its_links_changes():
+    main = Branch.start()
+    for number in range(4):
+        main.ask(f"D-{number}")
+    before = main.snapshot
+    main.edit(decision("D-1"), **SUPERSEDED, superseded_by_decision_id="D-0")
+    linked = before.with_files({decision("D-1"): main.snapshot.file(decision("D-1"))})
+    assert check(before, linked) == []
+    main.edit(decision("D-1"), superseded_by_decision_id="D-2")
+    main.edit(decision("D-2"), **SUPERSEDED, superseded_by_decision_id="D-1")
+    looped = linked.with_files({p: main.snapshot.file(p) for p in map(decision, ("D-1", "D-2"))})
+
+    assert "decision-successor" in {finding.rule.id for finding in check(linked, looped)}
 
 
 def test_a_resolved_decision_is_frozen_even_while_it_is_superseded(edits):

@@ -53,7 +53,7 @@ class Auditor(View):
         )
         self._states: dict[str, State] = {}
         self._policies: dict[str, Snapshot] = {}
-        self._policy_commits = cache(self._find_policy_commits)
+        self.policy_commits = cache(self._find_policy_commits)
         self.before_init = cache(lambda tip: policy_history.before_init(repo, [tip]))
 
     @classmethod
@@ -108,9 +108,7 @@ class Auditor(View):
     def state(self, tip: str) -> State:
         """Return a commit's state, by replaying everything since `init`."""
         if tip not in self._states:
-            state = State.assumed_legal(self.repo.snapshot(tip))
-            for judged in self.replay([tip], self.before_init(tip)):
-                state = judged.state
+            state = self._replay_since_init(tip)
             self._states[tip] = replace(
                 state, unrepaired=list(map(_as_committed, state.unrepaired))
             )
@@ -173,6 +171,26 @@ class Auditor(View):
         """A replay that judges each commit by the policy of its time, and so can be cached."""
         return Replay(self.repo, self._on_trunk)
 
+    def _replay_since_init(self, tip: str) -> State:
+        """Replay from the latest `init`, while git searches the rest of history for an earlier one.
+
+        That search may take as long as the replay, and hardly ever finds anything.
+        """
+        from concurrent.futures import ThreadPoolExecutor
+
+        recent = () if self.repo.is_shallow else self.policy_commits(tip)
+        if not recent or not recent[0].parents:
+            return self._last_state(tip, self.before_init(tip))
+        with ThreadPoolExecutor(1) as pool:
+            search = pool.submit(self.before_init, tip)
+            state = self._last_state(tip, recent[0].parents)
+        start = search.result()
+        return state if start == recent[0].parents else self._last_state(tip, start)
+
+    def _last_state(self, tip: str, known: Sequence[str]) -> State:
+        last = deque(self.replay([tip], known), maxlen=1)
+        return last[0].state if last else State.assumed_legal(self.repo.snapshot(tip))
+
     def _as_one_step(self, old: str, new: str) -> list[Finding]:
         """Judge the change between two commits as one, and return what the replay missed."""
 
@@ -198,7 +216,7 @@ class Auditor(View):
     @cached_property
     def _past(self) -> Past:
         return policy_history.past_of(
-            self.repo, self._policy_commits(self.trunk) if self.trunk else []
+            self.repo, self.policy_commits(self.trunk) if self.trunk else []
         )
 
     def _on_trunk(self, _: str, own: Snapshot) -> GoverningPolicy:
@@ -232,7 +250,7 @@ class Auditor(View):
         Judging only the commits that changed the policy is enough, if all of them are legal.
         """
         snapshot = self.repo.snapshot(tip)
-        if any(map(_breaks_the_policy, self.own_history.run(self._policy_commits(tip)))):
+        if any(map(_breaks_the_policy, self.own_history.run(self.policy_commits(tip)))):
             for judged in self._replay_own(tip):
                 snapshot = judged.state.legal
         return snapshot

@@ -18,6 +18,7 @@ from git_agent.names import ALLOW_POLICY_KEY
 
 _PACKAGE = str(Path(__file__).parents[1])
 _TIPS_KEPT = 64
+_KEYS_AT_ONCE = 900
 _SCHEMA = """
 PRAGMA synchronous = OFF;
 CREATE TABLE IF NOT EXISTS facts (key TEXT PRIMARY KEY, fact TEXT, checksum INT);
@@ -45,7 +46,7 @@ class Cache:
             self._file.unlink()
 
     def log_of(self, oid: str) -> CommitLog | None:
-        if oid in self._fresh or (stored := self._fact(oid)) is None:
+        if oid in self._fresh or (stored := self._facts([oid]).get(oid)) is None:
             return self._fresh.get(oid)
         log = CommitLog(*stored)
         return log._replace(entries=[Entry(*entry) for entry in log.entries])
@@ -69,10 +70,8 @@ class Cache:
         A key must name all that its value depends on.
         """
         try:
-            with self._db:  # one lock for all the reads
-                self._rows("BEGIN")
-                known = {key: self._fact(key) for key in keys}
-            missing = [key for key, fact in known.items() if fact is None]
+            known = self._facts(keys)
+            missing = [key for key in dict.fromkeys(keys) if key not in known]
             if missing:
                 known.update(zip(missing, work_out(missing), strict=True))
                 with self._writing() as db:
@@ -87,12 +86,18 @@ class Cache:
         rows = self._rows("SELECT oid, checksum FROM tips")
         return [oid for oid, checksum in rows if checksum == _checksum(oid)]
 
-    def _fact(self, key: str) -> Any:
-        for text, checksum in self._rows("SELECT fact, checksum FROM facts WHERE key = ?", key):
-            if checksum != _checksum(key, text):
-                raise CacheDamaged
-            return json.loads(text)
-        return None
+    def _facts(self, keys: Sequence[str]) -> dict[str, Any]:
+        """Return the facts that are stored under any of these keys."""
+        rows = []
+        for start in range(0, len(keys), _KEYS_AT_ONCE):
+            batch = keys[start : start + _KEYS_AT_ONCE]
+            marks = ",".join("?" * len(batch))
+            rows += self._rows(f"SELECT * FROM facts WHERE key IN ({marks})", *batch)
+        if any(checksum != _checksum(key, text) for key, text, checksum in rows):
+            raise CacheDamaged
+        # One call of the parser takes a third of the time of one for each.
+        facts = json.loads(f"[{','.join(text for _, text, _ in rows)}]")
+        return {key: fact for (key, _, _), fact in zip(rows, facts, strict=True)}
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:

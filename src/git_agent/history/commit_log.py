@@ -45,6 +45,8 @@ class CommitLog(NamedTuple):
     """For a merge, earlier entries by `COMMIT:INDEX`: a new id, or None for a spare copy."""
     repaired: Mapping[str, bool]
     """The records that this commit repaired, each with whether that changed its state."""
+    policy_since: str = ""
+    """The earliest commit that has the same history of the policy as this one."""
 
 
 class CacheDamaged(Exception):

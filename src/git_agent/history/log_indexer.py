@@ -10,6 +10,7 @@ from git_agent.history.commit_log import BOTH, LEFT, RIGHT, CommitLog, amended
 from git_agent.history.log_entries import entries_of, repaired_in
 from git_agent.history.repeated_steps import Copy, PastStep, spare_copies
 from git_agent.history.replay import JudgedCommit
+from git_agent.names import POLICY
 from git_agent.rules.merges import renumberings
 from git_agent.text import clip
 
@@ -61,6 +62,7 @@ class LogIndexer:
             entries_of(judged, lambda id: self._past(id, oids)),
             self._amendments(judged, oids) if len(oids) > 1 else {},
             repaired_in(judged),
+            _policy_since(judged, parents),
         )
 
     def _past(self, id: str, tips: Sequence[str]) -> Iterator[PastStep]:
@@ -95,3 +97,9 @@ class LogIndexer:
             spare = spare_copies(copies[LEFT][::-1], copies[RIGHT][::-1], merged)
             amendments |= dict.fromkeys(spare)
         return amendments
+
+
+def _policy_since(judged: JudgedCommit, parents: list[CommitLog]) -> str:
+    inherited = {parent.policy_since for parent in parents}
+    is_same = len(inherited) == 1 and len(parents) == len(judged.commit.parents)
+    return inherited.pop() if is_same and POLICY not in judged.changed else judged.commit.oid

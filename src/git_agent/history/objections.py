@@ -96,9 +96,10 @@ class Objections:
 
     @cached_property
     def _governance(self) -> tuple[str, bool]:
-        inputs = {self._tip: self._project.trunk}
+        project, tips = self._project, filter(None, (self._tip, self._project.trunk))
+        inputs = {"policies": [(project.policy_since(c), not project.unrepaired(c)) for c in tips]}
         found = self._recall("governance", inputs, lambda _: [self._facts.governance()])
-        digest, trunk_governs = found[self._tip]
+        digest, trunk_governs = found["policies"]
         return digest, trunk_governs
 
     @cached_property

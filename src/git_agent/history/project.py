@@ -9,12 +9,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from git_agent.errors import CannotRun
+from git_agent.git.commits import read_commits
 from git_agent.git.default_branch import DefaultBranch, default_branch
 from git_agent.git.repository import Repository
 from git_agent.history.cache import Cache
 from git_agent.history.log_index import LogIndex
 from git_agent.history.view import Records, View, not_initialized
-from git_agent.names import POLICY
+from git_agent.names import ALLOW_POLICY_KEY, POLICY
 from git_agent.records.tree import Folder
 
 if TYPE_CHECKING:
@@ -86,7 +87,6 @@ class ProjectView(View):
         return state
 
     def at(self, commit: str) -> Records:
-        self.state(commit)  # Refuses a project that it cannot read.
         snapshot, authority = super().at(commit)
         return Records(snapshot if self.counts_votes_at(commit) else snapshot.stored, authority)
 
@@ -98,7 +98,8 @@ class ProjectView(View):
         return commit in (head, self.trunk) or not (head and self.repo.is_ancestor(commit, head))
 
     def authority(self, tip: str) -> "GoverningPolicy":
-        return self.at(tip).authority
+        self.state(tip)  # Refuses a project that it cannot read.
+        return super().authority(tip)
 
     def unrepaired(self, tip: str) -> "Sequence[Finding]":
         """Return the illegal changes that no commit has repaired yet."""
@@ -119,12 +120,31 @@ class ProjectView(View):
         return self._assumed.setdefault(commit, State.assumed_legal(self.repo.snapshot(commit)))
 
     def past(self) -> "Past":
-        return self.auditor.past()
+        return self._past
+
+    def policy_since(self, commit: str) -> str:
+        """Return a name for a commit's policy and its history, which few commits change."""
+        log = self.log_index.log_of(commit)
+        return log.policy_since if log and log.is_clean else commit
+
+    @cached_property
+    def _past(self) -> "Past":
+        from git_agent.history import policy_history
+
+        if self.trunk is None:
+            return policy_history.past_of(self.repo, [])
+        since = self.policy_since(self.trunk)
+
+        def work_out(_: list[str]) -> list[list[str]]:
+            return [[one.oid for one in self.auditor.policy_commits(since)]]
+
+        (oids,) = self.cache.recall([f"policy commits {since}"], work_out)
+        return policy_history.past_of(self.repo, read_commits(self.repo.git, oids))
 
     def _administrator(self) -> "Administrator":
         from git_agent.rules.governing_policy import Administrator
 
-        return Administrator()
+        return Administrator(frozenset(self.repo.settings(ALLOW_POLICY_KEY)))
 
     def _is_clean(self, tip: str | None) -> bool:
         log = self.log_index.log_of(tip) if tip else None

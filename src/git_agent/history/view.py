@@ -49,10 +49,13 @@ class View(ABC):
 
     def at(self, commit: str) -> Records:
         """Return the legal records at a commit, and who governs them."""
+        authority = self.authority(commit)
+        return Records(self.counted(self.replayed(commit).legal, authority), authority)
+
+    def authority(self, commit: str) -> "GoverningPolicy":
+        """Return the policy that governs a commit's records, and a commit on top of it."""
         published = self.replayed(self.trunk).legal if self.trunk else None
-        own = self.replayed(commit).legal
-        authority = self._govern(published, own)
-        return Records(self.counted(own, authority), authority)
+        return self._govern(published, self.replayed(commit).legal)
 
     def counted(self, snapshot: "Snapshot", authority: "GoverningPolicy") -> "Snapshot":
         """Return a snapshot that also counts the votes on the default branch and the board."""

@@ -37,6 +37,11 @@ class _PathForm(NamedTuple):
     """Of the `{id}` in the template."""
 
     @property
+    def top(self) -> str:
+        """The file or folder directly under .agent."""
+        return self.template.partition("/")[0]
+
+    @property
     def pattern(self) -> str:
         return _PLACEHOLDER.sub(
             lambda found: {
@@ -77,8 +82,7 @@ _FORMS = [
     _PathForm("imports/{digest}.json", ImportManifest),
     _PathForm("redactions/{digest}.json", Redaction),
 ]
-_PATTERNS = {form.pattern: form.model for form in _FORMS}
-_FOLDERS = (
+_FOLDERS = re.compile(
     r"\.agent(/(decisions|waitpoints|runs|handoffs|changes|imports|verdicts(/D-[^/]*)?"
     r"|redactions|conversations(/C-[^/.]*)?|missions(/M-[^/.]*(/milestones|/handoffs)?)?))?"
 )
@@ -89,12 +93,21 @@ def place_of(path: str) -> Place | None:
     root, _, inner = path.partition("/")
     if root != ROOT:
         return None
-    for form, model in _PATTERNS.items():
-        # Any letter case matches, so that a misspelt name is reported and not taken for code.
-        if found := re.fullmatch(form, inner, re.I):
+    for pattern, model in _patterns_under(inner.partition("/")[0]):
+        if found := pattern.fullmatch(inner):
             parts = found.groupdict()
             return Place(model, parts.get("id", ""), parts.get("milestone"))
     return None
+
+
+@lru_cache(maxsize=64)
+def _patterns_under(name: str) -> list[tuple[re.Pattern[str], type[Model] | None]]:
+    """Return the patterns of the files at or under one entry of .agent, with their models.
+
+    Any letter case matches, so that a misspelt name is reported and not taken for code.
+    """
+    forms = (form for form in _FORMS if re.fullmatch(re.escape(form.top), name, re.I))
+    return [(re.compile(form.pattern, re.I), form.model) for form in forms]
 
 
 def globs() -> list[str]:
@@ -105,8 +118,8 @@ def globs() -> list[str]:
 @cache
 def folders_of(model: type[Model]) -> list[str]:
     """Return the folders directly under .agent that can hold a file of this model."""
-    templates = (form.template for form in _FORMS if form.model is model)
-    return list(dict.fromkeys(one.partition("/")[0] for one in templates if "/" in one))
+    forms = (form for form in _FORMS if form.model is model and "/" in form.template)
+    return list(dict.fromkeys(form.top for form in forms))
 
 
 def is_code(path: str) -> bool:
@@ -114,7 +127,7 @@ def is_code(path: str) -> bool:
 
 
 def must_be_folder(path: str) -> bool:
-    return re.fullmatch(_FOLDERS, path) is not None
+    return _FOLDERS.fullmatch(path) is not None
 
 
 def decision(id: str) -> str:

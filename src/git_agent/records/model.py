@@ -45,13 +45,14 @@ def prefixed(prefix: str, typed: str) -> str:
 def _unambiguous_time(text: str) -> str:
     """Validate a time. RFC 3339 is kept as it is, so a record is written back as it was read."""
     try:
-        moment = dates.parse_iso(text)
-        in_utc = timestamp(moment)
+        is_standard = _RFC_3339.fullmatch(text)
+        moment = instant(text) if is_standard else dates.parse_iso(text)
+        moment.astimezone(UTC)  # It may lie outside the calendar there.
     except (ValueError, OverflowError):
         raise ValueError(f"{text!r} is not a time such as 2026-03-01T09:30:00Z") from None
     if moment.tzinfo is None:
         raise ValueError(f"{text!r} names no time zone; write it like 2026-03-01T09:30:00Z")
-    return text if _RFC_3339.fullmatch(text) else in_utc
+    return text if is_standard else timestamp(moment)
 
 
 def _not_blank(text: str) -> str:

@@ -54,6 +54,9 @@ def check(change: Change, now: datetime) -> Iterator[Finding]:
     if not change.authority.policy.needs_signatures:
         return
     approvals = _Approvals(replace(change, now=now))
+    missions = f"{layout.ROOT}/missions/"
+    touched = {path.split("/")[2] for path in change.paths if path.startswith(missions)}
+    has_import = any(path.startswith(f"{layout.ROOT}/imports/") for path in change.paths)
     for old in change.before.all(Mission):
         if old.status == "draft":
             continue
@@ -63,7 +66,7 @@ def check(change: Change, now: datetime) -> Iterator[Finding]:
             fix = f"take {layout.mission_folder(old.id)} from the default branch"
             yield Finding(BAR_LOWERED, layout.mission(old.id), cause, fix, old.id)
         else:
-            yield from _Bar(change, approvals, old, new).findings()
+            yield from _Bar(change, approvals, old, new, has_import or old.id in touched).findings()
 
 
 @dataclass(frozen=True)
@@ -110,6 +113,8 @@ class _Bar:
     approvals: _Approvals
     old: Mission
     new: Mission
+    is_touched: bool
+    """Whether the change has a file of this mission, or an import."""
 
     def findings(self) -> Iterator[Finding]:
         old, new = self.old, self.new
@@ -119,8 +124,7 @@ class _Bar:
                 yield self._unapproved(f"{verb} {new.id}", gate, ["mission", verb, new.id], new.id)
         if not new.is_over or (new.status == "completed" and old.status != "completed"):
             yield from self._pinned_files()
-        folder = f"{layout.mission_folder(new.id)}/", f"{layout.ROOT}/imports/"
-        if not any(path.startswith(folder) for path in self.change.paths):
+        if not self.is_touched:
             return
         yield from self._contract()
         for earlier in old.milestones:

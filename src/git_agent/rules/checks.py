@@ -2,7 +2,7 @@
 
 import pkgutil
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, cached_property
 from importlib import import_module
 
 from git_agent import rules
@@ -21,14 +21,19 @@ class Checks:
 
         def register(check: Check) -> Check:
             self._checks[order, check.__module__, check.__name__] = check
+            vars(self).pop("_in_order", None)
             return check
 
         return register
 
     def run(self, change: Change) -> Iterator[Finding]:
+        for check in self._in_order:
+            yield from check(change)
+
+    @cached_property
+    def _in_order(self) -> list[Check]:
         _import_every_rule()
-        for key in sorted(self._checks):
-            yield from self._checks[key](change)
+        return [self._checks[key] for key in sorted(self._checks)]
 
 
 LEGALITY = Checks()

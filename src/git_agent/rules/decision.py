@@ -7,6 +7,7 @@ from git_agent.rules.change import Change, Move
 from git_agent.rules.checks import LEGALITY
 from git_agent.rules.finding import Finding
 from git_agent.rules.rule import Rule, Scope
+from git_agent.rules.successor_chains import SuccessorChains
 from git_agent.text import command
 
 DECISION_OPTIONS = Rule(
@@ -38,13 +39,13 @@ SELF_APPROVAL = Rule(
 
 @LEGALITY.add(order=4)
 def check(change: Change) -> Iterator[Finding]:
-    loops: dict[str, bool] = {}
+    chains = SuccessorChains(change)
     for move in change.moves_of(Decision):
         if move.before != move.after:
             yield from _options(move)
             yield from _selection(move)
             yield from _resolver(move)
-            yield from _successor(change, move, loops)
+            yield from _successor(change, move, chains)
             yield from _not_by_the_requester(change, move)
 
 
@@ -100,32 +101,20 @@ def _resolver(move: Move[Decision]) -> Iterator[Finding]:
         yield move.finding(DECISION_RESOLVER, cause, fix, "resolved_by")
 
 
-def _successor(change: Change, move: Move[Decision], loops: dict[str, bool]) -> Iterator[Finding]:
+def _successor(change: Change, move: Move[Decision], chains: SuccessorChains) -> Iterator[Finding]:
     successor_id = move.after.superseded_by_decision_id
-    fix = command("decision", "supersede", move.id, "--by", "NEW-ID")
     if move.target != "superseded":
         if successor_id is None:
             return
         cause = f"{move.id} names a successor, but is {move.target}"
     elif move.imported_as != "superseded" and not change.after.decision(successor_id):
         cause = f"{move.id} is superseded, but {successor_id or 'its successor'} does not exist"
-    elif _leads_to_a_loop(change, move.after, loops):
+    elif chains.has_loop(move.id):
         cause = f"superseding {move.id} by {successor_id} makes a cycle"
     else:
         return
+    fix = command("decision", "supersede", move.id, "--by", "NEW-ID")
     yield move.finding(DECISION_SUCCESSOR, cause, fix, "superseded_by_decision_id")
-
-
-def _leads_to_a_loop(change: Change, decision: Decision, known: dict[str, bool]) -> bool:
-    """Return whether its successors form a cycle. `known` caches the chains followed so far."""
-    chain: set[str] = set()
-    link: Decision | None = decision
-    while link and link.id not in chain and link.id not in known:
-        chain.add(link.id)
-        link = change.after.decision(link.superseded_by_decision_id)
-    loops = link is not None and known.get(link.id, True)
-    known.update(dict.fromkeys(chain, loops))
-    return loops
 
 
 def _not_by_the_requester(change: Change, move: Move[Decision]) -> Iterator[Finding]:

@@ -1,7 +1,6 @@
 """Rules about the files themselves, whatever kind of record they hold."""
 
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 
 from git_agent.records import command_log, layout
 from git_agent.records.blob_cache import Misplaced, NotAFile
@@ -89,7 +88,7 @@ def _has_no_case_twin(change: Change, path: str, place: Place) -> Iterator[Findi
     if change.before.file(path):
         return
     folder = change.after.records
-    for name in PurePosixPath(path).parts:
+    for name in path.split("/"):
         if twin := folder.case_twin(name):
             cause = f"{name} and {twin} differ only in letter case, so they collide on some systems"
             yield Finding(ID_COLLISION, path, cause, "choose another id", place.id)

@@ -75,7 +75,7 @@ class Session:
         self.view, tip = self.view.refreshed(), self.target.tip()
         state = self.view.state(tip)
         assert tip is not None
-        return tip, state, self.view.auditor.authority_over(tip)
+        return tip, state, self.view.authority(tip)
 
 
 Write = Callable[[Session], Outcome]
