@@ -21,6 +21,7 @@ SERVER_NAME = "git-agent"
 _SERVER = {"command": "git", "args": ["agent", "mcp"]}
 PUBLISHING_TOOLS = (
     "ask",
+    "decision_comment",
     "handoff_accept",
     "milestone_release",
     "milestone_reopen",
