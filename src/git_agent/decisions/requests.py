@@ -96,7 +96,7 @@ def move(draft: Draft, decision: Decision, status: str, **changes: object) -> De
 
 def cancel(session: Session, id: str, reason: str = "") -> Outcome:
     with session.change() as draft:
-        decision = lookup.find(draft.before, Decision, id)
+        decision = ids.find(session.repo, draft.before, Decision, id)
         move(draft, decision, "canceled", rationale=reason)
         subject = f"decision: cancel {decision.id}"
         return draft.commit(subject, decision.prompt, reason, about=decision.id)

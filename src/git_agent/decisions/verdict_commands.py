@@ -22,6 +22,7 @@ from git_agent.errors import BadUsage, Refused
 from git_agent.records.codec import Unreadable
 from git_agent.records.lookup import UnknownId
 from git_agent.write.session import Session
+from git_agent.write.sheet import Present
 
 _print_option = click.option(
     "--print",
@@ -34,11 +35,14 @@ _print_option = click.option(
 _Prepare = Callable[..., Ballot]
 
 
-def _gives_a_verdict(prepare: _Prepare, for_the_board: _Prepare | None = None) -> Callback:
+def _gives_a_verdict(
+    prepare: _Prepare, for_the_board: _Prepare | None = None, *, prefers_the_board: bool = True
+) -> Callback:
     """Add --branch, --push and --as, and commit the ballot that `prepare` returns.
 
     `prepare` does the slow part, such as signing, once. Its commit can be made again on a newer
-    tip if a push loses a race. `for_the_board` signs instead where the vote needs no branch.
+    tip if a push loses a race. `for_the_board` signs instead where the vote needs no branch;
+    without `prefers_the_board`, only for a question that this branch lacks.
     """
 
     @person_only
@@ -62,7 +66,8 @@ def _gives_a_verdict(prepare: _Prepare, for_the_board: _Prepare | None = None) -
 
         delivery = Delivery(console.repo, push, is_signed_here="ballot" not in options)
         try:
-            if for_the_board and not branch and _needs_no_branch(console, options["id"], push=push):
+            may_skip = not branch and (prefers_the_board or _is_elsewhere(console, options["id"]))
+            if for_the_board and may_skip and _needs_no_branch(console, options["id"], push=push):
                 outcome = delivery.to_the_board(sign(for_the_board, console.session(actor)))
             else:
                 outcome = delivery.to_a_branch(actor, branch, options["id"], partial(sign, prepare))
@@ -78,8 +83,33 @@ def _binds_from_anywhere(prepare: _Prepare) -> Callback:
     return _gives_a_verdict(prepare, prepare)
 
 
+def _answers(*, prefers_the_board: bool) -> Callable[[_Prepare], Callback]:
+    """Declare a verdict whose callback is given `sign`, for this branch or for the board."""
+
+    def declare(prepare: _Prepare) -> Callback:
+        here = wraps(prepare)(partial(prepare, sign=verdicts.prepare))
+        anywhere = partial(prepare, sign=_sign_anywhere)
+        return _gives_a_verdict(here, anywhere, prefers_the_board=prefers_the_board)
+
+    return declare
+
+
+def _sign_anywhere(
+    session: Session, id: str, answer: Answer, key_file: Path | None, present: Present
+) -> Ballot:
+    return voting.prepare(session, locating.locate(session.view, id), answer, key_file, present)
+
+
+def _is_elsewhere(console: Console, typed: str) -> bool:
+    """Return whether the board is published, and an id names a question that this branch lacks."""
+    view = console.project()
+    if not view.board.is_published:
+        return False
+    return locating.locate_if_elsewhere(view, view.state(view.tip()).legal, typed) is not None
+
+
 def _needs_no_branch(console: Console, typed: str, *, push: bool) -> bool:
-    """Return whether a no goes to the board alone, so that a locked branch gets no commit."""
+    """Return whether a vote goes to the board alone, so that a locked branch gets no commit."""
     here, authority = console.session(None).read()
     if not authority.policy.needs_signatures:
         return False
@@ -117,7 +147,7 @@ def _verdict_options(callback: Callback) -> Callback:
 @operation("approve")
 @_verdict_options
 @limit_options
-@_gives_a_verdict
+@_answers(prefers_the_board=False)
 def approve(
     console: Console,
     session: Session,
@@ -129,16 +159,17 @@ def approve(
     once: bool,
     reusable: bool,
     allow_unseen: bool,
+    sign: _Prepare,
 ) -> Ballot:
     """Say yes to one option, in a commit on the question's branch."""
     answer = Answer("approve", option, message, expires_at, once, reusable)
     present = presenter(console, allows_unseen=allow_unseen)
-    return verdicts.prepare(session, id, answer, key_file, present)
+    return sign(session, id, answer, key_file, present)
 
 
 @operation("reject")
 @_verdict_options
-@_gives_a_verdict
+@_answers(prefers_the_board=False)
 def reject(
     console: Console,
     session: Session,
@@ -146,27 +177,16 @@ def reject(
     option: str | None,
     message: str,
     key_file: Path | None,
+    sign: _Prepare,
 ) -> Ballot:
     """Say no, in a commit on the question's branch."""
     answer = Answer("reject", option, message)
-    return verdicts.prepare(session, id, answer, key_file, presenter(console))
-
-
-def _revise_anywhere(
-    console: Console,
-    session: Session,
-    id: str,
-    option: str | None,
-    message: str,
-    key_file: Path | None,
-) -> Ballot:
-    found, answer = locating.locate(session.view, id), Answer("revise", option, message)
-    return voting.prepare(session, found, answer, key_file, presenter(console))
+    return sign(session, id, answer, key_file, presenter(console))
 
 
 @operation("revise")
 @_verdict_options
-@partial(_gives_a_verdict, for_the_board=_revise_anywhere)
+@_answers(prefers_the_board=True)
 def revise(
     console: Console,
     session: Session,
@@ -174,13 +194,14 @@ def revise(
     option: str | None,
     message: str,
     key_file: Path | None,
+    sign: _Prepare,
 ) -> Ballot:
     """Send the question back, to be asked again.
 
     Once the board is published, this works from any branch and commits on none.
     """
     answer = Answer("revise", option, message)
-    return verdicts.prepare(session, id, answer, key_file, presenter(console))
+    return sign(session, id, answer, key_file, presenter(console))
 
 
 @operation("revoke")
