@@ -19,7 +19,7 @@ LAYERS = (
         {name}
         for name in ("records", "rules", "git", "hooks", "board", "history", "write", "command")
     ),
-    {"guard"},
+    {"guard", "forge"},
     *({name} for name in ("gates", "decisions", "log", "missions", "runs", "policy", "merge")),
     *({name} for name in ("setup", "importer", "review", "views", "mcp", "cli", "__main__")),
 )

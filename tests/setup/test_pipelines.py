@@ -4,8 +4,6 @@ import json
 import os
 import re
 import shutil
-import sys
-from pathlib import Path
 
 import pytest
 import yaml
@@ -13,18 +11,14 @@ import yaml
 from support.process import needs, run_program
 from support.repos import AGENT, Repo
 from support.reviews import LINES, ask_to_merge, branch, on_main
+from support.runners import act, request_event, runner_machine
+from support.stand_ins import GitHub, GitLab, serving
 
 SOURCE = "git+https://git.example.com/team/git-agent@v1"
 REVIEW = ".github/workflows/git-agent-review.yml"
 CONTRACTS = ".github/workflows/git-agent-contracts.yml"
+GITEAS = [path.replace(".github", ".gitea") for path in (REVIEW, CONTRACTS)]
 JOBS = ".gitlab/git-agent.yml"
-# Stands in for the download: the new environment gets the git-agent that is under test.
-PYTHON = f"""#!/bin/sh
-mkdir -p "$4/bin"
-ln -s {Path(sys.executable).parent}/git-agent "$4/bin/"
-printf '#!/bin/sh\\necho "pip $* beside" *\\n' > "$4/bin/pip"
-chmod +x "$4/bin/pip"
-"""
 
 
 def set_up(repo, forge, *options):
@@ -39,15 +33,10 @@ def load(repo, path):
 def runner(tmp_path, home):
     """Runs a job's script with no git identity, and without git-agent until it is installed."""
     needs("bash")
-    tools = tmp_path / "runner-bin"
-    tools.mkdir()
-    (tools / "python3").write_text(PYTHON)
-    (tools / "python3").chmod(0o755)
-    folders = [f for f in os.environ["PATH"].split(os.pathsep) if not Path(f, "git-agent").exists()]
 
     def run(clone, script, variables, path=()):
-        machine = {"PATH": os.pathsep.join(map(str, [*path, tools, *folders]))}
-        machine |= {"HOME": str(tools), "TMPDIR": str(tmp_path)}
+        machine = runner_machine(tmp_path)
+        machine["PATH"] = os.pathsep.join([*path, machine["PATH"]])
         return run_program(["bash", "-e", "-c", script], clone.path, machine | variables).expect(
             None
         )
@@ -91,12 +80,14 @@ def github_job(runner, forge, workflow, context):
     clone.git("checkout", "--quiet", "--detach", forge.rev(ref))
     files = {name: clone.path / ".git" / name for name in ("GITHUB_PATH", "GITHUB_STEP_SUMMARY")}
     files["GITHUB_PATH"].touch()
-    for step in steps:
-        variables = {k: evaluate(v) for k, v in (job.get("env", {}) | step["env"]).items()}
-        variables |= {name: str(file) for name, file in files.items()}
-        done = runner(clone, step["run"], variables, files["GITHUB_PATH"].read_text().split())
-        if done.code:
-            break
+    with serving(GitHub(forge)) as api:
+        context = context | {"github.token": api.token}
+        for step in steps:
+            variables = {k: evaluate(v) for k, v in (job.get("env", {}) | step["env"]).items()}
+            variables |= {name: str(file) for name, file in files.items()} | api.variables
+            done = runner(clone, step["run"], variables, files["GITHUB_PATH"].read_text().split())
+            if done.code:
+                break
     return done, files["GITHUB_STEP_SUMMARY"]
 
 
@@ -104,7 +95,7 @@ def pull_request(forge):
     return {
         "github.event.repository.default_branch": "main",
         "github.base_ref": "main",
-        "github.event.pull_request.head.sha": forge.rev("refs/pull/1/head"),
+        "github.event.pull_request.number": "1",
     }
 
 
@@ -205,13 +196,16 @@ def test_gitlab_installs_from_the_default_branch_and_reports_on_the_change(gated
 
 
 def test_the_workflows_give_the_change_no_secret_and_no_way_into_a_shell(repo):
+    set_up(repo, "gitea")
     set_up(repo, "github")
-    for path, event in {REVIEW: "pull_request_target", CONTRACTS: "pull_request"}.items():
-        workflow = load(repo, path)
+    assert load(repo, CONTRACTS)["permissions"] == {"contents": "read"}
+    for path in (REVIEW, CONTRACTS, *GITEAS):
+        workflow, is_review = load(repo, path), "review" in path
         (job,) = workflow["jobs"].values()
-        assert workflow[True].keys() == {event, "merge_group"}  # YAML reads `on` as true
-        assert workflow["permissions"] == {"contents": "read"}
-        assert "secrets." not in json.dumps(job)
+        events = workflow[True]  # YAML reads `on` as true
+        assert ("pull_request" in events, "schedule" in events) == (not is_review, is_review)
+        assert "edited" in events["pull_request_target" if is_review else "pull_request"]["types"]
+        assert is_review or not re.search("secrets|token", json.dumps(job))
         assert not any("${{" in step.get("run", "") for step in job["steps"])
         assert job["steps"][0]["with"]["persist-credentials"] is False
         assert re.fullmatch(r"actions/checkout@[0-9a-f]{40}", job["steps"][0]["uses"])
@@ -221,8 +215,51 @@ def test_actionlint_accepts_the_workflows(repo):
     actionlint = os.environ.get("ACTIONLINT") or shutil.which("actionlint")
     if not actionlint:
         pytest.skip("actionlint is absent")
+    set_up(repo, "gitea", "--from", SOURCE)
     set_up(repo, "github", "--from", SOURCE)
-    run_program([actionlint, REVIEW, CONTRACTS], repo.path).expect(0)
+    run_program([actionlint, REVIEW, CONTRACTS, *GITEAS], repo.path).expect(0)
+
+
+def test_act_runs_githubs_workflows(gated, tmp_path):
+    needs("act")
+    set_up(gated, "github", "--from", SOURCE)
+    branch(gated)
+    gated.commit_file("src/app.py", LINES + "more\n")
+    forge = forge_with_request(gated, tmp_path, "refs/pull/1")
+    with serving(GitHub(forge)) as api:
+
+        def run(workflow, event, payload):
+            places = {"ORIGIN": forge.path, "CHECKOUT_FROM": forge.path}
+            return act(gated, workflow, event, payload, api.token, **api.variables, **places)
+
+        run(CONTRACTS, "pull_request", request_event()).expect(0)
+        run(REVIEW, "pull_request_target", request_event()).expect(1)
+        assert api.verdicts() == ["failure"]
+        api.statuses.clear()
+        run(REVIEW, "workflow_run", {"repository": {"default_branch": "main"}}).expect(0)
+        assert api.verdicts() == ["failure"] and len(api.comments) == 1
+
+
+def test_gitlabs_schedule_posts_on_each_open_request(gated, runner, tmp_path):
+    set_up(gated, "gitlab", "--from", SOURCE)
+    branch(gated)
+    gated.commit_file("src/app.py", LINES + "more\n")
+    forge = forge_with_request(gated, tmp_path, "refs/merge-requests/1")
+    with serving(GitLab(forge)) as api:
+        scheduled = api.variables | {"CI_MERGE_REQUEST_PROJECT_ID": ""}
+        gitlab_job(runner, forge, "git-agent-requests", **scheduled)[0].expect(0)
+        assert api.verdicts() == ["failed"]
+
+
+def test_giteas_workflows_do_not_hide_the_projects_own(repo):
+    repo.commit_file(".github/workflows/tests.yml", "on: push\n")
+    set_up(repo, "gitea")
+    assert not (repo.path / ".gitea").exists() and "Gitea" in (repo.path / REVIEW).read_text()
+
+    repo.commit_file(".gitea/workflows/tests.yml", "on: push\n")
+    assert "never runs" in repo.agent("doctor", code=1).out
+    set_up(repo, "gitea", "--upgrade")
+    assert "never runs" not in repo.agent("doctor", code=1).out
 
 
 def test_a_new_project_gets_its_policy_and_pipeline_in_one_commit(plain):
@@ -234,7 +271,7 @@ def test_a_new_project_gets_its_policy_and_pipeline_in_one_commit(plain):
     assert plain.rev("HEAD^") == before and plain.status() == "A  staged\n"
     committed = plain.git("show", "--format=", "--name-only").out.split()
     assert committed == [".agent/policy.toml", CONTRACTS, REVIEW]
-    assert "review into refs/heads/main" in told.text and "GIT_AGENT_SOURCE" in told.text
+    assert "git-agent/review/main" in told.text and "GIT_AGENT_SOURCE" in told.text
     assert plain.json("init", "--no-hooks", "--ci", "github")["commit"] is None
 
 

@@ -158,6 +158,10 @@ SECTIONS = {
         "verify": LazyCommand(
             "review.verify:verify_command", "Judge every commit since init, or those of a range."
         ),
+        "doctor": LazyCommand(
+            "setup.doctor_command:doctor_command",
+            "Say what enforces each gate here, and how to add what is missing.",
+        ),
         "gate": LazyCommand(
             "gates.commands:gate_group",
             "Ask whether something is approved, before doing it.",

@@ -1,21 +1,34 @@
-"""Have a hosted forge judge its pull requests again after a no."""
+"""Have a hosted forge review its pull requests again after a vote."""
 
-from git_agent.git.default_branch import published_tip
+from git_agent.errors import AgentError
+from git_agent.forge.connect import connect
+from git_agent.forge.location import KIND_SETTING, locate
+from git_agent.forge.names import REVIEW_FILES
+from git_agent.git.default_branch import as_published
 from git_agent.git.repository import Repository
 
-_PIPELINE_FOLDERS = (".github/workflows", ".gitea/workflows", ".gitlab")
+_PATIENCE_SECONDS = 5
 
 
-def rerun_check(repo: Repository) -> list[str]:
-    """Return a notice that the forge's check was not run again, if the remote has our pipeline.
+def rerun_check(repo: Repository, *, is_a_no: bool) -> list[str]:
+    """Start the forge's review job, and return notices that say whether that worked.
 
-    A vote on the board moves no ref of a pull request, so a green check stays green.
+    A vote on the board moves no ref of a pull request, so the forge does nothing by itself.
     """
-    tree = repo.snapshot(published_tip(repo)).tree
-    names = (name for folder in _PIPELINE_FOLDERS for name in tree.folder(folder).entries)
-    if not any(name.startswith("git-agent") for name in names):
+    default, _ = as_published(repo)
+    tree = repo.snapshot(default.tip if default else None).tree
+    if not default or not (any(map(tree.file, REVIEW_FILES)) or repo.setting(KIND_SETTING)):
         return []
-    return [
-        "the forge's check could not be run again from here, so a pull request that has passed "
-        "it can still be merged; run its git agent review job again, or close it"
-    ]
+    until = "a pull request that has passed can still be merged"
+    try:
+        forge = connect(locate(repo), _PATIENCE_SECONDS)
+        forge.start_review(default.name)
+    except AgentError as error:
+        effect = until if is_a_no else "a pull request that waits for this vote stays red"
+        return [
+            f"the forge's check could not be run again from here: {error.cause}",
+            f"until its next run, {effect}; start git agent's review on the forge's CI page",
+            *(f"to have a vote start it: {hint}" for hint in error.hints),
+        ]
+    started = f"{forge.name} will review the open pull requests again"
+    return [f"{started}; until then, {until}" if is_a_no else started]

@@ -85,7 +85,7 @@ def share(
     result = add_votes(repo, [vote, *asked], sharing, keep_the_question, is_fetched=is_fetched)
     board, notices = Board(repo), result.notices
     if result.is_shared:
-        notices += rerun_check(repo) if is_a_no else []
+        notices += rerun_check(repo, is_a_no=is_a_no)
     elif board.remote and not result.obstacle:
         notices.append(f"other clones learn of this vote once you run {command('sync')}")
     tip = board.remote_tip if result.is_shared else board.local_tip

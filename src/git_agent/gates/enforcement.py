@@ -4,11 +4,12 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from git_agent.forge.names import WORKFLOW_FOLDERS
 from git_agent.records.codec import Unreadable
 from git_agent.records.policy import Policy
 from git_agent.records.snapshot import Snapshot
 
-_PIPELINE_FOLDERS = (".github/workflows", ".gitlab")
+_PIPELINE_FOLDERS = (*WORKFLOW_FOLDERS, ".gitlab")
 _REVIEW = re.compile(rb"git[ -]agent review")
 
 
@@ -23,13 +24,20 @@ class Enforcement:
         return {"action": self.action, "subject": self.subject, "enforced_by": self.by}
 
 
-def enforcement(snapshot: Snapshot, policy: Policy, hooks: Collection[str]) -> list[Enforcement]:
-    """Return what enforces each gate. `hooks` are the names of those installed here."""
+def enforcement(
+    snapshot: Snapshot, policy: Policy, hooks: Collection[str], *, is_required: bool | None = None
+) -> list[Enforcement]:
+    """Return what enforces each gate. `hooks` are the names of those installed here.
+
+    `is_required` says whether the forge requires the review, where that is known.
+    """
     if not policy.needs_signatures:
         return [Enforcement("any", "the policy lists no approver", [])]
     on_push = ["the push hook"] * ("pre-receive" in hooks)
     on_push += ["pre-push, unless it is skipped"] * ("pre-push" in hooks)
-    reviews = [f"review in {path}, if it is a required check" for path in _pipelines(snapshot)]
+    reviews = ["review, as a required check"] if is_required else []
+    if is_required is None:
+        reviews = [f"review in {path}, if it is a required check" for path in _pipelines(snapshot)]
     on_commit = ["commit-msg, unless it is skipped"] * ("commit-msg" in hooks)
     refs = list(dict.fromkeys(protection.ref for protection in policy.protect))
     branches = ", ".join(ref for ref in refs if not ref.startswith("refs/tags/"))

@@ -89,11 +89,31 @@ def generate(file: Path, comment: str) -> None:
 
 def is_unlocked(file: Path) -> bool:
     """Tell whether this is a private key that signs with no passphrase and no touch."""
-    command = ["ssh-keygen", "-y", "-P", "", "-f", str(file)]
-    if not file.is_file() or not shutil.which(command[0]):
-        return False
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
-    return done.returncode == 0 and not done.stdout.startswith(b"sk-")
+    return unlocked_public_key(file) is not None
+
+
+def unlocked_public_key(file: Path) -> str | None:
+    """Return the public half of a private key that `is_unlocked`, and None for any other file."""
+    if not (file.is_file() and os.access(file, os.R_OK)):
+        return None
+    with file.open("rb") as stream:
+        content = stream.read(_KEY_FILE_BYTES)
+    # ssh-keygen ignores a file that others can read, though an agent could use a copy of it.
+    name = "/dev/stdin" if file.stat().st_mode & 0o077 else str(file)
+    lines = _output_of("ssh-keygen", "-y", "-P", "", "-f", name, input=content)
+    return lines[0] if lines and not lines[0].startswith("sk-") else None
+
+
+def keys_in_ssh_agent() -> list[str]:
+    return _output_of("ssh-add", "-L")
+
+
+def _output_of(*command: str, input: bytes = b"") -> list[str]:
+    """Return a program's lines, or none if it fails or is absent."""
+    if not shutil.which(command[0]):
+        return []
+    done = subprocess.run(command, input=input, capture_output=True)
+    return [] if done.returncode else done.stdout.decode(errors="replace").splitlines()
 
 
 def ssh_keygen(*args: str, program: str = _SSH_KEYGEN) -> str:

@@ -118,8 +118,9 @@ def sync_command(console: Console, actor: str | None) -> int:
     board = change_board(repo, lambda draft: _BoardSync(session, draft).run(), Sharing.PUBLISH)
     changes, code = board.value, 3 if board.obstacle else 0
     notices = [*changes.notices, *board.notices]
-    if board.is_shared and any(vote.statement.verdict in NOES for vote in changes.votes):
-        notices += rerun_check(repo)
+    if board.is_shared and changes.votes:
+        is_a_no = any(vote.statement.verdict in NOES for vote in changes.votes)
+        notices += rerun_check(repo, is_a_no=is_a_no)
     commit, recorded = None, []
     try:
         outcome = commit_catch_up(session)

@@ -26,11 +26,16 @@ def unused_place(name: str) -> Path:
     return next(one for one in places if not any(map(os.path.lexists, (one, _public(one)))))
 
 
-def own_keys(repo: Repository, name: str) -> list[Path]:
-    """Return the user's private keys that a policy would take, those meant for signing first."""
+def named_keys(repo: Repository) -> list[Path]:
+    """Return the private keys that git's configuration names for signing."""
     settings = [KEY_SETTING, *["user.signingKey"] * (repo.setting("gpg.format") == "ssh")]
     named = (path for setting in settings for path in config.paths(repo, setting)[-1:])
-    files = [Path(one.removesuffix(".pub")).absolute() for one in named if one]
+    return [Path(one.removesuffix(".pub")).absolute() for one in named if one]
+
+
+def own_keys(repo: Repository, name: str) -> list[Path]:
+    """Return the user's private keys that a policy would take, those meant for signing first."""
+    files = named_keys(repo)
     files += [usual_place(name), *(Path.home() / ".ssh" / one for one in _DEFAULT_KEYS)]
     return [file for file in dict.fromkeys(files) if _is_usable(file)]
 

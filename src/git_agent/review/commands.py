@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -10,11 +11,18 @@ from git_agent.board.remote import fetch_only_the_board
 from git_agent.command import terminal
 from git_agent.command.console import Console
 from git_agent.command.declare import operation
+from git_agent.command.findings import error_lines
 from git_agent.errors import CannotRun
+from git_agent.forge.connect import connect
+from git_agent.forge.location import locate
 from git_agent.git.transfer import Unreachable
-from git_agent.review import ci_formats, markdown_summary, text
+from git_agent.review import ci_formats, markdown_summary, text, wording
 from git_agent.review.merge_request import merge_request
 from git_agent.review.review import Review, review
+from git_agent.text import one_line
+
+if TYPE_CHECKING:
+    from git_agent.review.posting import Posted
 
 _RENDERERS: dict[str, Callable[[Review], Iterable[str]]] = {
     "text": text.render,
@@ -41,6 +49,15 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--default-branch", metavar="BRANCH", help="The branch whose policy governs.")
 @click.option("-o", "--output", type=_FILE, help="Write the format to a file, and print text.")
 @click.option("--summary", type=_FILE, help="Also write the Markdown summary to a file.")
+@click.option("--post", is_flag=True, help="Set a commit status, and keep one comment up to date.")
+@click.option(
+    "--request",
+    "number",
+    metavar="NUMBER",
+    type=click.IntRange(min=1),
+    help="With --post, fetch and judge this pull request.",
+)
+@click.option("--all-requests", is_flag=True, help="With --post, every open pull request.")
 def review_command(
     console: Console,
     revisions: str,
@@ -49,22 +66,67 @@ def review_command(
     default_branch: str | None,
     output: Path | None,
     summary: Path | None,
+    post: bool,
+    number: int | None,
+    all_requests: bool,
 ) -> int:
     """Judge a change as the push hook would judge its merge.
 
     BASE is the default branch unless given. Exits 1 on an error, in every format; warnings and
-    notices never fail it.
+    notices never fail it. --post exits 3 if the forge did not take the verdict.
+    With --all-requests it exits 0 once every verdict is posted.
     """
     if console.wants_json and form != "text" and not output:
         raise click.UsageError(f"--json and --format {form} both print; give -o FILE too")
-    _learn_the_votes(console)
-    result = review(merge_request(console.repo, revisions, into, default_branch))
-    for file, written in ((output, form), (summary, "markdown")):
-        if file:
-            with file.open("w", encoding="utf-8") as stream:
-                terminal.write(_RENDERERS[written](result), stream, colour=False)
-    console.answer(result.as_json, _RENDERERS["text" if output else form](result))
-    return 0 if result.is_ok else 1
+    if (number or all_requests) and (not post or revisions or into or (number and all_requests)):
+        raise click.UsageError(
+            "give --post with only one of BASE..HEAD, --request and --all-requests"
+        )
+    if all_requests and (form != "text" or output or summary):
+        raise click.UsageError("--all-requests prints a line for each request, in no other format")
+
+    def show(result: Review, **more: object) -> int:
+        for file, written in ((output, form), (summary, "markdown")):
+            if file:
+                with file.open("w", encoding="utf-8") as stream:
+                    terminal.write(_RENDERERS[written](result), stream, colour=False)
+        lines = _RENDERERS["text" if output else form](result)
+        console.answer(lambda: result.as_json() | more, lines)
+        return 0 if result.is_ok else 1
+
+    if not post:
+        _learn_the_votes(console)
+        return show(review(merge_request(console.repo, revisions, into, default_branch)))
+
+    from git_agent.review import posting  # It imports the HTTP library.
+
+    repo = console.repo
+    forge = connect(locate(repo), posting.PATIENCE_SECONDS)
+    if number or all_requests:
+        changes = posting.of_requests([forge.request(number)] if number else forge.open_requests())
+    else:
+        typed = merge_request(repo, revisions, into, default_branch)
+        changes = posting.of_a_commit(repo, forge, typed.target, typed.head)
+    posting.post(repo, forge, changes, default_branch)
+    posted, code = [one.as_json() for one in changes], 0
+    if all_requests:
+        console.answer({"posted": posted}, map(_line, changes) if changes else ["None is open."])
+    elif changes[0].review:
+        code = show(changes[0].review, posted=posted)
+    else:
+        raise changes[0].no_verdict or CannotRun("there is no verdict")
+    for one in changes:
+        for notice in one.notices:
+            console.notice(wording.for_a_log(f"{one.label}: {notice}"))
+        if one.failure and not console.wants_json:
+            console.say(*map(wording.for_a_log, error_lines(one.failure)))
+    return CannotRun.exit_code if any(one.failure for one in changes) else code
+
+
+def _line(change: "Posted") -> str:
+    said = change.no_verdict.cause if change.no_verdict else change.status.description
+    posted = " (not posted)" if change.failure else ""
+    return wording.for_a_log(one_line(f"{change.label} into {change.target}: {said}{posted}"))
 
 
 def _learn_the_votes(console: Console) -> None:

@@ -47,7 +47,7 @@ def offer(console: Console, session: Session) -> FirstApprover | None:
 
 
 def takes_pipeline(action: Callback) -> Callback:
-    """Adds --ci and --from, as one `pipeline` argument that is None without them."""
+    """Add --ci, --from and --upgrade as one `pipeline` argument that is None without them."""
 
     @click.option("--ci", type=click.Choice(list(FORGES)), help="Also commit a review pipeline.")
     @click.option(
@@ -57,11 +57,12 @@ def takes_pipeline(action: Callback) -> Callback:
         help="The URL or path that CI installs git agent from. [default: the CI variable "
         "GIT_AGENT_SOURCE]",
     )
+    @click.option("--upgrade", is_flag=True, help="Replace the pipeline of an earlier --ci.")
     @wraps(action)
-    def run(*args: Any, ci: str | None, source: str | None, **rest: Any) -> Any:
-        if source is not None and ci is None:
-            raise click.UsageError("--from needs --ci")
-        return action(*args, pipeline=Pipeline(ci, source) if ci else None, **rest)
+    def run(*args: Any, ci: str | None, source: str | None, upgrade: bool, **rest: Any) -> Any:
+        if (source is not None or upgrade) and ci is None:
+            raise click.UsageError(f"{'--upgrade' if upgrade else '--from'} needs --ci")
+        return action(*args, pipeline=Pipeline(ci, source, upgrade) if ci else None, **rest)
 
     return run
 

@@ -3,50 +3,71 @@
 import json
 import re
 import textwrap
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import PurePosixPath
-from posixpath import normpath
+from posixpath import dirname, join, normpath
 from typing import NamedTuple
 
 from git_agent.errors import BadUsage, Refused
+from git_agent.forge.location import TOKEN_VARIABLE
+from git_agent.forge.names import GITLAB_JOBS, SCHEDULE, WORKFLOW, WORKFLOW_FOLDERS, context_for
 from git_agent.git.default_branch import default_branch, published_tip
 from git_agent.git.process import as_text
+from git_agent.names import BOARD
+from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
 from git_agent.text import command, one_line
-from git_agent.write.draft import Draft
+from git_agent.write.draft import Draft, require_committed
 
 _GITLAB_ROOT = ".gitlab-ci.yml"
-_GITLAB_JOBS = ".gitlab/git-agent.yml"
+_CONTRACTS = "git-agent-contracts.yml"
+_EDITION = "git agent pipeline, edition 2"
+"""In every file that we write. Raise it when users should take the new templates."""
+_STATUS = context_for("{branch}")
 
 
 class _Forge(NamedTuple):
     templates: dict[str, str]
+    """By the file's name in the folder of workflows or, for GitLab, its path."""
     source_variable: str
     settings: tuple[str, ...]
     """The forge settings that make the check binding. No commit can set them."""
 
 
 FORGES = {
+    "gitea": _Forge(
+        {WORKFLOW: "gitea-review.yml", _CONTRACTS: "gitea-contracts.yml"},
+        "${{ vars.GIT_AGENT_SOURCE }}",
+        (
+            f"in a branch rule for {{branch}}, disable pushing, require the status `{_STATUS}`, "
+            "and block merging while a pull request is outdated",
+            "also require `git agent contracts / contracts (pull_request)`",
+            f"add a branch rule for {BOARD} with pushing enabled",
+            f"for pull requests from forks, set the secret {TOKEN_VARIABLE} to the token of an "
+            "account that can write, with the scopes write:repository, write:issue and read:user",
+            "anyone with write access can set that status, so install the push hook too, or give "
+            "agents only read access and let them work from forks",
+        ),
+    ),
     "github": _Forge(
-        {
-            ".github/workflows/git-agent-review.yml": "github-review.yml",
-            ".github/workflows/git-agent-contracts.yml": "github-contracts.yml",
-        },
+        {WORKFLOW: "github-review.yml", _CONTRACTS: "github-contracts.yml"},
         "${{ vars.GIT_AGENT_SOURCE }}",
         (
             "in a ruleset for {branch} with an empty bypass list, require a pull request, block "
             "force pushes and restrict deletions",
-            "require the status checks `review into refs/heads/{branch}` and `contracts`, from "
-            "GitHub Actions",
+            f"require the status checks `{_STATUS}` and `contracts`, from GitHub Actions",
             "require branches to be up to date before merging, or require a merge queue",
+            f"in a ruleset for {BOARD}, only block force pushes and restrict deletions",
+            f"in a public repository, add an Actions policy that allows pull_request_target for "
+            f"{WORKFLOW}; until then that run fails, and the other events post the status",
             "give agents no permission to write workflows, checks or commit statuses, since any "
-            "workflow can report a check of that name; an organisation can also require "
-            "git-agent-review.yml itself, by the rule `Require workflows to pass before merging`",
+            "workflow can report a check of that name",
         ),
     ),
     "gitlab": _Forge(
-        {_GITLAB_JOBS: "gitlab.yml", _GITLAB_ROOT: "gitlab-root.yml"},
+        {GITLAB_JOBS: "gitlab.yml", _GITLAB_ROOT: "gitlab-root.yml"},
         "$GIT_AGENT_SOURCE",
         (
             "set the CI/CD configuration file to .gitlab-ci.yml@GROUP/PROJECT:{branch}, so that no "
@@ -58,9 +79,47 @@ FORGES = {
             "merge by fast-forward or with semi-linear history, or use merge trains",
             "set `Minimum role to use pipeline variables` to Maintainer or higher, and make every "
             "secret a protected variable",
+            f"protect {BOARD}: Developers may push, and no one may force-push",
+            f"so that a vote changes the check, set the protected variable {TOKEN_VARIABLE} to an "
+            f"access token with the scope `api`, and add a pipeline schedule called `{SCHEDULE}` "
+            "for {branch}; keep your other jobs out of scheduled pipelines",
         ),
     ),
 }
+
+
+class Installed(NamedTuple):
+    """A file of our pipelines in a commit."""
+
+    path: str
+    forge: str
+    is_stale: bool
+    is_hidden: bool
+    """Whether the forge reads another folder of workflows in place of this file's."""
+    source: str | None
+
+
+def installed(snapshot: Snapshot) -> Iterator[Installed]:
+    names = (f"{folder}/{name}" for folder in WORKFLOW_FOLDERS for name in (WORKFLOW, _CONTRACTS))
+    for path in (*names, GITLAB_JOBS):
+        file = snapshot.tree.file(path)
+        text = as_text(snapshot.blob_cache.read(file)) if file and file.is_regular else ""
+        if "git agent" not in text:
+            continue
+        is_giteas = "Gitea" in text or not path.startswith(".github/")
+        forge = "gitlab" if path == GITLAB_JOBS else "gitea" if is_giteas else "github"
+        is_hidden = forge == "gitea" and dirname(path) != _workflow_folder(snapshot, forge)
+        source = re.search(r'^ *GIT_AGENT_FROM: "(.+)"\s*$', text, re.M)
+        yield Installed(path, forge, _EDITION not in text, is_hidden, source and source[1])
+
+
+def _workflow_folder(snapshot: Snapshot, forge: str) -> str:
+    """Return the folder that the forge reads. A new one would hide the project's own workflows."""
+    if forge != "gitea":
+        return ".github/workflows" if forge == "github" else ""
+    return next(
+        (f for f in WORKFLOW_FOLDERS if snapshot.tree.folder(f).entries), ".gitea/workflows"
+    )
 
 
 @dataclass(frozen=True)
@@ -68,30 +127,50 @@ class Pipeline:
     forge: str
     source: str | None = None
     """What pip installs. With none, the jobs read a variable, and fail while that is unset."""
+    upgrade: bool = False
+    """Whether to replace the files that an earlier `init --ci` wrote."""
 
     def __post_init__(self) -> None:
         if self.source is not None:
             _require_usable(self.source)
 
     def add_to(self, draft: Draft) -> None:
-        for path, template in FORGES[self.forge].templates.items():
-            file = draft.repo.blob_cache.add(self._filled(template).encode())
+        earlier = {one.path: one for one in installed(draft.before)} if self.upgrade else {}
+        kept = next((one.source for one in earlier.values() if one.source), None)
+        if kept and not self.source:
+            replace(self, source=kept).add_to(draft)
+            return
+        folder = _workflow_folder(draft.before, self.forge)
+        for name, template in FORGES[self.forge].templates.items():
+            path, file = join(folder, name), draft.repo.blob_cache.add(self._filled(template))
             if not _is_taken(draft, path):
                 draft.code[path] = file
+            elif draft.before.tree.file(path) == file:
+                continue
             elif path == _GITLAB_ROOT:
                 draft.notices += _how_to_include(draft)
-            elif draft.before.tree.file(path) != file:
+            elif path in earlier:
+                require_committed(draft.target, [path])
+                draft.code[path] = file
+                draft.notices.append(f"put back any steps of your own: git show HEAD -- {path}")
+            else:
                 cause = f"{path} exists already, and a pipeline is never overwritten"
-                raise Refused(cause, "to get a new one, remove it and commit that first")
+                upgrade = command("init", "--ci", self.forge, "--upgrade")
+                ours = [] if self.upgrade else [f"if git agent wrote it: {upgrade}"]
+                raise Refused(cause, *ours, "to get a new one, remove it and commit that first")
         draft.notices += self._instructions(draft)
 
-    def _filled(self, template: str) -> str:
+    def _filled(self, template: str) -> bytes:
         folder = files(__package__) / "templates"
-        install = (folder / "install.sh").read_text(encoding="utf-8").rstrip()
-        text = (folder / template).read_text(encoding="utf-8")
-        text = re.sub(r"( +)@INSTALL@", lambda found: textwrap.indent(install, found[1]), text)
+
+        def script(found: re.Match[str]) -> str:
+            lines = (folder / f"{found[2].lower()}.sh").read_text(encoding="utf-8").rstrip()
+            return textwrap.indent(lines, found[1])
+
+        text = (folder / template).read_text(encoding="utf-8").replace("@EDITION@", _EDITION)
+        text = re.sub(r"^( +)@(\w+)@$", script, text, flags=re.M)
         source = self.source and json.dumps(self.source, ensure_ascii=False)
-        return text.replace("@SOURCE@", source or FORGES[self.forge].source_variable)
+        return text.replace("@SOURCE@", source or FORGES[self.forge].source_variable).encode()
 
     def _instructions(self, draft: Draft) -> list[str]:
         trunk, policy = default_branch(draft.repo), draft.after.policy
@@ -153,7 +232,11 @@ def _how_to_include(draft: Draft) -> list[str]:
     lines = (
         as_text(draft.repo.blob_cache.read(file)).splitlines() if file and file.is_regular else []
     )
-    if any(_GITLAB_JOBS in line.partition("#")[0] for line in lines):
-        return []
-    entry = f"`- local: {_GITLAB_JOBS}`"
-    return [f"{_GITLAB_ROOT} is left as it is; the jobs run once you add {entry} under `include:`"]
+    needs = {
+        GITLAB_JOBS: f"`- local: {GITLAB_JOBS}` under `include:`",
+        "merge_request_event": 'a rule `if: $CI_PIPELINE_SOURCE == "merge_request_event"`, under '
+        "`workflow:` or a job",
+    }
+    text = "\n".join(line.partition("#")[0] for line in lines)
+    missing = (what for word, what in needs.items() if word not in text)
+    return [f"{_GITLAB_ROOT} is left as it is; the jobs run once you add {one}" for one in missing]

@@ -2,10 +2,14 @@
 #
 # This runs the change's own code. Give it no secret and no write permission, and never move it to
 # pull_request_target.
+#
+# @EDITION@
 name: git agent contracts
 
 on:
   pull_request:
+    # `edited` includes a change of the base branch.
+    types: [opened, synchronize, reopened, edited]
   merge_group:
 
 permissions:
@@ -33,8 +37,5 @@ jobs:
           TARGET: ${{ github.event.merge_group.base_ref || github.base_ref }}
           GIT_AGENT_ALLOW_POLICY: ${{ vars.GIT_AGENT_ALLOW_POLICY }}
         run: |
-          git config agent.defaultBranch "$DEFAULT_BRANCH"
-          for allowed in $GIT_AGENT_ALLOW_POLICY; do
-            git config --add agent.allowPolicy "$allowed"
-          done
+          @SETTINGS@
           git agent milestone validate --check --since "refs/remotes/origin/${TARGET#refs/heads/}"

@@ -1,0 +1,1 @@
+"""The web APIs of Gitea, Forgejo, GitHub and GitLab."""

@@ -1,0 +1,197 @@
+"""The whole loop on a real Gitea: a locked main, the board, forks, and each way to merge."""
+
+import pytest
+
+from support.process import needs, run_program
+from support.repos import AGENT, Repo
+from support.reviews import ask_to_merge, branch
+from support.runners import act, request_event
+
+pytest_plugins = ["support.gitea"]
+STYLES = ("merge", "rebase", "rebase-merge", "squash", "fast-forward-only")
+SOURCE = "git+https://git.example.com/team/git-agent@v1"
+
+
+class Project:
+    """Ana's repository on Gitea, with her clone."""
+
+    def __init__(self, gitea, lead, **options):
+        self.gitea, self.lead, self.name = gitea, lead, gitea.create(**options)
+        self.path = f"ana/{self.name}"
+        lead.agent("init", "--no-hooks", "--ci", "gitea", "--from", SOURCE)
+        lead.git("remote", "add", "origin", gitea.remote("ana", self.path))
+        lead.git("config", "agent.forge", "gitea")
+        lead.push("--set-upstream", "main")
+        gitea.wait_for(lambda: not self.call("GET", "").json()["empty"])
+
+    def call(self, method, path, /, user="ana", **body):
+        return self.gitea.call(user, method, f"repos/{self.path}/{path}".rstrip("/"), **body)
+
+    def token(self, user):
+        return {"GIT_AGENT_TOKEN": self.gitea.tokens[user]}
+
+    def clone(self, user):
+        folder = self.lead.path.with_name(user)
+        self.lead.git("clone", "--quiet", self.gitea.remote(user, self.path), folder)
+        Repo(folder).git("config", "agent.forge", "gitea")
+        return Repo(folder)
+
+    def fork(self):
+        """Return a clone of the bot's, who may only read the project."""
+        self.call("POST", "forks", user="bot", name=self.name)
+        bot = self.clone("bot")
+        bot.git("remote", "add", "fork", self.gitea.remote("bot", f"bot/{self.name}"))
+        return bot
+
+    def open(self, head):
+        opened = self.call("POST", "pulls", user="bot", title="A change", head=head, base="main")
+        return opened.json()["number"]
+
+    def merge(self, number, style="merge"):
+        def attempt():
+            response = self.call("POST", f"pulls/{number}/merge", user="ci", Do=style, expect=False)
+            return [] if "try again later" in response.text.lower() else [response]
+
+        return self.gitea.wait_for(attempt)[0]
+
+    def status(self, commit):
+        statuses = self.call("GET", f"commits/{commit}/status").json()["statuses"]
+        return {one["context"]: one["status"] for one in statuses}["git-agent/review/main"]
+
+    def comments(self, number):
+        return [one["body"] for one in self.call("GET", f"issues/{number}/comments").json()]
+
+
+def propose(project, bot, name):
+    """Open a pull request from the fork, with a gated change that waits for D-NAME."""
+    bot.git("fetch", "--quiet", "origin")
+    branch(bot, name, "origin/main")
+    bot.commit_file(f"src/{name}.py", "new\n")
+    ask_to_merge(bot, f"D-{name}")
+    bot.git("push", "--quiet", "fork", name)
+    return project.open(f"bot:{name}")
+
+
+def assert_all_landed(lead):
+    lead.git("pull", "--quiet", "--ff-only")
+    assert all((lead.path / f"src/{style}.py").exists() for style in STYLES)
+    lead.agent("verify", "--gates")
+
+
+def test_the_loop_with_the_push_hook(gitea, gated):
+    project = Project(gitea, gated)
+    gitea.agent(project.name, "hooks", "install", "--server")
+    project.call("POST", "branch_protections", rule_name="main", enable_push=False)
+    bot = project.fork()
+
+    branch(bot, "bad")
+    bot.commit_file(".agent/decisions/D-bad.json", "{")
+    bot.git("push", "--quiet", "fork", "bad")
+    refused = project.merge(project.open("bot:bad"))
+    assert refused.status_code == 409 and "D-bad.json" in refused.text
+    bot.push("HEAD:refs/for/main", "-o", "topic=bad")
+    parked = {"new_branch_name": "parked", "old_ref_name": bot.rev(), "expect": False}
+    assert not project.call("POST", "branches", **parked).ok
+
+    for style in STYLES:
+        number = propose(project, bot, style)
+        refused = project.merge(number, style)
+        assert refused.status_code == 409 and "merge-gate" in refused.text
+        gated.agent("approve", f"D-{style}")
+        assert project.merge(number, style).ok
+    assert_all_landed(gated)
+    assert "board-rewound" in gated.push("+origin/agent-board~:agent-board", code=1).rules
+
+
+def test_what_skips_the_hook_is_found_and_a_rename_keeps_the_gate(gitea, gated, ana):
+    gated.agent("policy", "protect", "refs/tags/v*", "--sign-with", ana.private)
+    project = Project(gitea, gated)
+    gitea.agent(project.name, "hooks", "install", "--server")
+    project.call("POST", "tags", tag_name="v1", target="main")
+    project.call("POST", "releases", tag_name="v2", target_commitish="main")
+    project.call("PATCH", "branches/main", name="trunk")
+
+    clone = project.clone("ana")
+    refs = clone.json("verify", "--gates", code=1)["refs"]
+    assert [one["ref"] for one in refs if not one["approved"]] == ["refs/tags/v1", "refs/tags/v2"]
+    clone.commit_file("src/app.py", "changed\n")
+    assert "trunk has the gate of main" in clone.push(code=1).err
+
+
+def test_the_loop_with_only_a_required_check(gitea, gated):
+    needs("curl")
+    project = Project(gitea, gated)
+    bot, job = project.fork(), project.clone("ci")
+    gated.agent("hooks", "install")
+    branch(job)
+    job.agent("ask", "Which port?", "--no-wait", "--as", AGENT, code=None)
+
+    def missing():
+        checks = gated.agent("doctor", "--json", env=project.token("ana"), code=None).json["checks"]
+        return {one["topic"]: one["fix"] for one in checks if one["state"] == "missing"}
+
+    fixes = missing()
+    for topic in ("review", "board"):
+        run_program(["sh", "-c", fixes[topic]], gated.path, project.token("ana")).expect(0)
+    assert missing().keys() == {"key"}
+    assert "protected" in gated.push("--delete", "agent-board", code=1).err
+
+    def review():
+        job.agent("review", "--post", "--all-requests", env=project.token("ci"))
+        return project.status(bot.rev())
+
+    def pass_contracts():
+        context = "git agent contracts / contracts (pull_request)"
+        project.call("POST", f"statuses/{bot.rev()}", user="ci", context=context, state="success")
+
+    for style in STYLES:
+        number = propose(project, bot, style)
+        pass_contracts()
+        assert project.merge(number, style).status_code == 405
+        gated.agent("approve", f"D-{style}")
+        assert review() == "success" and project.merge(number, style).ok
+    assert_all_landed(gated)
+
+    for name in ("a", "b", "c"):  # More than a page.
+        number = propose(project, bot, name)
+    pass_contracts()
+    assert review() == "failure"
+    gated.agent("approve", "D-c")
+    assert review() == "success"
+    gated.agent("reject", "D-c", "-m", "On second thought")
+    assert review() == "failure" and project.merge(number).status_code == 405
+    assert [len(project.comments(number - n)) for n in range(3)] == [1, 1, 1]
+
+
+@pytest.mark.cold
+def test_act_runs_the_workflows_for_a_private_repository(gitea, gated):
+    needs("act")
+    project = Project(gitea, gated, private=True)
+    project.call("PUT", "collaborators/bot", permission="write")
+    bot = project.clone("bot")
+    branch(bot)
+    bot.commit_file("src/app.py", "changed\n")
+    ask_to_merge(bot)
+    bot.push()
+    project.open("topic")
+
+    def run(workflow, event, payload):
+        forge = {
+            "GITHUB_SERVER_URL": gitea.url,
+            "GITHUB_API_URL": f"{gitea.url}/api/v1",
+            "GITHUB_REPOSITORY": project.path,
+            "ORIGIN": f"{gitea.url}/{project.path}.git",
+            "CHECKOUT_FROM": gitea.remote("ci", project.path),
+        }
+        path = f".gitea/workflows/git-agent-{workflow}.yml"
+        return act(gated, path, event, payload, gitea.tokens["ci"], **forge)
+
+    run("review", "pull_request_target", request_event()).expect(1)
+    assert project.status(bot.rev()) == "failure"
+    run("contracts", "pull_request", request_event()).expect(0)
+
+    assert "will review" in gated.agent("approve", "D-m", env=project.token("ana")).text
+    runs = project.call("GET", "actions/runs?event=workflow_dispatch").json()["workflow_runs"]
+    assert [one["head_branch"] for one in runs] == ["main"]
+    run("review", "workflow_dispatch", {}).expect(0)
+    assert project.status(bot.rev()) == "success" and len(project.comments(1)) == 1
