@@ -4,12 +4,21 @@ import pytest
 
 from support.process import needs, run_program
 from support.repos import AGENT, Repo
-from support.reviews import ask_to_merge, branch
+from support.reviews import ask_to_merge, branch, protect
 from support.runners import act, request_event
 
 pytest_plugins = ["support.gitea"]
 STYLES = ("merge", "rebase", "rebase-merge", "squash", "fast-forward-only")
 SOURCE = "git+https://git.example.com/team/git-agent@v1"
+
+
+@pytest.fixture
+def lead(signed, ana):
+    """Ana's clone. It has the pipeline, and she approves every change to src/ on main."""
+    signed.agent("init", "--no-hooks", "--ci", "gitea", "--from", SOURCE)
+    signed.git("config", "agent.signingKey", ana.private)
+    protect(signed, ana)
+    return signed
 
 
 class Project:
@@ -18,7 +27,6 @@ class Project:
     def __init__(self, gitea, lead, **options):
         self.gitea, self.lead, self.name = gitea, lead, gitea.create(**options)
         self.path = f"ana/{self.name}"
-        lead.agent("init", "--no-hooks", "--ci", "gitea", "--from", SOURCE)
         lead.git("remote", "add", "origin", gitea.remote("ana", self.path))
         lead.git("config", "agent.forge", "gitea")
         lead.push("--set-upstream", "main")
@@ -78,8 +86,8 @@ def assert_all_landed(lead):
     lead.agent("verify", "--gates")
 
 
-def test_the_loop_with_the_push_hook(gitea, gated):
-    project = Project(gitea, gated)
+def test_the_loop_with_the_push_hook(gitea, lead):
+    project = Project(gitea, lead)
     gitea.agent(project.name, "hooks", "install", "--server")
     project.call("POST", "branch_protections", rule_name="main", enable_push=False)
     bot = project.fork()
@@ -97,15 +105,15 @@ def test_the_loop_with_the_push_hook(gitea, gated):
         number = propose(project, bot, style)
         refused = project.merge(number, style)
         assert refused.status_code == 409 and "merge-gate" in refused.text
-        gated.agent("approve", f"D-{style}")
+        lead.agent("approve", f"D-{style}")
         assert project.merge(number, style).ok
-    assert_all_landed(gated)
-    assert "board-rewound" in gated.push("+origin/agent-board~:agent-board", code=1).rules
+    assert_all_landed(lead)
+    assert "board-rewound" in lead.push("+origin/agent-board~:agent-board", code=1).rules
 
 
-def test_what_skips_the_hook_is_found_and_a_rename_keeps_the_gate(gitea, gated, ana):
-    gated.agent("policy", "protect", "refs/tags/v*", "--sign-with", ana.private)
-    project = Project(gitea, gated)
+def test_what_skips_the_hook_is_found_and_a_rename_keeps_the_gate(gitea, lead, ana):
+    lead.agent("policy", "protect", "refs/tags/v*", "--sign-with", ana.private)
+    project = Project(gitea, lead)
     gitea.agent(project.name, "hooks", "install", "--server")
     project.call("POST", "tags", tag_name="v1", target="main")
     project.call("POST", "releases", tag_name="v2", target_commitish="main")
@@ -118,23 +126,23 @@ def test_what_skips_the_hook_is_found_and_a_rename_keeps_the_gate(gitea, gated, 
     assert "trunk has the gate of main" in clone.push(code=1).err
 
 
-def test_the_loop_with_only_a_required_check(gitea, gated):
+def test_the_loop_with_only_a_required_check(gitea, lead):
     needs("curl")
-    project = Project(gitea, gated)
+    project = Project(gitea, lead)
     bot, job = project.fork(), project.clone("ci")
-    gated.agent("hooks", "install")
+    lead.agent("hooks", "install")
     branch(job)
     job.agent("ask", "Which port?", "--no-wait", "--as", AGENT, code=None)
 
     def missing():
-        checks = gated.agent("doctor", "--json", env=project.token("ana"), code=None).json["checks"]
+        checks = lead.agent("doctor", "--json", env=project.token("ana"), code=None).json["checks"]
         return {one["topic"]: one["fix"] for one in checks if one["state"] == "missing"}
 
     fixes = missing()
     for topic in ("review", "board"):
-        run_program(["sh", "-c", fixes[topic]], gated.path, project.token("ana")).expect(0)
+        run_program(["sh", "-c", fixes[topic]], lead.path, project.token("ana")).expect(0)
     assert missing().keys() == {"key"}
-    assert "protected" in gated.push("--delete", "agent-board", code=1).err
+    assert "protected" in lead.push("--delete", "agent-board", code=1).err
 
     def review():
         job.agent("review", "--post", "--all-requests", env=project.token("ci"))
@@ -148,25 +156,24 @@ def test_the_loop_with_only_a_required_check(gitea, gated):
         number = propose(project, bot, style)
         pass_contracts()
         assert project.merge(number, style).status_code == 405
-        gated.agent("approve", f"D-{style}")
+        lead.agent("approve", f"D-{style}")
         assert review() == "success" and project.merge(number, style).ok
-    assert_all_landed(gated)
+    assert_all_landed(lead)
 
     for name in ("a", "b", "c"):  # More than a page.
         number = propose(project, bot, name)
     pass_contracts()
     assert review() == "failure"
-    gated.agent("approve", "D-c")
+    lead.agent("approve", "D-c")
     assert review() == "success"
-    gated.agent("reject", "D-c", "-m", "On second thought")
+    lead.agent("reject", "D-c", "-m", "On second thought")
     assert review() == "failure" and project.merge(number).status_code == 405
     assert [len(project.comments(number - n)) for n in range(3)] == [1, 1, 1]
 
 
-@pytest.mark.cold
-def test_act_runs_the_workflows_for_a_private_repository(gitea, gated):
+def test_act_runs_the_workflows_for_a_private_repository(gitea, lead):
     needs("act")
-    project = Project(gitea, gated, private=True)
+    project = Project(gitea, lead, private=True)
     project.call("PUT", "collaborators/bot", permission="write")
     bot = project.clone("bot")
     branch(bot)
@@ -184,13 +191,13 @@ def test_act_runs_the_workflows_for_a_private_repository(gitea, gated):
             "CHECKOUT_FROM": gitea.remote("ci", project.path),
         }
         path = f".gitea/workflows/git-agent-{workflow}.yml"
-        return act(gated, path, event, payload, gitea.tokens["ci"], **forge)
+        return act(lead, path, event, payload, gitea.tokens["ci"], **forge)
 
     run("review", "pull_request_target", request_event()).expect(1)
     assert project.status(bot.rev()) == "failure"
     run("contracts", "pull_request", request_event()).expect(0)
 
-    assert "will review" in gated.agent("approve", "D-m", env=project.token("ana")).text
+    assert "will review" in lead.agent("approve", "D-m", env=project.token("ana")).text
     runs = project.call("GET", "actions/runs?event=workflow_dispatch").json()["workflow_runs"]
     assert [one["head_branch"] for one in runs] == ["main"]
     run("review", "workflow_dispatch", {}).expect(0)
