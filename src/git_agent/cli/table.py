@@ -134,7 +134,7 @@ SECTIONS = {
     },
     "Read": {
         "status": LazyCommand(
-            "views.status:status_command",
+            "views.status_command:status_command",
             "Show each mission's progress, what waits for a verdict, and what enforces the gates.",
             has_tools=True,
         ),
@@ -142,6 +142,11 @@ SECTIONS = {
             "views.list:list_command", "List records, oldest first.", has_tools=True
         ),
         "show": LazyCommand("views.show:show_command", "Show one record.", has_tools=True),
+        "search": LazyCommand(
+            "views.search.command:search_command",
+            "Find words in questions, reasons, answers, comments, notes and handoffs.",
+            has_tools=True,
+        ),
         "log": LazyCommand(
             "log.commands:log_command", "Show what happened, newest first, from the commits alone."
         ),

@@ -103,7 +103,7 @@ def with_result(session: Session, outcome: Outcome, found: Located) -> Outcome:
     decision = snapshot.decision(found.decision.id) or found.decision
     tally = Tally(decision, snapshot, authority.policy)
     backers = max(len(tally.backers(option)) for option in decision.options)
-    state = f"is {decision.status}"
+    state = "is answered" if tally.answer else f"is {decision.status}"
     if decision.status == "open":
         state = f"stays open: {backers} of {tally.quorum} approvals"
     notices = [f"{decision.id} {state}", *outcome.notices, *verdicts.what_follows(decision)]
@@ -129,7 +129,9 @@ def _require_room_for(board: Board, found: Located, answer: Answer) -> None:
     if found.is_open_as_stored and answer.verdict != "revise" and (agrees or objects):
         return
     verb = ("decision", "revoke") if decision.status == "approved" and not agrees else ("show",)
-    raise Refused(f"{decision.id} is {decision.status} already", command(*verb, decision.id))
+    is_answered = Tally(decision, found.snapshot, found.authority.policy).answer
+    state = "answered" if is_answered else decision.status
+    raise Refused(f"{decision.id} is {state} already", command(*verb, decision.id))
 
 
 def _missing_copy(repo: Repository, question: Question) -> Sequence[QuestionCopy]:

@@ -2,18 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
-from itertools import chain
+from datetime import datetime, timedelta
 from typing import NamedTuple
-
-import click
 
 from git_agent import style
 from git_agent.board.entries import QuestionCopy
 from git_agent.board.layout import NOES
-from git_agent.command.console import Console
-from git_agent.command.declare import as_tool, operation
-from git_agent.command.options import fetch_all, fetch_option, reader_option
 from git_agent.decisions.board_votes import located, votes_since
 from git_agent.decisions.page import waitpoint_line
 from git_agent.decisions.questions import (
@@ -22,10 +16,9 @@ from git_agent.decisions.questions import (
     open_decisions,
     sent_back,
 )
-from git_agent.gates.enforcement import Enforcement, enforcement
+from git_agent.gates.enforcement import Enforcement
 from git_agent.history.decision_view import DecisionView
 from git_agent.history.project import ProjectView
-from git_agent.hooks.status import CLIENT, SERVER, hook_statuses
 from git_agent.missions.claims import Claims
 from git_agent.missions.page import blocker_row
 from git_agent.missions.progress import MissionProgress, unfinished_missions
@@ -226,36 +219,3 @@ def _some(rows: Sequence[Sequence[str]], rest: str, room: int = _SHOWN) -> Itera
     yield from style.columns(rows[:room])
     if len(rows) > room:
         yield style.faint(f"and {len(rows) - room} more: {rest}")
-
-
-@as_tool("reads", cli_only=["revision"])
-@operation("status")
-@click.option("--at", "revision", metavar="REV", help="As it was at a commit.")
-@fetch_option
-@reader_option
-def status_command(console: Console, revision: str | None, fetch: bool, actor: str | None) -> int:
-    """Show who has each milestone, what waits for a verdict, and what enforces the gates."""
-    code = fetch_all(console) if fetch else 0
-    project, now = console.project(), datetime.now(UTC)
-    tip = project.tip(revision)
-    state, authority = project.state(tip), project.authority(tip)
-    console.warn_about(state.unrepaired)
-    found = status(project, revision, now, console.reader(actor))
-    hooks = hook_statuses(console.repo, CLIENT if console.repo.work_tree else SERVER)
-    gates = enforcement(state.legal, authority.policy, [h.name for h in hooks if not h.problem])
-
-    def as_json() -> dict[str, object]:
-        return {
-            **found.as_json(),
-            "gates": [one.as_json() for one in gates],
-            "hooks": [one.as_json() for one in hooks],
-            "illegal": [one.as_json() for one in state.unrepaired],
-        }
-
-    problems = {one.name: one.problem for one in hooks if one.problem}
-    install = "git agent hooks install" + ("" if console.repo.work_tree else " --server")
-    lines = chain(status_lines(found, now), gate_lines(gates, problems, install))
-    console.answer(as_json, lines)
-    for notice in () if console.wants_json else found.notices:
-        console.notice(notice)
-    return code
