@@ -15,6 +15,8 @@ from support.repos import LEAD, Repo
 from support.reviews import LINES, protect
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+_FORGE_VARIABLES = ("CI_", "FORGEJO_", "GH_", "GITEA_", "GITHUB_", "GITLAB_")
+"""With these, a test would call the forge whose job runs the suite."""
 _CONFIG = f"""\
 [user]
 name = Ana
@@ -48,7 +50,7 @@ def home(tmp_path_factory, monkeypatch):
     # With no bytecode, each hook would compile the whole program again.
     unwanted = ("PYTHONDONTWRITEBYTECODE", "NO_COLOR", "PAGER", "EMAIL", *CLIENT_VARIABLES)
     for name in list(os.environ):
-        if name.startswith(("GIT_", "SSH_", "XDG_")) or name in unwanted:
+        if name.startswith(("GIT_", "SSH_", "XDG_", *_FORGE_VARIABLES)) or name in unwanted:
             monkeypatch.delenv(name)
     settings = {
         "HOME": str(home),

@@ -50,6 +50,10 @@ def test_a_stale_pipeline_is_upgraded_with_its_source(repo):
     assert "--approver" in fixes["policy"]
     assert fixes["pipeline"] in repo.agent("init", "--ci", "github", code=1).err
 
-    repo.agent(*fixes["pipeline"].split()[2:])
+    assert "still install ./vendor/a.whl" in repo.agent(*fixes["pipeline"].split()[2:]).err
     assert "pipeline" not in missing(repo)
     assert all(word in (repo.path / path).read_text() for word in ("./vendor/a.whl", "--post"))
+
+    repo.commit_file(".gitlab-ci.yml", "include:\n  - local: .gitlab/git-agent.yml\n")
+    repo.agent("init", "--ci", "gitlab", "--upgrade")
+    assert "merge_request_event" in (repo.path / ".gitlab-ci.yml").read_text()

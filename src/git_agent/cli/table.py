@@ -135,7 +135,7 @@ SECTIONS = {
     "Read": {
         "status": LazyCommand(
             "views.status_command:status_command",
-            "Show each mission's progress, what waits for a verdict, and what enforces the gates.",
+            "Show who has each milestone, what waits for a verdict, and what enforces the gates.",
             has_tools=True,
         ),
         "list": LazyCommand(

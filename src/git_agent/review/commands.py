@@ -78,10 +78,10 @@ def review_command(
     """
     if console.wants_json and form != "text" and not output:
         raise click.UsageError(f"--json and --format {form} both print; give -o FILE too")
-    if (number or all_requests) and (not post or revisions or into or (number and all_requests)):
-        raise click.UsageError(
-            "give --post with only one of BASE..HEAD, --request and --all-requests"
-        )
+    if (number or all_requests) and not post:
+        raise click.UsageError("--request and --all-requests need --post")
+    if sum(map(bool, (revisions or into, number, all_requests))) > 1:
+        raise click.UsageError("give one of BASE..HEAD or --into, --request, and --all-requests")
     if all_requests and (form != "text" or output or summary):
         raise click.UsageError("--all-requests prints a line for each request, in no other format")
 

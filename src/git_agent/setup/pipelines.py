@@ -102,8 +102,7 @@ class Installed(NamedTuple):
 def installed(snapshot: Snapshot) -> Iterator[Installed]:
     names = (f"{folder}/{name}" for folder in WORKFLOW_FOLDERS for name in (WORKFLOW, _CONTRACTS))
     for path in (*names, GITLAB_JOBS):
-        file = snapshot.tree.file(path)
-        text = as_text(snapshot.blob_cache.read(file)) if file and file.is_regular else ""
+        text = _text(snapshot, path)
         if "git agent" not in text:
             continue
         is_giteas = "Gitea" in text or not path.startswith(".github/")
@@ -138,6 +137,8 @@ class Pipeline:
         earlier = {one.path: one for one in installed(draft.before)} if self.upgrade else {}
         kept = next((one.source for one in earlier.values() if one.source), None)
         if kept and not self.source:
+            advice = "if that is an older git agent, the jobs fail; run this again with --from"
+            draft.notices.append(f"the jobs still install {kept}; {advice}")
             replace(self, source=kept).add_to(draft)
             return
         folder = _workflow_folder(draft.before, self.forge)
@@ -147,9 +148,9 @@ class Pipeline:
                 draft.code[path] = file
             elif draft.before.tree.file(path) == file:
                 continue
-            elif path == _GITLAB_ROOT:
+            elif path == _GITLAB_ROOT and not (self.upgrade and _only_includes_ours(draft)):
                 draft.notices += _how_to_include(draft)
-            elif path in earlier:
+            elif path in earlier or path == _GITLAB_ROOT:
                 require_committed(draft.target, [path])
                 draft.code[path] = file
                 draft.notices.append(f"put back any steps of your own: git show HEAD -- {path}")
@@ -227,11 +228,17 @@ def _is_taken(draft: Draft, path: str) -> bool:
     return tree.find(path) is not None or on_disk.exists() or on_disk.is_symlink()
 
 
+def _only_includes_ours(draft: Draft) -> bool:
+    return _text(draft.before, _GITLAB_ROOT).split() == ["include:", "-", "local:", GITLAB_JOBS]
+
+
+def _text(snapshot: Snapshot, path: str) -> str:
+    file = snapshot.tree.file(path)
+    return as_text(snapshot.blob_cache.read(file)) if file and file.is_regular else ""
+
+
 def _how_to_include(draft: Draft) -> list[str]:
-    file = draft.before.tree.file(_GITLAB_ROOT)
-    lines = (
-        as_text(draft.repo.blob_cache.read(file)).splitlines() if file and file.is_regular else []
-    )
+    lines = _text(draft.before, _GITLAB_ROOT).splitlines()
     needs = {
         GITLAB_JOBS: f"`- local: {GITLAB_JOBS}` under `include:`",
         "merge_request_event": 'a rule `if: $CI_PIPELINE_SOURCE == "merge_request_event"`, under '
