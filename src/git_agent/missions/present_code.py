@@ -1,5 +1,6 @@
 """Identify the code that evidence is about to be recorded for."""
 
+from git_agent.git.checkout import Checkout
 from git_agent.git.default_branch import published_tip
 from git_agent.git.work_tree import snapshot_of_work_tree
 from git_agent.records.evidence import Code
@@ -18,10 +19,12 @@ def fork_point(session: Session) -> Snapshot:
 def present_code(session: Session, policy: Policy, *, untracked: bool) -> Code:
     """Return the digests of the work tree. Only a project with an approver needs the change's.
 
-    A reviewer in a browser reads the branch's tip, and not this machine's files.
+    A reviewer in a browser, or of another branch, reads its tip and not this work tree's files.
     """
-    if session.has_passkey:
-        code = session.repo.snapshot(session.target.tip())
+    tip = session.target.tip()
+    is_checked_out = isinstance(session.target, Checkout) and tip == session.repo.head()
+    if session.has_passkey or not is_checked_out:
+        code = session.repo.snapshot(tip)
     else:
         code = snapshot_of_work_tree(session.repo, untracked=untracked)
     change = fork_point(session).change_digest(code) if policy.needs_signatures else None

@@ -24,7 +24,7 @@ from git_agent.rules.finding import Illegal
 from git_agent.rules.mission import adding_an_assertion, lack_of_evidence
 from git_agent.text import command
 from git_agent.write.draft import Draft, Outcome, require_committed, require_step
-from git_agent.write.session import Session
+from git_agent.write.session import Session, Write
 from git_agent.write.sheet import AttestationSheet, Present
 from git_agent.write.signer import Signer
 
@@ -122,7 +122,19 @@ def attest(
     key_file: Path | None = None,
     present: Present | None = None,
 ) -> Outcome:
-    """Commit a person's word for an assertion that has no command. A review is signed."""
+    """Commit a person's word for an assertion that has no command."""
+    return prepare_attestation(session, subject, which, words, key_file, present)(session)
+
+
+def prepare_attestation(
+    session: Session,
+    subject: str,
+    which: str | None,
+    words: str,
+    key_file: Path | None,
+    present: Present | None,
+) -> Write:
+    """Check an attestation, sign it if it is a review, and return the write that commits it."""
     snapshot, authority = session.read()
     mission, milestone_id = ids.find_section(session.repo, snapshot, subject)
     id = qualified(mission.id, milestone_id)
@@ -152,7 +164,7 @@ def attest(
         commit = session.target.tip() if code.digest == snapshot.code_digest else None
         sheet = AttestationSheet(result, signer.policy.project, id, commit)
         result = result.evolve(signature=signer.sign(sheet, present))
-    return commit_attestation(session, id, result)
+    return lambda session: commit_attestation(session, id, result)
 
 
 def commit_attestation(session: Session, id: str, result: Result) -> Outcome:

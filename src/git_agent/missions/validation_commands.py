@@ -12,6 +12,7 @@ from git_agent.command.options import actor_option, key_option, message_option
 from git_agent.command.signing import presenter
 from git_agent.command.times import Seconds
 from git_agent.command.writes import report, writes
+from git_agent.decisions.delivery import write_on_branch
 from git_agent.errors import CannotRun, Refused
 from git_agent.missions import recheck, validation
 from git_agent.missions.runner import DEFAULT_SECONDS, Attempt, Runner
@@ -19,7 +20,7 @@ from git_agent.missions.validation import Validation
 from git_agent.records.contract import Assertion
 from git_agent.text import counted, one_line, spelled_out
 from git_agent.write.draft import Outcome
-from git_agent.write.session import Session
+from git_agent.write.session import Session, Write
 
 timeout_option = click.option(
     "--timeout",
@@ -90,6 +91,7 @@ def _summary(attempts: Sequence[Attempt]) -> str:
     "writes",
     "Say in words what you saw, for an assertion that has no command and is not reviewed.",
     unsigned=True,
+    cli_only=["branch", "push"],
     id=TOOL_MILESTONE,
     assertion=ToolArgument(required=True),
     message="seen",
@@ -99,18 +101,30 @@ def _summary(attempts: Sequence[Attempt]) -> str:
 @click.argument("assertion", required=False)
 @message_option("What you saw.", required=True)
 @key_option
-@writes
+@click.option("--branch", metavar="BRANCH", help="Attest this branch's code, with no checkout.")
+@click.option("--push", is_flag=True, help="Push the commit, and none of your others.")
+@actor_option
 def attest(
-    session: Session,
     console: Console,
     id: str,
     assertion: str | None,
     message: str,
     key_file: Path | None,
-) -> Outcome:
+    branch: str | None,
+    push: bool,
+    actor: str | None,
+) -> None:
     """Vouch in words for an assertion that has no command."""
     present = presenter(console) if console.can_sign else None
-    return validation.attest(session, id, assertion, message, key_file, present)
+
+    def prepare(session: Session) -> Write:
+        return validation.prepare_attestation(session, id, assertion, message, key_file, present)
+
+    if branch or push:
+        report(console, write_on_branch(console.repo, actor, branch, id, prepare, push=push))
+    else:
+        session = console.session(actor)
+        report(console, validation.attest(session, id, assertion, message, key_file, present))
 
 
 @as_tool("runs commands", id=TOOL_MILESTONE, message="note", seconds=TOOL_TIMEOUT)

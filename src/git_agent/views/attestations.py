@@ -3,6 +3,7 @@
 A reviewed assertion is listed once it is all that its milestone still lacks.
 """
 
+import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -32,8 +33,19 @@ class WantedAttestation(NamedTuple):
     """Why this person may not give it."""
 
     @property
+    def branch(self) -> str | None:
+        """The branch with the latest work, as `milestone attest --branch` takes it."""
+        return self.tips[0].label if self.tips[0].branch else None
+
+    @property
+    def is_pushed(self) -> bool:
+        return any((one.kind, one.oid) == ("remote", self.tips[0].oid) for one in self.tips)
+
+    @property
     def command(self) -> str:
-        return lack_of_evidence(*self.check)[1]
+        """The line that gives the review, with no checkout if a branch has the work."""
+        place = ["--branch", self.branch, *["--push"] * self.is_pushed] if self.branch else []
+        return f"{lack_of_evidence(*self.check)[1]} {shlex.join(place)}".rstrip()
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -71,6 +83,8 @@ def attestations(
             for check in (one for one in checks if one.assertion.reviewed):
                 key = check.subject, check.assertion.text
                 review = check.result
+                if part.status == "passed" and not review:  # It was imported so.
+                    continue
                 can_age = is_due and policy.needs_signatures
                 if (
                     review
@@ -120,12 +134,12 @@ def _has_reviewed(contract: Contract) -> bool:
 
 
 def _is_under_way(mission: Mission, milestone_id: str | None) -> bool:
-    """Tell whether a milestone is in progress. A mission's own turn comes once all are done."""
+    """Tell whether a milestone is begun or has passed. A mission's turn comes once all are done."""
     if mission.status not in ("active", "blocked"):
         return False
     if milestone_id is None:
         return all(one.is_done for one in mission.milestones)
-    return mission.by_id[milestone_id].status == "in_progress"
+    return mission.by_id[milestone_id].status in ("in_progress", "passed")
 
 
 def _is_over(trunk: Snapshot, mission_id: str, milestone_id: str | None) -> bool:

@@ -44,7 +44,7 @@ def inbox_lines(items: list[InboxItem | WantedAttestation], now: datetime) -> It
 
 
 def _of_an_attestation(item: WantedAttestation) -> _Facts:
-    yield "needs", "your review, in a checkout of that work"
+    yield "needs", "your review of that work"
     yield "on", _places(item.tips)
     yield "blocks", item.check.subject
     yield "not yours", one_line(item.excuse or "")
