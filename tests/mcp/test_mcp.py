@@ -25,7 +25,7 @@ TOOLS = {
     "decision_comment",
     *("mission_edit", "milestone_reopen"),
     *("milestone_waive", "run_start", "run_finish", "handoff_create", "handoff_accept"),
-    *("ask", "sync", "gate_run", "decision_refresh", "mission_cancel"),
+    *("ask", "submit", "sync", "gate_run", "decision_refresh", "mission_cancel"),
     *(f"contract_{verb}" for verb in ("add", "edit", "remove")),
 }
 

@@ -23,6 +23,38 @@ class LazyCommand(NamedTuple):
 
 
 SECTIONS = {
+    "Every day": {
+        "next": LazyCommand(
+            "missions.next_command:next_command",
+            "List the milestones that are ready for you, or start one.",
+            has_tools=True,
+        ),
+        "submit": LazyCommand(
+            "submit.command:submit_command",
+            "Check this branch's work, get it approved, and land it.",
+            has_tools=True,
+        ),
+        "ask": LazyCommand(
+            "decisions.ask_command:ask_command",
+            "Ask a person, and wait for the answer.",
+            has_tools=True,
+        ),
+        "inbox": LazyCommand(
+            "views.inbox_command:inbox_command",
+            "List the questions and reviews that wait for you on any branch, oldest first.",
+        ),
+        "approve": LazyCommand(
+            "decisions.vote_commands:approve_command", "Say yes to questions, from any branch."
+        ),
+        "reject": LazyCommand(
+            "decisions.vote_commands:reject_command", "Say no to questions, from any branch."
+        ),
+        "status": LazyCommand(
+            "views.status_command:status_command",
+            "Show who has each milestone, what waits for a verdict, and what enforces the gates.",
+            has_tools=True,
+        ),
+    },
     "Set up": {
         "init": LazyCommand(
             "setup.init_command:init_command", "Commit the policy, and install the hooks."
@@ -81,26 +113,10 @@ SECTIONS = {
         ),
     },
     "Work": {
-        "next": LazyCommand(
-            "missions.next_command:next_command",
-            "List the milestones that are ready for you, or start one.",
-            has_tools=True,
-        ),
         "resume": LazyCommand(
             "views.resume:resume_command",
             "Print all that a new agent needs, in under 8,000 characters.",
             has_tools=True,
-        ),
-        "ask": LazyCommand(
-            "decisions.ask_command:ask_command",
-            "Ask a person, and wait for the answer.",
-            has_tools=True,
-        ),
-        "approve": LazyCommand(
-            "decisions.vote_commands:approve_command", "Say yes to questions, from any branch."
-        ),
-        "reject": LazyCommand(
-            "decisions.vote_commands:reject_command", "Say no to questions, from any branch."
         ),
         "sync": LazyCommand(
             "merge.sync:sync_command", "Bring this branch and the board in step.", has_tools=True
@@ -109,10 +125,6 @@ SECTIONS = {
             "decisions.wait:wait_command",
             "Block until a decision, or a waitpoint's, has a verdict.",
             has_tools=True,
-        ),
-        "inbox": LazyCommand(
-            "views.inbox_command:inbox_command",
-            "List the questions and reviews that wait for you on any branch, oldest first.",
         ),
         "run": LazyCommand(
             "runs.commands:run_group",
@@ -133,11 +145,6 @@ SECTIONS = {
         ),
     },
     "Read": {
-        "status": LazyCommand(
-            "views.status_command:status_command",
-            "Show who has each milestone, what waits for a verdict, and what enforces the gates.",
-            has_tools=True,
-        ),
         "list": LazyCommand(
             "views.list:list_command", "List records, oldest first.", has_tools=True
         ),

@@ -35,7 +35,7 @@ def writes(action: Callable[..., Outcome]) -> Callback:
 def report(console: Console, outcome: Outcome) -> None:
     """Answer with the commit, its steps and its notices."""
     outcome = replace(outcome, notices=[*outcome.notices, *_hook_notices(console)])
-    console.answer(outcome.as_json, _lines(outcome))
+    console.answer(outcome.as_json, outcome_lines(outcome))
     for notice in () if console.wants_json else outcome.notices:
         console.notice(notice)
 
@@ -47,7 +47,7 @@ def _hook_notices(console: Console) -> Iterator[str]:
         yield f"{cause}; to run it beside your other hooks: git agent hooks install"
 
 
-def _lines(outcome: Outcome) -> Iterator[str]:
+def outcome_lines(outcome: Outcome) -> Iterator[str]:
     if outcome.commit is None:
         yield "Nothing to change."
         return

@@ -8,7 +8,7 @@ import click
 from git_agent import style
 from git_agent.board.remote import fetch_board
 from git_agent.command.console import Console
-from git_agent.command.declare import ToolArgument, as_tool, operation
+from git_agent.command.declare import Callback, ToolArgument, as_tool, operation
 from git_agent.command.options import actor_option
 from git_agent.command.times import Seconds
 from git_agent.decisions import asking
@@ -24,7 +24,16 @@ from git_agent.text import command
 from git_agent.write.publishing import fast_forward
 from git_agent.write.session import Session
 
-_DEFAULT_SECONDS = 100
+DEFAULT_SECONDS = 100
+TOOL_TIMEOUT = ToolArgument("timeout", "In seconds.", default=45, type=click.FloatRange(0, 3_600))
+
+
+def waiting_options(callback: Callback) -> Callback:
+    """Add --timeout and --no-wait."""
+    limit = f"Give up after so long, as 90 or 2h. [default: {DEFAULT_SECONDS}]"
+    at_once = "Publish, and exit 0 if there is no verdict yet."
+    callback = click.option("--no-wait", is_flag=True, help=at_once)(callback)
+    return click.option("--timeout", "seconds", type=Seconds(), help=limit)(callback)
 
 
 @as_tool(
@@ -39,18 +48,12 @@ _DEFAULT_SECONDS = 100
     task_id="task",
     new_id="id",
     expires_at=ToolArgument("expires_in", "Seconds until the waitpoint lapses.", implies="wait"),
-    seconds=ToolArgument("timeout", "In seconds.", default=45, type=click.FloatRange(0, 3_600)),
+    seconds=TOOL_TIMEOUT,
 )
 @operation("ask")
 @click.argument("prompt", metavar="[TEXT]", required=False)
 @request_options
-@click.option(
-    "--timeout",
-    "seconds",
-    type=Seconds(),
-    help=f"Give up after so long, as 90 or 2h. [default: {_DEFAULT_SECONDS}]",
-)
-@click.option("--no-wait", is_flag=True, help="Publish, and exit 0 if there is no verdict yet.")
+@waiting_options
 @actor_option
 def ask_command(
     console: Console,
@@ -66,7 +69,7 @@ def ask_command(
     alone make a question that opens no gate. It exits as `wait` does: 0 only for a valid approval,
     1 for any other verdict, and 3 on a timeout. Run the same line again to go on waiting.
     """
-    deadline = time.monotonic() + (_DEFAULT_SECONDS if seconds is None else seconds)
+    deadline = time.monotonic() + (DEFAULT_SECONDS if seconds is None else seconds)
     wording, notices = wording_from(console.repo, prompt, options), []
 
     def tell(text: str, label: str = "warning") -> None:

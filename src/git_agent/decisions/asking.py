@@ -32,7 +32,7 @@ def ask_once(session: Session, wording: Wording, warn: Callable[[str], None]) ->
         asked = wording.request(draft)
         earlier = _asked_before(draft, asked)
         if earlier is None or _needs_a_new_answer(draft, earlier, asked.gate):
-            if copy := None if earlier else _lost_from_this_branch(draft, asked):
+            if copy := None if earlier else lost_from_this_branch(draft, asked):
                 return _take_back(draft, copy)
             decision = requests.ask(draft, replace(asked, id=None) if earlier else asked)
             for no in _earlier_noes(draft, decision):
@@ -137,7 +137,7 @@ def _needs_a_new_answer(draft: Draft, decision: Decision, gate: Gate) -> bool:
     return not _has_the_same_subject(draft, decision, gate) or bool({"used", "expired"} & {*marks})
 
 
-def _lost_from_this_branch(draft: Draft, asked: Request) -> QuestionCopy | None:
+def lost_from_this_branch(draft: Draft, asked: Request) -> QuestionCopy | None:
     """Return the published copy of this very question, if a reset has dropped its commit."""
     ref, change = draft.repo.head_ref(), change_set_of(asked.gate, draft.after)
 

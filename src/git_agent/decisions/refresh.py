@@ -79,16 +79,20 @@ def _still_serves(draft: Draft, decision: Decision) -> bool:
 
 
 def update_question(draft: Draft, decision: Decision, gate: Gate) -> Outcome:
-    """Point an unanswered decision at the new gate.
+    point_at(draft, decision, gate)
+    return draft.commit(f"decision: refresh {decision.id}", decision.prompt, about=decision.id)
+
+
+def point_at(draft: Draft, decision: Decision, gate: Gate) -> Decision:
+    """Point an unanswered decision at the new gate, and return it.
 
     Its waitpoints go on waiting, and the votes so far are void.
     """
     _point_waitpoints(draft, decision, gate)
-    if decision.status == "open":
-        draft.put(decision.evolve(gate=gate, updated_at=draft.now))
-    else:
-        requests.move(draft, decision, "open", gate=gate)
-    return draft.commit(f"decision: refresh {decision.id}", decision.prompt, about=decision.id)
+    if decision.status != "open":
+        return requests.move(draft, decision, "open", gate=gate)
+    draft.put(moved := decision.evolve(gate=gate, updated_at=draft.now))
+    return moved
 
 
 def _ask_as_new(draft: Draft, old: Decision, gate: Gate, new_id: str | None) -> Outcome:

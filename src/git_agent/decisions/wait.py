@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import click
@@ -33,13 +33,15 @@ class WaitOptions:
     fetch: bool = False
     on_trouble: Callable[[str], None] = lambda cause: None
     pause: Callable[[float], None] = time.sleep
+    refspecs: Sequence[str] = ()
+    """Patterns to fetch besides those that git is set to."""
 
 
 def wait(repo: Repository, typed: str, options: WaitOptions) -> WaitResult:
     """Poll until the wait ends. Polls and fetches grow rarer as the wait grows longer."""
     began = time.monotonic()
     deadline = math.inf if options.seconds is None else began + options.seconds
-    fetcher = _Fetcher(repo, _remotes(repo) if options.fetch else [], options.on_trouble)
+    fetcher = _Fetcher(repo, _remotes(repo) if options.fetch else [], options)
     fetcher.fetch(deadline)
     watch, fetch_due, is_fresh = Watch(repo, typed), time.monotonic() + _FETCH_SECONDS[0], True
     while True:
@@ -55,11 +57,25 @@ def wait(repo: Repository, typed: str, options: WaitOptions) -> WaitResult:
             fetch_due = time.monotonic() + _interval(now - began, *_FETCH_SECONDS)
 
 
+def wait_for_news(repo: Repository, has_news: Callable[[], bool], options: WaitOptions) -> bool:
+    """Poll as `wait` does until `has_news`, and return whether that came in time."""
+    began = time.monotonic()
+    deadline = math.inf if options.seconds is None else began + options.seconds
+    fetcher = _Fetcher(repo, _remotes(repo) if options.fetch else [], options)
+    while not has_news():
+        if (now := time.monotonic()) >= deadline:
+            return False
+        pace = _FETCH_SECONDS if options.fetch else _LOOK_SECONDS
+        options.pause(min(_interval(now - began, *pace), deadline - now))
+        fetcher.fetch(deadline)
+    return True
+
+
 @dataclass
 class _Fetcher:
     repo: Repository
     remotes: list[str]
-    on_trouble: Callable[[str], None]
+    options: WaitOptions
     troubled: set[str] = field(default_factory=set)
 
     def fetch(self, deadline: float) -> None:
@@ -69,11 +85,12 @@ class _Fetcher:
         """
         for remote in self.remotes:
             left = max(deadline - time.monotonic(), _TRANSFER_SECONDS[0])
+            seconds = min(left, _TRANSFER_SECONDS[1])
             try:
-                fetch_with_board(self.repo, remote, seconds=min(left, _TRANSFER_SECONDS[1]))
+                fetch_with_board(self.repo, remote, *self.options.refspecs, seconds=seconds)
             except transfer.Unreachable as error:
                 if remote not in self.troubled:
-                    self.on_trouble(f"{error.cause}; still trying")
+                    self.options.on_trouble(f"{error.cause}; still trying")
                 self.troubled.add(remote)
 
 

@@ -10,6 +10,7 @@ from git_agent.rules.finding import Finding, Fix, Illegal, Resolve
 from git_agent.rules.policy import FIRST_APPROVER
 from git_agent.rules.rule import Scope
 
+REFUSAL = "git agent refuses the push"
 _RESOLVE = f"git fetch && {Resolve()}"
 _REPAIR = "amend the commit, or undo what is illegal with git fetch && git agent repair; push again"
 
@@ -25,7 +26,7 @@ def enforce(auditor: Auditor, rulings: Sequence[Ruling]) -> None:
             findings[one.commit, one] = replace(one, fix=way_out or one.fix)
             hints |= set() if way_out else {_REPAIR}
     refs = ", ".join(dict.fromkeys(ruling.update.ref for ruling in refused))
-    raise Illegal(f"git agent refuses the push to {refs}", list(findings.values()), *hints)
+    raise Illegal(f"{REFUSAL} to {refs}", list(findings.values()), *hints)
 
 
 def _way_out(auditor: Auditor, update: RefUpdate, finding: Finding) -> Fix | None:
