@@ -9,8 +9,9 @@ def test_the_demo_needs_no_identity_and_reads_no_configuration(home, tmp_path):
 
     shown = Repo(tmp_path).agent("demo", "kept", env=elsewhere)
 
-    assert {"record-frozen", "milestone-evidence"} == shown.rules
-    assert "D-queue open -> approved by ana@example.com" in shown.out
+    assert "illegal-step" in shown.rules
+    assert "open -> approved by ana@example.com" in shown.out
+    assert "M-queue/MS-001 has landed on main." in shown.out
     assert Repo(tmp_path / "kept").state_of("M-queue") == "completed"
     assert not (tmp_path / "not this").exists()
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from support.process import HOOK_PYTHON, run_program
 
 GUIDE = Path(__file__).parents[2] / "docs/working-loop.md"
+EXAMPLE_ID = "D-7k3q9x"
 EXAMPLE = re.compile(r"^(\w+)\$ ((?:.*\\\n)*.*)\n((?:(?!\w+\$ |```).*\n)*)", re.M)
 
 
@@ -39,6 +40,7 @@ def type_in(repo, line, env):
 
 
 def test_three_agents_and_a_lead_take_a_mission_to_completion(signed, server, ana, tmp_path):
+    signed.agent("policy", "protect", "main", "--path", "*.sql", "--sign-with", ana.private)
     signed.plan(PLAN)
     signed.push()
     agents = {name: signed.worktree(tmp_path / name, name) for name in "abc"}
@@ -46,11 +48,14 @@ def test_three_agents_and_a_lead_take_a_mission_to_completion(signed, server, an
     lead.git("config", "agent.signingKey", ana.private)
     places = agents | {"lead": lead, "server": server}
 
+    id = EXAMPLE_ID
     for who, line, shown in EXAMPLE.findall(GUIDE.read_text(encoding="utf-8")):
         env = {"GIT_AGENT_ACTOR": f"agent:{who}"} if who in agents else {}
-        printed = type_in(places[who], line, env).text
+        printed = type_in(places[who], line.replace(EXAMPLE_ID, id), env).text
+        if EXAMPLE_ID in shown:
+            id = re.search(r"D-\w+", printed)[0]
         for excerpt in shown.split("...\n"):
-            assert excerpt in printed, line
+            assert excerpt.replace(EXAMPLE_ID, id) in printed, line
 
     mission = server.json("show", "M-queue")
     assert mission["status"] == "completed"

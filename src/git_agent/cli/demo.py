@@ -1,6 +1,7 @@
 """`git agent demo`: run the main job in a scratch repository, and explain each step."""
 
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -28,51 +29,53 @@ class Scene(NamedTuple):
     output: str = ""
 
 
-_RECORD = ".agent/decisions/D-queue.json"
+_PLAN = """\
+cat >.git/plan.toml <<'END'
+id = "queue"
+title = "Move the job queue"
+[[milestones]]
+title = "Schema"
+assertions = [{ text = "Jobs have a table", command = "grep -s 'TABLE jobs' schema.sql" }]
+END"""
+_AS_AGENT = "--as agent:builder"
+_MISSION = ".agent/missions/M-queue/mission.json"
 _STORY = (
-    Scene("Ana sets up a new repository.", "git init --quiet --initial-branch=main"),
-    Scene("", "git agent init"),
     Scene(
-        "Her coding agent needs a yes before a risky step, so it asks.",
-        'git agent decision request "Which store for the job queue?" --id D-queue \\\n'
-        "    --action architecture --resource queue --option postgres --option redis \\\n"
-        "    --as agent:builder",
+        "Ana sets up a new repository, in which every change to main needs her signature.",
+        "git init --quiet --initial-branch=main\n"
+        "ssh-keygen -q -t ed25519 -N '' -f .git/demo-key\n"
+        "git config agent.signingKey .git/demo-key",
     ),
+    Scene("", "git agent init --approver ana@example.com --key .git/demo-key.pub"),
+    Scene("", "git agent policy protect main --sign-with .git/demo-key 2>/dev/null"),
+    Scene("She plans a mission. Its contract says how each milestone is judged.", _PLAN),
     Scene(
-        "Ana answers. The answer is a commit, and its trailer says who did what.",
-        'git agent decision approve D-queue --option postgres -m "We already run it."',
+        "", "git agent mission create --from .git/plan.toml && git agent mission activate M-queue"
     ),
-    Scene("", "git log -1 --format=%B"),
+    Scene("Her coding agent takes a milestone.", f"git agent next --start {_AS_AGENT}"),
     Scene(
-        "The agent prefers Redis, and edits the record. The commit hook refuses.",
-        f"sed '/selected_option/s/postgres/redis/' {_RECORD} >edited\nmv edited {_RECORD}",
-    ),
-    Scene("", 'git commit --all -m "chore: tidy up"', 1),
-    Scene("", "git restore .agent"),
-    Scene(
-        "The work itself is a mission. Its contract says how each milestone is judged.",
-        'git agent mission create "Move the queue" --id M-queue --milestone Schema \\\n'
-        "    --as agent:builder",
-    ),
-    Scene(
-        "",
-        'git agent contract add M-queue/MS-001 "There is a table for jobs" \\\n'
-        "    --command \"grep -s 'TABLE jobs' schema.sql\" --as agent:builder",
-    ),
-    Scene("", "git agent mission activate M-queue"),
-    Scene("", "git agent milestone start M-queue/MS-001 --as agent:builder"),
-    Scene(
-        "The agent says that it is done. The contract's command runs, and disagrees.",
-        "git agent milestone pass M-queue/MS-001 --as agent:builder",
+        "It says that it is done. The contract's command runs, and disagrees.",
+        f"git agent submit --land {_AS_AGENT}",
         1,
     ),
     Scene(
-        "So it does the work, in an ordinary commit, and tries again.",
-        "echo 'CREATE TABLE jobs (id bigint);' >schema.sql",
+        "So it does the work, in an ordinary commit, and submits again. That would wait for Ana, "
+        "but here one terminal serves both.",
+        "echo 'CREATE TABLE jobs (id bigint);' >schema.sql\n"
+        'git add schema.sql && git commit --quiet -m "feat: add the jobs table"',
     ),
-    Scene("", 'git add schema.sql && git commit --quiet -m "feat: add the jobs table"'),
-    Scene("", "git agent milestone pass M-queue/MS-001 --as agent:builder"),
-    Scene("", "git agent mission complete M-queue --as agent:builder"),
+    Scene("", f"git agent submit --land --no-wait {_AS_AGENT}"),
+    Scene("Ana reads the change, and signs it.", "git agent approve {id}"),
+    Scene("The agent goes on where it stopped.", f"git agent submit --land {_AS_AGENT}"),
+    Scene(
+        "A hand edit meets the same rules. The commit hook refuses this one.",
+        f'sed \'s/"passed"/"planned"/\' {_MISSION} >edited\nmv edited {_MISSION}\n'
+        'git commit --all -m "chore: tidy up"',
+        1,
+    ),
+    Scene("", "git restore .agent"),
+    Scene("That was the last milestone.", f"git agent mission complete M-queue {_AS_AGENT}"),
+    Scene("", f"git agent submit --land {_AS_AGENT}"),
     Scene("All of this is rebuilt from the commits, in any clone.", "git agent log --oneline"),
     Scene("", "git agent verify"),
 )
@@ -82,7 +85,9 @@ def perform(home: Path, folder: Path) -> Iterator[Scene]:
     """Run each scene, and yield it with its output. Stop at an unexpected exit code."""
     environment = _environment(home)
     folder.mkdir(parents=True, exist_ok=True)
-    for scene in _STORY:
+    id = ""
+    for written in _STORY:
+        scene = written._replace(command=written.command.replace("{id}", id))
         done = subprocess.run(
             ["/bin/sh", "-ec", scene.command],
             cwd=folder,
@@ -94,7 +99,8 @@ def perform(home: Path, folder: Path) -> Iterator[Scene]:
         output = as_text(done.stdout).rstrip()
         if done.returncode != scene.exit_code:
             cause = f"`{scene.command}` ended with exit code {done.returncode}:\n{output}"
-            raise CannotRun(cause, "the demo needs git 2.36 or later on PATH")
+            raise CannotRun(cause, "the demo needs git 2.36 or later, and ssh-keygen, on PATH")
+        id = asked[1] if (asked := re.search(r"waits for (D-\w+)", output)) else id
         yield scene._replace(output=output)
 
 

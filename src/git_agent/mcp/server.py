@@ -34,7 +34,8 @@ from git_agent.mcp.worktree import git_for_call
 from git_agent.text import inert_json, one_line
 
 _INSTRUCTIONS = """\
-Decisions and missions are commits in this repository. Call `resume` first. Before a risky step,
+Decisions and missions are commits in this repository. Call `resume` first. The loop is `next` with
+`start`, then work and `git commit`, then `submit` with `land`. Before a risky step,
 call `ask`; go on only if `ok` is true. If a shell command is denied, `ask` with `command`, then
 `gate_run`. If an `outcome` is `timeout`, repeat the call. Once you work in another git worktree,
 pass it as `worktree`. Only a person gives verdicts. Never edit .agent/ to get past a refusal."""

@@ -15,8 +15,9 @@ _SECTION = f"""\
 This project keeps them as commits, with `git agent`. Its MCP tools do the same as these commands.
 
 - Give your name in `GIT_AGENT_ACTOR`, such as `agent:builder`. Then read `git agent resume`.
-- Take a milestone with `git agent next --start`, which may switch to a new branch. Finish it with
-  `git agent milestone pass M/MS`, which runs the checks that it is judged by.
+- The loop is `git agent next --start`, then work and `git commit`, then `git agent submit --land`.
+  The first may switch to a new branch. The last runs the checks, asks for any approval, waits and
+  lands, also for a change outside a mission. On exit 3 run it again; on exit 1 do what it says.
 - Before a risky step, ask: `git agent ask QUESTION --action ACTION --resource NAME`. Go on only if
   that exits 0. On a timeout, run the same line again.
 - If a shell command is denied, run `git agent ask --command CMD`, then `git agent gate run -- CMD`.
