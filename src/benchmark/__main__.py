@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from benchmark import board, peers, projects, tables, workloads
+from benchmark import board, pages, peers, projects, tables, workloads
 from benchmark.projects import Size
 from benchmark.timing import Job, medians
 
@@ -55,6 +55,8 @@ def main(
             results[name] |= medians(workloads.slow(plain, signed), few)
         click.echo("\n".join(tables.own(results)))
         click.echo("\n" + "\n".join(tables.start_up(next(iter(results.values())))))
+        served = pages.medians(_project(store, "usual", True), rounds)
+        click.echo("\n" + "\n".join(tables.pages(served)))
         if with_peers:
             tools = _tools(_project(store, "usual", False), scratch / "peers")
             timed = {name: medians(jobs, few) for name, jobs in tools.items() if jobs}

@@ -42,6 +42,10 @@ def against_peers(tools: Mapping[str, Results]) -> Iterator[str]:
     yield from _table(["Work", *tools], cells)
 
 
+def pages(seconds: Mapping[str, float]) -> Iterator[str]:
+    yield from _table(["Page of `serve`", "Time"], {n: [_time(s)] for n, s in seconds.items()})
+
+
 def boards(sizes: Mapping[int, Results]) -> Iterator[str]:
     small, *_, large = sizes.values()
     rows = {

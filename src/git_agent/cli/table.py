@@ -161,6 +161,9 @@ SECTIONS = {
             "views.why_command:why_command",
             "Name the decisions and milestones behind a file or a line.",
         ),
+        "serve": LazyCommand(
+            "serve.command:serve_command", "Answer questions in a browser, and sign with a passkey."
+        ),
         "report": LazyCommand(
             "views.report.document:report_command",
             "Write one HTML page of the whole project, which works offline.",

@@ -53,7 +53,7 @@ def report_command(console: Console, output: Path, revision: str | None) -> None
     """Write one HTML page of the whole project, which works offline."""
 
     project = console.project()
-    found = overview(project, project.tip(revision), datetime.now(UTC))
+    found = overview(project, revision, datetime.now(UTC))
     console.warn_about(found.illegal)
     page = html(found)
     try:

@@ -21,7 +21,7 @@ from git_agent.records.policy import Policy
 from git_agent.rules.finding import Finding
 from git_agent.views.pages.adr_text import adr_sections
 from git_agent.views.pages.timeline import Event, event_of
-from git_agent.views.status import OpenQuestion, questions
+from git_agent.views.status import OpenQuestion, status
 
 _MOST_STEPS = 5_000
 
@@ -49,7 +49,9 @@ class Overview:
     """The present state of each record in the timeline."""
 
 
-def overview(project: ProjectView, tip: str, now: datetime) -> Overview:
+def overview(project: ProjectView, revision: str | None, now: datetime) -> Overview:
+    """Return one commit's records. With no revision, add what waits on the board."""
+    tip = project.tip(revision)
     state, authority = project.state(tip), project.auditor.authority_over(tip)
     legal = project.at(tip).snapshot
 
@@ -61,7 +63,7 @@ def overview(project: ProjectView, tip: str, now: datetime) -> Overview:
         return decision.status == "open"
 
     def with_staleness(standing: DecisionView) -> DecisionView:
-        if not may_be_stale(standing.decision):
+        if not (legal.decision(standing.decision.id) and may_be_stale(standing.decision)):
             return standing
         return replace(standing, stale=staleness(project.auditor, standing.decision, tip))
 
@@ -81,7 +83,7 @@ def overview(project: ProjectView, tip: str, now: datetime) -> Overview:
         illegal=state.unrepaired,
         waiting=[
             question._replace(standing=with_staleness(question.standing))
-            for question in questions(legal, authority, now)
+            for question in status(project, revision, now, None).questions
         ],
         missions=[MissionProgress(mission, legal, authority, now) for mission in missions],
         decisions=list(map(with_staleness, settled)),

@@ -6,6 +6,7 @@ from git_agent.history.project import ProjectView
 from git_agent.names import BOARD
 from git_agent.records.contract import Contract
 from git_agent.records.evidence import Evidence
+from git_agent.records.layout import place_of
 from git_agent.records.mission import Mission, qualified
 from git_agent.records.model import Record, instant
 from git_agent.records.tree import File
@@ -17,8 +18,10 @@ from git_agent.views.search.document import Document, passages_in
 def documents_in(project: ProjectView, files: list[tuple[str, File]]) -> list[list[Document]]:
     """Return the documents of each file. They have no state, since nothing has judged the file."""
     blobs = project.repo.blob_cache
-    blobs.prefetch(files)
-    return [list(_documents(blobs.parse(path, file))) for path, file in files]
+    # A mission's folder also holds pages and logs.
+    records = {pair for pair in files if (place := place_of(pair[0])) and place.model}
+    blobs.prefetch(records)
+    return [list(_documents(blobs.parse(*pair))) if pair in records else [] for pair in files]
 
 
 def _documents(model: object) -> Iterator[Document]:

@@ -1,0 +1,1 @@
+"""`git agent serve`: the web application in which a person decides with a passkey."""
