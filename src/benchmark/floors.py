@@ -14,7 +14,9 @@ STAGES = {
         "from git_agent.records import snapshot as s\n"
         "for model in (s.Policy, s.Decision, s.Mission): model.model_rebuild()"
     ),
-    "and the modules of `status`": ("import git_agent.views.status, git_agent.history.project"),
+    "and the modules of `status`": (
+        "import git_agent.views.status_command, git_agent.history.project"
+    ),
     "and the checker, with the modules of `decision`": "import git_agent.decisions.commands",
     "and pygit2": "import pygit2",
 }

@@ -17,7 +17,7 @@ PLAN = {
     ],
 }
 TOOLS = {
-    *("resume", "status", "next", "show", "list", "wait"),
+    *("resume", "status", "next", "show", "list", "wait", "search"),
     *("decision_request", "decision_reopen", "decision_cancel", "waitpoint_expire"),
     *(f"mission_{verb}" for verb in ("create", "activate", "block", "resume", "complete")),
     *(f"milestone_{verb}" for verb in ("start", "block", "fail", "attest", "validate", "pass")),

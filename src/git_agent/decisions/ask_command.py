@@ -43,6 +43,7 @@ def waiting_options(callback: Callback) -> Callback:
     Words are enough. To have something allowed, add `action` with `resource`, or one of `proposal`,
     `merge_into`, `release`, `force_push`, `delete` and `command`; `gate_run` then runs a command.
     If `outcome` is `timeout`, call this again with the same arguments: nothing is asked twice.
+    If it is `commented`, first read `comments`, and reply with `decision_comment`.
     """,
     kind="type",
     task_id="task",
@@ -66,8 +67,9 @@ def ask_command(
     """Ask a person, and wait for the answer.
 
     This commits the question, and publishes it on the board with the code that it is about. Words
-    alone make a question that opens no gate. It exits as `wait` does: 0 only for a valid approval,
-    1 for any other verdict, and 3 on a timeout. Run the same line again to go on waiting.
+    alone make a question that opens no gate. It exits as `wait` does: 0 for a valid approval or an
+    answer to such a question, 1 for any other verdict, and 3 on a timeout or a new comment. Run the
+    same line again to go on waiting.
     """
     deadline = time.monotonic() + (DEFAULT_SECONDS if seconds is None else seconds)
     wording, notices = wording_from(console.repo, prompt, options), []
@@ -116,13 +118,15 @@ def _fetch(console: Console) -> bool:
 def _afterwards(session: Session, ending: WaitResult) -> list[str]:
     """Record a verdict on this branch, and return what the asker should know."""
     id = ending.decision.id
-    if ending.outcome == "timeout":
+    if ending.is_pending:
         return ["run the same line again to wait for the answer; it asks nothing twice"]
     try:
         _record(session, ending)
         asking.publish(session, id)
     except AgentError as error:
         return [f"this branch does not record the verdict yet: {error.cause}"]
+    if ending.outcome == "answered" and not ending.is_ok:
+        return ["to have it approved, ask again in other words"]
     if ending.outcome == "revision_requested":
         reopen = command("decision", "reopen", id)
         return [f"change the code or the words and ask again; to ask the same, first run {reopen}"]

@@ -19,8 +19,8 @@ from git_agent.records.change_set import ChangeSet
 from git_agent.records.decision import DEFAULT_OPTIONS, Decision, Gate
 from git_agent.records.mission import Mission
 from git_agent.records.model import instant, prefixed
-from git_agent.rules.noes import noes_in
-from git_agent.rules.tally import change_set_of
+from git_agent.rules.noes import No, noes_in, signed_noes
+from git_agent.rules.tally import Tally, change_set_of, was_entitled
 from git_agent.text import same_name
 from git_agent.write.draft import Draft, Outcome
 from git_agent.write.session import Session
@@ -89,10 +89,12 @@ def _asked_before(draft: Draft, asked: Request) -> Decision | None:
     """Return this actor's latest decision in the same words, unless it is over and has landed."""
     landed, default = draft.repo.snapshot(published_tip(draft.repo)), draft.view.default_branch
     is_on_a_topic = not default or draft.repo.head_ref() != default.ref
+    policy = draft.authority.policy
 
     def is_pending(decision: Decision) -> bool:
-        is_past = decision.has_verdict and is_on_a_topic and landed.decision(decision.id)
-        return decision.status not in ("canceled", "superseded") and not (is_past and not asked.id)
+        is_answered = decision.has_verdict or Tally(decision, draft.before, policy).answer
+        is_past = is_answered and is_on_a_topic and landed.decision(decision.id)
+        return bool(is_answered or decision.status == "open") and not (is_past and not asked.id)
 
     found = (one for one in draft.before.all(Decision) if _is_worded_as(draft, one, asked))
     return max(filter(is_pending, found), key=lambda one: instant(one.created_at), default=None)
@@ -164,10 +166,21 @@ def _take_back(draft: Draft, copy: QuestionCopy) -> Outcome:
 
 
 def _earlier_noes(draft: Draft, decision: Decision) -> list[str]:
-    if draft.authority.policy.needs_signatures:
-        return [str(no) for no in noes_in(draft.after, draft.authority).to_show(decision)]
-    return [
-        f"{one.resolved_by} rejected {one.id}" + (f" ({one.rationale})" if one.rationale else "")
-        for one in draft.before.decisions_about(decision.gate)
-        if one.status == "rejected"
-    ]
+    """Return the noes on the same subject, and those on any question in the same words."""
+    words, authority = gate_subject.question(decision.prompt), draft.authority
+    if not authority.policy.needs_signatures:
+        return [
+            f"{one.resolved_by} rejected {one.id}" + (one.rationale and f" ({one.rationale})")
+            for one in draft.before.all(Decision)
+            if one.status == "rejected"
+            if one.gate == decision.gate or gate_subject.question(one.prompt) == words
+        ]
+    noes, sides = noes_in(draft.after, authority), filter(None, (draft.after, authority.trunk))
+    votes = [*(v for side in sides for v in signed_noes(side.stored)), *draft.view.board.noes()]
+    worded_alike = (
+        No(vote, noes.subject_of(asked.gate))
+        for vote in votes
+        if gate_subject.question((asked := vote.statement.question).prompt) == words
+        if vote.statement.verdict != "revise" and was_entitled(vote, authority)
+    )
+    return list(dict.fromkeys(map(str, [*noes.to_show(decision), *worded_alike])))

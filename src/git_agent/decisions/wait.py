@@ -20,6 +20,7 @@ from git_agent.git.default_branch import remote_of
 from git_agent.git.repository import Repository
 from git_agent.names import BOARD
 from git_agent.text import one_line
+from git_agent.write.comment_text import comment_lines
 
 # Each is a least and a most.
 _LOOK_SECONDS = (0.2, 2)
@@ -110,7 +111,8 @@ def _remotes(repo: Repository) -> list[str]:
     "fetches",
     """Wait for the verdict on a decision or a waitpoint. Go on only if `ok` is true.
 
-    If `outcome` is `timeout`, there is no verdict yet: call this again.
+    If `outcome` is `timeout`, there is no verdict yet: call this again. If it is `commented`, first
+    read `comments`, and reply with `decision_comment`. If it is `answered`, read `answer`.
     """,
     seconds=ToolArgument("timeout", "In seconds.", default=45, type=click.FloatRange(0, 3_600)),
     fetch=ToolArgument(help="Whether to keep fetching. [default: if there is a remote]"),
@@ -122,8 +124,9 @@ def _remotes(repo: Repository) -> list[str]:
 def wait_command(console: Console, id: str, fetch: bool | None, seconds: float | None) -> int:
     """Block until a decision, or a waitpoint's, has a verdict.
 
-    It watches the board, this branch, its upstream and the default branch. Exits 0 only for a valid
-    approval, 1 for any other outcome, and 3 on a timeout.
+    It watches the board, this branch, its upstream and the default branch. Exits 0 for a valid
+    approval or the answer to a question in words, 1 for any other verdict, and 3 on a timeout or a
+    new comment.
     """
     warnings: list[str] = []
 
@@ -146,6 +149,13 @@ def wait_command(console: Console, id: str, fetch: bool | None, seconds: float |
 
 def result_lines(ending: WaitResult) -> Iterator[str]:
     decision = ending.decision
+    yield from comment_lines(ending.comments)
+    if ending.outcome == "answered":
+        by = one_line(decision.resolved_by or "")
+        remark = "" if ending.is_ok else ", in words that allow nothing"
+        yield f"{style.strong(decision.id)} {style.state('answered')} by {by}{remark}"
+        yield style.indented(decision.rationale)
+        return
     if ending.outcome != decision.status:
         yield f"{style.state(ending.outcome)}: {one_line(ending.reason)}"
         return

@@ -92,7 +92,7 @@ def submit_command(
     _answer(console, submission, progress, outcome, said, {"commits": commits, "notices": notices})
     if progress.standing.refusal:
         return Refused.exit_code
-    return CannotRun.exit_code if progress.outcome == "open" and not no_wait else 0
+    return CannotRun.exit_code if outcome in ("timeout", "commented") else 0
 
 
 def _answer(
