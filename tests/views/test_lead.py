@@ -2,6 +2,7 @@
 
 import json
 import queue
+import socket
 import subprocess
 import sys
 import threading
@@ -109,8 +110,8 @@ def receiver():
 
 
 @contextmanager
-def watching(repo, log):
-    words = [sys.executable, "-m", "git_agent", "inbox", "--watch", "--interval", "0.3"]
+def watching(repo, log, command=("inbox", "--watch", "--interval", "0.3")):
+    words = [sys.executable, "-m", "git_agent", *command]
     with log.open("a") as output:
         process = subprocess.Popen(words, cwd=repo.path, stdout=output, stderr=output)
     try:
@@ -143,3 +144,14 @@ def test_each_question_is_sent_once_and_pings_nobody(repo, receiver, tmp_path):
     printed = log.read_text()
     assert (printed.count("@everyone"), printed.count("is ignored")) == (1, 4)
     assert "still trying" in printed and "private" not in printed + repo.agent("deinit").out
+
+
+def test_the_server_sends_a_link_that_lets_nobody_in(repo, receiver, tmp_path):
+    url, posts = receiver
+    repo.git("config", "agent.notify", url)
+    repo.ask("D-1")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with watching(repo, tmp_path / "log", ("serve", "--port", str(port))):
+        _, text = posts.get(timeout=HUNG_SECONDS)
+    assert text.endswith(f"\nhttp://localhost:{port}/decisions/D-1")

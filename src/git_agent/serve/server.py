@@ -3,6 +3,7 @@
 import errno
 import socket
 from contextlib import ExitStack, suppress
+from functools import partial
 
 import uvicorn
 
@@ -11,6 +12,7 @@ from git_agent.errors import CannotRun
 from git_agent.serve.access import Access
 from git_agent.serve.app import application
 from git_agent.serve.clone import Clone
+from git_agent.serve.notifying import notifying
 
 
 def serve(console: Console, port: int, origin: str) -> None:
@@ -19,6 +21,8 @@ def serve(console: Console, port: int, origin: str) -> None:
         clone.submit(lambda state: state.records).result()  # Refuses a folder with no project.
         sockets = [stack.enter_context(one) for one in _listen(port)]
         stack.enter_context(clone.following())
+        warn = partial(console.notice, label="warning")
+        stack.enter_context(notifying(console.repo, clone, origin, warn))
         lines = [f"Open {access.link}", "Whoever has that link can read. Ctrl-C stops the server."]
         console.answer({"link": access.link, "origin": origin, "port": port}, lines)
         config = uvicorn.Config(
