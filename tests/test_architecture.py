@@ -13,7 +13,7 @@ from support.process import run_program
 
 PACKAGE = Path(git_agent.__file__).parent
 LAYERS = (
-    {"__init__", "dates", "errors", "limits", "names", "text"},
+    {"__init__", "clock", "dates", "errors", "limits", "names", "text"},
     {"style"},
     *(
         {name}
@@ -97,21 +97,33 @@ def test_the_checker_reads_no_clock_and_runs_no_command():
     assert [file.name for file in sources if "datetime.now" in file.read_text("utf-8")] == []
 
 
-@pytest.mark.parametrize(
-    ("command", "spared"),
-    [
-        ("list decisions --status open --json", "pydantic"),
-        ("log", "pydantic"),
-        ("show D-1", "git_agent.rules.checker"),
-        ("status", "git_agent.rules.checker"),
-    ],
-)
-def test_a_read_imports_only_what_it_uses(repo, command, spared):
-    repo.ask("D-1")
-    repo.agent(*command.split())
-
+def imported_by(repo, command):
     python = [sys.executable, "-X", "importtime", "-m", "git_agent"]
     report = run_program([*python, *command.split()], repo.path).expect(0).err
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
     assert "click" in imported
-    assert not imported & {spared, "pygit2", "git", "rich", "jinja2", "cryptography"}
+    assert not imported & {"pygit2", "git", "rich", "jinja2", "cryptography", "importlib.metadata"}
+    return imported
+
+
+@pytest.mark.parametrize("command", ["list decisions --status open --json", "log", "search Post"])
+def test_a_write_leaves_the_cache_ready_for_a_read_of_many_records(repo, command):
+    repo.mission()
+    repo.ask("D-1")
+
+    assert "pydantic" not in imported_by(repo, command)
+
+
+@pytest.mark.parametrize("command", ["show D-1", "status --json"])
+def test_a_read_loads_no_checker_and_when_repeated_no_model(repo, command):
+    repo.ask("D-1")
+
+    assert "git_agent.rules.checker" not in imported_by(repo, command)
+    assert "pydantic" not in imported_by(repo, command)
+
+
+def test_a_request_loads_nothing_that_signs_or_merges(repo):
+    imported = imported_by(repo, "decision request Why? --action architecture --resource queue")
+
+    spared = ("write.signer", "write.sheet", "decisions.verdicts", "history.merge_solver")
+    assert not imported & {f"git_agent.{name}" for name in spared}

@@ -1,10 +1,11 @@
 """Colour and columns for a terminal. Users' text passes through `text.py` before it gets here."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from click import style, unstyle
 
+from git_agent.clock import whole_units
 from git_agent.text import clip, one_line, printable
 
 _COLOURS = {
@@ -23,6 +24,7 @@ _COLOURS = {
     "yellow": ("open", "pending", "revision_requested", "queued", "unsigned", "stale", "commented"),
     "cyan": ("active", "in_progress", "running"),
 }
+_UNITS = {"d": timedelta(days=1), "h": timedelta(hours=1), "m": timedelta(minutes=1)}
 _STATES = {name: style(name, fg=colour) for colour, names in _COLOURS.items() for name in names}
 
 
@@ -59,9 +61,9 @@ def time(moment: str) -> str:
 def age(moment: str, now: datetime) -> str:
     if _is_unknown(moment):
         return "unknown time"
-    seconds = int((now - datetime.fromisoformat(moment)).total_seconds())
-    units = (("d", 86_400), ("h", 3_600), ("m", 60))
-    return next((f"{seconds // n}{unit} ago" for unit, n in units if seconds >= n), "just now")
+    since = datetime.fromisoformat(moment)
+    counts = ((whole_units(since, now, unit), letter) for letter, unit in _UNITS.items())
+    return next((f"{count}{letter} ago" for count, letter in counts if count > 0), "just now")
 
 
 def _is_unknown(moment: str) -> bool:
@@ -96,11 +98,13 @@ def width(text: str) -> int:
 
 def columns(rows: Iterable[Sequence[str]], margin: str = "") -> Iterator[str]:
     # The last cell is never padded, so wide text there costs no import.
-    measured = [[*((cell, width(cell)) for cell in row[:-1]), (row[-1], 0)] for row in rows]
-    widths = [max(size for _, size in column) for column in zip(*measured, strict=True)]
-    for row in measured:
-        cells = (cell + " " * (full - size) for (cell, size), full in zip(row, widths, strict=True))
-        yield margin + "  ".join(cells).rstrip()
+    padded = list(zip(*rows, strict=True))
+    for index, column in enumerate(padded[:-1]):
+        sizes = {cell: width(cell) for cell in set(column)}
+        full = max(sizes.values())
+        padded[index] = tuple(cell + " " * (full - sizes[cell]) for cell in column)
+    for row in zip(*padded, strict=True):
+        yield margin + "  ".join(row).rstrip()
 
 
 def step(id: str, source: str, target: str, actor: str) -> str:

@@ -57,7 +57,8 @@ def test_a_read_only_git_directory_changes_no_answer(repo):
             pytest.skip("root ignores file modes, and there is no setpriv to change that")
         bound_by_modes = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-all"]
     repo.ask("D-1")
-    repo.ask("D-2")  # The cache is now one commit behind.
+    repo.ask("D-2")
+    repo.git("commit", "--amend", "--no-edit", "--date=2026-03-01")  # The cache is now behind.
     (file,) = (repo.path / ".git/agent-cache").iterdir()
     stored = file.read_bytes()
     paths = [repo.path / ".git", *(repo.path / ".git").rglob("*")]

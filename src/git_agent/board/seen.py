@@ -13,7 +13,6 @@ from git_agent.git.process import GitFailed
 from git_agent.git.refs import move_ref
 from git_agent.git.repository import Repository
 from git_agent.git.write_folder import write_folder
-from git_agent.git.write_objects import write_trial_commit
 from git_agent.names import PRIVATE_REFS
 from git_agent.records.tree import REGULAR, File, Folder
 
@@ -65,6 +64,8 @@ def _paths_of(content: bytes, file: File) -> Iterator[str]:
 
 def _keep(repo: Repository, kept: str | None, union: Folder, scanned: Collection[str]) -> None:
     """Move the private ref, unless the repository is read-only or another reader came first."""
+    from git_agent.git.write_objects import write_trial_commit  # tempfile, which is slow to import
+
     with suppress(GitFailed):
         message = "Keep the votes and uses seen on the board\n"
         commit = write_trial_commit(repo, write_folder(repo, union, {}), sorted(scanned), message)

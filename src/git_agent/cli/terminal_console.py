@@ -1,16 +1,16 @@
 """The console of the command line."""
 
-import json
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
 
 from git_agent.command import terminal
-from git_agent.command.console import Console
+from git_agent.command.console import Console, JsonText
 from git_agent.errors import AgentError
-from git_agent.text import inert_json, one_line
+from git_agent.text import one_line
 
 if TYPE_CHECKING:
     from git_agent.git.repository import Repository
@@ -84,6 +84,14 @@ class TerminalConsole(Console):
     def check_canceled(self) -> None:
         """Do nothing: Ctrl-C interrupts by itself."""
 
+    def committed(self, commit: str) -> None:
+        from git_agent.views.warming import warm_cache
+
+        # The commit stands. An error here would tell an agent to make it again.
+        with suppress(Exception):
+            if commit == self.repo.head():
+                warm_cache(self.project(), commit)
+
     def _open_repository(self) -> "Repository":
         from git_agent.git.process import Git
         from git_agent.git.repository import Repository
@@ -94,5 +102,5 @@ class TerminalConsole(Console):
         return repo
 
     def _print_json(self, data: object) -> None:
-        sys.stdout.write(inert_json(json.dumps(data, indent=2, ensure_ascii=False)) + "\n")
+        sys.stdout.write(f"{JsonText.of(data)}\n")
         sys.stdout.flush()

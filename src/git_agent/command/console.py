@@ -4,13 +4,14 @@ A command takes its repository from the console and gives it the answer. It read
 command line and a server can run the same callback.
 """
 
+import json
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from git_agent.errors import CannotRun
-from git_agent.text import counted
+from git_agent.text import counted, inert_json
 
 if TYPE_CHECKING:
     from git_agent.git.repository import Repository
@@ -20,12 +21,59 @@ if TYPE_CHECKING:
     from git_agent.write.session import Session
 
 
-class Console(ABC):
-    """The surroundings of one run of one command."""
+class JsonText(str):
+    """Data that is spelled out as JSON already, ready to print."""
+
+    @classmethod
+    def of(cls, data: object) -> "JsonText":
+        if isinstance(data, JsonText):
+            return data
+        return cls(inert_json(json.dumps(data, indent=2, ensure_ascii=False)))
+
+
+class Output(ABC):
+    """Where a command's answer goes."""
 
     wants_json: bool
     is_tool = False
     """Whether the command runs as an MCP tool, which has defaults of its own."""
+
+    @abstractmethod
+    def answer(
+        self,
+        data: object,
+        lines: Iterable[str],
+        *,
+        paged: bool = False,
+        for_tool: Callable[[], object] | None = None,
+    ) -> None:
+        """Give the command's answer, as JSON `data` and as `lines` of text.
+
+        `data` may be a function and `lines` a generator, so that only one is computed. A tool
+        answers with `data` too, unless `for_tool` gives it another shape.
+        """
+
+    @abstractmethod
+    def say(self, *lines: str) -> None:
+        """Show lines that are no part of the answer. They must be safe to print already."""
+
+    @abstractmethod
+    def notice(self, text: str, label: str = "note") -> None:
+        """Add a one-line remark to the answer."""
+
+    def warn_about(self, findings: "Sequence[Finding]") -> None:
+        """Show the first few illegal changes, and say how many there are."""
+        if findings:
+            from git_agent.command.findings import finding_lines
+
+            self.say(*finding_lines(findings[:3]))
+            summary = f"{counted(len(findings), 'illegal change')} here, with no effect"
+            self.notice(f"{summary}; see git agent verify and git agent repair", "warning")
+
+
+class Console(Output):
+    """The surroundings of one run of one command."""
+
     can_sign: bool
     """Whether a signer can be shown what they sign here."""
 
@@ -68,46 +116,17 @@ class Console(ABC):
         except CannotRun:
             return None
 
-    def warn_about(self, findings: "Sequence[Finding]") -> None:
-        """Show the first few illegal changes, and say how many there are."""
-        if findings:
-            from git_agent.command.findings import finding_lines
-
-            self.say(*finding_lines(findings[:3]))
-            summary = f"{counted(len(findings), 'illegal change')} here, with no effect"
-            self.notice(f"{summary}; see git agent verify and git agent repair", "warning")
-
     def sleep(self, seconds: float) -> None:
         """Sleep, unless the caller has given up."""
         self.check_canceled()
         time.sleep(seconds)
 
+    def committed(self, commit: str) -> None:
+        """Learn that the command has made a commit, and has given its answer."""
+
     def close(self) -> None:
         if self._repo:
             self._repo.store.close()
-
-    @abstractmethod
-    def answer(
-        self,
-        data: object,
-        lines: Iterable[str],
-        *,
-        paged: bool = False,
-        for_tool: Callable[[], object] | None = None,
-    ) -> None:
-        """Give the command's answer, as JSON `data` and as `lines` of text.
-
-        `data` may be a function and `lines` a generator, so that only one is computed. A tool
-        answers with `data` too, unless `for_tool` gives it another shape.
-        """
-
-    @abstractmethod
-    def say(self, *lines: str) -> None:
-        """Show lines that are no part of the answer. They must be safe to print already."""
-
-    @abstractmethod
-    def notice(self, text: str, label: str = "note") -> None:
-        """Add a one-line remark to the answer."""
 
     @property
     @abstractmethod

@@ -4,7 +4,9 @@ A command is a click command whose callback takes a `Console` first, gives it th
 returns the exit code or None. With `@as_tool` above it, the MCP server runs the same callback.
 """
 
+from collections import UserDict
 from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
 import click
@@ -63,10 +65,27 @@ class Command(click.Command):
         return context.invoke(self.callback, context.obj, **context.params)
 
 
+class _CommandTable(UserDict[str, Any]):
+    """A group's commands by name. A module's name stands for its command until that is needed."""
+
+    def __getitem__(self, name: str) -> Any:
+        entry = self.data[name]
+        return getattr(import_module(entry), name) if isinstance(entry, str) else entry
+
+
 class Group(click.Group):
     """A group that lists its commands in the order of their declaration."""
 
     command_class = Command
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        self._table = _CommandTable()
+        super().__init__(*args, **options)
+        self.commands = self._table
+
+    def add_from(self, module: str, *names: str) -> None:
+        """Add commands of a module under `git_agent`, which is imported only if one is used."""
+        self._table.data.update(dict.fromkeys(names, f"git_agent.{module}"))
 
     def list_commands(self, context: click.Context) -> list[str]:
         return list(self.commands)

@@ -1,16 +1,21 @@
 """Showing an approver what they are about to sign."""
 
+from typing import TYPE_CHECKING
+
 from git_agent.command.console import Console
 from git_agent.errors import Refused
 from git_agent.text import listed
-from git_agent.write.sheet import AttestationSheet, Present, Sheet, attestation_lines, sheet_lines
+
+if TYPE_CHECKING:
+    from git_agent.write.sheet import Present
 
 
-def presenter(console: Console, *, allows_unseen: bool = False) -> Present:
+def presenter(console: Console, *, allows_unseen: bool = False) -> "Present":
     """Return a function that shows a sheet, and raises unless the approver agrees to sign it.
 
     The signer signs nothing without one, so a console that cannot sign stops every signature here.
     """
+    from git_agent.write.sheet import AttestationSheet, Sheet, attestation_lines, sheet_lines
 
     def present(sheet: Sheet | AttestationSheet) -> None:
         if not console.can_sign:

@@ -38,6 +38,8 @@ def report(console: Console, outcome: Outcome) -> None:
     console.answer(outcome.as_json, outcome_lines(outcome))
     for notice in () if console.wants_json else outcome.notices:
         console.notice(notice)
+    if outcome.commit:
+        console.committed(outcome.commit)
 
 
 def _hook_notices(console: Console) -> Iterator[str]:

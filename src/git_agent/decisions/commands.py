@@ -10,8 +10,7 @@ from git_agent.command.declare import ToolArgument, as_tool, group
 from git_agent.command.options import id_option, key_option, message_option
 from git_agent.command.signing import presenter
 from git_agent.command.writes import writes
-from git_agent.decisions import copies, locating, requests, verdict_commands, words_commands
-from git_agent.decisions import refresh as refreshing
+from git_agent.decisions import requests
 from git_agent.decisions.request_options import (
     ONE_THING,
     commit_option,
@@ -22,9 +21,7 @@ from git_agent.history import ids
 from git_agent.records.decision import Decision
 from git_agent.rules.tally import Tally
 from git_agent.write.draft import Outcome
-from git_agent.write.gate_preview import GatePreviewBuilder
 from git_agent.write.session import Session
-from git_agent.write.sheet import preview_lines
 
 
 @group("decision")
@@ -63,6 +60,10 @@ def request(session: Session, prompt: str, **options: Any) -> Outcome:
 @click.option("--for", "reader", metavar="NAME", help="Only what this approver has not approved.")
 def diff(console: Console, id: str, revision: str | None, reader: str | None) -> None:
     """Show a question and its diff as an approver will see them."""
+    from git_agent.decisions import copies, locating
+    from git_agent.write.gate_preview import GatePreviewBuilder
+    from git_agent.write.sheet import preview_lines
+
     project = console.project()
     snapshot, tip = console.read(project, revision).legal, project.tip(revision)
     authority, shown = project.auditor.authority_over(tip), None
@@ -78,8 +79,10 @@ def diff(console: Console, id: str, revision: str | None, reader: str | None) ->
     console.answer(data, preview_lines(tally.question, preview, thread), paged=True)
 
 
-for verdict_command in (*verdict_commands.COMMANDS, words_commands.answer, words_commands.comment):
-    decision_group.add_command(verdict_command)
+decision_group.add_from(
+    "decisions.verdict_commands", "approve", "reject", "revise", "record", "revoke"
+)
+decision_group.add_from("decisions.words_commands", "answer", "comment")
 
 
 @as_tool("writes", "Ask a stale question again, about the code as it is now.")
@@ -94,6 +97,8 @@ def refresh(session: Session, id: str, commit: str | None, new_id: str | None) -
     An unanswered question keeps its id. After a verdict this makes a new decision, and whoever
     approved the old one is shown only the difference.
     """
+    from git_agent.decisions import refresh as refreshing
+
     return refreshing.refresh(session, id, commit, new_id)
 
 
@@ -105,6 +110,8 @@ def refresh(session: Session, id: str, commit: str | None, new_id: str | None) -
 @writes
 def reopen(session: Session, id: str, prompt: str | None, options: tuple[str, ...]) -> Outcome:
     """Ask again, after a request for revision, about the file or the code as it is now."""
+    from git_agent.decisions import refresh as refreshing
+
     return refreshing.reopen(session, id, prompt, options)
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from git_agent.records import layout
 from git_agent.records.decision import Decision
 from git_agent.records.gate_subject import Scheme
-from git_agent.records.model import instant, timestamp
+from git_agent.records.model import instant
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
 from git_agent.records.waitpoint import Waitpoint
@@ -27,7 +27,7 @@ class CurrentWaitpoint(NamedTuple):
 
     @classmethod
     def at(cls, waitpoint: Waitpoint, now: datetime) -> "CurrentWaitpoint":
-        has_lapsed = waitpoint.is_waiting and waitpoint.has_lapsed(timestamp(now))
+        has_lapsed = waitpoint.is_waiting and waitpoint.has_lapsed_at(now)
         return cls(waitpoint, "expired" if has_lapsed else waitpoint.status)
 
     def as_json(self) -> dict[str, object]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from git_agent.decisions import waitpoints
 from git_agent.errors import BadUsage
@@ -14,8 +15,9 @@ from git_agent.records.mission import Mission
 from git_agent.rules.noes import noes_in
 from git_agent.write.draft import Draft, Outcome, require_step
 from git_agent.write.session import Session
-from git_agent.write.sheet import Present
-from git_agent.write.signer import Signer
+
+if TYPE_CHECKING:
+    from git_agent.write.sheet import Present
 
 
 @dataclass(frozen=True)
@@ -108,9 +110,11 @@ def supersede(
     by: str,
     reason: str = "",
     key_file: Path | None = None,
-    present: Present | None = None,
+    present: "Present | None" = None,
 ) -> Outcome:
     """Replace a decision with another. Replacing a verdict takes an approver's signature."""
+    from git_agent.write.signer import Signer
+
     snapshot, authority = session.read()
     decision, successor = (ids.find(session.repo, snapshot, Decision, one) for one in (id, by))
     require_step(snapshot, decision.id, "superseded")

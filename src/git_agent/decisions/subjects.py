@@ -11,8 +11,6 @@ from git_agent.errors import BadUsage, Refused
 from git_agent.git import refs
 from git_agent.git.default_branch import remote_of
 from git_agent.git.repository import Repository
-from git_agent.history import merge_target
-from git_agent.history.branch_start import base_and_target
 from git_agent.records import gate_subject
 from git_agent.records.change_set import ChangeSet, file_change
 from git_agent.records.codec import Unreadable
@@ -102,6 +100,9 @@ def _proposal(draft: Draft, path: str) -> Gate:
 
 def _merge(draft: Draft, typed: str, refreshes: str | None) -> Gate:
     """Add this branch's change set to the draft, and return the gate for merging it."""
+    from git_agent.history import merge_target
+    from git_agent.history.branch_start import base_and_target
+
     repo, head, policy = draft.repo, draft.tip, draft.authority.policy
     assert head is not None
     branch = _short(repo, typed)

@@ -257,6 +257,3 @@ def _print(console: Console, ballot: Ballot) -> NoReturn:
         raise Refused(cause, "give --key FILE; git agent policy show lists the approvers")
     console.answer(ballot.vote.as_json, vote_text.lines(ballot.vote))
     raise click.exceptions.Exit
-
-
-COMMANDS = (approve, reject, revise, record, revoke)

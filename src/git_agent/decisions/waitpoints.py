@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from git_agent.errors import Refused
 from git_agent.history import ids
@@ -18,8 +19,9 @@ from git_agent.rules.noes import noes_in
 from git_agent.text import command, counted
 from git_agent.write.draft import Draft, Outcome, require_step
 from git_agent.write.session import Session
-from git_agent.write.sheet import Present
-from git_agent.write.signer import Signer
+
+if TYPE_CHECKING:
+    from git_agent.write.sheet import Present
 
 
 @dataclass(frozen=True)
@@ -86,9 +88,11 @@ def cancel(
     id: str,
     reason: str = "",
     key_file: Path | None = None,
-    present: Present | None = None,
+    present: "Present | None" = None,
 ) -> Outcome:
     """Cancel a waitpoint. If a no holds it, that takes an approver's signature."""
+    from git_agent.write.signer import Signer
+
     snapshot, authority = session.read()
     waitpoint = ids.find(session.repo, snapshot, Waitpoint, id)
     require_step(snapshot, waitpoint.id, "canceled")

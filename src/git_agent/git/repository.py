@@ -60,7 +60,8 @@ class Repository:
         self.progress = progress
 
     @cached_property
-    def _config(self) -> dict[str, list[str]]:
+    def configuration(self) -> dict[str, list[str]]:
+        """Every setting's values, as they were when first asked for."""
         values: dict[str, list[str]] = {}
         for item in self.git.run("config", "--list", "-z").split("\0"):
             key, has_value, value = item.partition("\n")
@@ -68,7 +69,7 @@ class Repository:
         return values
 
     def settings(self, key: str) -> list[str]:
-        return self._config.get(_canonical(key), [])
+        return self.configuration.get(_canonical(key), [])
 
     def setting(self, key: str) -> str | None:
         return next(reversed(self.settings(key)), None)
@@ -80,7 +81,7 @@ class Repository:
         return self.git.ask("config", "--bool", key) == "true"
 
     def remotes(self) -> list[str]:
-        keys = (re.fullmatch(r"remote\.(.+)\.url", key) for key in self._config)
+        keys = (re.fullmatch(r"remote\.(.+)\.url", key) for key in self.configuration)
         return [found[1] for found in keys if found]
 
     def _promisors(self) -> Iterator[str]:

@@ -17,11 +17,12 @@ from git_agent.history.commit_log import CacheDamaged, CommitLog, Entry
 from git_agent.names import ALLOW_POLICY_KEY
 
 _PACKAGE = str(Path(__file__).parents[1])
-_TIPS_KEPT = 64
+_TIPS_KEPT = _ANSWERS_KEPT = 64
 _KEYS_AT_ONCE = 900
 _SCHEMA = """
 PRAGMA synchronous = OFF;
 CREATE TABLE IF NOT EXISTS facts (key TEXT PRIMARY KEY, fact TEXT, checksum INT);
+CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, fact TEXT, checksum INT);
 CREATE TABLE IF NOT EXISTS tips (oid TEXT UNIQUE, checksum INT);
 """
 
@@ -81,18 +82,33 @@ class Cache:
             return self.recall(keys, work_out)
         return [known[key] for key in keys]
 
+    def answer(self, name: str) -> Any:
+        """Return what `keep_answer` last kept under a name, or None."""
+        try:
+            return self._facts([name], "answers").get(name)
+        except CacheDamaged:
+            self.abandon()
+            return None
+
+    def keep_answer(self, name: str, answer: object) -> None:
+        """Keep a command's whole answer. Only the latest few are kept, since they may be large."""
+        with suppress(CacheDamaged), self._writing() as db:
+            _insert(db, [(name, answer)], "answers")
+            newest = "SELECT max(rowid) FROM answers"
+            db.execute(f"DELETE FROM answers WHERE rowid <= ({newest}) - ?", [_ANSWERS_KEPT])
+
     def tips(self) -> list[str]:
         """Return the commits whose whole history is indexed."""
         rows = self._rows("SELECT oid, checksum FROM tips")
         return [oid for oid, checksum in rows if checksum == _checksum(oid)]
 
-    def _facts(self, keys: Sequence[str]) -> dict[str, Any]:
+    def _facts(self, keys: Sequence[str], table: str = "facts") -> dict[str, Any]:
         """Return the facts that are stored under any of these keys."""
         rows = []
         for start in range(0, len(keys), _KEYS_AT_ONCE):
             batch = keys[start : start + _KEYS_AT_ONCE]
             marks = ",".join("?" * len(batch))
-            rows += self._rows(f"SELECT * FROM facts WHERE key IN ({marks})", *batch)
+            rows += self._rows(f"SELECT * FROM {table} WHERE key IN ({marks})", *batch)
         if any(checksum != _checksum(key, text) for key, text, checksum in rows):
             raise CacheDamaged
         # One call of the parser takes a third of the time of one for each.
@@ -127,10 +143,12 @@ class Cache:
         return db
 
 
-def _insert(db: sqlite3.Connection, facts: Iterable[tuple[str, object]]) -> None:
+def _insert(
+    db: sqlite3.Connection, facts: Iterable[tuple[str, object]], table: str = "facts"
+) -> None:
     texts = ((key, json.dumps(fact)) for key, fact in facts)
     rows = ((key, text, _checksum(key, text)) for key, text in texts)
-    db.executemany("INSERT OR REPLACE INTO facts VALUES (?, ?, ?)", rows)
+    db.executemany(f"INSERT OR REPLACE INTO {table} VALUES (?, ?, ?)", rows)
 
 
 def _checksum(*parts: object) -> int:

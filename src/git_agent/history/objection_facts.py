@@ -16,7 +16,7 @@ from git_agent.rules.objection import Objection
 from git_agent.rules.vote_subject import is_a_choice, topic_of
 
 _BEFORE_ANY_EXPIRY = datetime.min.replace(tzinfo=UTC)
-_Period = tuple[float, list[Objection]]
+_Period = tuple[str, list[Objection]]
 
 
 class ObjectionFacts:
@@ -57,7 +57,7 @@ class ObjectionFacts:
             )
             side.load_all(Vote, paths)
         return [
-            self._periods(one) if one else [(_BEFORE_ANY_EXPIRY.timestamp(), [])]
+            self._periods(one) if one else [(_BEFORE_ANY_EXPIRY.isoformat(), [])]
             for one in self._decisions(ids)
         ]
 
@@ -74,7 +74,7 @@ class ObjectionFacts:
         ends = {last + timedelta.resolution for last in last_days if last and last.year < MAXYEAR}
         expiries = sorted(ends | {instant(one.expires_at) for one in said if one.expires_at})
         standings = [first, *(replace(first, now=moment) for moment in expiries)]
-        return [(one.now.timestamp(), one.objections) for one in standings]
+        return [(one.now.isoformat(), one.objections) for one in standings]
 
 
 def _proposal(gate: Gate) -> str | None:

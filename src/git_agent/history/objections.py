@@ -40,16 +40,25 @@ class Objections:
 
     def to(self, ids: Iterable[str]) -> dict[str, list[Objection]]:
         """Return the objections to each of these decisions that the commit holds."""
-        files = {id: self._own.files.file(f"{ROOT}/decisions/{id}.json") for id in ids}
-        versions = {id: file.oid for id, file in files.items() if file}
-        subjects = self._recall("subject", versions, lambda ids: self._facts.subjects(ids))
-        inputs = {id: self._inputs(id, *subject) for id, subject in subjects.items()}
-        periods = self._recall("objections", inputs, lambda ids: self._facts.periods(ids))
+        periods = self.recall("objections", ids, lambda ids: self._facts.periods(ids))
         return {id: self._at_present(own) for id, own in periods.items()}
 
+    def recall(
+        self, kind: str, ids: Iterable[str], work_out: Callable[[list[str]], list[Any]]
+    ) -> dict[str, Any]:
+        """Return a fact about each decision, which may depend on its votes and on the policy."""
+        folder = self._own.files.folder(f"{ROOT}/decisions")
+        versions = {id: file.oid for id in ids if (file := folder.file(f"{id}.json"))}
+        subjects = self._recall("subject", versions, lambda ids: self._facts.subjects(ids))
+        inputs = {id: self._inputs(id, *subject) for id, subject in subjects.items()}
+        return self._recall(kind, inputs, work_out)
+
     def _at_present(self, periods: list[Any]) -> list[Objection]:
-        begun = [found for start, found in periods if start <= self._now.timestamp()]
-        return [Objection(*one) for one in begun[-1]]
+        (_, present), *later = periods
+        for start, found in later:
+            if self._now >= datetime.fromisoformat(start):
+                present = found
+        return [Objection(*one) for one in present]
 
     def _inputs(self, id: str, topic: str, paths: list[str], proposal: str | None) -> object:
         noes = [by_topic.get(topic) for by_topic in self._noes]

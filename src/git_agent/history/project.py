@@ -45,6 +45,8 @@ class ProjectView(View):
         if not vars(self).keys() & {"default_branch", "board"}:
             return self
         fresh = ProjectView(self.repo)
+        if "cache" in vars(self):
+            fresh.cache = self.cache
         is_same = (fresh.default_branch, fresh.board.tips) == (self.default_branch, self.board.tips)
         return self if is_same else fresh
 

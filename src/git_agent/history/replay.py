@@ -12,7 +12,6 @@ from itertools import islice
 from git_agent.git.commits import Commit, record_changes
 from git_agent.git.repository import Repository
 from git_agent.history.foreign_parents import foreign_parents
-from git_agent.history.last_legal import Held, hold, hold_merge
 from git_agent.history.state import State
 from git_agent.records import layout, resolve_notes, trailers
 from git_agent.records.snapshot import Snapshot
@@ -116,12 +115,15 @@ class Replay:
         ]
         faults = [one for one in findings if one.rule.scope is not Scope.MESSAGE]
         unsettled = _still_unsettled(parents, actual, declared)
-        held: Held = {}
-        if faults and len(sides) > 1:
-            held = hold_merge(self.repo, sides, actual, faults, judge)
-            unsettled += filter(judge(actual.with_files(held)).__contains__, faults)
-        elif faults:
-            held = hold(before[0], actual, faults, judge)
+        held: dict[str, File | None] = {}
+        if faults:
+            from git_agent.history.last_legal import hold, hold_merge  # with all of `resolve`
+
+            if len(sides) > 1:
+                held = hold_merge(self.repo, sides, actual, faults, judge)
+                unsettled += filter(judge(actual.with_files(held)).__contains__, faults)
+            else:
+                held = hold(before[0], actual, faults, judge)
         unrepaired = _distinct([*_unretracted(parents, declared), *unsettled, *findings])
         state = _state(actual, held, unrepaired, unsettled)
         return JudgedCommit(commit, parents, state, changed, report, foreign)

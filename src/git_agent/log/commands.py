@@ -1,15 +1,17 @@
 """`git agent log`: print what happened to the records."""
 
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
+from datetime import datetime
+from functools import partial
 from itertools import chain, groupby, islice
 from time import localtime, strftime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from git_agent import style
-from git_agent.command.console import Console
+from git_agent import clock, style
+from git_agent.command.cached_answer import answer_from_cache
+from git_agent.command.console import Console, Output
 from git_agent.command.declare import operation
 from git_agent.command.times import PAST, UP_TO
 from git_agent.git.repository import Repository
@@ -64,8 +66,22 @@ _PREFIXES = tuple(f"{kind.prefix}-" for kind in KINDS.values())
 @click.option("--until", type=UP_TO, help="Up to a time, or to the end of a day.")
 @click.option("-n", "--max-count", "count", type=click.IntRange(0), help="At most so many steps.")
 @click.option("--oneline", is_flag=True, help="One line for each step.")
-def log_command(
-    console: Console,
+def log_command(console: Console, **asked: Any) -> None:
+    """Show what happened, newest first, from the commits alone.
+
+    A step that no trailer declares, as after a squash, is worked out from the files and marked
+    inferred. With an id, it also shows the steps that only the board holds so far.
+    """
+    # Text goes to the pager as it comes. A range or a time may mean something else on each call.
+    if console.wants_json and not any(asked[name] for name in ("words", "since", "until")):
+        answer_from_cache(console, partial(_log, **asked), "log", sorted(asked.items()))
+    else:
+        _log(console, console.project(), **asked)
+
+
+def _log(
+    output: Output,
+    project: ProjectView,
     words: tuple[str, ...],
     kinds: tuple[str, ...],
     mission: str | None,
@@ -76,21 +92,16 @@ def log_command(
     count: int | None,
     oneline: bool,
 ) -> None:
-    """Show what happened, newest first, from the commits alone.
-
-    A step that no trailer declares, as after a squash, is worked out from the files and marked
-    inferred. With an id, it also shows the steps that only the board holds so far.
-    """
-    project, repo = console.project(), console.repo
+    repo = project.repo
     id, revisions = _id_and_range(repo, words)
     tips, excluded = repo.range(revisions) if revisions else ([project.tip()], [])
     tip = tips[0] if tips else project.tip()
     found = _elsewhere(project, tip, id) if id and not revisions else None
     if found and found.tip:
         tips, tip = [found.tip], found.tip
-    console.warn_about(project.unrepaired(tip))
+    output.warn_about(project.unrepaired(tip))
     if repo.is_shallow:
-        console.notice("this clone is shallow, so older steps are missing; git fetch --unshallow")
+        output.notice("this clone is shallow, so older steps are missing; git fetch --unshallow")
     named_kinds = [listing.kind_named(kind) for text in kinds for kind in text.split(",")]
     wanted = query.Filter(
         found.decision.id if found else query.full_id(project, tip, id) if id else None,
@@ -109,9 +120,9 @@ def log_command(
         admitted = (line for line in posted if wanted.admits(line.page, line.entry))
         every = chain(admitted, () if found and not found.tip else every)
     chosen = islice(every, count)
-    lines = query.with_objections(chosen, Objections(project, tip, datetime.now(UTC)))
+    lines = query.with_objections(chosen, Objections(project, tip, clock.now()))
     text = (one_per_step if oneline else by_commit)(lines)
-    console.answer(lambda: [line.as_json() for line in lines], text, paged=True)
+    output.answer(lambda: [line.as_json() for line in lines], text, paged=True)
 
 
 def _elsewhere(project: ProjectView, tip: str, typed: str) -> "Located | None":

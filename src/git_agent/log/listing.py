@@ -1,9 +1,9 @@
 """List the records of one commit as rows. Each version is read once, and then cached."""
 
-from collections.abc import Collection
-from datetime import UTC, datetime
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any, NamedTuple
 
+from git_agent import clock
 from git_agent.board.layout import NOES, VOTES
 from git_agent.errors import BadUsage
 from git_agent.history.objections import Objections
@@ -13,7 +13,10 @@ from git_agent.names import ROOT
 from git_agent.records.kinds import KINDS
 from git_agent.records.tree import TREE, File, Folder
 
-_WAITING = {("decision", "open"), ("waitpoint", "pending"), ("waitpoint", "blocked")}
+_OPEN = ("decision", "open")
+_WAITING = {("waitpoint", "pending"), ("waitpoint", "blocked")}
+_Groups = dict[str, list[Row]]
+"""The rows of each file or folder."""
 
 
 class Listing(NamedTuple):
@@ -45,9 +48,17 @@ def listing(
     kinds: list[str],
     states: Collection[str] = (),
     mission: str | None = None,
+    ids: Collection[str] | None = None,
 ) -> Listing:
-    """Return the rows that match. `mission` is an id as it was typed."""
-    rows = [row for row in _rows(project, tip, kinds) if row.kind in kinds]
+    """Return the rows that match. `mission` is an id as it was typed.
+
+    `ids` narrows it as in `nodes_in`.
+    """
+    objections = Objections(project, tip, clock.now())
+    folders = {name for kind in kinds for name in KINDS[kind].folders}
+    stored = _rows(project, tip, nodes_in(project, tip, folders, ids))
+    groups = stored | _as_voted(project, tip, stored, objections)
+    rows = [row for group in groups.values() for row in group if row.kind in kinds]
     mission_id = full_mission_id(project, tip, mission) if mission else None
     wanted = [
         row
@@ -58,8 +69,10 @@ def listing(
     ]
     wanted.sort(key=lambda row: (kinds.index(row.kind), row.created))
     decisions = (row.id for row in wanted if row.kind == "decision")
-    against = Objections(project, tip, datetime.now(UTC)).to(decisions)
-    marked = [row._replace(objections=against.get(row.id, ())) for row in wanted]
+    against = objections.to(decisions)
+    marked = [
+        row._replace(objections=own) if (own := against.get(row.id)) else row for row in wanted
+    ]
     return Listing(marked, [row for row in rows if row.problem])
 
 
@@ -70,46 +83,73 @@ def full_mission_id(project: ProjectView, tip: str, typed: str) -> str:
     return lookup.find(project.state(tip).legal, Mission, typed).id
 
 
-def _rows(project: ProjectView, tip: str, kinds: list[str]) -> list[Row]:
+def nodes_in(
+    project: ProjectView, tip: str, folders: Iterable[str], ids: Collection[str] | None = None
+) -> dict[str, File | Folder]:
+    """Return, by path, the legal files and folders that lie directly in some folders of .agent.
+
+    `ids` leaves out those named for another record. Waitpoints are counted together, so all stay.
+    """
     files = project.legal_files(tip)
-    folders = {name for kind in kinds for name in KINDS[kind].folders}
-    nodes = {
+    return {
         f"{ROOT}/{folder}/{name}": node
         for folder in sorted(folders)
         for name, node in sorted(files.folder(f"{ROOT}/{folder}").entries.items())
+        if ids is None or folder == "waitpoints" or name.removesuffix(".json") in ids
     }
 
+
+def recall_by_content(
+    project: ProjectView,
+    kind: str,
+    nodes: Mapping[str, File | Folder],
+    work_out: Callable[[list[str]], list[Any]],
+) -> dict[str, Any]:
+    """Return a fact for each path, which depends on nothing but the content there."""
+    # A folder that had an illegal change taken back exists only in memory, and has no id.
+    keys = {
+        f"{kind} {node.oid} {node.mode if isinstance(node, File) else TREE} {path!a}": path
+        for path, node in nodes.items()
+        if node.oid
+    }
+    facts = project.cache.recall(list(keys), lambda missing: work_out([keys[k] for k in missing]))
+    found = dict(zip(keys.values(), facts, strict=True))
+    if mended := [path for path in nodes if path not in found]:
+        found.update(zip(mended, work_out(mended), strict=True))
+    return {path: found[path] for path in nodes}
+
+
+def _rows(project: ProjectView, tip: str, nodes: Mapping[str, File | Folder]) -> _Groups:
     def work_out(paths: list[str]) -> list[list[Row]]:
         from git_agent.log.build_rows import rows_under
 
         return rows_under(project.state(tip).legal, paths)
 
-    # A folder that had an illegal change taken back exists only in memory, and has no id.
-    keys = {_key(path, node): path for path, node in nodes.items() if node.oid}
-    groups = project.cache.recall(list(keys), lambda missing: work_out([keys[k] for k in missing]))
-    found = dict(zip(keys.values(), groups, strict=True))
-    if mended := [path for path in nodes if path not in found]:
-        found.update(zip(mended, work_out(mended), strict=True))
-    rows = {path: [Row(*row) for row in found[path]] for path in nodes}
-    return [row for group in (rows | _as_voted(project, tip, rows)).values() for row in group]
+    found = recall_by_content(project, "rows", nodes, work_out)
+    return {path: [Row(*row) for row in group] for path, group in found.items()}
 
 
-def _as_voted(project: ProjectView, tip: str, rows: dict[str, list[Row]]) -> dict[str, list[Row]]:
+def _as_voted(project: ProjectView, tip: str, stored: _Groups, objections: Objections) -> _Groups:
     """Return the rows of the unsettled decisions and waitpoints, with the board's votes counted."""
-    paths = [path for path, own in rows.items() if own and (own[0].kind, own[0].state) in _WAITING]
-    if not paths or not project.counts_votes_at(tip):
+    if not project.board.exists:
+        return {}
+    first = [(path, group[0]) for path, group in stored.items() if group]
+    open_at = {row.id: path for path, row in first if (row.kind, row.state) == _OPEN}
+    waiting = [path for path, row in first if (row.kind, row.state) in _WAITING]
+    if not (open_at or waiting) or not project.counts_votes_at(tip):
         return {}
 
-    def work_out(_: list[str]) -> list[list[list[Row]]]:
+    def counted(paths: Iterable[str]) -> list[list[Row]]:
         from git_agent.log.build_rows import rows_under
 
-        return [rows_under(project.at(tip).snapshot, paths)]
+        return rows_under(project.at(tip).snapshot, list(paths))
 
-    votes = [project.board.version_of(kind) for kind in (VOTES, NOES)]
-    key = f"voted {tip} {project.trunk} {votes} {sorted({rows[path][0].kind for path in paths})}"
-    (groups,) = project.cache.recall([key], work_out)
-    return {path: [Row(*row) for row in group] for path, group in zip(paths, groups, strict=True)}
-
-
-def _key(path: str, node: File | Folder) -> str:
-    return f"{node.oid} {node.mode if isinstance(node, File) else TREE} {path!a}"
+    by_id = objections.recall("voted", open_at, lambda ids: counted(open_at[id] for id in ids))
+    found = {open_at[id]: group for id, group in by_id.items()}
+    if waiting:
+        # A waitpoint may follow any decision, so its row depends on all of them.
+        votes = [project.board.version_of(kind) for kind in (VOTES, NOES)]
+        key = f"voted {tip} {project.trunk} {votes}"
+        (groups,) = project.cache.recall([key], lambda _: [counted(waiting)])
+        found.update(zip(waiting, groups, strict=True))
+    return {path: [Row(*row) for row in group] for path, group in found.items()}

@@ -1,11 +1,11 @@
 """Read the board's claims: which still hold, and which are this branch's."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from git_agent import style
+from git_agent import clock, style
 from git_agent.board import layout
 from git_agent.board.board import Board
 from git_agent.board.entries import Claim
@@ -41,7 +41,7 @@ def drop_ended(draft: "BoardDraft") -> list[Claim]:
 
 def holder(claim: Claim) -> str:
     """Return words such as `agent:a on topic, since 2026-03-01 09:30 +0000 (5m ago)`."""
-    since = f"{style.time(claim.at)} ({style.age(claim.at, datetime.now(UTC))})"
+    since = f"{style.time(claim.at)} ({style.age(claim.at, clock.now())})"
     return f"{style.brief(claim.actor)} on {style.brief(claim.branch)}, since {since}"
 
 

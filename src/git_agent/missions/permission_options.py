@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial, wraps
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,11 +13,12 @@ from git_agent.command.options import message_option, sign_with_option
 from git_agent.command.signing import presenter
 from git_agent.decisions import requests
 from git_agent.decisions.approvals import SignatureWanted
-from git_agent.decisions.ask_and_sign import ask_and_sign
 from git_agent.write.draft import Outcome
 from git_agent.write.permission import Permission
 from git_agent.write.session import Session
-from git_agent.write.sheet import Present
+
+if TYPE_CHECKING:
+    from git_agent.write.sheet import Present
 
 
 def needs_permission(action: Callable[..., Outcome]) -> Callback:
@@ -58,9 +59,11 @@ def _signed(
     step: Callable[..., Outcome],
     permission: Permission,
     key_file: Path,
-    present: Present,
+    present: "Present",
 ) -> Outcome:
     """Ask, approve and take the step in one commit. Short of a quorum, commit only the vote."""
+    from git_agent.decisions.ask_and_sign import ask_and_sign
+
     try:
         step(permission=replace(permission, request=True, will_sign=True))
     except SignatureWanted as wanted:

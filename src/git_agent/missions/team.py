@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import NamedTuple
 
+from git_agent import clock
 from git_agent.board.entries import Claim
 from git_agent.git.tips import Tip, diffs_from
 from git_agent.missions.claims import DETACHED, Claims, is_work_of, milestone_in
@@ -12,6 +13,9 @@ from git_agent.records import layout
 from git_agent.records.mission import Milestone, Mission, qualified
 from git_agent.records.model import instant, timestamp
 from git_agent.records.tree import File
+
+_FAR_FUTURE = 1 << 36
+"""In seconds. Much later than this, a date no longer fits the calendar."""
 
 
 class Version(NamedTuple):
@@ -131,11 +135,15 @@ class Team:
     @cached_property
     def _differences(self) -> list[tuple[list[Tip], datetime, dict[str, File | None]]]:
         found = diffs_from(self.claims.repo, self._tip, self.claims.tips)
-        now = datetime.now(UTC).timestamp()  # A commit may bear any date.
-        return [
-            (tips, datetime.fromtimestamp(min(commit.time, now), UTC), changed)
-            for tips, commit, changed in found
-        ]
+        return [(tips, _no_later_than_now(commit.time), changed) for tips, commit, changed in found]
+
+
+def _no_later_than_now(seconds: int) -> datetime:
+    """Return a commit's time, which may be any, as a moment that has come."""
+    now = clock.now()
+    if seconds < _FAR_FUTURE and (moment := datetime.fromtimestamp(seconds, UTC)) <= now:
+        return moment
+    return datetime.fromtimestamp(now.timestamp(), UTC)
 
 
 def _as_released(milestone: Milestone) -> Milestone:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from git_agent.errors import Refused
 from git_agent.history import ids
@@ -25,8 +26,9 @@ from git_agent.rules.mission import adding_an_assertion, lack_of_evidence
 from git_agent.text import command
 from git_agent.write.draft import Draft, Outcome, require_committed, require_step
 from git_agent.write.session import Session, Write
-from git_agent.write.sheet import AttestationSheet, Present
-from git_agent.write.signer import Signer
+
+if TYPE_CHECKING:
+    from git_agent.write.sheet import Present
 
 
 @dataclass(frozen=True)
@@ -120,7 +122,7 @@ def attest(
     which: str | None,
     words: str,
     key_file: Path | None = None,
-    present: Present | None = None,
+    present: "Present | None" = None,
 ) -> Outcome:
     """Commit a person's word for an assertion that has no command."""
     return prepare_attestation(session, subject, which, words, key_file, present)(session)
@@ -132,9 +134,12 @@ def prepare_attestation(
     which: str | None,
     words: str,
     key_file: Path | None,
-    present: Present | None,
+    present: "Present | None",
 ) -> Write:
     """Check an attestation, sign it if it is a review, and return the write that commits it."""
+    from git_agent.write.sheet import AttestationSheet
+    from git_agent.write.signer import Signer
+
     snapshot, authority = session.read()
     mission, milestone_id = ids.find_section(session.repo, snapshot, subject)
     id = qualified(mission.id, milestone_id)

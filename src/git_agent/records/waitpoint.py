@@ -1,5 +1,6 @@
 """A place where work stops until a decision is made."""
 
+from datetime import datetime
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
@@ -48,7 +49,10 @@ class Waitpoint(Record):
         return self.status in ("pending", "blocked")
 
     def has_lapsed(self, time: str) -> bool:
-        return self.expires_at is not None and instant(time) >= instant(self.expires_at)
+        return self.has_lapsed_at(instant(time))
+
+    def has_lapsed_at(self, moment: datetime) -> bool:
+        return self.expires_at is not None and moment >= instant(self.expires_at)
 
     def actor_of(self, source: str, target: str) -> str | None:
         closes = source != target and target == self.status and not self.is_waiting

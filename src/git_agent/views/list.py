@@ -5,8 +5,10 @@ from collections.abc import Iterator
 import click
 
 from git_agent import style
-from git_agent.command.console import Console
+from git_agent.command.cached_answer import answer_from_cache
+from git_agent.command.console import Console, Output
 from git_agent.command.declare import ToolArgument, as_tool, operation
+from git_agent.history.project import ProjectView
 from git_agent.log.listing import kind_named, listing, states_named
 from git_agent.log.row import Row
 from git_agent.records.kinds import KINDS
@@ -41,18 +43,22 @@ def list_command(
     """
     filed = [kind.name for kind in KINDS.values() if kind.has_own_file]
     kinds = [kind_named(kind)] if kind else filed
-    wanted, project = states_named(states, kinds), console.project()
-    tip = project.tip(revision)
-    console.warn_about(project.unrepaired(tip))
-    rows, unreadable = listing(project, tip, kinds, wanted, mission)
-    for row in unreadable:
-        console.notice(row.problem, "warning")
-    console.answer(
-        lambda: [row.as_json() for row in rows],
-        _lines(rows),
-        paged=True,
-        for_tool=lambda: {"total": len(rows), "records": list(map(_for_tool, rows[-limit:]))},
-    )
+    wanted, tip = states_named(states, kinds), revision and console.repo.commit(revision)
+
+    def read(output: Output, project: ProjectView) -> None:
+        commit = tip or project.tip()
+        output.warn_about(project.unrepaired(commit))
+        rows, unreadable = listing(project, commit, kinds, wanted, mission)
+        for row in unreadable:
+            output.notice(row.problem, "warning")
+        output.answer(
+            lambda: [row.as_json() for row in rows],
+            _lines(rows),
+            paged=True,
+            for_tool=lambda: {"total": len(rows), "records": list(map(_for_tool, rows[-limit:]))},
+        )
+
+    answer_from_cache(console, read, "list", kinds, sorted(wanted), mission, tip, limit)
 
 
 def _for_tool(row: Row) -> dict[str, object]:

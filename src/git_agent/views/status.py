@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from itertools import chain
 from typing import NamedTuple
 
-from git_agent import style
+from git_agent import clock, style
 from git_agent.board.entries import QuestionCopy
 from git_agent.board.layout import NOES
-from git_agent.decisions.board_votes import located, votes_since
+from git_agent.command.console import Output
 from git_agent.decisions.page import waitpoint_line
 from git_agent.decisions.questions import (
     CurrentWaitpoint,
@@ -16,9 +17,10 @@ from git_agent.decisions.questions import (
     open_decisions,
     sent_back,
 )
-from git_agent.gates.enforcement import Enforcement
+from git_agent.gates.enforcement import Enforcement, enforcement
 from git_agent.history.decision_view import DecisionView
 from git_agent.history.project import ProjectView
+from git_agent.hooks.status import HookStatus
 from git_agent.missions.claims import Claims
 from git_agent.missions.page import blocker_row
 from git_agent.missions.progress import MissionProgress, unfinished_missions
@@ -82,6 +84,35 @@ class ProjectStatus(NamedTuple):
         }
 
 
+def answer_status(
+    output: Output,
+    project: ProjectView,
+    commit: str | None,
+    actor: str | None,
+    hooks: Sequence[HookStatus],
+) -> None:
+    """Answer with the status, the gates and the hooks."""
+    tip, now = project.tip(commit), clock.now()
+    state, authority = project.state(tip), project.authority(tip)
+    output.warn_about(state.unrepaired)
+    found = status(project, commit, now, actor)
+    gates = enforcement(state.legal, authority.policy, [h.name for h in hooks if not h.problem])
+
+    def as_json() -> dict[str, object]:
+        return {
+            **found.as_json(),
+            "gates": [one.as_json() for one in gates],
+            "hooks": [one.as_json() for one in hooks],
+            "illegal": [one.as_json() for one in state.unrepaired],
+        }
+
+    problems = {one.name: one.problem for one in hooks if one.problem}
+    install = "git agent hooks install" + ("" if project.repo.work_tree else " --server")
+    output.answer(as_json, chain(status_lines(found, now), gate_lines(gates, problems, install)))
+    for notice in () if output.wants_json else found.notices:
+        output.notice(notice)
+
+
 def status(
     project: ProjectView, revision: str | None, now: datetime, actor: str | None
 ) -> ProjectStatus:
@@ -116,7 +147,11 @@ def _sent_back_elsewhere(project: ProjectView, own: Snapshot, now: datetime) -> 
 
     The board does not say when a branch is given up, so an old one is left out.
     """
-    noes = votes_since(project, now - _REVISION_IS_SHOWN, NOES)
+    if not project.board.exists:
+        return
+    from git_agent.decisions.board_votes import located, votes_since
+
+    noes = votes_since(project, clock.start_of_hour(now) - _REVISION_IS_SHOWN, NOES)
     ids = (one.question.decision_id for one in noes if one.verdict == "revise")
     for found in located(project, (id for id in ids if not own.decision(id))):
         if found.decision.status == "revision_requested":

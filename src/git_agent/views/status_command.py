@@ -5,13 +5,14 @@ from itertools import chain
 
 import click
 
-from git_agent.command.console import Console
+from git_agent.board.last_fetch import last_fetch
+from git_agent.command.cached_answer import answer_from_cache
+from git_agent.command.console import Console, Output
 from git_agent.command.declare import as_tool, operation
 from git_agent.command.options import fetch_all, fetch_option, reader_option
 from git_agent.command.times import PAST
-from git_agent.gates.enforcement import enforcement
+from git_agent.history.project import ProjectView
 from git_agent.hooks.status import CLIENT, SERVER, hook_statuses
-from git_agent.views.status import gate_lines, status, status_lines
 
 
 @as_tool("reads", cli_only=["revision"])
@@ -31,33 +32,30 @@ def status_command(
     if since and revision:
         raise click.UsageError("--since reads every branch as it is now, so leave out --at")
     code = fetch_all(console) if fetch else 0
-    project, now = console.project(), datetime.now(UTC)
-    tip = project.tip(revision)
-    state, authority = project.state(tip), project.authority(tip)
-    console.warn_about(state.unrepaired)
-    found = status(project, revision, now, console.reader(actor))
+    repo, reader = console.repo, console.reader(actor)
+    commit = repo.commit(revision) if revision else None
     if since:
-        from git_agent.views.digest import Digest
-
-        digest = Digest(project, found, since, now)
-        fetched = ["", *found.remote.lines(now)] if found.remote else []
-        console.answer(digest.as_json, chain(digest.lines(), fetched), paged=True)
+        _digest(console, since, reader)
         return code
-    hooks = hook_statuses(console.repo, CLIENT if console.repo.work_tree else SERVER)
-    gates = enforcement(state.legal, authority.policy, [h.name for h in hooks if not h.problem])
+    hooks = hook_statuses(repo, CLIENT if repo.work_tree else SERVER)
+    fetched = last_fetch(console.project().board) if repo.remotes() else None
 
-    def as_json() -> dict[str, object]:
-        return {
-            **found.as_json(),
-            "gates": [one.as_json() for one in gates],
-            "hooks": [one.as_json() for one in hooks],
-            "illegal": [one.as_json() for one in state.unrepaired],
-        }
+    def read(output: Output, project: ProjectView) -> None:
+        from git_agent.views.status import answer_status
 
-    problems = {one.name: one.problem for one in hooks if one.problem}
-    install = "git agent hooks install" + ("" if console.repo.work_tree else " --server")
-    lines = chain(status_lines(found, now), gate_lines(gates, problems, install))
-    console.answer(as_json, lines)
-    for notice in () if console.wants_json else found.notices:
-        console.notice(notice)
+        answer_status(output, project, commit, reader, hooks)
+
+    answer_from_cache(console, read, "status", commit, reader, hooks, fetched)
     return code
+
+
+def _digest(console: Console, since: datetime, reader: str | None) -> None:
+    from git_agent.views.digest import Digest
+    from git_agent.views.status import status
+
+    project, now = console.project(), datetime.now(UTC)
+    console.read(project)
+    found = status(project, None, now, reader)
+    digest = Digest(project, found, since, now)
+    fetched = ["", *found.remote.lines(now)] if found.remote else []
+    console.answer(digest.as_json, chain(digest.lines(), fetched), paged=True)

@@ -1,12 +1,15 @@
 """`git agent search`: print the records that hold some words."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import click
 
 from git_agent import style
-from git_agent.command.console import Console
+from git_agent.command.cached_answer import answer_from_cache
+from git_agent.command.console import Console, Output
 from git_agent.command.declare import ToolArgument, as_tool, operation
+from git_agent.history.project import ProjectView
 from git_agent.text import printable
 from git_agent.views.search.query import Hit, Match, search
 
@@ -26,13 +29,16 @@ def search_command(console: Console, words: tuple[str, ...], limit: int | None) 
     A record matches if it holds every word, whatever the letter case and accents. This reads the
     board and every branch, as last fetched.
     """
-    hits, total = search(console.project(), " ".join(words), limit)
+    text = " ".join(words)
+    answer_from_cache(console, partial(_search, text, limit), "search", text, limit)
+
+
+def _search(text: str, limit: int | None, output: Output, project: ProjectView) -> None:
+    hits, total = search(project, text, limit)
     found = [hit.as_json() for hit in hits]
-    console.answer(
-        found, _lines(hits), paged=True, for_tool=lambda: {"total": total, "hits": found}
-    )
-    if not console.wants_json and (not hits or total > len(hits)):
-        console.notice(f"{len(hits)} of {total} are shown" if hits else "nothing holds those words")
+    output.answer(found, _lines(hits), paged=True, for_tool=lambda: {"total": total, "hits": found})
+    if not output.wants_json and (not hits or total > len(hits)):
+        output.notice(f"{len(hits)} of {total} are shown" if hits else "nothing holds those words")
 
 
 def _lines(hits: list[Hit]) -> Iterator[str]:

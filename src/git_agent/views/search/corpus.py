@@ -1,11 +1,11 @@
 """Gather the documents of a commit, the board and the other branches, through the cache."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from git_agent.board import layout
 from git_agent.git.tips import diffs_from, tips
 from git_agent.history.project import ProjectView
-from git_agent.log.listing import listing
+from git_agent.log.listing import listing, nodes_in, recall_by_content
 from git_agent.names import POLICY, REDACTIONS, ROOT
 from git_agent.records.kinds import KINDS
 from git_agent.records.tree import File, Folder
@@ -17,18 +17,32 @@ def documents(project: ProjectView, tip: str) -> Iterator[Document]:
     for row in listing(project, tip, list(KINDS)).rows:
         passages = list(passages_in(row.as_json()))
         yield Document(row.kind, row.id, passages, row.shown_state, row.headline)
-    files = project.legal_files(tip)
-    folders = (f"{ROOT}/verdicts", f"{ROOT}/missions")
-    own = (pair for folder in folders for pair in files.folder(folder).files(f"{folder}/"))
-    yield from _in_files(project, dict.fromkeys(own))
+    yield from beside_the_records(project, tip)
     yield from _on_the_board(project, tip)
     elsewhere: dict[tuple[str, File], str | None] = {}
     others = [one for one in tips(project.repo) if one.oid != tip and one.kind != "request"]
-    for diff in sorted(diffs_from(project.repo, tip, others), key=lambda one: -one.commit.time):
+    diffs = diffs_from(project.repo, tip, others) if others else ()
+    for diff in sorted(diffs, key=lambda one: -one.commit.time):
         for path, file in diff.changed.items():
             if file:
                 elsewhere.setdefault((path, file), diff.tips[0].label)
     yield from _in_files(project, elsewhere)
+
+
+def beside_the_records(
+    project: ProjectView, tip: str, ids: Collection[str] | None = None
+) -> list[Document]:
+    """Return the words of a commit's votes, contracts and evidence: all, or those under `ids`."""
+    nodes = nodes_in(project, tip, ("verdicts", "missions"), ids)
+
+    def work_out(paths: list[str]) -> list[list[Document]]:
+        from git_agent.views.search.reading import documents_under
+
+        return documents_under(project, {path: nodes[path] for path in paths})
+
+    groups = recall_by_content(project, "words under", nodes, work_out)
+    in_order = sorted(groups, key=lambda path: not path.startswith(f"{ROOT}/verdicts"))
+    return [Document(*one) for path in in_order for one in groups[path]]
 
 
 def redacted(project: ProjectView, tip: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 _BEFORE, _AFTER = 40, 100
 # Only the marks that people leave out when they type: accents, Hebrew and Arabic vowel points, and
@@ -39,16 +39,22 @@ def excerpt(text: str, words: Sequence[str]) -> tuple[str, list[tuple[int, int]]
 
 def _spans(text: str, words: Sequence[str]) -> list[tuple[int, int]]:
     """Return the ranges of the text that fold to any of the words, in order and apart."""
-    import regex  # `re` does not know what a reader sees as one character.
-
-    clusters = [(found.span(), fold(found[0])) for found in regex.finditer(r"\X", text)]
-    origins = [span for span, folded in clusters for _ in folded]
     pattern = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
-    matches = re.finditer(pattern, "".join(folded for _, folded in clusters))
     spans: list[tuple[int, int]] = []
-    for match in matches:
-        start, end = origins[match.start()][0], origins[match.end() - 1][1]
+    for start, end in _matches(text, pattern):
         if spans and start <= spans[-1][1]:
             start = spans.pop()[0]
         spans.append((start, end))
     return spans
+
+
+def _matches(text: str, pattern: str) -> Iterator[tuple[int, int]]:
+    if text.isascii():
+        yield from (match.span() for match in re.finditer(pattern, fold(text)))
+        return
+    import regex  # `re` does not know what a reader sees as one character.
+
+    clusters = [(found.span(), fold(found[0])) for found in regex.finditer(r"\X", text)]
+    origins = [span for span, folded in clusters for _ in folded]
+    for match in re.finditer(pattern, "".join(folded for _, folded in clusters)):
+        yield origins[match.start()][0], origins[match.end() - 1][1]

@@ -9,7 +9,7 @@ from git_agent.records.evidence import Evidence
 from git_agent.records.layout import place_of
 from git_agent.records.mission import Mission, qualified
 from git_agent.records.model import Record, instant
-from git_agent.records.tree import File
+from git_agent.records.tree import File, Folder
 from git_agent.records.vote import Vote
 from git_agent.rules.tally import Tally, was_entitled
 from git_agent.views.search.document import Document, passages_in
@@ -22,6 +22,16 @@ def documents_in(project: ProjectView, files: list[tuple[str, File]]) -> list[li
     records = {pair for pair in files if (place := place_of(pair[0])) and place.model}
     blobs.prefetch(records)
     return [list(_documents(blobs.parse(*pair))) if pair in records else [] for pair in files]
+
+
+def documents_under(project: ProjectView, nodes: dict[str, File | Folder]) -> list[list[Document]]:
+    """Return the documents of all the files in each folder."""
+    groups = [
+        sorted(node.files(f"{path}/")) if isinstance(node, Folder) else []
+        for path, node in nodes.items()
+    ]
+    project.repo.blob_cache.prefetch(file for group in groups for file in group)
+    return [[one for own in documents_in(project, group) for one in own] for group in groups]
 
 
 def _documents(model: object) -> Iterator[Document]:
