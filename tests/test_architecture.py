@@ -21,12 +21,9 @@ LAYERS = (
     ),
     {"guard", "forge"},
     *({name} for name in ("gates", "decisions", "log", "missions", "runs", "policy", "merge")),
-    *(
-        {name}
-        for name in ("setup", "importer", "review", "views", "serve", "mcp", "cli", "__main__")
-    ),
+    *({name} for name in ("setup", "importer", "review", "submit", "views", "serve", "mcp", "cli")),
 )
-RANK = {name: rank for rank, names in enumerate(LAYERS) for name in names}
+RANK = {name: rank for rank, names in enumerate((*LAYERS, {"__main__"})) for name in names}
 
 
 def imports_of(file):
