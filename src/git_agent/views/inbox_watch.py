@@ -7,7 +7,7 @@ from git_agent.command.console import Console
 from git_agent.decisions.voting import fetch_questions
 from git_agent.errors import AgentError
 from git_agent.git.tips import REQUEST_REFSPECS, Tip, tips
-from git_agent.text import command, counted
+from git_agent.text import command
 from git_agent.views.notify.marks import Item, tell_once
 from git_agent.views.notify.notifier import Notifier
 
@@ -21,8 +21,7 @@ def watch(
     """Show and send each new item of `waiting`, until the user interrupts."""
     repo, items = console.repo, waiting()
     notifier = Notifier(repo, lambda text: console.notice(text, "warning"))
-    so_far = f"{command('inbox')} lists {counted(len(items), 'question')}"
-    console.notice(f"watching for new questions until Ctrl-C; {so_far}")
+    console.notice(f"watching until Ctrl-C; {command('inbox')} also lists the earlier questions")
 
     def print_it(item: Item) -> bool:
         show(item)
