@@ -57,11 +57,11 @@ def latest_board(repo: Repository) -> Board:
     return Board(repo)
 
 
-def fetch_questions(repo: Repository, *refspecs: str) -> str | None:
+def fetch_questions(repo: Repository, *refspecs: str, seconds: float | None = None) -> str | None:
     """Fetch the board, every branch and `refspecs`. Return why not, if that fails."""
     if name := Board(repo).remote:
         try:
-            fetch_with_board(repo, name, all_branches(name), *refspecs)
+            fetch_with_board(repo, name, all_branches(name), *refspecs, seconds=seconds)
         except transfer.Unreachable as error:
             return error.cause
     return None

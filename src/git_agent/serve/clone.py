@@ -15,6 +15,7 @@ from git_agent.serve.project_state import ProjectState, version_of
 
 T = TypeVar("T")
 _SECONDS_BETWEEN_FETCHES = 10
+_SECONDS_TO_FETCH = 60
 
 
 class Clone:
@@ -51,7 +52,9 @@ class Clone:
             try:
                 repo = Repository(self._git)
                 try:
-                    self.trouble = fetch_questions(repo, *REQUEST_REFSPECS)
+                    self.trouble = fetch_questions(
+                        repo, *REQUEST_REFSPECS, seconds=_SECONDS_TO_FETCH
+                    )
                 finally:
                     repo.store.close()
             except AgentError as error:

@@ -1,7 +1,7 @@
 """Gather what each page shows."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 from urllib.parse import quote
 
@@ -11,7 +11,6 @@ from git_agent.history.decision_view import DecisionView
 from git_agent.log import query
 from git_agent.missions.checks import checks_in_play
 from git_agent.records.gate_subject import Scheme
-from git_agent.records.lookup import UnknownId
 from git_agent.records.mission import Mission
 from git_agent.records.passkey import host_of
 from git_agent.records.public_key import fingerprint
@@ -24,8 +23,6 @@ from git_agent.views.inbox import InboxItem
 from git_agent.views.pages.adr_text import adr_sections
 from git_agent.views.pages.environment import environment_for
 from git_agent.views.pages.timeline import Event, event_of
-from git_agent.views.search.query import search
-from git_agent.views.team_status import milestone_statuses
 from git_agent.write.sheet import file_summary
 
 PACKAGE = "git_agent.serve"
@@ -125,50 +122,40 @@ class Pages:
 
     def team(self) -> Context:
         state = self.state
-        claims = state.project.board.claims()
-        landed = state.records.snapshot.all(Mission)
-        ids = [one.id for one in landed if not one.is_over] + [one.mission_id for one in claims]
-        missions = []
-        for id in dict.fromkeys(ids):
-            try:
-                missions.append(state.progress_of(id))
-            except UnknownId:  # Its branch has not been pushed.
-                continue
-        over = sorted((one for one in landed if one.is_over), key=lambda one: one.updated_at)
-        asked = [
-            one for one in state.project.board.open_questions() if state.is_waiting(one.decision)
-        ]
-        rows = (row for one in missions for row in milestone_statuses(state.team, one, asked))
-        held = [row for row in rows if row.is_begun and not row.work.has_landed]
-        return {"missions": missions, "held": held, "over": over[::-1][:_ROWS]}
+        over = [one for one in state.records.snapshot.all(Mission) if one.is_over]
+        over.sort(key=lambda one: one.updated_at, reverse=True)
+        missions = [replace(one, now=state.now) for one in state.missions]
+        return {"missions": missions, "held": state.held, "over": over[:_ROWS]}
 
     def mission(self) -> Context:
-        id = self.given["id"]
-        steps = self._steps(self.state.commit_with_mission(id), query.Filter(mission=id))
-        return {"progress": self.state.progress_of(id), "steps": steps}
+        state, id = self.state, self.given["id"]
+        commit, wanted = state.commit_with_mission(id), query.Filter(mission=id)
+        landed = (line for line in state.log if wanted.admits(line.page, line.entry))
+        lines = landed if commit == state.tip else query.lines(state.project, [commit], [], wanted)
+        return {"progress": state.progress_of(id), "steps": self._steps(lines)}
 
     def history(self) -> Context:
         state, words, status = self.state, self.given.get("q", ""), self.given.get("state", "")
-        standings = {one.decision.id: one for one in state.decisions}
+        states = {one.decision.id: one.state for one in state.decisions}
         rows: Sequence[object] = [one for one in state.decisions if status in ("", one.state)]
         if words.strip():
-            pairs = ((hit, standings.get(hit.id)) for hit in search(state.project, words)[0])
-            hits = (hit._replace(state=one.state) if one else hit for hit, one in pairs)
-            rows = [hit for hit in hits if status in ("", hit.state)]
+            found = state.search_index.find(words)
+            rows = [
+                one for one in found if status in ("", states.get(one.record.id, one.record.state))
+            ]
         return {
             "words": words.strip(),
             "status": status,
-            "statuses": sorted({one.state for one in state.decisions}),
+            "states": states,
             "found": self._page_of(rows),
-            "steps": self._steps(state.tip, query.Filter()),
+            "steps": self._steps(state.log),
         }
 
     def passkeys(self) -> Context:
         return {}
 
-    def _steps(self, tip: str, wanted: query.Filter) -> list[Event]:
-        lines = islice(query.lines(self.state.project, [tip], [], wanted), _STEPS)
-        return [event_of(self.state.repo, line) for line in lines]
+    def _steps(self, lines: Iterable[query.LogLine]) -> list[Event]:
+        return [event_of(self.state.repo, line) for line in islice(lines, _STEPS)]
 
     def _page_of(self, rows: Sequence[object]) -> Context:
         typed = self.given.get("from", "")

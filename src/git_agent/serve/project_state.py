@@ -1,5 +1,6 @@
 """What the pages read, worked out once for each state of the refs."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -10,8 +11,9 @@ from git_agent.git.tips import tips
 from git_agent.history.decision_view import DecisionView
 from git_agent.history.project import ProjectView
 from git_agent.history.view import Records
+from git_agent.log import query
 from git_agent.missions.claims import Claims
-from git_agent.missions.progress import MissionProgress
+from git_agent.missions.progress import MissionProgress, unfinished_missions
 from git_agent.missions.team import Team
 from git_agent.records.decision import Decision
 from git_agent.records.derived import created
@@ -21,6 +23,8 @@ from git_agent.records.policy import Policy
 from git_agent.text import clip, command
 from git_agent.views.attestations import WantedAttestation
 from git_agent.views.inbox import Inbox, InboxItem
+from git_agent.views.search.query import SearchIndex
+from git_agent.views.team_status import MilestoneStatus, milestone_statuses
 
 Waiting = InboxItem | WantedAttestation
 
@@ -70,7 +74,7 @@ class ProjectState:
             self._inboxes[person] = self.minute, items
         return items
 
-    def is_waiting(self, decision: Decision) -> bool:
+    def _waits(self, decision: Decision) -> bool:
         items = (one for one in self.inbox(None) if isinstance(one, InboxItem))
         return any(one.question.standing.decision == decision for one in items)
 
@@ -93,6 +97,31 @@ class ProjectState:
     @cached_property
     def team(self) -> Team:
         return Team(Claims(self.project), self.tip)
+
+    @cached_property
+    def search_index(self) -> SearchIndex:
+        return SearchIndex(self.project)
+
+    @cached_property
+    def log(self) -> list[query.LogLine]:
+        return list(query.lines(self.project, [self.tip], [], query.Filter()))
+
+    @cached_property
+    def missions(self) -> list[MissionProgress]:
+        """The unfinished ones on the default branch, and those that a claim is for."""
+        ids = [one.id for one in unfinished_missions(self.records.snapshot)]
+        found = []
+        for id in dict.fromkeys([*(one.mission_id for one in self.project.board.claims()), *ids]):
+            with suppress(UnknownId):  # Its branch has not been pushed.
+                found.append(self.progress_of(id))
+        return found
+
+    @cached_property
+    def held(self) -> list[MilestoneStatus]:
+        """The milestones that someone has begun, and that have not landed."""
+        asked = [one for one in self.project.board.open_questions() if self._waits(one.decision)]
+        rows = (row for one in self.missions for row in milestone_statuses(self.team, one, asked))
+        return [row for row in rows if row.is_begun and not row.work.has_landed]
 
     def commit_with_mission(self, id: str) -> str:
         """Return the default branch or, for a mission that has not landed, a branch that has it."""

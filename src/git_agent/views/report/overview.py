@@ -75,6 +75,8 @@ def overview(project: ProjectView, revision: str | None, now: datetime) -> Overv
     missions.sort(key=lambda mission: mission.is_over)
     lines = list(query.lines(project, [tip], [], query.Filter()))
     records = {id: legal.locate(id)[1] for id in {line.entry.id for line in lines[:_MOST_STEPS]}}
+    waiting = status(project, revision, now, None).questions
+    waiting.sort(key=lambda one: created(one.standing.decision))
     return Overview(
         name=(project.repo.work_tree or project.repo.git_dir).name.removesuffix(".git"),
         commit=tip,
@@ -82,8 +84,7 @@ def overview(project: ProjectView, revision: str | None, now: datetime) -> Overv
         policy=authority.policy,
         illegal=state.unrepaired,
         waiting=[
-            question._replace(standing=with_staleness(question.standing))
-            for question in status(project, revision, now, None).questions
+            question._replace(standing=with_staleness(question.standing)) for question in waiting
         ],
         missions=[MissionProgress(mission, legal, authority, now) for mission in missions],
         decisions=list(map(with_staleness, settled)),

@@ -1,6 +1,7 @@
 """Find the records that hold all of some words."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from git_agent.errors import BadUsage
@@ -36,24 +37,53 @@ class Hit(NamedTuple):
         return self._asdict() | {"matches": [one._asdict() for one in self.matches]}
 
 
-def search(project: ProjectView, text: str, limit: int | None = None) -> tuple[list[Hit], int]:
-    """Return the best `limit` hits, and how many there are in all.
+class Found(NamedTuple):
+    """A record that holds the words. Only those that are shown pay for their excerpts."""
 
-    A word may be part of a longer one, so a script without spaces needs no splitting. Records that
-    hold the words as one phrase come first.
-    """
-    if len(text) > LENGTH:
-        raise BadUsage(f"a search has at most {LENGTH:,} characters", "give a few words")
-    words = fold(text).split()
-    if not words:
-        raise BadUsage("there is no word to search for", "git agent search WORD")
-    ranked = []
-    for record in _records(project):
-        folded = [" ".join(fold(said).split()) for _, said in record.passages]
-        if all(any(word in one for one in folded) for word in words):
-            ranked.append((not any(" ".join(words) in one for one in folded), record, folded))
-    ranked.sort(key=lambda one: one[0])
-    return [_hit(record, folded, words) for _, record, folded in ranked[:limit]], len(ranked)
+    record: Document
+    folded: list[str]
+    words: list[str]
+
+    def hit(self) -> Hit:
+        return _hit(*self)
+
+
+class SearchIndex:
+    """Every record's words, read once for any number of searches."""
+
+    def __init__(self, project: ProjectView) -> None:
+        self._project = project
+
+    @cached_property
+    def _entries(self) -> list[tuple[Document, list[str]]]:
+        return [
+            (record, [" ".join(fold(said).split()) for _, said in record.passages])
+            for record in _records(self._project)
+        ]
+
+    def find(self, text: str) -> list[Found]:
+        """Return the records that hold every word, with those that hold them as a phrase first.
+
+        A word may be part of a longer one, so a script without spaces needs no splitting.
+        """
+        if len(text) > LENGTH:
+            raise BadUsage(f"a search has at most {LENGTH:,} characters", "give a few words")
+        words = fold(text).split()
+        if not words:
+            raise BadUsage("there is no word to search for", "git agent search WORD")
+        found = [
+            Found(record, folded, words)
+            for record, folded in self._entries
+            if all(any(word in one for one in folded) for word in words)
+        ]
+        phrase = " ".join(words)
+        return sorted(found, key=lambda one: not any(phrase in said for said in one.folded))
+
+
+def search(project: ProjectView, text: str, limit: int | None = None) -> tuple[list[Hit], int]:
+    """Return the best `limit` hits, and how many there are in all."""
+    found = SearchIndex(project).find(text)
+    return [one.hit() for one in found[:limit]], len(found)
 
 
 def _records(project: ProjectView) -> Iterator[Document]:

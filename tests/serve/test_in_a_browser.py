@@ -1,0 +1,92 @@
+"""The real command, in Chromium, with a passkey device that Chromium simulates."""
+
+import json
+import shlex
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+
+from playwright.sync_api import expect
+
+from support.browser import PHONE, add_authenticator, fits_its_window
+from support.process import HUNG_SECONDS
+from support.repos import AGENT, LEAD
+from support.reviews import HOSTILE, LINES, branch
+
+
+@contextmanager
+def running(repo, *arguments):
+    command = [sys.executable, "-m", "git_agent", *map(str, arguments)]
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(command, cwd=repo.path, text=True, **streams) as process:
+        try:
+            yield process
+        finally:
+            process.send_signal(signal.SIGINT)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def press(tab, *keys):
+    for key in keys:
+        tab.keyboard.press(key)
+
+
+def test_from_making_a_passkey_to_a_submit_that_lands(gated, server, ana, tab, tmp_path):
+    lead, port, hosts = server.clone(tmp_path / "lead"), free_port(), set()
+    tab.on("request", lambda request: hosts.add(request.url.split("/")[2]))
+    tab.set_viewport_size(PHONE)
+    add_authenticator(tab)
+    with running(lead, "serve", "--port", port, "--json") as serve:
+        link = json.loads("".join(iter(serve.stdout.readline, "}\n")) + "}")["link"]
+        tab.goto(link)
+        tab.get_by_role("link", name="Passkeys").press("Enter")
+        tab.get_by_role("button", name="Make a passkey").press("Enter")
+        _, _, *words = shlex.split(tab.locator(".guide .command code").inner_text())
+        gated.agent(*(ana.private if word == "FILE" else word for word in words))
+        gated.push()
+
+        branch(gated)
+        gated.commit_file("src/app.py", f"{LINES}{HOSTILE}{'W' * 300}\n")
+        submit = ("submit", "--land", "-m", HOSTILE, "--timeout", HUNG_SECONDS, "--as", AGENT)
+        with running(gated, *submit) as waiting:
+            tab.get_by_role("link", name="Inbox").press("Enter")
+            expect(tab.locator(".entry")).to_have_count(1)  # It arrives with no reload.
+
+            tab.context.clear_cookies()
+            tab.reload()
+            tab.get_by_role("button", name="Sign in with a passkey").press("Enter")
+            tab.locator(".entry a").press("Enter")
+            tab.get_by_label("Reason").fill("Half a thou")
+            tab.locator(".added button.line").first.click()
+            tab.keyboard.type("Why here?")
+            press(tab, "Tab", "Tab", "Enter")
+            expect(tab.locator("#comments")).to_contain_text("src/app.py:21")
+            assert "Why here?" in waiting.communicate(timeout=HUNG_SECONDS)[0]
+
+        with running(gated, *submit) as waiting:
+            assert any("waiting for a person" in line for line in waiting.stdout)
+            tab.reload()
+            expect(tab.get_by_label("Reason")).to_have_value("Half a thou")
+            assert fits_its_window(tab)
+            assert tab.evaluate("[document.images.length, document.scripts.length]") == [0, 1]
+
+            tab.get_by_role("button", name="Approve").press("Enter")
+            expect(tab.locator("dialog")).to_contain_text(f"approve, as {LEAD}")
+            press(tab, "Tab", "Enter")
+            expect(tab.locator("#standing")).to_contain_text("approved")
+            assert waiting.wait(HUNG_SECONDS) == 0
+
+        for page in ("", "team", "history", "history?q=big", "passkeys"):
+            assert tab.goto(f"http://localhost:{port}/{page}").ok
+            assert fits_its_window(tab)
+
+    assert serve.returncode == 0
+    assert hosts == {f"localhost:{port}"}
+    assert "WWW" in server.git("show", "main:src/app.py").out
+    server.agent("verify")
