@@ -51,8 +51,8 @@ class Project:
         bot.git("remote", "add", "fork", self.gitea.remote("bot", f"bot/{self.name}"))
         return bot
 
-    def open(self, head):
-        opened = self.call("POST", "pulls", user="bot", title="A change", head=head, base="main")
+    def open(self, head, user="bot"):
+        opened = self.call("POST", "pulls", user=user, title="A change", head=head, base="main")
         return opened.json()["number"]
 
     def merge(self, number, style="merge"):
@@ -80,9 +80,20 @@ def propose(project, bot, name):
     return project.open(f"bot:{name}")
 
 
+def submit(project, writer):
+    """Take a change as far as a locked main lets `submit`, and open its pull request."""
+    writer.git("fetch", "--quiet", "origin")
+    writer.git("switch", "--quiet", "--no-track", "--create", "submitted", "origin/main")
+    writer.commit_file("src/submitted.py", "new\n")
+    line = ("submit", "--land", "--no-wait", "--as", AGENT)
+    project.lead.agent("approve", writer.json(*line)["id"])
+    assert writer.json(*line)["outcome"] == "pull_request"
+    return project.open("submitted", "ci")
+
+
 def assert_all_landed(lead):
     lead.git("pull", "--quiet", "--ff-only")
-    assert all((lead.path / f"src/{style}.py").exists() for style in STYLES)
+    assert all((lead.path / f"src/{style}.py").exists() for style in (*STYLES, "submitted"))
     lead.agent("verify", "--gates")
 
 
@@ -107,6 +118,7 @@ def test_the_loop_with_the_push_hook(gitea, lead):
         assert refused.status_code == 409 and "merge-gate" in refused.text
         lead.agent("approve", f"D-{style}")
         assert project.merge(number, style).ok
+    assert project.merge(submit(project, project.clone("ci"))).ok
     assert_all_landed(lead)
     assert "board-rewound" in lead.push("+origin/agent-board~:agent-board", code=1).rules
 
@@ -144,13 +156,15 @@ def test_the_loop_with_only_a_required_check(gitea, lead):
     assert missing().keys() == {"key"}
     assert "protected" in lead.push("--delete", "agent-board", code=1).err
 
-    def review():
+    def review(author=bot):
         job.agent("review", "--post", "--all-requests", env=project.token("ci"))
-        return project.status(bot.rev())
+        return project.status(author.rev())
 
-    def pass_contracts():
+    def pass_contracts(author=bot):
         context = "git agent contracts / contracts (pull_request)"
-        project.call("POST", f"statuses/{bot.rev()}", user="ci", context=context, state="success")
+        project.call(
+            "POST", f"statuses/{author.rev()}", user="ci", context=context, state="success"
+        )
 
     for style in STYLES:
         number = propose(project, bot, style)
@@ -158,6 +172,9 @@ def test_the_loop_with_only_a_required_check(gitea, lead):
         assert project.merge(number, style).status_code == 405
         lead.agent("approve", f"D-{style}")
         assert review() == "success" and project.merge(number, style).ok
+    number = submit(project, job)
+    pass_contracts(job)
+    assert review(job) == "success" and project.merge(number).ok
     assert_all_landed(lead)
 
     for name in ("a", "b", "c"):  # More than a page.
