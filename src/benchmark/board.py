@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from benchmark import history
@@ -12,12 +13,14 @@ from benchmark.projects import REQUEST, decision_id
 from benchmark.timing import Job, run
 from git_agent.board import layout
 from git_agent.board.entries import Claim, path_of
+from git_agent.board.seen import SEEN_REF
 from git_agent.names import BOARD_REF
 from git_agent.records import codec
 from git_agent.records.tree import REGULAR, File
 from git_agent.records.vote import Vote
 
-READS = {"status": ["status"], "gate check": ["gate", "check", *REQUEST[5:9]]}
+_GATE_CHECK, _FIRST = ["gate", "check", *REQUEST[5:9]], "gate check, first in a clone"
+READS = {"status": ["status"], "gate check": _GATE_CHECK, _FIRST: _GATE_CHECK}
 _APPROVED, _OPEN = "D-approved", "D-open"
 _PLAN = {
     "id": "M-queue",
@@ -51,7 +54,11 @@ def clone_with_a_board(source: Path, commits: int) -> Path:
 
 
 def reads(clone: Path) -> dict[str, Job]:
-    return {name: Job(["git", "agent", *words], clone) for name, words in READS.items()}
+    def forget() -> None:
+        run(clone, "git", "update-ref", "-d", SEEN_REF)
+
+    jobs = {name: Job(["git", "agent", *words], clone) for name, words in READS.items()}
+    return jobs | {_FIRST: replace(jobs[_FIRST], before=forget)}
 
 
 def transfers(clone: Path) -> dict[str, Counter[str]]:

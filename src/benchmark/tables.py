@@ -11,14 +11,16 @@ Results = Mapping[str, Measurement]
 
 def own(sizes: Mapping[str, Results]) -> Iterator[str]:
     rows: dict[str, Callable[[Results], str]] = {
-        "P": lambda r: _time(r["python"].seconds),
-        "hooks' added cost on an ordinary commit": lambda r: _in_p(
+        "F": lambda r: _time(r["F"].seconds),
+        "`-h`": _cost_of("-h"),
+        **{f"`{read}`, repeated": _cost_of(read) for read in READS},
+        **{f"`{read}`, right after a write": _cost_of(f"{read} after a write") for read in READS},
+        "a write (`decision request`)": _cost_of("write"),
+        "that write through a running MCP server": _cost_of("served write"),
+        "hooks' added cost on an ordinary commit": lambda r: _in_f(
             r["hooked commit"].seconds - r["commit"].seconds, r
         ),
         "the pre-shell hook on an unguarded command": _cost_of("unguarded command"),
-        **{f"`{read}`": _cost_of(read) for read in READS},
-        "`list` right after a write": _cost_of("list after a write"),
-        "`decision request`": _cost_of("write"),
         "the push hook on one commit": _cost_of("push hook"),
         "`git log --raw`": lambda r: _time(r["git log --raw"].seconds),
         "`verify`, against `git log --raw`": _ratio("verify", "git log --raw"),
@@ -29,17 +31,38 @@ def own(sizes: Mapping[str, Results]) -> Iterator[str]:
     yield from _table(["Work", *sizes], {n: list(map(c, sizes.values())) for n, c in rows.items()})
 
 
+def long_past(results: Results) -> Iterator[str]:
+    count = "git rev-list --count"
+    rows = {
+        f"`{job}`, against `{count}`": [_ratio(job, count)(results)] for job in ("verify", "review")
+    }
+    yield from _table(
+        ["After a long past", "Time"], {f"`{count}`": [_time(results[count].seconds)]} | rows
+    )
+
+
 def start_up(results: Results) -> Iterator[str]:
     yield from _table(["Importing", "Time"], {name: [_cost_of(name)(results)] for name in STAGES})
 
 
-def against_peers(tools: Mapping[str, Results]) -> Iterator[str]:
-    works = {"list": "list 1,000 records", "write": "add one", "check": "check 1,000 commits"}
-    cells = {
-        label: [_time(tool[work].seconds) if work in tool else "" for tool in tools.values()]
-        for work, label in works.items()
+def against_peers(results: Results) -> Iterator[str]:
+    """Each job is named `TOOL: WORK`. A peer's cell also gives our time as a share of theirs."""
+    tools = list(dict.fromkeys(job.partition(": ")[0] for job in results))
+    works = {
+        "list 1,000 records": ("list", "list"),
+        "list them right after a write": ("list after a write", "list"),
+        "add one": ("write", "write"),
+        "add one, through our MCP server": ("served write", "write"),
+        "check 1,000 commits": ("check", "check"),
     }
-    yield from _table(["Work", *tools], cells)
+
+    def cells(own_work: str, work: str) -> Iterator[str]:
+        ours = results[f"{tools[0]}: {own_work}"].seconds
+        yield _time(ours)
+        for theirs in (results.get(f"{tool}: {work}") for tool in tools[1:]):
+            yield f"{_time(theirs.seconds)} ({ours / theirs.seconds:.2f})" if theirs else ""
+
+    yield from _table(["Work", *tools], {name: list(cells(*one)) for name, one in works.items()})
 
 
 def pages(seconds: Mapping[str, float]) -> Iterator[str]:
@@ -67,19 +90,25 @@ def transfers(counts: Mapping[str, Mapping[str, int]]) -> Iterator[str]:
 
 
 def _is_ours(job: str) -> bool:
-    return job not in ("git log --raw", "commit", "python")
+    return job not in ("git log --raw", "commit")
 
 
 def _cost_of(job: str) -> Callable[[Results], str]:
-    return lambda results: _in_p(results[job].seconds, results)
+    return lambda results: _in_f(results[job].seconds, results)
 
 
 def _ratio(job: str, yardstick: str) -> Callable[[Results], str]:
-    return lambda r: f"{r[job].seconds / r[yardstick].seconds:.1f}× ({_time(r[job].seconds)})"
+    def cell(results: Results) -> str:
+        if job not in results:
+            return ""
+        seconds = results[job].seconds
+        return f"{seconds / results[yardstick].seconds:.1f}× ({_time(seconds)})"
+
+    return cell
 
 
-def _in_p(seconds: float, results: Results) -> str:
-    return f"{seconds / results['python'].seconds:.1f} P ({_time(seconds)})"
+def _in_f(seconds: float, results: Results) -> str:
+    return f"{seconds / results['F'].seconds:.2f} F ({_time(seconds)})"
 
 
 def _time(seconds: float) -> str:

@@ -8,13 +8,17 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 
 class Measurement(NamedTuple):
     seconds: float
     megabytes: float
     """The largest resident size of the process, or of any one of its children."""
+
+
+class Timed(Protocol):
+    def time(self) -> Measurement: ...
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class Job:
         return Measurement(seconds, usage.ru_maxrss / 1024)
 
 
-def medians(jobs: Mapping[str, Job], rounds: int) -> dict[str, Measurement]:
+def medians(jobs: Mapping[str, Timed], rounds: int) -> dict[str, Measurement]:
     """Jobs take turns, so a busy moment slows them alike. The first round only warms up."""
     samples = [{name: job.time() for name, job in jobs.items()} for _ in range(rounds + 1)][1:]
     return {

@@ -2,60 +2,86 @@
 
 import json
 import shutil
-import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
-from benchmark.floors import floors
+from benchmark.floors import unit
 from benchmark.projects import REQUEST, decision_id
 from benchmark.timing import Job, run
 
-READS = ("list", "status", "show", "log", "log -n 20")
+READS = {
+    "list": ["list"],
+    "status": ["status"],
+    "show": ["show", decision_id(1)],
+    "inbox": ["inbox"],
+    "search": ["search", "postgres", "-n", "20"],
+    "log --json": ["log", "--json"],
+}
 
 
-def quick(source: Path, scratch: Path) -> dict[str, Job]:
+def everyday(source: Path, scratch: Path) -> dict[str, Job]:
     """Each kind of write gets a copy of its own, so that none changes what another reads."""
-    reader, writer, hooked, unhooked, server = (
-        _copy(source, scratch / name)
-        for name in ("reader", "writer", "hooked", "unhooked", "server.git")
+    reader, writer, both = (copy(source, scratch / name) for name in ("reader", "writer", "both"))
+    jobs = {"F": unit(reader), "-h": _agent(reader, "-h"), "write": Job(REQUEST, writer)}
+    for name, words in READS.items():
+        jobs[name] = _agent(reader, *words)
+        after = replace(_agent(both, *words), before=lambda: run(both, *REQUEST))
+        jobs[f"{name} after a write"] = after
+    return jobs
+
+
+def hooks(source: Path, scratch: Path) -> dict[str, Job]:
+    pusher, hooked, unhooked, guarded, server = (
+        copy(source, scratch / name)
+        for name in ("pusher", "hooked", "unhooked", "guarded", "server.git")
     )
     run(hooked, "git", "agent", "hooks", "install")
     run(server, "git", "agent", "hooks", "install", "--server")
-    run(writer, *REQUEST)
-    old, new = run(writer, "git", "rev-parse", "HEAD~", "HEAD").split()
+    run(pusher, *REQUEST)
+    old, new = run(pusher, "git", "rev-parse", "HEAD~", "HEAD").split()
     # The server gets the commit's objects and no ref to it, as in the middle of a push.
-    run(server, "git", "fetch", writer, "main")
-    jobs = {
-        "python": Job([sys.executable, "-c", "pass"], reader),
-        "unguarded command": _unguarded_command(_copy(source, scratch / "guarded")),
+    run(server, "git", "fetch", pusher, "main")
+    return {
+        "unguarded command": _unguarded_command(guarded),
         "commit": _ordinary_commit(unhooked),
         "hooked commit": _ordinary_commit(hooked),
-        "write": Job(REQUEST, writer),
-        "list after a write": Job(["git", "agent", "list"], writer),
         "push hook": Job(["hooks/pre-receive"], server, f"{old} {new} refs/heads/main\n"),
     }
-    for read in READS:
-        which = [decision_id(1)] if read == "show" else []
-        jobs[read] = Job(["git", "agent", *read.split(), *which], reader)
-    return jobs | dict(floors(reader))
 
 
-def slow(source: Path, signed: Path) -> dict[str, Job]:
+def replays(source: Path) -> dict[str, Job]:
     def forget() -> None:
         shutil.rmtree(source / ".git/agent-cache", ignore_errors=True)
 
     return {
         "git log --raw": Job(["git", "log", "--raw"], source),
-        "verify": Job(["git", "agent", "verify"], source),
-        "signed verify": Job(["git", "agent", "verify"], signed),
-        "first read": Job(["git", "agent", "list"], source, before=forget),
+        "verify": _agent(source, "verify"),
+        "first read": replace(_agent(source, "list"), before=forget),
     }
 
 
-def _copy(source: Path, copy: Path) -> Path:
-    run(source, "git", "clone", *(["--bare"] if copy.suffix == ".git" else []), source, copy)
-    run(copy, "git", "remote", "remove", "origin")
-    return copy
+def after_a_long_past(source: Path, scratch: Path) -> dict[str, Job]:
+    """`review` judges a branch with one commit of code and one request."""
+    repo = copy(source, scratch / "reviewed")
+    run(repo, "git", "switch", "--create", "topic")
+    _ordinary_commit(repo).time()
+    run(repo, *REQUEST)
+    return {
+        "git rev-list --count": Job(["git", "rev-list", "--count", "HEAD"], repo),
+        "verify": _agent(repo, "verify"),
+        "review": _agent(repo, "review"),
+    }
+
+
+def _agent(repo: Path, *words: str) -> Job:
+    return Job(["git", "agent", *words], repo)
+
+
+def copy(source: Path, clone: Path) -> Path:
+    run(source, "git", "clone", *(["--bare"] if clone.suffix == ".git" else []), source, clone)
+    run(clone, "git", "remote", "remove", "origin")
+    return clone
 
 
 def _unguarded_command(repo: Path) -> Job:
