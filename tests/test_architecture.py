@@ -111,7 +111,7 @@ def test_a_write_leaves_the_cache_ready_for_a_read_of_many_records(repo, command
     assert "pydantic" not in imported_by(repo, command)
 
 
-@pytest.mark.parametrize("command", ["show D-1", "status --json"])
+@pytest.mark.parametrize("command", ["show D-1", "status --json", "inbox --json"])
 def test_a_read_loads_no_checker_and_when_repeated_no_model(repo, command):
     repo.ask("D-1")
 

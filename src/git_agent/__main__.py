@@ -29,11 +29,11 @@ def _run() -> int:
             return pre_shell.main(sys.argv[-1])
     from git_agent.cli import main as cli
 
-    _load_no_pydantic_plugins()
+    skip_pydantic_plugins()
     return cli.main()
 
 
-def _load_no_pydantic_plugins() -> None:
+def skip_pydantic_plugins() -> None:
     """Spare pydantic its search of every installed package, a tenth of a command's time.
 
     PYDANTIC_DISABLE_PLUGINS would still import the search, and would reach the user's commands.

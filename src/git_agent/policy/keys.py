@@ -8,7 +8,7 @@ from pathlib import Path
 from git_agent.errors import BadUsage
 from git_agent.git import config, ssh_keygen
 from git_agent.git.repository import Repository
-from git_agent.write.signer import KEY_SETTING
+from git_agent.names import KEY_SETTING
 
 SSH_AGENT_NOTICE = (
     "if ssh-agent holds it, load it with ssh-add -c, or any process of yours can sign"

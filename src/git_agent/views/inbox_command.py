@@ -1,86 +1,25 @@
 """`git agent inbox`: print what waits for a person."""
 
-from collections.abc import Iterator
-from datetime import UTC, datetime
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from git_agent import style
-from git_agent.board.remote import all_branches
+from git_agent.command.cached_answer import answer_from_cache
 from git_agent.command.console import Console
 from git_agent.command.declare import operation
 from git_agent.command.options import fetch_all, fetch_option, key_option, reader_option
 from git_agent.command.times import Seconds
-from git_agent.decisions.page import waitpoint_line
-from git_agent.errors import AgentError, BadUsage
+from git_agent.errors import BadUsage
+from git_agent.git.actor import running_agent
 from git_agent.git.default_branch import remote_of
-from git_agent.git.tips import REQUEST_REFSPECS, Tip
-from git_agent.records.decision import DEFAULT_OPTIONS
-from git_agent.records.policy import Policy
-from git_agent.text import clip, counted, listed, one_line
-from git_agent.views.attestations import WantedAttestation
-from git_agent.views.inbox import Inbox, InboxItem
-from git_agent.write.comment_text import brief_comment_lines
-from git_agent.write.signer import Signer
+from git_agent.names import KEY_SETTING
 
-_PLACES_SHOWN = 3
+if TYPE_CHECKING:
+    from git_agent.views.inbox_page import Reader
+
 _WATCH_SECONDS = 15
-_Facts = Iterator[tuple[str, str | None]]
-
-
-def inbox_lines(items: list[InboxItem | WantedAttestation], now: datetime) -> Iterator[str]:
-    who: str | None
-    for index, item in enumerate(items):
-        if isinstance(item, InboxItem):
-            decision, facts = item.question.standing.decision, _of_a_question(item)
-            name, who, text = item.name, decision.requested_by, decision.prompt
-        else:
-            assertion, facts = item.check.assertion, _of_an_attestation(item)
-            name, who, text = f"{item.check.subject} {assertion.id}", item.owner, assertion.text
-        asked = style.age(item.since, now) + (f" by {one_line(who)}" if who else "")
-        yield from [""] if index else []
-        yield f"{style.strong(name)}  {style.faint(asked)}"
-        yield style.indented(clip(text, 600))
-        yield from (f"  {line}" for line in style.fields(facts))
-        if isinstance(item, InboxItem):
-            yield from (f"  {line}" for line in brief_comment_lines(item.comments))
-    if not items:
-        yield "Nothing waits for you."
-
-
-def _of_an_attestation(item: WantedAttestation) -> _Facts:
-    yield "needs", "your review of that work"
-    yield "on", _places(item.tips)
-    yield "blocks", item.check.subject
-    yield "not yours", one_line(item.excuse or "")
-    yield "answer", one_line(item.command)
-
-
-def _of_a_question(item: InboxItem) -> _Facts:
-    standing, blocks = item.question
-    decision = standing.decision
-    yield "gate", f"{decision.gate.action} {style.brief(decision.gate.resource_ref, 200)}"
-    if tuple(decision.options) != DEFAULT_OPTIONS:
-        yield "options", " | ".join(map(style.brief, decision.options))
-    yield "on", _places(item.tips)
-    yield "stale", one_line(standing.marks["stale"]) if standing.stale else None
-    yield "blocks", ", ".join(map(waitpoint_line, blocks))
-    yield "mission", None if blocks else one_line(decision.mission_id or "")
-    if (standing.quorum or 1) > 1:
-        yield "votes", f"{standing.approvals} of {standing.quorum}"
-    yield "not yours", one_line(item.excuse or "")
-    yield "answer", one_line(item.commands["approve"])
-
-
-def _places(tips: list[Tip]) -> str:
-    return listed([one_line(_place(tip)) for tip in tips], _PLACES_SHOWN)
-
-
-def _place(tip: Tip) -> str:
-    return (
-        f"{tip.label} (asked on {tip.branch})" if tip.kind == "board" and tip.branch else tip.label
-    )
 
 
 @operation("inbox")
@@ -115,49 +54,37 @@ def inbox_command(
         raise BadUsage("inbox -i needs a terminal, and takes no --watch or --json", ways)
     if interval is not None and not (watch and interval):
         raise click.UsageError("--interval goes with --watch, and is more than 0")
-    if watch:
-        _watch(console, actor, key_file, interval or _WATCH_SECONDS, everyone=everyone)
-    everything = (all_branches(remote_of(console.repo)), *REQUEST_REFSPECS)
-    code, now = fetch_all(console, *everything) if fetch else 0, datetime.now(UTC)
-    inbox = Inbox(console.project(), now)
-    items = inbox.items(_person(console, actor, inbox.authority.policy, key_file))
-    shown = [item for item in items if everyone or not item.excuse]
-    if interactive and shown:
-        from git_agent.views.inbox_walk import Walk
 
-        Walk(console, actor, key_file).through(shown)
+    def reader() -> "Reader":
+        from git_agent.views.inbox_page import Reader
+
+        return Reader(console, actor, key_file, everyone)
+
+    if watch:
+        reader().watch(interval or _WATCH_SECONDS)
+    code = _fetch(console) if fetch else 0
+    if interactive:
+        reader().walk()
     else:
-        lines = inbox_lines(shown, now)
-        console.answer(lambda: [item.as_json() for item in shown], lines, paged=True)
-    if left_out := len(items) - len(shown):
-        example = next(item.excuse for item in items if item.excuse)
-        console.notice(f"--all shows {counted(left_out, 'question')} not for you ({example})")
+        who = actor, console.reader(actor), running_agent(), _key_versions(console, key_file)
+        answer_from_cache(console, lambda *given: reader().answer(*given), "inbox", everyone, who)
     return code
 
 
-def _watch(
-    console: Console, actor: str | None, key_file: Path | None, seconds: float, *, everyone: bool
-) -> None:
-    from git_agent.views.inbox_watch import watch
+def _fetch(console: Console) -> int:
+    from git_agent.board.remote import all_branches
+    from git_agent.git.tips import REQUEST_REFSPECS
 
-    def waiting() -> list[InboxItem | WantedAttestation]:
-        inbox = Inbox(console.project(), datetime.now(UTC))
-        items = inbox.items(_person(console, actor, inbox.authority.policy, key_file))
-        return [item for item in items if everyone or not item.excuse]
-
-    def show(item: InboxItem | WantedAttestation) -> None:
-        console.answer(item.as_json, ["", *inbox_lines([item], datetime.now(UTC))])
-
-    watch(console, waiting, show, seconds)
+    return fetch_all(console, all_branches(remote_of(console.repo)), *REQUEST_REFSPECS)
 
 
-def _person(
-    console: Console, named: str | None, policy: Policy, key_file: Path | None
-) -> str | None:
-    """Return who is reading: the owner of the signing key if there is one, else the actor."""
-    try:
-        signer = None if named else Signer.find(console.session(None), policy, key_file)
-    except AgentError as error:
-        console.notice(error.cause, "warning")
-        signer = None
-    return signer.name if signer else console.reader(named)
+def _key_versions(console: Console, key_file: Path | None) -> list[object]:
+    """Return what tells one version of the reader's key, and of its public half, from another."""
+    if not (key := key_file or console.repo.setting(KEY_SETTING)):
+        return []
+    versions: list[object] = [key]
+    for path in (key, f"{key}.pub"):
+        with suppress(OSError, RuntimeError):
+            status = Path(path).expanduser().stat()
+            versions.append((status.st_ino, status.st_ctime_ns))
+    return versions
