@@ -1,7 +1,9 @@
 """Commit on this branch what the board's votes have settled."""
 
+from git_agent.errors import Refused
 from git_agent.git.default_branch import default_branch, published_tip
 from git_agent.records.mission import Mission
+from git_agent.records.model import Model
 from git_agent.rules.noes import noes_in
 from git_agent.rules.tally import Tally, defect_of
 from git_agent.write.catch_up import catch_up
@@ -34,7 +36,7 @@ def _may_be_locked(draft: Draft) -> bool:
 
 
 def _take_in_lifted_stops(draft: Draft, mission: Mission) -> None:
-    """Add the approved question of each stop that only the board has, so that the work goes on."""
+    """Add the approved question of each stop that only the board has, for the record."""
     view, authority = draft.view, draft.authority
     for no in noes_in(draft.after, authority).blocking(mission.id) if view.board.exists else ():
         if no.statement.verdict != "stop" or draft.after.decision(no.decision_id):
@@ -44,4 +46,16 @@ def _take_in_lifted_stops(draft: Draft, mission: Mission) -> None:
             decision = voted.decision(no.decision_id)
             if copy.question == no.statement.question and decision and decision.has_verdict:
                 votes = Tally(decision, voted, authority.policy).votes
-                draft.put(decision, *(v for v in votes if not defect_of(v, authority.policy)))
+                valid = (vote for vote in votes if not defect_of(vote, authority.policy))
+                _put_unless_refused(draft, decision, *valid)
+
+
+def _put_unless_refused(draft: Draft, *models: Model) -> None:
+    """Add records that come from an unsigned copy, which must not keep the others out."""
+    without = draft.after
+    draft.put(*models)
+    try:
+        draft.require_no_secret()
+        draft.require_legal()
+    except Refused:
+        draft.after = without

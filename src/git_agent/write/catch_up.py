@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from git_agent.records import codec, layout, trailers
 from git_agent.records.decision import Decision
 from git_agent.records.model import Model
+from git_agent.records.secret_detector import masked
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Use
 from git_agent.rules.checker import check
@@ -54,6 +55,7 @@ def _missing(draft: Draft, voted: Snapshot, includes_settled: bool) -> Iterator[
         yield [*votes, settled, *following.load_all(Model, map(layout.path_of, waiting))]
         if tally.is_for_one_use and not stored.is_used(decision.id):
             for use in draft.view.board.uses(tally.question)[:1]:
-                yield [Use(schema_version=1, decision_id=decision.id, by=use.by, at=use.at)]
+                by = masked(use.by)  # Anyone may have written it, and a secret stops a commit.
+                yield [Use(schema_version=1, decision_id=decision.id, by=by, at=use.at)]
     # A blocked waitpoint is closed last, once the approval that lifts its no is stored.
     yield from ([one] for one in voted.load_all(Model, stored.waiting))
