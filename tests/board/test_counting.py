@@ -317,7 +317,7 @@ def test_log_shows_each_vote_once_wherever_it_is(guarded, tmp_path):
     assert told == [("approved", True), ("approved", False), ("open", False)]
 
     reader = guarded.server.clone(tmp_path / "reader")
-    reader.agent("sync")
+    assert "default branch is left as it is" in reader.agent("sync").err
     assert reader.rev() == guarded.server.rev("main")
     assert guarded.json("sync")["recorded"] == ["D-d"]
     assert sorted(story()) == sorted(told)
@@ -330,3 +330,21 @@ def test_no_merge_voids_the_approvals_by_beginning_the_project_again(guarded):
     guarded.git("merge", "--allow-unrelated-histories", "--strategy=ours", "-m", "merge", orphan)
 
     assert guarded.refusal().rules == {"second-beginning"}
+
+
+def test_a_secret_in_an_unsigned_entry_does_not_stop_the_catching_up(guarded, tmp_path):
+    guarded.mission()
+    guarded.request("D-d", *DEPLOY)
+    guarded.push("main")
+    post_vote(guarded, "D-d", guarded.ana, once=True)
+    lead = guarded.server.clone(tmp_path / "lead")
+    stop = lead.json("mission", "block", "M-x", "-m", "Wait", "--key", guarded.ana.private)["id"]
+    lead.agent("approve", stop, "--key", guarded.bo.private)
+    (copy,), secret = board_of(lead).questions(stop), "ghp_" + "a1B2" * 9
+    HostileWriter(guarded.server).post(
+        BoardUse.of(question_in(guarded, "D-d"), secret, now()),
+        copy.evolve(decision=copy.decision.evolve(task_id=secret)),
+    )
+
+    assert guarded.json("sync")["recorded"] == ["D-d"]
+    assert guarded.read_json(".agent/verdicts/D-d/used.json")["by"] == "[redacted]"

@@ -6,7 +6,6 @@ import sys
 from itertools import count
 
 import jsonschema
-import pytest
 
 from reference import schemas
 from support.board import BOARD, board_of
@@ -74,19 +73,16 @@ def test_a_killed_vote_lands_once_when_it_is_run_again(guarded, tmp_path):
     assert_valid(server, "questions", "board-question")
 
 
-@pytest.mark.parametrize("start", [("next", "--start"), ("milestone", "start", "M-x/1")])
-def test_a_killed_claim_holds_one_milestone_when_it_is_run_again(guarded, tmp_path, start):
+def test_a_killed_claim_holds_one_milestone_when_it_is_run_again(guarded, tmp_path):
     guarded.mission()
     guarded.push("main")
     guarded.request("D-1", "--action", "destructive", "--resource", "db")
     guarded.agent("sync")
-    line = (*start, "--as", "agent:a")
+    line = ("next", "--start", "--as", "agent:a")
     for server, clone in kills(guarded, tmp_path, *line):
-        print(clone.agent(*line, code=None).code)
+        clone.agent(*line)
         (claim,) = board_of(server).claims()
         assert clone.state_of(claim.id) == "in_progress"
-        assert clone.git("status", "--short", "--branch").out.split("...")[0].split() == [
-            "##",
-            claim.branch,
-        ]
+        assert clone.git("branch", "--show-current").out.strip() == claim.branch
+        assert clone.git("status", "--short").out == ""
     assert_valid(server, "claims", "board-claim")

@@ -124,6 +124,7 @@ def sync_command(console: Console, actor: str | None) -> int:
     commit, recorded = None, []
     try:
         outcome = commit_catch_up(session)
+        notices += outcome.notices
         commit, recorded = outcome.commit, list(dict.fromkeys(one.id for one in outcome.steps))
     except AgentError as error:
         notices.append(f"this branch has not caught up: {error.cause}")

@@ -203,7 +203,7 @@ def _how_to_get_approved(draft: Draft, branch: str) -> list[str]:
     if not (policy and policy.gated(f"refs/heads/{branch}", list(draft.code))):
         return []
     ask = command("decision", "request", "Add the pipeline?", "--merge-into", branch)
-    approve = command("decision", "approve", "ID", "--key", "FILE")
+    approve = command("approve", "ID", "--key", "FILE")
     return [f"CI files are gated on {branch}, so before you push, run {ask} and then {approve}"]
 
 
