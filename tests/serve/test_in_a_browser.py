@@ -67,6 +67,7 @@ def test_from_making_a_passkey_to_a_submit_that_lands(gated, server, ana, tab, t
             tab.keyboard.type("Why here?")
             press(tab, "Tab", "Tab", "Enter")
             expect(tab.locator("#comments")).to_contain_text("src/app.py:21")
+            expect(tab.get_by_label("Reason")).to_have_value("Half a thou")
             assert "Why here?" in waiting.communicate(timeout=HUNG_SECONDS)[0]
 
         with running(gated, *submit) as waiting:
@@ -80,6 +81,7 @@ def test_from_making_a_passkey_to_a_submit_that_lands(gated, server, ana, tab, t
             expect(tab.locator("dialog")).to_contain_text(f"approve, as {LEAD}")
             press(tab, "Tab", "Enter")
             expect(tab.locator("#standing")).to_contain_text("approved")
+            expect(tab.get_by_role("button", name="Revoke")).to_be_visible()
             assert waiting.wait(HUNG_SECONDS) == 0
 
         for page in ("", "team", "history", "history?q=big", "passkeys"):

@@ -24,7 +24,7 @@ const served = new Map([...document.querySelectorAll("[data-live]")].map((one) =
 
 function isInUse(region) {
   const isTouched = (field) =>
-    field.selectedIndex > 0 || field.checked !== field.defaultChecked || field.value !== (field.defaultValue ?? field.value);
+    field.selectedIndex > 0 || field.checked !== field.defaultChecked || (field.matches("[data-draft]") && field.value);
   const hasFocus = region.contains(document.activeElement) && document.activeElement.closest("form");
   return hasFocus || [...region.querySelectorAll("input, select, textarea")].some(isTouched);
 }
