@@ -71,7 +71,7 @@ def test_only_the_repository_layer_knows_the_git_libraries():
 
 def test_only_the_git_package_runs_git():
     outside = (file for file in PACKAGE.rglob("*.py") if file.parent != PACKAGE / "git")
-    call = re.compile(r"git\.(run|ask|start|fields)\(")
+    call = re.compile(r"git\.(run|ask|start|fields|piped)\(")
     assert [file.name for file in outside if call.search(file.read_text("utf-8"))] == []
 
 

@@ -23,12 +23,11 @@ def gather(repo: Repository, tips: Collection[str], kept: str | None) -> Folder:
     """Return the votes and uses of these tips' history, with those that the commit `kept` holds."""
     scanned = read_commits(repo.git, [kept])[0].parents if kept else ()
     known = Folder(repo.store, kept)
-    new = {} if set(tips) <= set(scanned) else parents_by_commit(repo.git, tips, scanned)
-    if not new:
+    if set(tips) <= set(scanned):
         return known
     found = {path: file for path, file in _scan(repo, tips, scanned) if not known.file(path)}
     union = known.with_entries(found) if found else known
-    if repo.work_tree:
+    if repo.work_tree and (new := parents_by_commit(repo.git, tips, scanned)):
         parents = {oid for own in new.values() for oid in own}
         # Where a shallow clone cuts the history off, more of it may turn up later.
         is_whole = new.keys().isdisjoint(repo.shallow_ends())
@@ -45,9 +44,9 @@ def _scan(
     A blob is judged by its content alone. Git lists each object once, under whichever name it
     meets first, so going by names would let a junk name hide a real vote.
     """
-    for oid, content in repo.store.blobs(new_blobs(repo.git, tips, scanned)):
+    for oid, content in new_blobs(repo.git, tips, scanned):
         file = File(REGULAR, oid)
-        if isinstance(content, bytes) and b'"question"' in content:
+        if b'"question"' in content:
             yield from ((path, file) for path in _paths_of(content, file))
 
 

@@ -1,6 +1,5 @@
 """Find the open decisions, and the waitpoints that they hold up."""
 
-import re
 from collections.abc import Iterable
 from datetime import datetime
 from functools import lru_cache
@@ -11,12 +10,7 @@ from git_agent.records.decision import Decision
 from git_agent.records.gate_subject import Scheme
 from git_agent.records.model import instant
 from git_agent.records.snapshot import Snapshot
-from git_agent.records.tree import File
 from git_agent.records.waitpoint import Waitpoint
-
-_FOLDER = f"{layout.ROOT}/decisions"
-# JSON may spell a letter as an escape, so a file with such an escape is parsed too.
-_UNSETTLED_OR_WAIVER = re.compile(rb"open|revision|waive:|\\u00[4-7]", re.I)
 
 
 class CurrentWaitpoint(NamedTuple):
@@ -51,6 +45,7 @@ def sent_back(snapshot: Snapshot) -> list[Decision]:
     return [one for one in _unsettled_or_waivers(snapshot) if one.status == "revision_requested"]
 
 
+@lru_cache(maxsize=1)
 def waivers(snapshot: Snapshot) -> list[Decision]:
     """Return the requests to waive a milestone, whatever became of them."""
     return [one for one in _unsettled_or_waivers(snapshot) if Scheme.of(one.gate) is Scheme.WAIVE]
@@ -58,18 +53,8 @@ def waivers(snapshot: Snapshot) -> list[Decision]:
 
 @lru_cache(maxsize=1)
 def _unsettled_or_waivers(snapshot: Snapshot) -> list[Decision]:
-    """Return the decisions that may be open, be sent back, or be waivers.
-
-    Most are none of these, so a search of the bytes spares parsing them.
-    """
-    entries = snapshot.records.folder(_FOLDER).entries.items()
-    files = [(name, file) for name, file in entries if isinstance(file, File) and file.is_regular]
-    blobs = snapshot.blob_cache.store.blobs(file.oid for _, file in files)
-    likely = {
-        oid for oid, data in blobs if isinstance(data, bytes) and _UNSETTLED_OR_WAIVER.search(data)
-    }
-    paths = (f"{_FOLDER}/{name}" for name, file in files if file.oid in likely)
-    return list(snapshot.load_all(Decision, filter(is_a_decision, paths)))
+    """Return the decisions that may be open, be sent back, or be waivers."""
+    return snapshot.decisions_mentioning("open|revision|waive:")
 
 
 def is_a_decision(path: str) -> bool:

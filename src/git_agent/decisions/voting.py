@@ -18,6 +18,7 @@ from git_agent.errors import Refused
 from git_agent.git import transfer
 from git_agent.git.repository import Repository
 from git_agent.history.project import ProjectView
+from git_agent.names import KEY_SETTING
 from git_agent.records.decision import STATUS_AFTER
 from git_agent.records.vote import NOES, Question, Vote
 from git_agent.rules.tally import Tally
@@ -25,7 +26,7 @@ from git_agent.text import command
 from git_agent.write.draft import Outcome
 from git_agent.write.session import Session
 from git_agent.write.sheet import Present
-from git_agent.write.signer import KEY_SETTING, Signer
+from git_agent.write.signer import Signer
 
 
 def prepare(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from git_agent import limits
 from git_agent.git import partial_clone
-from git_agent.git.process import Git, as_text
+from git_agent.git.process import Git, GitFailed, as_text
 from git_agent.names import BOARD, PRIVATE_REFS, ROOT
 from git_agent.records.tree import File
 
@@ -49,12 +49,26 @@ def parents_by_commit(
     return {row[0]: row[1:] for row in map(str.split, listing.splitlines())}
 
 
-def new_blobs(git: Git, include: Iterable[str], exclude: Iterable[str]) -> list[str]:
-    """Return the blobs that a range brings. Git opens each tree once, however many names it has."""
+def new_blobs(
+    git: Git, include: Iterable[str], exclude: Iterable[str]
+) -> Iterator[tuple[str, bytes]]:
+    """Yield the id and content of each blob that a range brings, unless it is too large a record.
+
+    Git opens each tree once, however many names it has, and works ahead of the caller.
+    """
     revisions = _revisions(include, exclude)
     partial_clone.fetch_everything(git, revisions)
-    only_blobs = ("--filter=object:type=blob", "--filter-provided-objects", "--no-object-names")
-    return git.run("rev-list", "--objects", *only_blobs, "--stdin", input=revisions).split()
+    filters = ("--filter=object:type=blob", f"--filter=blob:limit={limits.RECORD_BYTES + 1}")
+    listing = ("--objects", *filters, "--filter-provided-objects", "--no-object-names", "--stdin")
+    with (
+        git.piped("rev-list", *listing, input=revisions) as oids,
+        git.piped("cat-file", "--batch", "--buffer", input=oids) as blobs,
+    ):
+        for header in blobs:
+            oid, *_, size = as_text(header).split()
+            if not size.isdigit():
+                raise GitFailed(["cat-file"], header)
+            yield oid, blobs.read(int(size) + 1)[:-1]
 
 
 def walk(git: Git, include: Iterable[str], exclude: Iterable[str], *args: str) -> Iterator[Commit]:

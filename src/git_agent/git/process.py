@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
@@ -99,16 +100,23 @@ class Git:
 
     def fields(self, *args: str, input: str = "", longest: int = 1 << 16) -> Iterator[bytes]:
         """Yield NUL-terminated output as it comes. A field is cut a little past `longest` bytes."""
+        with self.piped(*args, input=input) as output:
+            unfinished = b""
+            while block := os.read(output.fileno(), 1 << 16):
+                *finished, unfinished = (unfinished + block).split(b"\0")
+                unfinished = unfinished[: longest + 1]
+                yield from finished
+
+    @contextmanager
+    def piped(self, *args: str, input: str | IO[bytes]) -> Iterator[IO[bytes]]:
+        """Run git while the caller reads its output. `input` may be another git's output."""
         # Files, since a pipe that nobody serves would stall git while we read its output.
-        with _scratch_file(as_bytes(input)) as stdin, _scratch_file() as stderr:
+        source = _scratch_file(as_bytes(input)) if isinstance(input, str) else nullcontext(input)
+        with source as stdin, _scratch_file() as stderr:
             with self.start(*args, stdin=stdin, stderr=stderr) as process:
                 assert process.stdout
                 try:
-                    unfinished = b""
-                    while block := os.read(process.stdout.fileno(), 1 << 16):
-                        *finished, unfinished = (unfinished + block).split(b"\0")
-                        unfinished = unfinished[: longest + 1]
-                        yield from finished
+                    yield process.stdout
                 except BaseException:
                     process.kill()
                     raise

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from git_agent.records import gate_subject
-from git_agent.records.decision import Decision
+from git_agent.records.decision import Decision, Gate
 from git_agent.records.gate_subject import GateSubject
 from git_agent.records.model import instant
 from git_agent.records.snapshot import Snapshot
@@ -20,6 +20,11 @@ from git_agent.rules.tally import Tally, defect_of
 if TYPE_CHECKING:
     from git_agent.history.project import ProjectView
     from git_agent.history.staleness import Stale
+
+
+def has_versions(gate: Gate) -> bool:
+    """Return whether a gate names files, so that a decision about it can go stale."""
+    return bool(GateSubject.of(gate).is_in_repository or gate_subject.policy_digests(gate))
 
 
 class CastVote(NamedTuple):
@@ -50,9 +55,8 @@ class DecisionView:
 
     def against_code(self, project: "ProjectView", tip: str) -> "DecisionView":
         """Return a copy that also knows whether its subject has changed, or has been merged."""
-        decision, gate = self.decision, self.decision.gate
-        has_versions = GateSubject.of(gate).is_in_repository or gate_subject.policy_digests(gate)
-        if decision.status not in ("open", "approved") or not has_versions:
+        decision = self.decision
+        if decision.status not in ("open", "approved") or not has_versions(decision.gate):
             return self
         from git_agent.history.staleness import is_merged, staleness
 

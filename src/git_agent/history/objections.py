@@ -7,7 +7,7 @@ a release has gone stale, or has landed. The models are imported only for an ans
 import hashlib
 from collections.abc import Callable, Iterable
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from git_agent.board.layout import ANY_TOPIC, BINDING, TOPICS
@@ -37,6 +37,7 @@ class Objections:
 
     def __init__(self, project: ProjectView, tip: str, now: datetime) -> None:
         self._project, self._tip, self._now = project, tip, now
+        self._on_topic = cache(lambda topic: project.board.version_of(TOPICS, topic))
 
     def to(self, ids: Iterable[str]) -> dict[str, list[Objection]]:
         """Return the objections to each of these decisions that the commit holds."""
@@ -71,7 +72,7 @@ class Objections:
         if not board.exists:
             return None
         own = [board.version_of(kind, id) for kind in BINDING]
-        return self._is_counted, own, [board.version_of(TOPICS, one) for one in (topic, ANY_TOPIC)]
+        return self._is_counted, own, self._on_topic(topic), self._on_topic(ANY_TOPIC)
 
     @cached_property
     def _is_counted(self) -> bool:

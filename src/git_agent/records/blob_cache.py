@@ -1,7 +1,9 @@
 """Parse blobs into models, once for each version however many commits hold it."""
 
 import hashlib
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from git_agent.records import codec, layout
 from git_agent.records.codec import TooLarge, Unreadable
@@ -29,6 +31,7 @@ class BlobCache:
         self._pages: dict[str, bytes] = {}
         """Markdown that was read ahead, since it has no model to keep."""
         self._parsed: dict[tuple[str, File], Model | Unreadable] = {}
+        self._searched: dict[str, dict[str, bool]] = {}
 
     def add(self, data: bytes) -> File:
         blob = b"blob %d\0%b" % (len(data), data)
@@ -72,6 +75,17 @@ class BlobCache:
                 self._parsed[path, file] = self._attempt(path, file, content)
             elif isinstance(content, bytes) and len(content) < _SHORT_PAGE_BYTES:
                 self._pages[oid] = content
+
+    def search(self, files: Sequence[File], pattern: str) -> set[File]:
+        """Return the JSON files that may match a pattern of ASCII words, in any letter case."""
+        known = self._searched.setdefault(pattern, {})
+        # JSON may spell a letter as an escape, so a file with such an escape counts too.
+        words = re.compile(rf"{pattern}|\\u00[2-7]".encode(), re.I)
+        new = {file.oid for file in files if file.is_regular and file.oid not in known}
+        in_memory = [(oid, self.unwritten[oid]) for oid in new & self.unwritten.keys()]
+        for oid, content in chain(in_memory, self.store.blobs(new - self.unwritten.keys())):
+            known[oid] = isinstance(content, bytes) and bool(words.search(content))
+        return {file for file in files if file.is_regular and known[file.oid]}
 
     def _attempt(self, path: str, file: File, content: bytes | None) -> Model | Unreadable:
         try:

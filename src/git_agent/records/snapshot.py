@@ -128,8 +128,9 @@ class Snapshot:
     def paths(self, model: type[Model]) -> Iterator[str]:
         """Yield every file that is named like this kind of record, readable or not."""
         for name in layout.folders_of(model):
-            folder = f"{ROOT}/{name}"
-            for path, _ in self.records.folder(folder).files(f"{folder}/"):
+            folder = self.records.folder(f"{ROOT}/{name}")
+            folder.read_folders(folder.entries)
+            for path, _ in folder.files(f"{ROOT}/{name}/"):
                 if (place := layout.place_of(path)) and place.model is model:
                     yield path
 
@@ -157,6 +158,18 @@ class Snapshot:
 
     def decision(self, id: str | None) -> Decision | None:
         return self.load(Decision, layout.decision(id)) if id else None
+
+    def decisions_mentioning(self, pattern: str) -> list[Decision]:
+        """Return at least the decisions whose file matches a pattern, as `BlobCache.search` does.
+
+        Searching the bytes takes a fraction of the time that parsing them all would.
+        """
+        folder = f"{ROOT}/decisions"
+        entries = self.records.folder(folder).entries
+        files = {name: node for name, node in entries.items() if isinstance(node, File)}
+        found = self.blob_cache.search(list(files.values()), pattern)
+        paths = (f"{folder}/{name}" for name, file in files.items() if file in found)
+        return self.load_all(Decision, paths)
 
     def decisions_about(self, gate: Gate) -> list[Decision]:
         return [decision for decision in self.all(Decision) if decision.gate == gate]

@@ -97,7 +97,8 @@ class Noes:
 
     def blocking(self, id: str) -> list[No]:
         """Return the noes that were signed to hold up this mission or waitpoint."""
-        return self._entitled(no for no in (*self._all, *self._on_board(id)) if no.blocks(id))
+        noes = (*self._by_held_up.get(id, ()), *self._on_board(id))
+        return self._entitled(no for no in noes if no.blocks(id))
 
     def against(self, decision: Decision) -> list[No]:
         """Return the noes that overrule an approval of the decision unless it names them."""
@@ -113,12 +114,8 @@ class Noes:
         These are the noes on any part of the subject, and on each question that this one replaced.
         """
         subject, mission_id = self.subject_of(decision.gate), resumed(decision.gate)
-        replaced = (one.id for one in self.snapshot.all(Decision) if one.status == "superseded")
-        line = (
-            id for id in (*replaced, decision.id) if decision.id in successors(self.snapshot, id)
-        )
         found = [
-            *(no for id in line for no in self.on_decision(id)),
+            *(no for id in self.leading_to(decision.id) for no in self.on_decision(id)),
             *(
                 no
                 for no in self.on(subject.scope, topic_of(decision.gate))
@@ -128,6 +125,15 @@ class Noes:
             *self._choices_against(decision, decision.options),
         ]
         return sorted(dict.fromkeys(found), key=lambda no: instant(no.statement.at))
+
+    def leading_to(self, id: str) -> list[str]:
+        """Return the ids of all the decisions that this one took the place of, and its own."""
+        found, pending = set[str](), [id]
+        while pending:
+            earlier = set(self._replaced.get(pending.pop(), ())) - found
+            found |= earlier
+            pending += earlier
+        return [*sorted(found - {id}), id]
 
     def subject_of(self, gate: Gate, versions: Versions | None = None) -> VoteSubject:
         for side in () if versions else self._sides:
@@ -206,13 +212,11 @@ class Noes:
         return successors(self.snapshot, no.decision_id)
 
     def _later_answers(self, no: No) -> Iterator[Decision]:
-        line = self._line_of(no)
-        for one in self.snapshot.all(Decision):
-            mission_id = resumed(one.gate)
-            is_related = one.id in line or one.gate == no.gate
-            is_related = is_related or bool(mission_id and no.blocks(mission_id))
-            if is_related and one.status in ("approved", "superseded"):
-                yield one
+        held_up = (id for id in (*no.statement.blocks, resumed(no.gate)) if id and no.blocks(id))
+        keys: list[Gate | str] = [no.gate, *held_up]
+        line = filter(None, map(self.snapshot.decision, self._line_of(no)))
+        related = (*line, *(one for key in keys for one in self._by_gate.get(key, ())))
+        return (one for one in related if one.status in ("approved", "superseded"))
 
     def _lifts(self, no: No, decision: Decision) -> bool:
         withdrawals = (one.statement.verdict for one in self.on_decision(decision.id))
@@ -271,6 +275,32 @@ class Noes:
         for side in self._sides:
             for one in side.all(Decision):
                 grouped[one.gate.resource_ref].append((side, one.id))
+        return grouped
+
+    @cached_property
+    def _replaced(self) -> dict[str | None, list[str]]:
+        """The ids of the decisions that name each successor."""
+        grouped = defaultdict(list)
+        for one in self.snapshot.decisions_mentioning(r'_by_decision_id"\s*:\s*"'):
+            grouped[one.superseded_by_decision_id].append(one.id)
+        return grouped
+
+    @cached_property
+    def _by_gate(self) -> dict[Gate | str, list[Decision]]:
+        """The decisions by their gate, and by the mission that they would let go on."""
+        grouped: dict[Gate | str, list[Decision]] = defaultdict(list)
+        for one in self.snapshot.all(Decision):
+            grouped[one.gate].append(one)
+            if mission_id := resumed(one.gate):
+                grouped[mission_id].append(one)
+        return grouped
+
+    @cached_property
+    def _by_held_up(self) -> dict[str | None, list[No]]:
+        grouped = defaultdict(list)
+        for no in self._all:
+            for id in {*no.statement.blocks, resumed(no.gate)}:
+                grouped[id].append(no)
         return grouped
 
     @cached_property

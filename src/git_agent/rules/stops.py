@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from git_agent.records import layout
-from git_agent.records.decision import Decision
 from git_agent.records.gate_subject import resumed, resumption
 from git_agent.records.mission import Milestone, Mission
 from git_agent.records.model import instant
@@ -83,15 +82,16 @@ def _behind(snapshot: Snapshot, authority: GoverningPolicy, waitpoint_id: str) -
     if not waitpoint or not decision:
         return
     noes = noes_in(snapshot, authority)
+    line = dict.fromkeys(noes.leading_to(decision.id))
     for no in noes.to_show(decision):
-        if no.statement.verdict in NOES and decision.id in successors(snapshot, no.decision_id):
+        if no.statement.verdict in NOES and no.decision_id in line:
             yield no
     # A name proves nothing, but a false one can only hold work up. So a person's block binds
     # once it has landed, even if their key was not at hand, or their question has been replaced.
     mission = snapshot.mission(waitpoint.mission_id)
-    for one in snapshot.all(Decision) if mission and mission.status == "blocked" else [decision]:
-        is_a_block = resumed(one.gate) and authority.policy.named(one.requested_by)
-        if not is_a_block or decision.id not in successors(snapshot, one.id):
+    is_blocked = mission and mission.status == "blocked"
+    for one in filter(None, map(snapshot.decision, line if is_blocked else [decision.id])):
+        if not (resumed(one.gate) and authority.policy.named(one.requested_by)):
             continue
         said = Statement(
             question=Question.of(decision, authority.policy.project),

@@ -4,7 +4,7 @@ import shlex
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from git_agent.board.entries import Comment, QuestionCopy
 from git_agent.decisions.locating import KINDS, Version, are_ambiguous, current, pinned
@@ -18,9 +18,8 @@ from git_agent.git.commits import Commit, commit_ids
 from git_agent.git.default_branch import default_branch
 from git_agent.git.repository import Repository
 from git_agent.git.tips import Tip, TipDiff, diffs_from, tips
-from git_agent.history.decision_view import DecisionView
+from git_agent.history.decision_view import DecisionView, has_versions
 from git_agent.history.project import ProjectView
-from git_agent.history.staleness import Stale, edited_since_asked, staleness
 from git_agent.records import layout
 from git_agent.records.decision import VERDICT_OF, Decision
 from git_agent.records.evidence import Code
@@ -33,6 +32,9 @@ from git_agent.rules.tally import Tally, change_set_of
 from git_agent.text import command, same_name
 from git_agent.views.attestations import WantedAttestation, attestations
 from git_agent.views.status import OpenQuestion
+
+if TYPE_CHECKING:
+    from git_agent.history.staleness import Stale
 
 
 class InboxItem(NamedTuple):
@@ -120,7 +122,7 @@ class Inbox:
         is_set_up = branch and repo.snapshot(branch.tip).is_initialized
         base = branch.tip if branch and is_set_up else project.tip()
         self._base, self._state = base, project.state(base)
-        self._auditor, self._now = project.auditor, now
+        self._now = now
         self._trunk_name = branch.name if branch and is_set_up else None
         self._project = project
         self._tip_diffs = list(diffs_from(repo, base, _unmerged(repo, base, tips(repo))))
@@ -141,7 +143,7 @@ class Inbox:
         return sorted(waiting, key=lambda item: instant(item.since))
 
     def _code_at(self, commit: str) -> Code:
-        repo = self._auditor.repo
+        repo = self._project.repo
         fork, snapshot = repo.merge_base(self._base, commit), repo.snapshot(commit)
         return Code(snapshot.code_digest, repo.snapshot(fork or commit).change_digest(snapshot))
 
@@ -227,11 +229,13 @@ class Inbox:
         thread = self._project.board.thread(latest.decision, self.authority.policy.project)
         return InboxItem(question, [tip for tip, _ in places], excuse, name, is_signed, thread)
 
-    def _staleness(self, standing: DecisionView, tip: Tip) -> Stale | None:
+    def _staleness(self, standing: DecisionView, tip: Tip) -> "Stale | None":
         """Run git only for a merge whose files differ, which a rebase may explain."""
         decision = standing.decision
-        if tip.kind == "board":
+        if tip.kind == "board" or not has_versions(decision.gate):
             return None
+        from git_agent.history.staleness import edited_since_asked, staleness
+
         match GateSubject.of(decision.gate):
             case (Scheme.RELEASE | Scheme.COMMAND, _, _):
                 return None
@@ -239,10 +243,10 @@ class Inbox:
                 change = change_set_of(decision.gate, standing.snapshot)
                 if change is None or tip.branch in (branch, self._trunk_name):
                     return None
-                code = self._auditor.repo.snapshot(tip.oid)
+                code = self._project.repo.snapshot(tip.oid)
                 if not edited_since_asked(decision, change, code, self.authority.policy):
                     return None
-        return staleness(self._auditor, decision, tip.oid)
+        return staleness(self._project.auditor, decision, tip.oid)
 
     def _is_waiting(self, version: _DecisionVersion, versions: list[_DecisionVersion]) -> bool:
         decision = version.decision
@@ -283,7 +287,9 @@ class Inbox:
         snapshot = self._state.actual.with_files(files) if files else self._state.actual
         if not self._project.board.exists:
             return snapshot
-        return self._project.counted(snapshot.with_models(decision), self.authority)
+        if snapshot.decision(decision.id) != decision:
+            snapshot = snapshot.with_models(decision)
+        return self._project.counted(snapshot, self.authority)
 
 
 def _is_settled_by_votes(view: DecisionView) -> bool:

@@ -10,7 +10,7 @@ from git_agent.errors import Refused
 from git_agent.git import ssh_keygen
 from git_agent.git.commits import ALL_CODE, commit_ids
 from git_agent.git.repository import Repository
-from git_agent.names import KEY_SETTING as KEY_SETTING
+from git_agent.names import KEY_SETTING
 from git_agent.records import gate_subject, layout
 from git_agent.records.change_set import ChangeSet
 from git_agent.records.decision import Decision, Verdict

@@ -50,7 +50,8 @@ def passages_in(data: Any, key: str = "") -> Iterator[Passage]:
             yield f"{data['verdict']} by {data['approver']}", data.get("rationale", "")
             return
         for name, value in data.items():
-            yield from () if name in _NOT_PROSE else passages_in(value, name)
+            if name in _FIELDS or (isinstance(value, dict | list) and name not in _NOT_PROSE):
+                yield from passages_in(value, name)
     elif isinstance(data, list) and data != _DEFAULT_OPTIONS:
         for value in data:
             yield from passages_in(value, key)
