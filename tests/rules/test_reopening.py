@@ -89,6 +89,17 @@ def test_a_squash_may_hold_a_pass_a_reopening_and_a_second_pass(main):
     assert [s.target for s in squash.steps("") if s.id == MS] == ["passed", "in_progress", "passed"]
 
 
+def test_one_push_may_hold_a_pass_a_dependents_start_and_the_reopening(main):
+    begun, now = main.snapshot, datetime.now(UTC)
+    finish(main)
+    main.start_milestone("M-q/MS-002")
+    reopen(main)
+    assert not authority.check(change(begun, main.snapshot), now)
+
+    never_passed = main.snapshot.with_files({EVIDENCE: begun.file(EVIDENCE)})
+    assert rules(authority.check(change(begun, never_passed), now)) == {"bar-unmet"}
+
+
 def test_no_merge_undoes_a_reopening_or_passes_it_on_a_stale_branch(main):
     base, stale = milestone(main), main.fork()
     finish(stale)

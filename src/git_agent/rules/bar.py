@@ -173,6 +173,7 @@ class _Bar:
         # One that was done on the old tip may have been reopened after this one started.
         owed = self.old.unmet_dependencies(old)
         unmet = [one for one in self.new.unmet_dependencies(new) if one in owed]
+        unmet = [one for one in unmet if not self._passed_before_reopening(one)]
         if unmet and old.status == "planned":
             cause = f"{id} is {new.status}, though it waits for {listed(unmet)}"
             fix = f"finish {qualified(self.new.id, unmet[0])} first"
@@ -181,6 +182,21 @@ class _Bar:
             for versions in self._owed(new.id):
                 result = proof(self.change, self.new.id, new.id, *reversed(versions))
                 yield from self._evidence(new.id, versions, result, "pass")
+
+    def _passed_before_reopening(self, milestone_id: str) -> bool:
+        """Return whether this update reopens a milestone, and holds what it had passed on."""
+        old, new = self.old.by_id.get(milestone_id), self.new.by_id.get(milestone_id)
+        if not old or not new or new.reopened <= old.reopened:
+            return False
+        results = self.change.after.all_evidence(self.new.id, milestone_id).of_round(old.reopened)
+        policy = self.change.authority.policy
+        return all(
+            any(
+                one.passed and (not owed.reviewed or is_reviewed(policy, self.new, old.id, one))
+                for one in results.results_for(owed)
+            )
+            for owed, _ in self._owed(milestone_id)
+        )
 
     def _is_adopted(self, id: str) -> bool:
         """Return whether an approver signed the import that lists a record from before `init`."""
