@@ -42,6 +42,21 @@ def test_a_line_leads_to_its_approval_and_milestone_however_it_was_merged(signed
     assert behind(signed, "队列.py:20") == behind(signed, "队列.py:23") == {}
 
 
+def test_a_line_leads_to_an_approval_that_was_rebased_over_the_same_file(signed, ana):
+    signed.commit_file("app.py", LINES)
+    branch(signed)
+    signed.commit_file("app.py", LINES + "first\n")
+    signed.commit_file("app.py", LINES + "first\nsecond\n")
+    ask_to_merge(signed)
+    signed.agent("decision", "approve", "D-m", "--key", ana.private)
+    on_main(signed, "app.py", "above\n" + LINES)
+    signed.git("rebase", "--quiet", "main", "topic")
+    signed.commit_file("app.py", "above\n" + LINES + "first\nsecond\nlater\n")
+
+    found = [links(signed, f"app.py:{line}") for line in (1, 22, 23, 24)]
+    assert found == [{}, {"D-m": "merge"}, {"D-m": "merge"}, {}]
+
+
 def test_it_says_why_a_decision_or_a_milestone_no_longer_stands(repo):
     repo.mission()
     repo.agent("milestone", "start", "M-x/MS-001")

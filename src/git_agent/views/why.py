@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 from git_agent.errors import BadUsage, Refused
@@ -25,9 +26,12 @@ from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File, Folder
 from git_agent.review.file_decisions import DecisionsAtCommit, PathIndex, path_named_by
 from git_agent.rules.objection import Objection
+from git_agent.rules.patches import is_same_patch
 from git_agent.rules.tally import change_set_of
 
 _MISSIONS = f"{layout.ROOT}/missions"
+_LONGEST_REBASE = 10
+"""How many edits of a file, on each side of a line's own, may belong to one approved change."""
 
 
 class Work(NamedTuple):
@@ -211,7 +215,19 @@ class _Links:
         if change.head in self._since:
             return change.base not in self._since
         # A squash or a rebase makes new commits, which lead between the same two contents.
-        return any(self.commits[0].oid in self._between(*one) for one in versions)
+        return any(self.commits[0].oid in self._between(*one) for one in versions) or any(
+            self._is_in_rebased(*one) for one in versions
+        )
+
+    def _is_in_rebased(self, before: File | None, after: File | None) -> bool:
+        """Return whether the edits around the line's own are this patch, on a newer version."""
+        edits, blobs = self.edits, self.repo.blob_cache
+        own = next((n for n, one in enumerate(edits) if one.commit == self.commits[0].oid), None)
+        if own is None or not (before and after) or any(one.after == after.oid for one in edits):
+            return False
+        ends = {File(after.mode, one.after) for one in edits[: own + 1][-_LONGEST_REBASE:]}
+        starts = {File(before.mode, one.before) for one in edits[own:][:_LONGEST_REBASE]}
+        return any(is_same_patch(blobs, (before, after), pair) for pair in product(starts, ends))
 
     def _between(self, before: File | None, after: File | None) -> list[str]:
         no_blob = "0" * len(self.decisions.tip)
