@@ -30,12 +30,13 @@ TOOLS = {
 }
 
 
-def drive(repo, scenario):
+def drive(repo, scenario, *options):
     """Launch the server just as the entry that `integrate` writes says to."""
     mcp = pytest.importorskip("mcp")
     repo.agent("integrate")
     repo.commit()
     entry = repo.read_json(".mcp.json")["mcpServers"]["git-agent"]
+    entry["args"] += options
     server = mcp.StdioServerParameters(**entry, cwd=repo.path, env=dict(os.environ))
     strays = []
 
@@ -90,8 +91,28 @@ def test_a_client_asks_waits_and_advances_and_cannot_act_as_the_person(signed, a
         await call("handoff_create", next_action="Have it looked at")
         await call("run_finish")
 
-    drive(signed, scenario)
+    drive(signed, scenario, "--all-tools")
     assert signed.json("verify")["ok"]
+
+
+def test_the_usual_list_is_short_and_the_other_tools_still_answer(repo):
+    async def scenario(client, call):
+        listed = {tool.name for tool in (await client.list_tools()).tools}
+        assert {"next", "submit", "ask", "decision_refresh", "contract_edit"} < listed < TOOLS
+        assert (len(listed), "mission_edit" in listed) == (25, False)
+        await call("mission_create", plan=PLAN)
+        assert (await call("mission_edit", id="M-x", title="New"))["record"]["title"] == "New"
+        assert "no argument" in str(await call("mission_edit", True, id="M-x", titel="Old"))
+        await call("mission_activate", id="M-x")
+        assert (await call("next", start=True))["id"] == "M-x/MS-001"
+        await call("milestone_release", id="M-x/1")
+        await call("milestone_start", id="M-x/1", take=True)
+        repo.commit_file("done", "")
+        assert (await call("submit", land=True))["outcome"] == "landed"
+        reopened = await call("milestone_reopen", id="M-x/1", reason="It leaks")
+        assert reopened["record"]["status"] == "in_progress"
+
+    drive(repo, scenario)
 
 
 def test_without_the_extra_the_command_says_how_to_get_it(plain):

@@ -21,7 +21,8 @@ from git_agent.errors import CannotRun
     show_default=True,
     help="Answer each call within this time. Longer work goes on, and the client calls again.",
 )
-def mcp_command(console: Console, actor: str | None, seconds: float) -> None:
+@click.option("--all-tools", is_flag=True, help="List every tool, not only those of a day's work.")
+def mcp_command(console: Console, actor: str | None, seconds: float, all_tools: bool) -> None:
     """Serve this repository to an MCP client, over stdin and stdout.
 
     The tools ask, read, wait and advance milestones. None gives a verdict or edits the policy.
@@ -39,4 +40,4 @@ def mcp_command(console: Console, actor: str | None, seconds: float) -> None:
             "with pipx: pipx inject git-agent 'mcp>=2'",
             "with uv: add --with 'mcp>=2' to the uv tool install command",
         ) from None
-    serve(commands_with_tools(), actor, seconds)
+    serve(commands_with_tools(), actor, seconds, all_tools)

@@ -39,6 +39,19 @@ Decisions and missions are commits in this repository. Call `resume` first. The 
 call `ask`; go on only if `ok` is true. If a shell command is denied, `ask` with `command`, then
 `gate_run`. If an `outcome` is `timeout`, repeat the call. Once you work in another git worktree,
 pass it as `worktree`. Only a person gives verdicts. Never edit .agent/ to get past a refusal."""
+_USUAL_TOOLS = frozenset(
+    {
+        *("resume", "status", "show", "list", "search"),
+        *("next", "submit", "milestone_start", "milestone_attest", "milestone_release"),
+        *("ask", "wait", "sync", "gate_run"),
+        *("decision_comment", "decision_refresh", "decision_cancel"),
+        *("mission_create", "mission_activate", "mission_resume", "mission_complete"),
+        *("contract_edit", "milestone_waive", "handoff_create", "handoff_accept"),
+    }
+)
+"""Those that are listed by default. A model chooses worse among near twins, and `ask` and
+`submit` do the work of most others."""
+_THE_REST = "\nFor a command that is not listed as a tool, run `git agent` in the shell."
 _ANNOTATIONS: dict[Effect, dict[str, Any]] = {
     "reads": {"read_only_hint": True, "open_world_hint": False},
     "fetches": {"read_only_hint": True, "open_world_hint": True},
@@ -59,7 +72,9 @@ _Worktree = Annotated[
 ]
 
 
-def serve(commands: Iterable[click.Command], actor: str | None, seconds: float) -> None:
+def serve(
+    commands: Iterable[click.Command], actor: str | None, seconds: float, lists_all: bool
+) -> None:
     """Serve those of the commands that are tools, until the client hangs up.
 
     The mcp package points file descriptor 1 at stderr meanwhile, so no child writes on the wire.
@@ -74,7 +89,7 @@ def serve(commands: Iterable[click.Command], actor: str | None, seconds: float) 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, end)
     try:
-        _Server(tools_of(commands), calls, actor, seconds).run("stdio")
+        _Server(tools_of(commands), calls, actor, seconds, lists_all).run("stdio")
     finally:
         calls.cancel_all(_STOP_SECONDS)
 
@@ -86,22 +101,29 @@ def _ask_for_roots(context: Context[Any, Any]) -> ListRoots | ListRootsResult:
 
 class _Server(MCPServer[None]):
     def __init__(
-        self, tools: Iterable[CommandTool], calls: Calls, actor: str | None, seconds: float
+        self,
+        tools: Iterable[CommandTool],
+        calls: Calls,
+        actor: str | None,
+        seconds: float,
+        lists_all: bool,
     ) -> None:
         super().__init__(
             "git-agent",
-            instructions=_INSTRUCTIONS,
+            instructions=_INSTRUCTIONS + ("" if lists_all else _THE_REST),
             version=version("git-agent"),
             log_level="WARNING",
         )
         self._calls, self._actor, self._seconds = calls, actor, seconds
-        self._launch = Git.here()
+        self._launch, self._lists_all = Git.here(), lists_all
         for tool in tools:
             annotations = ToolAnnotations(**_ANNOTATIONS[tool.effect])
             self.add_tool(self._handler(tool), tool.name, None, tool.description, annotations)
 
     async def list_tools(self) -> list[Tool]:
-        tools = await super().list_tools()
+        tools = [
+            one for one in await super().list_tools() if self._lists_all or one.name in _USUAL_TOOLS
+        ]
         for tool in tools:
             tool.input_schema["additionalProperties"] = False
         return tools
@@ -110,7 +132,8 @@ class _Server(MCPServer[None]):
         self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:
         """Refuse an argument that the tool lacks, which the mcp package would drop."""
-        tool = next((one for one in await self.list_tools() if one.name == name), None)
+        tools = await super().list_tools()
+        tool = next((one for one in tools if one.name == name), None)
         known = list(tool.input_schema["properties"]) if tool else arguments
         if unknown := [one for one in arguments if one not in known]:
             near = [found for one in unknown for found in difflib.get_close_matches(one, known, 1)]

@@ -3,7 +3,7 @@
 import inspect
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal
@@ -13,7 +13,7 @@ from pydantic import Field
 
 from git_agent.command.capture import CapturingConsole
 from git_agent.command.declare import Command, Tool, ToolArgument
-from git_agent.command.failure import as_agent_error
+from git_agent.command.failure import as_agent_error, without_circular_advice
 from git_agent.command.times import Moment
 from git_agent.errors import AgentError, BadUsage
 
@@ -29,8 +29,8 @@ _JSON_TYPES: dict[type, type] = {
 class CommandTool:
     """A command that is declared with `as_tool`, ready to be called with JSON arguments."""
 
-    def __init__(self, name: str, command: Command, tool: Tool) -> None:
-        self.name = name
+    def __init__(self, words: Sequence[str], command: Command, tool: Tool) -> None:
+        self.name, self._words = "_".join(words).replace("-", "_"), words
         self.effect = tool.effect
         self.description = inspect.cleandoc(tool.description or command.help or "")
         self._command = copy(command)
@@ -56,7 +56,8 @@ class CommandTool:
         except click.exceptions.Exit:
             answer = console.data
         except Exception as error:
-            answer = {"error": self._explain(error).as_json()}
+            explained = without_circular_advice(self._explain(error), self._as_typed(arguments))
+            answer = {"error": explained.as_json()}
         if not isinstance(answer, dict):  # MCP answers with an object
             answer = {"result": answer}
         if self.effect == "runs commands":
@@ -72,6 +73,17 @@ class CommandTool:
                 implied += [argument.implies] if argument.implies else []
         yield from ((flag, True) for flag in implied)
 
+    def _as_typed(self, arguments: Mapping[str, Any]) -> list[str]:
+        """Return the call as a hint would spell it: the command, its arguments and its flags."""
+        words = list(self._words)
+        for name, (parameter, _) in self._arguments.items():
+            value = arguments.get(name)
+            if isinstance(parameter, click.Argument) and isinstance(value, str | list):
+                words += [value] if isinstance(value, str) else map(str, value)
+            elif value is True:
+                words.append(parameter.opts[-1])
+        return words
+
     def _explain(self, error: Exception) -> AgentError:
         """Return the error, with the tool's own argument names in a usage error."""
         if not isinstance(error, click.UsageError):
@@ -81,14 +93,14 @@ class CommandTool:
         return BadUsage(re.sub(r"--[a-z-]+", lambda flag: names.get(flag[0], flag[0]), message))
 
 
-def tools_of(commands: Iterable[click.Command], prefix: str = "") -> Iterator[CommandTool]:
+def tools_of(commands: Iterable[click.Command], *group: str) -> Iterator[CommandTool]:
     """Yield a tool for each command or subcommand that is declared as one."""
     for command in commands:
-        name = f"{prefix}{command.name}".replace("-", "_")
+        words = (*group, str(command.name))
         if isinstance(command, click.Group):
-            yield from tools_of(command.commands.values(), f"{name}_")
+            yield from tools_of(command.commands.values(), *words)
         elif isinstance(command, Command) and command.tool:
-            yield CommandTool(name, command, command.tool)
+            yield CommandTool(words, command, command.tool)
 
 
 def _typed(name: str, parameter: click.Parameter, argument: ToolArgument) -> inspect.Parameter:
