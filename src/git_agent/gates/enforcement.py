@@ -8,6 +8,7 @@ from git_agent.forge.names import WORKFLOW_FOLDERS
 from git_agent.records.codec import Unreadable
 from git_agent.records.policy import Policy
 from git_agent.records.snapshot import Snapshot
+from git_agent.text import listed, one_line
 
 _PIPELINE_FOLDERS = (*WORKFLOW_FOLDERS, ".gitlab")
 _REVIEW = re.compile(rb"git[ -]agent review")
@@ -49,12 +50,18 @@ def enforcement(
         return Enforcement(action, f"{verb} {names}", by)
 
     on_records = [*on_push, *reviews, *on_commit]
+    on_commands = ["gate run", "a coding agent's hook, where integrate has set one up"]
+    guards = [
+        Enforcement(one.action, f"running {one_line(listed(one.commands))}", on_commands)
+        for one in policy.guard
+    ]
     return [
         on_refs("merge", "merging into", branches, [*on_push, *reviews]),
         on_refs("release", "tagging", tags, on_push),
         on_refs("destructive", "rewriting or deleting", ", ".join(refs), on_push),
         Enforcement("destructive", "waivers and contract changes", on_records),
         Enforcement("credential", "policy changes and imports", on_records),
+        *guards,
         Enforcement(
             "any", "proposals and named resources", ["gate check, where a script calls it"]
         ),
