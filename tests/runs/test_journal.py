@@ -125,7 +125,7 @@ def test_a_handoff_is_filled_in_and_moves_the_milestone_once(working):
     handoff = working.json("handoff", "create", "--id", "H-1", "--constraint", "No Redis")["record"]
 
     assert handoff["task_id"] == "M-x/MS-001"
-    assert handoff["next_action"] == "git agent milestone pass M-x/MS-001"
+    assert handoff["next_action"] == "git agent submit M-x/MS-001 --land"
     assert handoff["artifacts"]["completed"] == ["queue.py"]
     assert len(handoff["task_progress"]["remaining_steps"]) == 2
     ran = [(one["command"], one["exit_code"]) for one in handoff["verification"]["commands_run"]]
@@ -200,4 +200,4 @@ def test_resume_has_every_section_in_under_8000_characters_however_large(repo):
     assert briefing["rejected_decisions"][0]["id"] == "D-no"
     assert briefing["failing_assertions"] and briefing["last_handoff"]
     assert len(briefing["standing_decisions"]) + briefing["left_out"]["standing_decisions"] == 101
-    assert text.endswith("Next: git agent milestone pass M-x/MS-060\n")
+    assert text.endswith("Next: git agent submit M-x/MS-060 --land\n")

@@ -56,7 +56,7 @@ def next_command(
 def _lines(free: list[ReadyMilestone]) -> Iterator[str]:
     yield from style.columns((one.id, style.brief(one.milestone.title), _note(one)) for one in free)
     if free:
-        yield f"{style.faint('next:')} {free[0].command}"
+        yield f"{style.faint('next:')} {free[0].hint}"
     else:
         yield "No milestone is ready for you. What others have finished counts once you merge it."
 

@@ -40,6 +40,8 @@ class MissionProgress:
     """Whose milestones come first in choosing the next step."""
     elsewhere: Collection[str] = ()
     """The ids, such as `MS-001`, of those that another branch has."""
+    unlanded: Collection[str] = ()
+    """The ids of those that this branch has passed, and the default branch lacks."""
 
     @property
     def done(self) -> list[Milestone]:
@@ -140,9 +142,15 @@ class MissionProgress:
         # A review comes last, once the rest has passed.
         owed = [check for check in owed if not check.assertion.reviewed] or owed
         in_words = (check for check in owed if not check.assertion.command)
-        return next(
-            map(_command_to_satisfy, in_words), command("milestone", "pass", self.id_of(milestone))
-        )
+        return next(map(_command_to_satisfy, in_words), self._submit(milestone.id))
+
+    def _submit(self, milestone_id: str) -> str:
+        return command("submit", qualified(self.mission.id, milestone_id), "--land")
+
+    def _step_in_the_loop(self, milestone: Milestone) -> str:
+        """Return `step_in`, but let `next --start` begin whatever is not someone else's."""
+        is_free = milestone.status != "in_progress" and self._distance_from_actor(milestone) < 2
+        return command("next", self.mission.id, "--start") if is_free else self.step_in(milestone)
 
     def _steps(self) -> Iterator[str]:
         """Yield the commands that would help, the most pressing first."""
@@ -155,7 +163,8 @@ class MissionProgress:
         if mission.status == "active":
             workable = [*self.having("in_progress"), *self.ready]
             workable = [one for one in workable if one.id not in self.elsewhere]
-            yield from map(self.step_in, sorted(workable, key=self._distance_from_actor))
+            yield from map(self._submit, self.unlanded)
+            yield from map(self._step_in_the_loop, sorted(workable, key=self._distance_from_actor))
         yield from map(self._command_to_clear, self.waitpoints)
         if mission.status == "blocked":
             yield command("mission", "resume", mission.id)

@@ -24,6 +24,12 @@ class ReadyMilestone(NamedTuple):
     def id(self) -> str:
         return qualified(self.mission.id, self.milestone.id)
 
+    @property
+    def hint(self) -> str:
+        """The command to suggest for the first ready one. `next --start` also makes a branch."""
+        is_a_start = self.command == command("milestone", "start", self.id)
+        return command("next", self.mission.id, "--start") if is_a_start else self.command
+
     def as_json(self) -> dict[str, object]:
         own = {"id": self.id, "mission_id": self.mission.id, "command": self.command}
         return {**own, **self.milestone.as_json()}

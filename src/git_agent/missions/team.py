@@ -73,6 +73,12 @@ class Team:
         left = (one for one in mission.milestones if not one.is_done)
         return {one.id for one in left if self.work_on(mission, one).is_elsewhere}
 
+    def unlanded(self, mission: Mission) -> list[str]:
+        """Return the ids of the milestones that this branch has passed and still holds."""
+        passed = (one.id for one in mission.milestones if one.status == "passed")
+        held = {one.milestone_id for one in self.claims.own() if one.mission_id == mission.id}
+        return [id for id in passed if id in held]
+
     def latest_of(self, claim: Claim, mission: Mission, milestone: Milestone) -> Version | None:
         """Return the newest copy of the claim's branch that holds its work, if one is here."""
         begun = [one for one in self._on_tips(mission, milestone) if one.milestone.started_at]

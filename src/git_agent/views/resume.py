@@ -53,7 +53,8 @@ def resume(project: ProjectView, typed: str | None, actor: str | None, now: date
     lists = {"last_handoff": list(_handoff(legal, handoff)) if handoff else []}
     progress, next_command = None, command("mission", "create", "-h")
     if mission:
-        progress = MissionProgress(mission, legal, authority, now, actor)
+        unlanded = team.unlanded(mission)
+        progress = MissionProgress(mission, legal, authority, now, actor, unlanded=unlanded)
         ready = ready_milestones(team, tip, actor, mission.id, now)
         lists |= _mission_lists(progress, ready, team)
         next_command = _next_command(progress, ready, team)
@@ -149,8 +150,8 @@ def _next_command(progress: MissionProgress, ready: list[ReadyMilestone], team: 
         return not milestone.owner or same_name(milestone.owner, progress.actor)
 
     own = filter(is_own, running)
-    steps = [*map(progress.step_in, own), *(one.command for one in ready if not one.taken)]
-    if (running or ready) and not progress.stops:
+    steps = [*map(progress.step_in, own), *(one.hint for one in ready if not one.taken)]
+    if (running or ready) and not (progress.stops or progress.unlanded):
         return next(iter(steps), command("next", progress.mission.id, "--fetch"))
     return progress.next_step or command("status")
 

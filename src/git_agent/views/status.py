@@ -133,7 +133,10 @@ def status(
     waiting += (
         question for _, question in asked if not legal.decision(question.standing.decision.id)
     )
-    missions = [replace(one, elsewhere=team.elsewhere(one.mission)) for one in missions]
+    missions = [
+        replace(one, elsewhere=team.elsewhere(one.mission), unlanded=team.unlanded(one.mission))
+        for one in missions
+    ]
     copies = [copy for copy, _ in asked]
     rows = {one.mission.id: milestone_statuses(team, one, copies) for one in missions}
     remote = RemoteKnowledge.of(project.board)
