@@ -116,7 +116,12 @@ def test_a_no_is_shown_and_only_new_code_is_asked_about(team):
     lead.agent("decision", "revise", id, "-m", "Use two.")
     assert submit(bot, code=1)["outcome"] == "revision_requested"
     bot.commit_file("src/one.py", "one = 2\n")
+    revised = bot.rev()
     assert submit(bot)["id"] == id
+    (both,) = bot.git("rev-list", f"{revised}..").out.split()
+    steps = bot.git("show", "--no-patch", both).out
+    assert "open -> revision_requested" in steps
+    assert "revision_requested -> open" in steps
     lead.agent("reject", id, "-m", "Not two.")
     assert "Not two." in submit(bot, code=1)["reason"]
 
@@ -169,6 +174,43 @@ def test_a_conflict_a_failed_check_and_unsaved_work_each_stop_it_cleanly(team):
     team.lead_lands("stop", "")
     assert "Nothing forbids it" in str(submit(bot, "--land", code=1))
     assert team.server.rev("main") == team.lead.rev()
+
+
+def test_the_checks_judge_only_what_is_committed(team):
+    bot = team.bot
+    team.begin({"text": "Tidy", "command": "test -f src/lib.py && echo tidy > src/lib.py"})
+    bot.write("src/lib.py", "untidy\n")
+    assert "git does not track src/lib.py" in str(submit(bot, code=1))
+    bot.commit_file("src/lib.py", "untidy\n")
+    assert "src/lib.py changed while the checks ran" in str(submit(bot, code=1))
+    bot.commit_file("src/lib.py", "tidy\n")
+    assert submit(bot)["outcome"] == "open"
+    assert bot.json("status")["missions"][0]["next"] == f"git agent submit {ONE} --land"
+
+
+def test_a_refusal_for_another_reason_is_not_taken_for_a_locked_main(team):
+    bot, server = team.bot, team.server
+    team.begin()
+    team.lead.agent("approve", submit(bot)["id"])
+    hook(server, "update", LOCK.replace("main takes only pull requests", "over quota"))
+    assert "over quota" in submit(bot, "--land", code=1)["error"]["message"]
+
+    hook(server, "update", "true")
+    server.git("config", "receive.maxInputSize", "1")
+    assert "could not take" in submit(bot, "--land", code=3)["error"]["message"]
+
+
+def test_a_takeover_withdraws_the_old_branchs_question(team, tmp_path):
+    team.begin()
+    submit(team.bot)
+    other = team.server.clone(tmp_path / "other")
+    other.git("switch", "--quiet", "--create", "anew")
+    other.agent("milestone", "start", ONE, "--take", "--as", "agent:b")
+    other.commit_file("src/one.py", "one = 11\n")
+    new = submit(other, actor="agent:b")["id"]
+
+    assert "git agent inbox --fetch asks origin" in team.lead.agent("inbox").err
+    assert [one["id"] for one in team.lead.json("inbox", "--fetch")] == [new]
 
 
 def test_a_locked_main_gets_a_branch_that_is_ready_to_squash(team):

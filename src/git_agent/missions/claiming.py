@@ -123,6 +123,11 @@ def put_claim(
         | {"taken_from": held.branch if held and is_taken else None}
     )
     drop_ended(board)
+    # Work that starts anew leaves the last holder's code behind, and with it the wish to merge.
+    if (last := claims.last_on(id)) and last.started_at != started_at:
+        for copy in board.board.open_questions():
+            if copy.decision.task_id == id and copy.change_set and copy.branch == last.branch:
+                board.close(copy.question)
     board.put(claim)
     return claim
 

@@ -17,10 +17,15 @@ from git_agent.git.target import TipMoved
 from git_agent.git.tips import holder_of
 from git_agent.history.auditor import Auditor
 from git_agent.merge.update_branch import update_branch
+from git_agent.text import command
 from git_agent.write.session import Session
 
 NEW_BRANCH = "git switch --create NAME, and run the same line again"
 _REMOTES_WORDS = re.compile(r"^remote: +(\S.*?) *$", re.M)
+_REASON = re.compile(r"\[remote rejected\] .*\((.*)\)$", re.M)
+# GitHub, GitLab and Gitea say "protected branch", and rulesets and other forges ask for a request.
+_LOCKED = re.compile(r"protected (branch|ref)|(pull|merge)[ -]request", re.I)
+_DENIED = re.compile(r"declined|denied|deny|prohibited|refusing|checked out", re.I)
 
 
 class Locked(Exception):
@@ -43,6 +48,10 @@ class Topic:
         return default is not None and self.branch.remote_name == default.name
 
     @property
+    def is_on_a_fork(self) -> bool:
+        return self.has_remote and self.branch.remote != remote_of(self._repo)
+
+    @property
     def published(self) -> str | None:
         return self._repo.find_commit(self.branch.tracking_ref) if self.has_remote else None
 
@@ -60,7 +69,7 @@ class Topic:
     def fetch(self) -> None:
         """Fetch this branch, the default branch and the board."""
         fetch_board(self._repo, *self.refspecs)
-        if self.has_remote and self.branch.remote != remote_of(self._repo):
+        if self.is_on_a_fork:
             transfer.fetch_branches(self._repo, self.branch.remote, [], [self._pattern])
 
     def take_in_records(self) -> list[str]:
@@ -124,13 +133,13 @@ class Destination:
         checker = PushChecker(auditor, [self.ref], [self.tip], datetime.now(UTC))
         enforce(auditor, [checker.judge(RefUpdate(self.ref, self.tip, commit))])
 
-    def advance(self, commit: str) -> None:
+    def advance(self, commit: str, *, from_a_fork: bool) -> None:
         """Move the branch forward. Raise `TipMoved` after a lost race, or `Locked`."""
         repo = self._repo
         if not repo.is_ancestor(self.tip, commit):
             raise TipMoved
         if self.remote:
-            self._push(self.remote, commit)
+            self._push(self.remote, commit, from_a_fork)
         elif repo.commit(self.ref) != self.tip:
             raise TipMoved
         elif holder := holder_of(repo, self.ref):
@@ -138,7 +147,7 @@ class Destination:
         else:
             move_ref(repo, self.ref, self.tip, commit, "git agent: submit")
 
-    def _push(self, remote: str, commit: str) -> None:
+    def _push(self, remote: str, commit: str, from_a_fork: bool) -> None:
         repo = self._repo
         if (said := transfer.try_push(repo, remote, self.name, commit, self.tip)) is None:
             set_ref(repo, f"refs/remotes/{self.label}", commit, "update by push")
@@ -148,8 +157,18 @@ class Destination:
             return
         if now != self.tip or transfer.is_busy(said):
             raise TipMoved
-        if "[remote rejected]" in said and REFUSAL not in said:
-            raise Locked(" ".join(_REMOTES_WORDS.findall(said)) or said)
-        if "failed to push some refs" in said:
-            raise Refused(f"the push to {self.label} was refused:\n{said}")
+        words, reason = " ".join(_REMOTES_WORDS.findall(said)), " ".join(_REASON.findall(said))
+        # The fetch has worked, so a push that never began lacked the right to write.
+        has_begun = "failed to push some refs" in said
+        is_denied = not has_begun or _DENIED.search(reason)
+        is_locked = _LOCKED.search(f"{words} {reason}") or (from_a_fork and is_denied)
+        if is_locked and REFUSAL not in said:
+            raise Locked(words or reason or said)
+        if reason and not is_denied:
+            cause = f"{remote} could not take the push to {self.name}:\n{said}"
+            raise CannotRun(cause, "once the server works, run the same line again")
+        if has_begun:
+            by_request = f"if {self.name} takes only pull requests, {command('submit')} readies one"
+            hints = [by_request] if reason and REFUSAL not in said else []
+            raise Refused(f"the push to {self.label} was refused:\n{said}", *hints)
         raise transfer.Unreachable("push", remote, said)

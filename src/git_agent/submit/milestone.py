@@ -8,6 +8,7 @@ from git_agent.missions.checks import Check, checks_of
 from git_agent.missions.claims import Claims, holder, milestone_in
 from git_agent.missions.runner import Runner
 from git_agent.records import lookup
+from git_agent.records.contract import Assertion
 from git_agent.records.evidence import Code, Result
 from git_agent.records.mission import Milestone, Mission, qualified
 from git_agent.records.snapshot import Snapshot
@@ -35,10 +36,6 @@ class Work:
         return [] if is_settled else checks_of(self.snapshot, self.mission.id, self.milestone.id)
 
     @property
-    def has_commands(self) -> bool:
-        return any(check.assertion.command for check in self._checks)
-
-    @property
     def is_reviewed(self) -> bool:
         return any(one.reviewed and one.blocking for _, one, _ in self._checks)
 
@@ -60,16 +57,19 @@ class Work:
             if not check.result or (are_signed and not check.result.is_for(code))
         ]
 
-    def run_checks(self, session: Session, runner: Runner, code: Code) -> list[Result]:
-        """Run the commands that have no result for this code. Refuse if a blocking one fails."""
+    def checks_due(self, code: Code) -> list[tuple[str, Assertion]]:
+        """Return the commands that have no result for this code, each with the milestone's id."""
         evidence = self.snapshot.evidence(self.mission.id, self.milestone.id)
-        due = [
+        return [
             (self.id, one)
             for _, one, result in self._checks
             if one.command and not evidence.has_passed(one, code)
             if one.blocking or not (result and result.code == code.digest)
         ]
-        attempts = runner.run_all(session.repo, due)
+
+    def run_checks(self, session: Session, runner: Runner, code: Code) -> list[Result]:
+        """Run the commands that are due. Refuse if a blocking one fails."""
+        attempts = runner.run_all(session.repo, self.checks_due(code))
         if failed := next((one for one in attempts if one.blocks), None):
             what = f"{failed.assertion.id} ({failed.assertion.text}) failed ({failed.outcome})"
             again = "mend the code, commit, and run the same line again"

@@ -83,6 +83,7 @@ class Submission:
         self.is_shared = False
         self._seen: dict[str, str] = {}
         self._results: dict[Code, list[Result]] = {}
+        self._left_by_checks: set[str] = set()
 
     def advance(self) -> Progress:
         """Take every step that is due, and start over when a branch moves meanwhile."""
@@ -205,10 +206,11 @@ class Submission:
 
     def _commit(self, into: Destination, work: Work | None, seen: Standing) -> Standing:
         """Run the checks, and make one commit of all that is due, or none."""
-        tip, results = self.repo.head(), self._check(work) if work else []
+        tip, results = self.repo.head(), self._check(work)
         with self.session.change() as draft:
             if draft.tip != tip:
                 raise TipMoved
+            draft.folds_due_steps = True
             if seen.is_clear and seen.answers:
                 catch_up(draft)
             standing = self._ask(draft, into, work)
@@ -223,17 +225,29 @@ class Submission:
             self.on_commit(outcome)
         return standing
 
-    def _check(self, work: Work) -> list[Result]:
-        if (code := self._code()) not in self._results:
-            if untracked := sorted(index.status(self.repo, untracked="normal")):
-                left_out = f"git does not track {listed(untracked)}"
-                is_empty = fork_point(self.session).code_digest == code.digest
-                if is_empty and work.has_commands and not self.topic.is_default:
-                    add = "git add and commit the work; ignore or remove what is no part of it"
-                    raise Refused(f"this branch commits no code, and {left_out}", add)
-                self.tell(f"{left_out}, which the checks can see and which will not land")
+    def _check(self, work: Work | None) -> list[Result]:
+        """Run the checks that are due, on the committed code and nothing else."""
+        code, untracked = self._code(), self._untracked() - self._left_by_checks
+        if work and code not in self._results and work.checks_due(code):
+            if untracked:
+                raise Refused(
+                    f"the checks would see what will not land: git does not track "
+                    f"{listed(sorted(untracked))}",
+                    "git add and commit what is part of the work",
+                    "list the rest in .gitignore or .git/info/exclude, or remove it",
+                )
             self._results[code] = work.run_checks(self.session, self.runner, code)
-        return self._results[code]
+            self._left_by_checks = self._untracked()
+            if changed := sorted(index.status(self.repo, untracked="no")):
+                cause = f"{listed(changed)} changed while the checks ran, so they judged other code"
+                raise Refused(cause, "commit or undo that, and run the same line again")
+        elif untracked:
+            self.tell(f"git does not track {listed(sorted(untracked))}, which will not land")
+        return self._results.get(code, [])
+
+    def _untracked(self) -> set[str]:
+        status = index.status(self.repo, untracked="normal")
+        return {path for path, letters in status.items() if letters == "??"}
 
     def _write(
         self, draft: Draft, work: Work | None, results: list[Result], standing: Standing
@@ -282,7 +296,7 @@ class Submission:
         if self.repo.snapshot(tip).tree.oid != self.repo.snapshot(into.tip).tree.oid:
             into.require_acceptable(tip)
             try:
-                into.advance(tip)
+                into.advance(tip, from_a_fork=self.topic.is_on_a_fork)
             except Locked as refusal:
                 self.tell(f"{into.label} refuses a direct push: {refusal}")
                 self._publish_branch(tip, is_needed=True)

@@ -206,6 +206,8 @@ class Inbox:
         if not live:
             return None
         latest = max(live, key=lambda one: advancement(one.decision))
+        if self._was_left_behind(latest.decision):
+            return None
         places = [(tip, one) for one in latest.holders for tip in one.tips]
         first, _ = min(places, key=lambda place: self._preference(*place))
         places.sort(key=lambda at: (_name(at[0]) != _name(first), KINDS.index(at[0].kind)))
@@ -228,6 +230,15 @@ class Inbox:
         question = OpenQuestion(standing, blocks)
         thread = self._project.board.thread(latest.decision, self.authority.policy.project)
         return InboxItem(question, [tip for tip, _ in places], excuse, name, is_signed, thread)
+
+    def _was_left_behind(self, decision: Decision) -> bool:
+        """Return whether the board has closed a request to merge, as a takeover does."""
+        board = self._project.board
+        return (
+            bool(decision.task_id and decision.gate.action == "merge")
+            and any(copy.decision == decision for copy in board.questions(decision.id))
+            and not board.open_questions(decision.id)
+        )
 
     def _staleness(self, standing: DecisionView, tip: Tip) -> "Stale | None":
         """Run git only for a merge whose files differ, which a rebase may explain."""

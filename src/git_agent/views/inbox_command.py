@@ -58,7 +58,7 @@ def inbox_command(
     def reader() -> "Reader":
         from git_agent.views.inbox_page import Reader
 
-        return Reader(console, actor, key_file, everyone)
+        return Reader(console, actor, key_file, everyone, fetch)
 
     if watch:
         reader().watch(interval or _WATCH_SECONDS)
@@ -67,7 +67,9 @@ def inbox_command(
         reader().walk()
     else:
         who = actor, console.reader(actor), running_agent(), _key_versions(console, key_file)
-        answer_from_cache(console, lambda *given: reader().answer(*given), "inbox", everyone, who)
+        answer_from_cache(
+            console, lambda *given: reader().answer(*given), "inbox", everyone, fetch, who
+        )
     return code
 
 

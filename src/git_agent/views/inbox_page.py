@@ -85,24 +85,25 @@ class Reader(NamedTuple):
     actor: str | None
     key_file: Path | None
     wants_all: bool
+    has_fetched: bool
 
     def answer(self, output: Output, project: ProjectView) -> None:
         now = clock.now()
         items = self._items(output, project, now)
         shown = self._own(items)
         output.answer(lambda: [one.as_json() for one in shown], inbox_lines(shown, now), paged=True)
-        _note_the_rest(output, items, shown)
+        self._note_the_rest(output, project, items)
 
     def walk(self) -> None:
         from git_agent.views.inbox_walk import Walk
 
         console, now = self.console, clock.now()
-        items = self._items(console, console.project(), now)
+        items = self._items(console, project := console.project(), now)
         if shown := self._own(items):
             Walk(console, self.actor, self.key_file).through(shown)
         else:
             console.answer([], inbox_lines([], now))
-        _note_the_rest(console, items, shown)
+        self._note_the_rest(console, project, items)
 
     def watch(self, seconds: float) -> None:
         from git_agent.views.inbox_watch import watch
@@ -137,8 +138,11 @@ class Reader(NamedTuple):
                 output.notice(error.cause, "warning")
         return console.reader(self.actor)
 
-
-def _note_the_rest(output: Output, items: list[_Item], shown: list[_Item]) -> None:
-    if left_out := len(items) - len(shown):
-        example = next(item.excuse for item in items if item.excuse)
-        output.notice(f"--all shows {counted(left_out, 'question')} not for you ({example})")
+    def _note_the_rest(self, output: Output, project: ProjectView, items: list[_Item]) -> None:
+        shown = self._own(items)
+        if left_out := len(items) - len(shown):
+            example = next(item.excuse for item in items if item.excuse)
+            output.notice(f"--all shows {counted(left_out, 'question')} not for you ({example})")
+        if not (shown or self.has_fetched or output.wants_json) and project.board.remote:
+            asks = f"git agent inbox --fetch asks {project.board.remote}"
+            output.notice(f"that is as of the last fetch; {asks}")

@@ -84,6 +84,8 @@ class Draft:
     details: dict[str, object] = field(default_factory=dict)
     code: dict[str, File] = field(default_factory=dict)
     """Files outside .agent that the commit also writes."""
+    folds_due_steps: bool = False
+    """Whether the due steps share the commit, where its trailers can account for both."""
 
     def __post_init__(self) -> None:
         self.before: Snapshot = self.state.legal
@@ -190,9 +192,14 @@ class Draft:
         steps = report.steps(self.actor)
         steps.sort(key=lambda step: step.id != about)
         scope, _, summary = subject.partition(": ")
-        lines = map(trailers.trailer, steps)
-        message = trailers.compose(f"chore({scope}): {summary}", quoted, lines)
+        title = f"chore({scope}): {summary}"
+        message = trailers.compose(title, quoted, map(trailers.trailer, steps))
         _refuse(list(message_rules.check(report.changes[0], trailers.parse(message))))
+        if self.due and self.folds_due_steps:
+            both = trailers.compose(title, quoted, map(trailers.trailer, self._due_steps() + steps))
+            stored = self.state.legal
+            if not check([stored], self.after, trailers.parse(both), self.authority).findings:
+                self.due, paths, message = [], stored.changed_paths(self.after), both
         commit = self._land(self._files_to_write(paths), message)
         subject = message.partition("\n")[0]
         return Outcome(commit, about, record, steps, self.notices, subject, self.details)
@@ -236,9 +243,12 @@ class Draft:
         files = {path: file for step in self.due for path, file in step.items()}
         self._require_no_illegal_change(files)
         require_committed(self.target, list(files))
-        report = check([self.state.legal], self.before, trailers.Declaration(), self.authority)
-        lines = map(trailers.trailer, report.steps(self.actor))
+        lines = map(trailers.trailer, self._due_steps())
         return files, trailers.compose("chore(decision): catch up with the board", [], lines)
+
+    def _due_steps(self) -> list[Step]:
+        report = check([self.state.legal], self.before, trailers.Declaration(), self.authority)
+        return report.steps(self.actor)
 
     def _files_to_write(self, paths: list[str]) -> Files:
         """Return the commit's files. Refuse to overwrite an illegal or uncommitted change."""
