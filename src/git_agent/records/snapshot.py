@@ -64,6 +64,8 @@ class Snapshot:
         keeps_policy = derived.file(layout.POLICY) == self.file(layout.POLICY)
         if keeps_policy and "policy_digest" in vars(self):
             derived.policy_digest = self.policy_digest
+        if "imported" in vars(self) and not any(map(_may_hold_an_import, files)):
+            derived.imported = self.imported
         if "waiting" in vars(self):
             derived.waiting = derived._update_waiting(self.waiting, files)
         return derived
@@ -245,6 +247,10 @@ class Snapshot:
             return inherited
         candidates = {**inherited, **{path: self.load(Waitpoint, path) for path in paths}}
         return {path: one for path, one in candidates.items() if one and one.is_waiting}
+
+
+def _may_hold_an_import(path: str) -> bool:
+    return path == ROOT or path.startswith(f"{ROOT}/imports")
 
 
 def successors(snapshot: Snapshot, id: str) -> list[str]:
