@@ -10,6 +10,7 @@ from benchmark.floors import unit
 from benchmark.projects import REQUEST, decision_id
 from benchmark.timing import Job, run
 
+_CACHE = ".git/agent-cache"
 READS = {
     "list": ["list"],
     "status": ["status"],
@@ -22,6 +23,7 @@ READS = {
 
 def everyday(source: Path, scratch: Path) -> dict[str, Job]:
     """Each kind of write gets a copy of its own, so that none changes what another reads."""
+    run(source, "git", "agent", *READS["search"])  # This fills the cache.
     reader, writer, both = (copy(source, scratch / name) for name in ("reader", "writer", "both"))
     jobs = {"F": unit(reader), "-h": _agent(reader, "-h"), "write": Job(REQUEST, writer)}
     for name, words in READS.items():
@@ -52,7 +54,7 @@ def hooks(source: Path, scratch: Path) -> dict[str, Job]:
 
 def replays(source: Path) -> dict[str, Job]:
     def forget() -> None:
-        shutil.rmtree(source / ".git/agent-cache", ignore_errors=True)
+        shutil.rmtree(source / _CACHE, ignore_errors=True)
 
     return {
         "git log --raw": Job(["git", "log", "--raw"], source),
@@ -81,6 +83,8 @@ def _agent(repo: Path, *words: str) -> Job:
 def copy(source: Path, clone: Path) -> Path:
     run(source, "git", "clone", *(["--bare"] if clone.suffix == ".git" else []), source, clone)
     run(clone, "git", "remote", "remove", "origin")
+    if clone.suffix != ".git" and (source / _CACHE).exists():  # Each would build the same one.
+        shutil.copytree(source / _CACHE, clone / _CACHE)
     return clone
 
 

@@ -101,6 +101,8 @@ def ask_command(
     if no_wait and ending.outcome == "timeout":
         line = f"{style.strong(asked.id)} {style.state('open')}"
         console.answer(data | {"outcome": "open"}, [line])
+        if asked.commit:
+            console.committed(asked.commit)
         return 0
     console.answer(data, result_lines(ending))
     return ending.exit_code

@@ -20,6 +20,7 @@ from git_agent.records.tree import REGULAR, TREE, File, Folder
 # Few enough to fit any pipe's buffer, so that writing never waits for our own reading.
 _REQUESTS_AT_ONCE = 256
 _FETCHED_SINGLY = 8
+_LARGE_TREE, _TREES_KEPT = 256, 4
 
 
 class MalformedTree(CannotRun):
@@ -33,10 +34,17 @@ class ObjectStore:
         self._git = git
         self._tree_entry = re.compile(rb"([0-7]+) ([^\0]*)\0(.{%d})" % id_bytes, re.DOTALL)
         self._process: subprocess.Popen[bytes] | None = None
+        self._large_trees: dict[str, dict[str, File | Folder]] = {}
+        """The last few, since one command reaches the folder of decisions from several commits."""
 
     def tree(self, oid: str) -> dict[str, File | Folder]:
         """Return the entries of a tree, or of a commit's tree."""
-        return next(self.trees([oid]))
+        if oid in self._large_trees:
+            return self._large_trees[oid]
+        entries = next(self.trees([oid]))
+        if len(entries) > _LARGE_TREE:
+            self._large_trees = dict([*self._large_trees.items(), (oid, entries)][-_TREES_KEPT:])
+        return entries
 
     def trees(self, oids: Iterable[str]) -> Iterator[dict[str, File | Folder]]:
         remaining = iter(oids)

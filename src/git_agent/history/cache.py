@@ -30,6 +30,7 @@ CREATE TABLE IF NOT EXISTS tips (oid TEXT UNIQUE, checksum INT);
 class Cache:
     def __init__(self, repo: Repository) -> None:
         self._file = repo.common_dir / "agent-cache" / f"{_fingerprint(repo):08x}.sqlite"
+        self._progress = repo.progress
         self._fresh: dict[str, CommitLog] = {}
         self._unsaved: list[CommitLog] = []
         try:
@@ -73,10 +74,11 @@ class Cache:
         try:
             known = self._facts(keys)
             missing = [key for key in dict.fromkeys(keys) if key not in known]
-            if missing:
-                known.update(zip(missing, work_out(missing), strict=True))
+            batches = list(_batches(missing))
+            for batch in self._progress("Reading records", batches, len(batches)):
+                known.update(zip(batch, work_out(batch), strict=True))
                 with self._writing() as db:
-                    _insert(db, ((key, known[key]) for key in missing))
+                    _insert(db, ((key, known[key]) for key in batch))
         except CacheDamaged:
             self.abandon()
             return self.recall(keys, work_out)
@@ -105,8 +107,7 @@ class Cache:
     def _facts(self, keys: Sequence[str], table: str = "facts") -> dict[str, Any]:
         """Return the facts that are stored under any of these keys."""
         rows = []
-        for start in range(0, len(keys), _KEYS_AT_ONCE):
-            batch = keys[start : start + _KEYS_AT_ONCE]
+        for batch in _batches(keys):
             marks = ",".join("?" * len(batch))
             rows += self._rows(f"SELECT * FROM {table} WHERE key IN ({marks})", *batch)
         if any(checksum != _checksum(key, text) for key, text, checksum in rows):
@@ -141,6 +142,11 @@ class Cache:
         db = sqlite3.connect(self._file, timeout=60)
         db.executescript(_SCHEMA)
         return db
+
+
+def _batches(keys: Sequence[str]) -> Iterator[list[str]]:
+    for start in range(0, len(keys), _KEYS_AT_ONCE):
+        yield list(keys[start : start + _KEYS_AT_ONCE])
 
 
 def _insert(
