@@ -1,19 +1,16 @@
 """Write trees and commits that no ref points at yet."""
 
-import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from git_agent.errors import CannotRun
-from git_agent.git.process import GitFailed, as_bytes, as_text, nul_terminated
+from git_agent.git.process import GitFailed
 from git_agent.git.project_trailers import project_trailers
 from git_agent.git.repository import Repository
 from git_agent.git.trailer_block import with_trailers
-from git_agent.records.tree import TREE, File, Folder
-
-_SUBMODULE = "160000"
+from git_agent.git.write_folder import write_folder
+from git_agent.records.tree import File, Folder
 
 
 def write_tree(repo: Repository, base: str | None, files: Mapping[str, File | None]) -> str:
@@ -21,10 +18,7 @@ def write_tree(repo: Repository, base: str | None, files: Mapping[str, File | No
     unwritten = repo.blob_cache.unwritten
     oids = {file.oid for file in files.values() if file and file.oid in unwritten}
     _write_blobs(repo, [unwritten[oid] for oid in oids])
-    root = Folder(repo.store, base).with_entries(files)
-    # A partial clone lacks some of the objects that a tree names.
-    with repo.git.start("mktree", "-z", "--batch", "--missing") as mktree:
-        return _write_folder(mktree, root)
+    return write_folder(repo, Folder(repo.store, base).with_entries(files), {})
 
 
 def _write_blobs(repo: Repository, contents: Sequence[bytes]) -> None:
@@ -36,23 +30,6 @@ def _write_blobs(repo: Repository, contents: Sequence[bytes]) -> None:
             path.write_bytes(content)
         listed = "".join(f"{path}\n" for path in paths)
         repo.git.run("hash-object", "-w", "--no-filters", "--stdin-paths", input=listed)
-
-
-def _write_folder(mktree: "subprocess.Popen[bytes]", folder: Folder) -> str:
-    """Write a folder that was derived in memory, after those inside it."""
-    rows = [
-        f"{node.mode} {'commit' if node.mode == _SUBMODULE else 'blob'} {node.oid}\t{name}"
-        if isinstance(node, File)
-        else f"{TREE} tree {node.oid or _write_folder(mktree, node)}\t{name}"
-        for name, node in folder.entries.items()
-    ]
-    assert mktree.stdin and mktree.stdout and mktree.stderr
-    with suppress(BrokenPipeError):  # Its stderr says why.
-        mktree.stdin.write(as_bytes(nul_terminated([*rows, ""])))
-        mktree.stdin.flush()
-    if oid := as_text(mktree.stdout.readline()).strip():
-        return oid
-    raise GitFailed(["mktree"], mktree.stderr.read())
 
 
 def write_commit(repo: Repository, tree: str, parents: Sequence[str], message: str) -> str:
