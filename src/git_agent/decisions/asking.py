@@ -54,7 +54,7 @@ def publish(session: Session, id: str, *, is_fetched: bool = False) -> BoardOutc
     def edit(draft: BoardDraft) -> None:
         listed = [one for one in draft.board.open_questions() if one.decision.id == id]
         if decision.status == "open":
-            copy = copies.copy_of(repo, snapshot, decision, branch_of(session), tip)
+            copy = copies.copy_of(repo, snapshot, decision, repo.head_branch(), tip)
             draft.put(*[copy] * copies.is_news(draft.board, copy, listed))
             return
         for copy in listed:
@@ -65,11 +65,6 @@ def publish(session: Session, id: str, *, is_fetched: bool = False) -> BoardOutc
     if outcome.is_shared and decision.status == "open" and not authority.policy.needs_signatures:
         return replace(outcome, obstacle=_push_branch(session, tip))
     return outcome
-
-
-def branch_of(session: Session) -> str | None:
-    ref = session.repo.head_ref()
-    return ref.removeprefix("refs/heads/") if ref else None
 
 
 def _push_branch(session: Session, tip: str) -> str | None:

@@ -80,6 +80,15 @@ class Repository:
             return value == "true"
         return self.git.ask("config", "--bool", key) == "true"
 
+    @property
+    def name(self) -> str:
+        """The name of its folder, without `.git`."""
+        return (self.work_tree or self.git_dir).name.removesuffix(".git")
+
+    @property
+    def is_bare(self) -> bool:
+        return self.work_tree is None and self.is_enabled("core.bare")
+
     def remotes(self) -> list[str]:
         keys = (re.fullmatch(r"remote\.(.+)\.url", key) for key in self.configuration)
         return [found[1] for found in keys if found]
@@ -128,6 +137,11 @@ class Repository:
     def head_ref(self) -> str | None:
         """Return the checked-out branch's full name, or None on a detached HEAD."""
         return self.git.ask("symbolic-ref", "--quiet", "HEAD")
+
+    def head_branch(self) -> str | None:
+        """Return the checked-out branch's short name, or None on a detached HEAD."""
+        ref = self.head_ref()
+        return ref and ref.removeprefix("refs/heads/")
 
     def find_commit(self, revision: str) -> str | None:
         verify = ("rev-parse", "--verify", "--quiet", "--end-of-options")

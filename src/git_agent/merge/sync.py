@@ -10,7 +10,6 @@ from git_agent.command.console import Console
 from git_agent.command.declare import as_tool, operation
 from git_agent.command.options import actor_option
 from git_agent.decisions import copies
-from git_agent.decisions.asking import branch_of
 from git_agent.decisions.catching_up import commit_catch_up
 from git_agent.decisions.forge_check import rerun_check
 from git_agent.decisions.questions import advancement, open_decisions
@@ -40,7 +39,7 @@ class BoardChanges:
 
 class _BoardSync:
     def __init__(self, session: Session, draft: BoardDraft) -> None:
-        self.repo, self.draft, self.branch = session.repo, draft, branch_of(session)
+        self.repo, self.draft, self.branch = session.repo, draft, session.repo.head_branch()
         self.view = ProjectView(self.repo)
         self.tip = self.view.tip()
         self.here, self.authority = self.view.at(self.tip)

@@ -68,7 +68,7 @@ class Claims:
 
     @cached_property
     def branch(self) -> str:
-        return (self.repo.head_ref() or DETACHED).removeprefix("refs/heads/")
+        return self.repo.head_branch() or DETACHED
 
     @cached_property
     def worktree(self) -> str | None:

@@ -145,7 +145,7 @@ def _agent_and_position(draft: Draft) -> dict[str, object]:
 
 
 def _branch(draft: Draft) -> str | None:
-    return printable((draft.repo.head_ref() or "").removeprefix("refs/heads/")) or None
+    return printable(draft.repo.head_branch() or "") or None
 
 
 _PATH_START = r"(?:(?<![\w./~}*)\]-])|(?<=^-\w)|(?<=\s-\w)|(?<=file://))"

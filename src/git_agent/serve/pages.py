@@ -64,11 +64,10 @@ class Pages:
         return self.visitor.name or self.state.repo.setting("user.email")
 
     def common(self) -> Context:
-        repo = self.state.repo
         signers = [one.name for one in passkeys.holders(self.state.policy, self.origin)]
         signers = [name for name in signers if self.visitor.name in (None, name)]
         return {
-            "name": (repo.work_tree or repo.git_dir).name.removesuffix(".git"),
+            "name": self.state.repo.name,
             "visitor": self.visitor,
             "person": self.person,
             "signers": sorted(signers, key=lambda name: not same_name(name, self.person)),

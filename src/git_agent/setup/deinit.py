@@ -21,9 +21,8 @@ def deinit_command(console: Console) -> None:
     It commits nothing, pushes nothing and deletes no key. `git agent init` brings the hooks back.
     """
     repo = console.repo
-    is_server = repo.work_tree is None and repo.is_enabled("core.bare")
     has_push_hook = not any(one.problem for one in hook_statuses(repo, SERVER))
-    names = SERVER if is_server else [*CLIENT, *(SERVER if has_push_hook else ())]
+    names = SERVER if repo.is_bare else [*CLIENT, *(SERVER if has_push_hook else ())]
     done = installer.uninstall(repo, names)
     removed = config.remove_section(repo, "agent")
     # A notification's address holds a secret.

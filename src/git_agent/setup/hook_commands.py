@@ -62,7 +62,7 @@ def uninstall(console: Console, server: bool, into: Path | None) -> None:
 @_place_options
 def status(console: Console, server: bool, into: Path | None) -> int:
     """Say which hooks git really runs. Exits with 1 if one is not in force."""
-    server = server or (not into and _is_bare(console))
+    server = server or (not into and console.repo.is_bare)
     statuses = _statuses(console, _names(console, "status", server, into), into)
     if not into and config.hooks_folder(console.repo).name == redirect.FOLDER:
         folder, problem = redirect.configured_folder(console.repo), "added after ours, so not run"
@@ -85,11 +85,15 @@ def _names(console: Console, verb: str, server: bool, into: Path | None) -> Sequ
         raise BadUsage("--into is for the push hook", "add --server")
     if into:
         return SERVER
-    if server and not _is_bare(console) and not console.repo.setting("receive.denyCurrentBranch"):
+    if (
+        server
+        and not console.repo.is_bare
+        and not console.repo.setting("receive.denyCurrentBranch")
+    ):
         cause = "--server is for the bare repository that people push to, and this is a clone"
         there = f"on the server: git -C PROJECT.git agent hooks {verb} --server"
         raise Refused(cause, there, f"for this clone: git agent hooks {verb}")
-    if not server and _is_bare(console):
+    if not server and console.repo.is_bare:
         cause = "nobody commits in a bare repository, so it needs only the push hook"
         raise Refused(cause, f"git agent hooks {verb} --server")
     if server and {"@hashed", "@cluster"} & {*console.repo.common_dir.parts}:
@@ -98,10 +102,6 @@ def _names(console: Console, verb: str, server: bool, into: Path | None) -> Sequ
     if not server:
         console.repo.require_work_tree()
     return SERVER if server else CLIENT
-
-
-def _is_bare(console: Console) -> bool:
-    return console.repo.work_tree is None and console.repo.is_enabled("core.bare")
 
 
 def _statuses(console: Console, names: Sequence[str], into: Path | None) -> list[HookStatus]:

@@ -175,9 +175,7 @@ class Pipeline:
 
     def _instructions(self, draft: Draft) -> list[str]:
         trunk, policy = default_branch(draft.repo), draft.after.policy
-        branch = (
-            trunk.name if trunk else (draft.repo.head_ref() or "main").removeprefix("refs/heads/")
-        )
+        branch = trunk.name if trunk else draft.repo.head_branch() or "main"
         steps = [setting.format(branch=branch) for setting in FORGES[self.forge].settings]
         if self.source is None:
             steps.insert(

@@ -78,7 +78,7 @@ def overview(project: ProjectView, revision: str | None, now: datetime) -> Overv
     waiting = status(project, revision, now, None).questions
     waiting.sort(key=lambda one: created(one.standing.decision))
     return Overview(
-        name=(project.repo.work_tree or project.repo.git_dir).name.removesuffix(".git"),
+        name=project.repo.name,
         commit=tip,
         now=now,
         policy=authority.policy,
