@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from git_agent.board.board import Board
 from git_agent.errors import CannotRun
+from git_agent.git.default_branch import published_tip
 from git_agent.git.repository import Repository
 from git_agent.names import POLICY
 
@@ -34,6 +35,11 @@ class View(ABC):
     @abstractmethod
     def trunk(self) -> str | None:
         """The tip of the default branch."""
+
+    @property
+    def landed_tip(self) -> str | None:
+        """The remote's tip of the default branch or, if no remote has it, the local one."""
+        return published_tip(self.repo) or self.trunk
 
     @cached_property
     def board(self) -> Board:

@@ -14,7 +14,6 @@ from git_agent.decisions.catching_up import commit_catch_up
 from git_agent.decisions.forge_check import rerun_check
 from git_agent.decisions.questions import advancement, open_decisions
 from git_agent.errors import AgentError, Refused
-from git_agent.git.default_branch import published_tip
 from git_agent.history.project import ProjectView
 from git_agent.missions.claims import drop_ended
 from git_agent.records.gate_subject import Scheme
@@ -43,7 +42,7 @@ class _BoardSync:
         self.view = ProjectView(self.repo)
         self.tip = self.view.tip()
         self.here, self.authority = self.view.at(self.tip)
-        self.landed = self.repo.snapshot(published_tip(self.repo) or self.view.trunk)
+        self.landed = self.repo.snapshot(self.view.landed_tip)
         self.listed = draft.board.open_questions()
         self.changes = BoardChanges()
 

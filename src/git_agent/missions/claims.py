@@ -10,7 +10,6 @@ from git_agent.board import layout
 from git_agent.board.board import Board
 from git_agent.board.entries import Claim
 from git_agent.git import worktree_id
-from git_agent.git.default_branch import published_tip
 from git_agent.git.tips import Tip, tips
 from git_agent.history.project import ProjectView
 from git_agent.records.mission import Milestone, Mission
@@ -85,7 +84,7 @@ class Claims:
     @cached_property
     def landed(self) -> Snapshot:
         """The records of the default branch, as the remote has it if there is one."""
-        tip = published_tip(self.repo) or self.project.trunk
+        tip = self.project.landed_tip
         return self.project.replayed(tip).legal if tip else self.repo.snapshot(None)
 
     def is_common(self, branch: str) -> bool:

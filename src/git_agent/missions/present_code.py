@@ -1,7 +1,6 @@
 """Identify the code that evidence is about to be recorded for."""
 
 from git_agent.git.checkout import Checkout
-from git_agent.git.default_branch import published_tip
 from git_agent.git.work_tree import snapshot_of_work_tree
 from git_agent.records.evidence import Code
 from git_agent.records.policy import Policy
@@ -12,7 +11,7 @@ from git_agent.write.session import Session
 def fork_point(session: Session) -> Snapshot:
     """Return the last commit of this branch that the published default branch holds."""
     repo, tip = session.repo, session.target.tip()
-    trunk = published_tip(repo) or session.view.trunk
+    trunk = session.view.landed_tip
     return repo.snapshot((trunk and tip and repo.merge_base(trunk, tip)) or tip)
 
 
