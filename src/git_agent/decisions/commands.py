@@ -68,7 +68,7 @@ def diff(console: Console, id: str, revision: str | None, reader: str | None) ->
     snapshot, tip = console.read(project, revision).legal, project.tip(revision)
     authority, shown = project.auditor.authority_over(tip), None
     if found := None if revision else locating.locate_if_elsewhere(project, snapshot, id):
-        tally = Tally(found.decision, found.snapshot, found.authority.policy)
+        tally = found.tally
         shown = copies.commit_to_show(console.repo, found)
     else:
         decision = ids.find(console.repo, snapshot, Decision, id)

@@ -21,6 +21,7 @@ from git_agent.records.decision import Decision
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.vote import Question
 from git_agent.rules.governing_policy import GoverningPolicy
+from git_agent.rules.tally import Tally
 from git_agent.text import clip, one_line
 
 KINDS = ("remote", "local", "detached", "request", "board")
@@ -52,6 +53,10 @@ class Located:
     @property
     def question(self) -> Question:
         return Question.of(self.decision, self.authority.policy.project)
+
+    @property
+    def tally(self) -> Tally:
+        return Tally(self.decision, self.snapshot, self.authority.policy)
 
     @property
     def tip(self) -> str | None:

@@ -19,7 +19,6 @@ from git_agent.records.model import instant, sha256
 from git_agent.records.vote import Question
 from git_agent.rules.merge_gate import versions_between
 from git_agent.rules.noes import No, noes_in
-from git_agent.rules.tally import Tally
 from git_agent.serve.project_state import ProjectState
 from git_agent.text import clip, spelled_out
 from git_agent.views.attestations import WantedAttestation
@@ -43,18 +42,13 @@ class QuestionSubject:
     @classmethod
     def read(cls, state: ProjectState, typed: str) -> Self:
         found, auditor = locate(state, typed), state.project.auditor
-        decision, policy = found.decision, found.authority.policy
+        decision = found.decision
         noes = noes_in(found.snapshot, found.authority).to_show(decision)
         if decision.status not in ("open", "approved"):
             return cls(found, GatePreview(), noes, None, None)
-        tip, tally = (
-            copies.commit_to_show(state.repo, found),
-            Tally(decision, found.snapshot, policy),
-        )
+        tip, trunk = copies.commit_to_show(state.repo, found), state.repo.snapshot(auditor.trunk)
         stale = staleness(auditor, decision, tip) if tip else None
-        builder = GatePreviewBuilder(
-            state.repo, tally, None, state.repo.snapshot(auditor.trunk), tip
-        )
+        builder = GatePreviewBuilder(state.repo, found.tally, None, trunk, tip)
         try:
             return cls(found, builder.preview(), noes, stale, None)
         except CannotRun as error:

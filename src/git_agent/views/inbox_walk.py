@@ -24,7 +24,6 @@ from git_agent.records import layout
 from git_agent.records.evidence import Evidence
 from git_agent.records.mission import qualified
 from git_agent.rules.noes import noes_in
-from git_agent.rules.tally import Tally
 from git_agent.text import counted, one_line, spelled_out
 from git_agent.views.attestations import WantedAttestation
 from git_agent.views.inbox import InboxItem
@@ -86,11 +85,10 @@ class Walk:
     def _question(self, item: InboxItem) -> _Shown:
         project, standing = self.console.project(), item.question.standing
         found = locating.locate(project, locating.pinned(standing.decision))
-        tally = Tally(found.decision, found.snapshot, found.authority.policy)
         code = copies.commit_to_show(project.repo, found)
         try:
             trunk = project.repo.snapshot(project.trunk)
-            preview = GatePreviewBuilder(project.repo, tally, None, trunk, code).preview()
+            preview = GatePreviewBuilder(project.repo, found.tally, None, trunk, code).preview()
         except AgentError as error:  # What cannot be shown can still be rejected.
             self.console.notice(error.cause, "warning")
             preview = GatePreview()
