@@ -128,7 +128,7 @@ def _has_landed(draft: Draft, decision: Decision) -> bool:
 
 def _needs_a_new_answer(draft: Draft, decision: Decision, gate: Gate) -> bool:
     """Return whether a verdict was about other code, or is an approval that has run out."""
-    if decision.status in ("open", "revision_requested"):
+    if decision.is_unsettled:
         return False
     marks = DecisionView(decision, draft.before, draft.authority, draft.moment).marks
     return not _has_the_same_subject(draft, decision, gate) or bool({"used", "expired"} & {*marks})

@@ -38,7 +38,7 @@ def refresh(session: Session, id: str, commit: str | None, new_id: str | None) -
             return Outcome(None, decision.id, decision, notices=[notice])
         if stale:
             draft.notices.append(f"asked again, since {listed(stale.paths) or 'the code'} changed")
-        if decision.status in ("open", "revision_requested"):
+        if decision.is_unsettled:
             return update_question(draft, decision, gate)
         return _ask_as_new(draft, decision, gate, new_id)
 

@@ -19,6 +19,7 @@ from git_agent.git.branches import branch_named
 from git_agent.git.default_branch import remote_of
 from git_agent.git.repository import Repository
 from git_agent.names import BOARD
+from git_agent.records.decision import DEFAULT_OPTIONS
 from git_agent.text import one_line
 from git_agent.write.comment_text import comment_lines
 
@@ -162,7 +163,7 @@ def result_lines(ending: WaitResult) -> Iterator[str]:
     line = f"{style.strong(decision.id)} {style.state(decision.status)}"
     line += "".join(f", {style.state(one.kind)}" for one in ending.objections)
     line += f" by {one_line(decision.resolved_by)}" if decision.resolved_by else ""
-    is_choice = decision.selected_option not in (None, "approve", "reject", "revise")
+    is_choice = decision.selected_option not in (None, *DEFAULT_OPTIONS)
     yield f"{line}: {one_line(decision.selected_option or '')}" if is_choice else line
     if decision.rationale:
         yield style.indented(decision.rationale)

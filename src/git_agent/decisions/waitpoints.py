@@ -42,7 +42,7 @@ def create(session: Session, decision_id: str, wait: WaitpointOptions) -> Outcom
 
 def hold(draft: Draft, decision: Decision, wait: WaitpointOptions) -> Waitpoint:
     """Add a waitpoint on an unanswered decision to the draft, and return it."""
-    if decision.status not in ("open", "revision_requested"):
+    if not decision.is_unsettled:
         cause = f"{decision.id} is {decision.status}, so there is nothing to wait for"
         raise Refused(cause, command("decision", "request", "--help"))
     mission = lookup.find(draft.after, Mission, wait.mission) if wait.mission else None

@@ -68,6 +68,11 @@ class Decision(Record):
         return self.status in VERDICT_OF
 
     @property
+    def is_unsettled(self) -> bool:
+        """Whether it is open, or has been sent back to be asked again."""
+        return self.status in ("open", "revision_requested")
+
+    @property
     def approvable_options(self) -> list[str]:
         return [o for o in self.options if o.strip().lower() not in ("reject", "revise")]
 
