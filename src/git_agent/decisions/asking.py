@@ -52,7 +52,7 @@ def publish(session: Session, id: str, *, is_fetched: bool = False) -> BoardOutc
     assert decision is not None and tip is not None
 
     def edit(draft: BoardDraft) -> None:
-        listed = [one for one in draft.board.open_questions() if one.decision.id == id]
+        listed = draft.board.open_questions(id)
         if decision.status == "open":
             copy = copies.copy_of(repo, snapshot, decision, repo.head_branch(), tip)
             draft.put(*[copy] * copies.is_news(draft.board, copy, listed))
@@ -115,9 +115,8 @@ def _is_worded_as(draft: Draft, decision: Decision, asked: Request) -> bool:
 def _has_the_same_subject(draft: Draft, decision: Decision, gate: Gate) -> bool:
     """Return whether the gate is still the decision's. A merge's digest moves with every commit."""
     if gate.action == "merge" and change_set_of(decision.gate, draft.before):
-        return not staleness(draft.view.auditor, decision, draft.tip) and not _has_landed(
-            draft, decision
-        )
+        is_stale = staleness(draft.view.auditor, decision, draft.tip)
+        return not is_stale and not _has_landed(draft, decision)
     return decision.gate == gate
 
 
