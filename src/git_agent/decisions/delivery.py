@@ -30,7 +30,7 @@ class Delivery:
     def to_the_board(self, ballot: Ballot) -> Outcome:
         if (vote := ballot.vote) is None:
             cause = "the policy lists an approver, so this takes a signature, and no key is given"
-            raise Refused(cause, "give --key FILE; git agent policy show lists the approvers")
+            raise Refused(cause, verdicts.GIVE_A_KEY)
         return self._share(vote)
 
     def to_a_branch(

@@ -254,6 +254,6 @@ def _print(console: Console, ballot: Ballot) -> NoReturn:
     """Print a ballot for `decision record`, and exit."""
     if ballot.vote is None:
         cause = "only a signed verdict can be passed on as text, and no key is given"
-        raise Refused(cause, "give --key FILE; git agent policy show lists the approvers")
+        raise Refused(cause, verdicts.GIVE_A_KEY)
     console.answer(ballot.vote.as_json, vote_text.lines(ballot.vote))
     raise click.exceptions.Exit

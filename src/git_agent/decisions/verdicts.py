@@ -24,6 +24,8 @@ from git_agent.write.session import Session
 from git_agent.write.sheet import Present, sheet_for
 from git_agent.write.signer import Signer
 
+GIVE_A_KEY = "give --key FILE; git agent policy show lists the approvers"
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -72,7 +74,7 @@ def prepare(
         session.require_person(decision.id)
         if is_limited:
             cause = "--expires and --once are part of a signature, and no key is given"
-            raise Refused(cause, "give --key FILE; git agent policy show lists the approvers")
+            raise Refused(cause, GIVE_A_KEY)
         return Ballot(Question.of(decision, authority.policy.project), answer, None)
     return Ballot.of(sign(session, signer, decision, snapshot, answer, present))
 
@@ -158,9 +160,8 @@ def cast(session: Session, ballot: Ballot) -> Outcome:
         decision = ids.find(session.repo, draft.before, Decision, ballot.question.decision_id)
         if not take_from_board(draft, ballot):
             _enter(draft, decision, ballot)
-        if (moved := draft.after.decision(decision.id)) and moved != draft.before.decision(
-            moved.id
-        ):
+        moved = draft.after.decision(decision.id)
+        if moved and moved != draft.before.decision(moved.id):
             draft.notices += what_follows(moved)
         subject = f"decision: {answer.verdict} {decision.id}"
         chosen = f"Selected: {answer.option}." if answer.option else "Answer:"
@@ -200,11 +201,8 @@ def count(draft: Draft, decision: Decision, vote: Vote) -> None:
     _require_a_first_vote(Tally(decision, draft.after, draft.authority.policy), statement)
     draft.add_vote(vote)
     tally = Tally(decision, draft.after, draft.authority.policy)
-    if (
-        deciding := statement
-        if statement.verdict in ("revise", "answer")
-        else tally.deciding_vote()
-    ):
+    decides_alone = statement.verdict in ("revise", "answer")
+    if deciding := statement if decides_alone else tally.deciding_vote():
         settle(draft, decision, deciding)
     else:
         backers = len(tally.backers(statement.option))
