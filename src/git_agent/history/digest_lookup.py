@@ -4,6 +4,7 @@ from git_agent.git.commits import ALL_CODE, commit_ids
 from git_agent.git.repository import Repository
 from git_agent.records import gate_subject, layout
 from git_agent.records.codec import Unreadable
+from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
 
 _RECENT = "--max-count=300"
@@ -21,6 +22,12 @@ def proposal_with(repo: Repository, path: str, digest: str) -> File | None:
     commits = commit_ids(repo.git, [], [], *ALL_CODE, _RECENT, "--full-history", "--", path)
     files = (repo.snapshot(commit).tree.file(path) for commit in commits)
     return next((file for file in files if proposal_digest_of(repo, file) == digest), None)
+
+
+def find_proposal(repo: Repository, snapshot: Snapshot, path: str, digest: str) -> File | None:
+    """Do as `proposal_with`, but try a snapshot first, which takes no search."""
+    file = snapshot.tree.file(path)
+    return file if proposal_digest_of(repo, file) == digest else proposal_with(repo, path, digest)
 
 
 def commit_with_code(repo: Repository, digest: str, decision_id: str) -> str | None:

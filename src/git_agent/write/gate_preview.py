@@ -124,9 +124,7 @@ class GatePreviewBuilder:
         return self._showing(facts, unread)
 
     def _proposal(self, path: str, digest: str) -> GatePreview:
-        file = self.tally.snapshot.tree.file(path)
-        if digest_lookup.proposal_digest_of(self.repo, file) != digest:
-            file = digest_lookup.proposal_with(self.repo, path, digest)
+        file = digest_lookup.find_proposal(self.repo, self.tally.snapshot, path, digest)
         if file is None:
             raise self._missing(f"the version of {path}")
         earlier = self._approved_before(self.tally.snapshot.all(Decision))

@@ -1,7 +1,7 @@
 """Read the reasoning of an imported ADR from the document itself."""
 
 from git_agent.git.repository import Repository
-from git_agent.history.digest_lookup import proposal_digest_of, proposal_with
+from git_agent.history.digest_lookup import find_proposal
 from git_agent.importer.adr import Adr
 from git_agent.importer.adr_reasoning import SectionText
 from git_agent.records import codec, gate_subject
@@ -16,9 +16,7 @@ def adr_sections(repo: Repository, snapshot: Snapshot, decision: Decision) -> li
     if not proposal or decision.id not in snapshot.imported:
         return []
     path, digest = proposal
-    file = snapshot.tree.file(path)
-    if proposal_digest_of(repo, file) != digest:
-        file = proposal_with(repo, path, digest)
+    file = find_proposal(repo, snapshot, path, digest)
     try:
         adr = Adr.parse(path, codec.decode(repo.blob_cache.read(file))) if file else None
     except codec.Unreadable:
