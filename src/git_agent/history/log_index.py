@@ -37,11 +37,11 @@ class LogIndex:
         An entry stays `illegal` only if that had an effect.
         """
         logs, readers = self._recovering(tips), [*tips, *filter(None, [self._repo.head()])]
-        if not any(Folder(self._repo.store, tip).folder(REDACTIONS).entries for tip in readers):
+        if not (secrets := secrets_to_hide(self._repo, readers)):
             return logs
-        from git_agent.history.redacted_text import hide, redacted_secrets
+        from git_agent.history.redacted_text import hide
 
-        without_secrets = partial(hide, secrets=redacted_secrets(self._repo, readers))
+        without_secrets = partial(hide, secrets=secrets)
         return (_rewritten(log, without_secrets) for log in logs)
 
     def _recovering(self, tips: Sequence[str]) -> Iterator[CommitLog]:
@@ -73,6 +73,15 @@ class LogIndex:
 
         LogIndexer(self._auditor(), self._cache).catch_up(tip)
         return self._cache.log_of(tip)
+
+
+def secrets_to_hide(repo: Repository, tips: Sequence[str]) -> list[str]:
+    """Return the texts that these commits have redacted. If there are none, this loads no model."""
+    if not any(Folder(repo.store, tip).folder(REDACTIONS).entries for tip in tips):
+        return []
+    from git_agent.history.redacted_text import redacted_secrets
+
+    return redacted_secrets(repo, tips)
 
 
 def _rewritten(log: CommitLog, edit: Callable[[str], str]) -> CommitLog:

@@ -6,7 +6,7 @@ from git_agent.board import layout
 from git_agent.git.tips import diffs_from, tips
 from git_agent.history.project import ProjectView
 from git_agent.log.listing import listing, nodes_in, recall_by_content
-from git_agent.names import POLICY, REDACTIONS, ROOT
+from git_agent.names import POLICY, ROOT
 from git_agent.records.kinds import KINDS
 from git_agent.records.tree import File, Folder
 from git_agent.views.search.document import Document, passages_in
@@ -43,16 +43,6 @@ def beside_the_records(
     groups = recall_by_content(project, "words under", nodes, work_out)
     in_order = sorted(groups, key=lambda path: not path.startswith(f"{ROOT}/verdicts"))
     return [Document(*one) for path in in_order for one in groups[path]]
-
-
-def redacted(project: ProjectView, tip: str) -> list[str]:
-    """Return the secrets that were redacted, which older branches and the board still hold."""
-    sides = list(dict.fromkeys(filter(None, (tip, project.trunk))))
-    if not any(Folder(project.repo.store, one).folder(REDACTIONS).entries for one in sides):
-        return []
-    from git_agent.history.redacted_text import redacted_secrets
-
-    return redacted_secrets(project.repo, sides)
 
 
 def _in_files(

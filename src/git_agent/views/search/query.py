@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from git_agent.errors import BadUsage
+from git_agent.history.log_index import secrets_to_hide
 from git_agent.history.project import ProjectView
 from git_agent.views.search import corpus
 from git_agent.views.search.document import Document
@@ -91,7 +92,8 @@ def _records(project: ProjectView) -> Iterator[Document]:
     tip, versions = project.tip(), dict[str, list[Document]]()
     for document in corpus.documents(project, tip):
         versions.setdefault(document.id, []).append(document)
-    secrets = corpus.redacted(project, tip)
+    # Older branches and the board still hold what was redacted.
+    secrets = secrets_to_hide(project.repo, list(dict.fromkeys([tip, project.trunk or tip])))
     for own in versions.values():
         fields: dict[str, str] = {}
         for field, said in (passage for one in own for passage in one.passages):
