@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 from urllib.parse import quote
 
@@ -82,6 +83,10 @@ class Forge(ABC):
 
     @abstractmethod
     def _is_our_comment(self, comment: Any) -> bool: ...
+
+    @cached_property
+    def _user_id(self) -> int:
+        return int(self._api.call("GET", "user")["id"])
 
     def _call(self, method: str, path: str, body: dict[str, Any] | None = None) -> Any:
         return self._api.call(method, f"{self._project}/{path}".rstrip("/"), body)

@@ -3,7 +3,6 @@
 from fnmatch import fnmatchcase
 from typing import Any
 
-from git_agent.forge.forge import in_a_path
 from git_agent.forge.github import GitHubLike
 from git_agent.forge.names import context_for
 
@@ -21,9 +20,6 @@ class Gitea(GitHubLike):
         # `*` alone is met by any one status, so ours could be left out.
         named = (one for one in patterns or () if one.startswith("git-agent"))
         return any(fnmatchcase(context_for(branch), one) for one in named)
-
-    def _branch(self, name: str) -> Any:
-        return self._find(f"branches/{in_a_path(name)}") or {}
 
     def _statuses(self, commit: str) -> Any:
         return self._call("GET", f"commits/{commit}/status?limit=50")["statuses"] or ()

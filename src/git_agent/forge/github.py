@@ -39,9 +39,8 @@ class GitHubLike(Forge):
     def _is_ours(self, user: Any) -> bool:
         return bool(user) and user["id"] == self._user_id
 
-    @cached_property
-    def _user_id(self) -> int:
-        return int(self._api.call("GET", "user")["id"])
+    def _branch(self, name: str) -> Any:
+        return self._find(f"branches/{in_a_path(name)}") or {}
 
 
 class GitHub(GitHubLike):
@@ -68,7 +67,7 @@ class GitHub(GitHubLike):
         return list(self._pages(f"rules/branches/{in_a_path(branch)}?per_page=100"))
 
     def _classic_protection(self, branch: str) -> Any:
-        return (self._find(f"branches/{in_a_path(branch)}") or {}).get("protection", {})
+        return self._branch(branch).get("protection", {})
 
     def _is_ours(self, user: Any) -> bool:
         return bool(user) and user["type"] == "Bot" if self._is_an_app else super()._is_ours(user)

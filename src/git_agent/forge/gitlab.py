@@ -89,10 +89,6 @@ class GitLab(Forge):
     def _is_our_comment(self, comment: Any) -> bool:
         return bool(comment["author"]["id"] == self._user_id)
 
-    @cached_property
-    def _user_id(self) -> int:
-        return int(self._api.call("GET", "user")["id"])
-
 
 def _request(found: Any) -> PullRequest:
     return PullRequest(int(found["iid"]), found["target_branch"], found["sha"] or "")
