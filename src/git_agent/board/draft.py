@@ -145,7 +145,7 @@ class BoardDraft:
 
 
 def _summary(lines: list[str]) -> str:
-    """Return words such as `claim M-queue/MS-001` for a commit with these trailers."""
+    """Return words such as `record a claim on M-queue/MS-001` for a commit's trailers."""
     if len(lines) != 1:
         return f"record {len(lines)} entries" if lines else "tidy up"
     key, id, *_ = lines[0].split()

@@ -23,6 +23,7 @@ from git_agent.records.vote import Vote
 from git_agent.text import command, one_line
 
 T = TypeVar("T")
+_LOCK = "agent-board.flock"
 _ATTEMPTS = 200
 _ATTEMPTS_AT_ONE_TIP = 4
 _LONGEST_PAUSE_SECONDS = 5
@@ -76,7 +77,7 @@ def change_board(
     The edit may raise, or choose differently each time. It must change nothing but the draft.
     A command that has just fetched the board says so, which saves the first fetch.
     """
-    with locked(repo, repo.common_dir / "agent-board.flock"):
+    with locked(repo, repo.common_dir / _LOCK):
         obstacle = None
         try:
             if outcome := _share(Board(repo) if is_fetched else _fetch(repo), edit, sharing):
@@ -101,7 +102,7 @@ def add_votes(
     is_fetched: bool = False,
 ) -> BoardOutcome[None]:
     """Publish votes and their questions, with an edit's changes. They are kept locally first."""
-    with locked(repo, repo.common_dir / "agent-board.flock"):
+    with locked(repo, repo.common_dir / _LOCK):
         _change_locally(Board(repo), lambda draft: draft.put(*votes))
     return change_board(repo, edit, sharing, is_fetched=is_fetched)
 
