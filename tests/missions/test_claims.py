@@ -8,7 +8,7 @@ import pytest
 from git_agent.git.process import Git
 from git_agent.git.repository import Repository
 from git_agent.history.project import ProjectView
-from git_agent.missions.claims import claimed_milestone
+from git_agent.missions.claims import Claims
 from support.prepared import built_once
 from support.process import HUNG_SECONDS
 
@@ -47,7 +47,8 @@ def branch_of(repo):
 def claimed(repo):
     opened = Repository(Git.here().elsewhere(repo.path))
     try:
-        return claimed_milestone(ProjectView(opened))
+        own = Claims(ProjectView(opened)).own()
+        return own[-1].id if own else None
     finally:
         opened.store.close()
 

@@ -23,12 +23,6 @@ DETACHED = "HEAD"
 """What a claim names in place of a branch, when it was made on none."""
 
 
-def claimed_milestone(project: ProjectView) -> str | None:
-    """Return the id, such as `M-x/MS-001`, of this branch's latest claim that has not ended."""
-    own = Claims(project).own()
-    return own[-1].id if own else None
-
-
 def drop_ended(draft: "BoardDraft") -> list[Claim]:
     """Drop the claims whose milestone's end has reached the default branch, and return them."""
     claims = Claims(ProjectView(draft.board.repo), draft.board)
