@@ -56,13 +56,13 @@ def check(
     ask: Ask
     if proposal:
         path = console.repo.path_from_top(proposal) if console.repo.work_tree else proposal
-        ask, subject = lambda keeper: keeper.proposal(path), ["--proposal", proposal]
+        ask, subject = lambda checker: checker.proposal(path), ["--proposal", proposal]
     elif release:
         tag = release.removeprefix("refs/tags/")
-        ask, subject = lambda keeper: keeper.release(tag), ["--release", tag]
+        ask, subject = lambda checker: checker.release(tag), ["--release", tag]
     else:
         gate = Gate.model_validate({"action": action, "resource_ref": resource})
-        ask = lambda keeper: keeper.read(gate)  # noqa: E731
+        ask = lambda checker: checker.read(gate)  # noqa: E731
         subject = ["--action", gate.action, "--resource", gate.resource_ref]
 
     if not is_offline:
@@ -74,12 +74,10 @@ def check(
         result = Consumption(
             ask(GateChecker(project.auditor, project.tip(), datetime.now(UTC), option))
         )
-    reading, request = result.answer, command("decision", "request", "QUESTION", *subject)
+    answer, request = result.answer, command("decision", "request", "QUESTION", *subject)
     on_board = {"board_commit": result.board_commit} if result.board_commit else {}
-    console.answer(
-        reading.as_json() | {"commit": result.commit} | on_board, _lines(result, request)
-    )
-    if reading.decision is None:
+    console.answer(answer.as_json() | {"commit": result.commit} | on_board, _lines(result, request))
+    if answer.decision is None:
         raise click.exceptions.Exit(Refused.exit_code)
 
 
@@ -98,18 +96,18 @@ def _learn_the_votes(console: Console) -> None:
 
 
 def _lines(result: Consumption, request: str) -> Iterator[str]:
-    reading, commit, board_commit = result
-    gate = one_line(f"{reading.gate.action} {reading.gate.resource_ref}")
-    if reading.decision is None:
+    answer, commit, board_commit = result
+    gate = one_line(f"{answer.gate.action} {answer.gate.resource_ref}")
+    if answer.decision is None:
         yield f"{click.style('shut', fg='red')}: {gate}"
-        yield from (f"  {one_line(reason)}" for reason in reading.reasons)
-        yield from hint_lines(reading.fixes or [request])
+        yield from (f"  {one_line(reason)}" for reason in answer.reasons)
+        yield from hint_lines(answer.fixes or [request])
         return
     yield f"{click.style('open', fg='green')}: {gate}"
-    yield f"  {reading.decision.id} is approved by {one_line(', '.join(reading.approvers))}"
+    yield f"  {answer.decision.id} is approved by {one_line(', '.join(answer.approvers))}"
     if board_commit:
         yield f"  {style.commit(board_commit)} on the board uses it up"
     elif commit:
         yield f"  {style.commit(commit)} uses it up"
-    elif reading.is_for_one_use:
+    elif answer.is_for_one_use:
         yield "  it is for one use, which --consume records"

@@ -117,7 +117,7 @@ class PushChecker:
             return self._new_branch(update, trunk, new)
         if not is_protected:
             return Ruling(update, findings)
-        gated = RefGates(auditor, self.now, *update, base, new).passage()
+        gated = RefGates(auditor, self.now, *update, base, new).check()
         rename = auditor.rename
         is_heir = rename and authority and rename.is_heir(update.ref, authority.policy)
         why = f"; {rename}" if is_heir else ""
@@ -131,7 +131,7 @@ class PushChecker:
         findings = findings or _new_faults(auditor.state(trunk), auditor.state(new))
         findings = findings or self._lowered(fork, new, commitments.check_protected)
         start = start_of(auditor, self.default_refs[0], update.ref, new)
-        gated = RefGates(auditor, self.now, *update, start, new).passage()
+        gated = RefGates(auditor, self.now, *update, start, new).check()
         why = "" if start == fork else "; it starts at code that the default branch never approved"
         findings += (replace(one, cause=one.cause + why) for one in gated.findings)
         return Ruling(update, findings, gated.approvals, gated.uses_up)

@@ -32,15 +32,15 @@ def before_receive(repo: Repository, stdin: bytes) -> None:
     branches = {r: tip for r, tip in tips_after.items() if tip and r.startswith("refs/heads/")}
     default = default_branch.among(repo, branches)
     ledger = Ledger(repo)
-    destination = PushChecker.on_server(repo, ledger.settle(tips))
+    checker = PushChecker.on_server(repo, ledger.settle(tips))
     if repo.is_shallow:
-        _refuse_records(repo, [destination.auditor.trunk, *(one.new for one in updates)])
-    if rename := destination.auditor.rename or (default and Rename(default.ref)):
+        _refuse_records(repo, [checker.auditor.trunk, *(one.new for one in updates)])
+    if rename := checker.auditor.rename or (default and Rename(default.ref)):
         default_name.note(repo, rename)
-    rulings = _judge(destination, updates, default.ref if default else None, tips, is_server=True)
+    rulings = _judge(checker, updates, default.ref if default else None, tips, is_server=True)
     # Against the winner of a race, a legal push would seem to delete its records.
     _tips_as_expected(repo, updates)
-    enforce(destination.auditor, rulings)
+    enforce(checker.auditor, rulings)
     for ruling in rulings:
         for id in ruling.uses_up:
             ledger.note(PushUse(id, ruling.update.ref, ruling.update.new))
@@ -85,14 +85,14 @@ def before_push(repo: Repository, remote: str, stdin: bytes) -> None:
             cause = f"{name} has commits on the remote that are not here, and may hold records"
             raise CannotRun(cause, "git pull --rebase, and push again")
         return
-    destination = PushChecker(Auditor(repo, trunk), default_refs, known, datetime.now(UTC))
+    checker = PushChecker(Auditor(repo, trunk), default_refs, known, datetime.now(UTC))
     present = [ref for ref, tip in tips.items() if tip]
-    rulings = _judge(destination, updates, next(iter(default_refs), None), present)
+    rulings = _judge(checker, updates, next(iter(default_refs), None), present)
     for ref, old, _ in (one.update for one in rulings if one.findings):
         if old and not has_object(repo, old):
             cause = f"{ref} has commits on the remote that are not here, and may hold records"
             raise CannotRun(cause, "git pull --rebase, and push again")
-    enforce(destination.auditor, rulings)
+    enforce(checker.auditor, rulings)
 
 
 def _is_another_projects(auditor: Auditor, update: RefUpdate) -> bool:
@@ -113,7 +113,7 @@ def _besides_the_board(repo: Repository, updates: Sequence[RefUpdate]) -> list[R
 
 
 def _judge(
-    destination: PushChecker,
+    checker: PushChecker,
     updates: Sequence[RefUpdate],
     default_ref: str | None,
     present: Iterable[str],
@@ -124,29 +124,29 @@ def _judge(
 
     A server lets a pull request open whatever it holds. Its commits are judged when they merge.
     """
-    names = _names_after(destination, updates, default_ref, present)
+    names = _names_after(checker, updates, default_ref, present)
     misnamed, others = [], []
     for one in updates:
         if names and one.new and (findings := list(names.check(one.ref, is_new=not one.old))):
             misnamed.append(Ruling(one, findings))
-        elif is_server and is_a_requests_ref(destination.aliases.get(one.ref, one.ref)):
+        elif is_server and is_a_requests_ref(checker.aliases.get(one.ref, one.ref)):
             continue
-        elif one.new or one.ref in destination.aliases or not (names and names.reserved(one.ref)):
+        elif one.new or one.ref in checker.aliases or not (names and names.reserved(one.ref)):
             others.append(one)
-    return misnamed + _judge_contents(destination, others, default_ref)
+    return misnamed + _judge_contents(checker, others, default_ref)
 
 
 def _names_after(
-    destination: PushChecker,
+    checker: PushChecker,
     updates: Sequence[RefUpdate],
     default_ref: str | None,
     present: Iterable[str],
 ) -> RefNames | None:
     """Return None in a project with no approver, where any name will do."""
-    auditor = destination.auditor
+    auditor = checker.auditor
     if not auditor.trunk:
         auditor = auditor.with_trunk(next((u.new for u in updates if u.ref == default_ref), None))
-    default_ref = next(iter(destination.default_refs), default_ref)
+    default_ref = next(iter(checker.default_refs), default_ref)
     if not (default_ref and auditor.trunk_authority):
         return None
     # A deleted ref still counts, since a push need not succeed as a whole.
@@ -155,17 +155,17 @@ def _names_after(
 
 
 def _judge_contents(
-    destination: PushChecker, updates: Sequence[RefUpdate], default_ref: str | None
+    checker: PushChecker, updates: Sequence[RefUpdate], default_ref: str | None
 ) -> list[Ruling]:
     """Judge each ref's commits. If the push creates the default branch, that governs the rest."""
     founding = next((one for one in updates if one.ref == default_ref), None)
-    if destination.auditor.trunk or not founding or not founding.new:
+    if checker.auditor.trunk or not founding or not founding.new:
         side = [one for one in updates if one.ref != default_ref]
-        known = _with_legal_tips(destination.auditor, destination.known, side)
-        return list(map(replace(destination, known=known).judge, updates))
-    auditor = destination.auditor.with_trunk(founding.new)
-    others = _as_side_branches(auditor, [founding.new, *destination.known], updates)
-    return [replace(destination, known=[]).judge(founding), *others]
+        known = _with_legal_tips(checker.auditor, checker.known, side)
+        return list(map(replace(checker, known=known).judge, updates))
+    auditor = checker.auditor.with_trunk(founding.new)
+    others = _as_side_branches(auditor, [founding.new, *checker.known], updates)
+    return [replace(checker, known=[]).judge(founding), *others]
 
 
 def _as_side_branches(

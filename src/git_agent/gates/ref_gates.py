@@ -34,31 +34,31 @@ class RefGates:
     tip: str | None
     """The commit that `new` leads to."""
 
-    def passage(self) -> GateResult:
+    def check(self) -> GateResult:
         auditor, authority = self.auditor, self.auditor.trunk_authority
         assert auditor.trunk and authority, "only the default branch's policy protects a ref"
-        passages = self._passages(
+        results = self._results(
             auditor.counted(auditor.repo.snapshot(self.tip), authority), authority
         )
-        relied_on = [id for passage in passages for id in passage.approvals]
+        relied_on = [id for one in results for id in one.approvals]
         if relied_on and not self._have_a_legal_past(relied_on):
-            passages = self._passages(*auditor.at(self.tip or auditor.trunk))
-        findings = [replace(f, commit=self.tip) for one in passages for f in one.findings]
-        approvals = {id: paths for one in passages for id, paths in one.approvals.items()}
-        return GateResult(findings, approvals, [id for one in passages for id in one.uses_up])
+            results = self._results(*auditor.at(self.tip or auditor.trunk))
+        findings = [replace(f, commit=self.tip) for one in results for f in one.findings]
+        approvals = {id: paths for one in results for id, paths in one.approvals.items()}
+        return GateResult(findings, approvals, [id for one in results for id in one.uses_up])
 
-    def _passages(self, after: Snapshot, authority: GoverningPolicy) -> list[GateResult]:
+    def _results(self, after: Snapshot, authority: GoverningPolicy) -> list[GateResult]:
         repo, ref, now, base = self.auditor.repo, self.ref, self.now, self.base
         is_tag = ref.startswith("refs/tags/")
-        passages = []
+        results = []
         if self.old and (is_tag or not (base and self.tip and repo.is_ancestor(base, self.tip))):
             result = (self.new, after) if self.new else None
             tips = _tips_with_same_code(repo, self.old)
-            passages.append(ref_gates.check_rewrite(ref, tips, result, authority, now))
+            results.append(ref_gates.check_rewrite(ref, tips, result, authority, now))
         if self.new and is_tag:
             tag = ref.removeprefix("refs/tags/")
-            passages.append(ref_gates.check_release(tag, after, authority, now))
-        elif self.new and not passages:
+            results.append(ref_gates.check_release(tag, after, authority, now))
+        elif self.new and not results:
             gated = partial(authority.policy.gated, ref)
 
             def objection(decision: Decision, is_spent: Callable[[], bool] | None) -> str | None:
@@ -75,14 +75,14 @@ class RefGates:
             relied = filter(None, map(after.decision, cover.approvals))
             once = [one.id for one in relied if Tally(one, after, authority.policy).is_for_one_use]
             findings = list(merge_gate.findings(merge, cover))
-            passages.append(GateResult(findings, cover.approvals, once))
-        if self.new and not is_tag and not any(one.findings for one in passages):
-            relied_on = [id for one in passages for id in one.approvals]
+            results.append(GateResult(findings, cover.approvals, once))
+        if self.new and not is_tag and not any(one.findings for one in results):
+            relied_on = [id for one in results for id in one.approvals]
             refused = kept_noes.check_code(
                 ref, repo.snapshot(base), after, authority.at(now), relied_on
             )
-            passages.append(GateResult(list(refused), {}))
-        return passages
+            results.append(GateResult(list(refused), {}))
+        return results
 
     def _have_a_legal_past(self, decisions: list[str]) -> bool:
         """Tell whether the commits that touched these decisions are legal, without a full replay.

@@ -43,13 +43,13 @@ def hold_merge(
     def beyond_a_step(candidate: Snapshot) -> list[Finding]:
         """Return the findings that a due step cannot mend, as it can a waitpoint that lags."""
         found = judge(candidate)
-        joined = settlement.chosen
+        joined = solver.chosen
         lags = WAITPOINT_DECISION
         return [one for one in found if one.rule is not lags or one.path not in joined]
 
-    settlement = MergeSolver(repo, sides_of_merge(repo, parents), actual)
-    settlement.settle(beyond_a_step)
-    legal, at_fault = settlement.result, {finding.path for finding in findings}
+    solver = MergeSolver(repo, sides_of_merge(repo, parents), actual)
+    solver.settle(beyond_a_step)
+    legal, at_fault = solver.result, {finding.path for finding in findings}
     return {
         path: legal.file(path)
         for path in actual.changed_paths(legal)

@@ -92,9 +92,9 @@ def sides_of_merge(repo: Repository, parents: Sequence[tuple[str, Snapshot]]) ->
     sides = None
     for commit, other in others:
         if sides:
-            settlement = MergeSolver(repo, sides, kept)
-            settlement.join(differing_units(sides))
-            kept = settlement.result
+            solver = MergeSolver(repo, sides, kept)
+            solver.join(differing_units(sides))
+            kept = solver.result
         sides = Sides(_common_ground(repo, first, commit), kept, other)
     assert sides is not None
     return sides

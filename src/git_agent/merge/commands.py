@@ -19,27 +19,27 @@ dry_run_option = click.option(
 )
 
 
-def report(console: Console, mending: RepairResult, verb: str, *, is_dry: bool) -> None:
-    console.answer(mending.as_json, _lines(mending, verb, is_dry=is_dry))
+def report(console: Console, result: RepairResult, verb: str, *, is_dry: bool) -> None:
+    console.answer(result.as_json, _lines(result, verb, is_dry=is_dry))
 
 
-def _lines(mending: RepairResult, verb: str, *, is_dry: bool) -> Iterator[str]:
-    for note in mending.notes:
+def _lines(result: RepairResult, verb: str, *, is_dry: bool) -> Iterator[str]:
+    for note in result.notes:
         yield f"{style.strong(one_line(note.id))}: {one_line(note.text)}"
-    files = counted(len(mending.paths), "file")
-    if not mending.paths and not mending.notes:
+    files = counted(len(result.paths), "file")
+    if not result.paths and not result.notes:
         yield f"Nothing to {verb}."
     elif is_dry:
         yield f"This would change {files}. Nothing was written."
         return
-    elif mending.commit:
-        yield f"Committed {style.commit(mending.commit)}."
+    elif result.commit:
+        yield f"Committed {style.commit(result.commit)}."
     else:
         yield f"Staged {files}."
-    if mending.conflicts:
-        yield from hint_lines([f"settle and git add the code: {listed(mending.conflicts)}"])
-    if mending.next_command:
-        yield from hint_lines([f"go on with: {mending.next_command}"])
+    if result.conflicts:
+        yield from hint_lines([f"settle and git add the code: {listed(result.conflicts)}"])
+    if result.next_command:
+        yield from hint_lines([f"go on with: {result.next_command}"])
 
 
 @operation("resolve")

@@ -46,13 +46,13 @@ class RecordJoin:
         self, start: Snapshot, to_join: Iterable[str], way_out: str
     ) -> tuple[list[Note], list[Renumbering]]:
         """Merge the records, and return notes on what was done and the numbers that changed."""
-        settlement = MergeSolver(self._draft.repo, self._sides, start, self._parents)
-        settlement.join(sorted(to_join))
-        if findings := settlement.settle(self._judge):
+        solver = MergeSolver(self._draft.repo, self._sides, start, self._parents)
+        solver.join(sorted(to_join))
+        if findings := solver.settle(self._judge):
             raise Illegal("no result is legal, so nothing was changed", findings, way_out)
         stepped = {note.id for note in self._steps}
-        notes = [note for note in settlement.notes if note.id not in stepped] + self._steps
-        return notes, [ids for unit, ids in self.moved.items() if unit in settlement.chosen]
+        notes = [note for note in solver.notes if note.id not in stepped] + self._steps
+        return notes, [ids for unit, ids in self.moved.items() if unit in solver.chosen]
 
     def _judge(self, candidate: Snapshot) -> list[Finding]:
         """Return the findings in the records on which the two sides differ."""

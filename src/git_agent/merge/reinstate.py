@@ -26,9 +26,9 @@ def reinstate(draft: Draft, *, is_dry: bool) -> RepairResult | None:
     one, other, *_ = read_commits(repo.git, [culprit])[0].parents
     ours, kept = draft.state.legal, auditor.state(base).legal
     sides = sides_of_merge(repo, [(one, kept), (other, ours)])
-    meeting = RecordJoin(draft, auditor, sides, [ours, kept], kept)
+    join = RecordJoin(draft, auditor, sides, [ours, kept], kept)
     way_out = f"redo the merge {culprit[:7]}, and run git agent resolve before you commit it"
-    notes, _ = meeting.settle(ours, [], way_out)
+    notes, _ = join.settle(ours, [], way_out)
     paths = ours.changed_paths(draft.after)
     if is_dry:
         return RepairResult(None, paths, notes)

@@ -21,7 +21,7 @@ from git_agent.write.session import Session
 
 
 def repair(session: Session, *, is_dry: bool = False) -> RepairResult:
-    with repair_commit.mending(session) as draft:
+    with repair_commit.draft_repair(session) as draft:
         state = draft.state
         if not state.unrepaired:
             draft.repo.require_history()

@@ -37,7 +37,7 @@ class RepairResult:
 
 
 @contextmanager
-def mending(session: Session) -> Iterator[Draft]:
+def draft_repair(session: Session) -> Iterator[Draft]:
     """Yield a draft that starts from HEAD's actual files, judged without the cache."""
     with session.change() as draft:
         assert draft.tip is not None

@@ -41,7 +41,7 @@ def resolve(session: Session, *, is_dry: bool = False) -> RepairResult:
 
 def _afterwards(session: Session, *, is_dry: bool) -> RepairResult:
     """Commit the steps that are due after a merge in which git found no conflict."""
-    with repair_commit.mending(session) as draft:
+    with repair_commit.draft_repair(session) as draft:
         if reinstated := reinstate(draft, is_dry=is_dry):
             return reinstated
         start = draft.after
@@ -88,7 +88,7 @@ class Resolver:
         }
         authority = project.auditor.authority_over(tips[0])
         self._draft = Draft(project, session.target, head, states[0], authority, session.actor)
-        self._meeting = RecordJoin(
+        self._join = RecordJoin(
             self._draft, project.auditor, self._sides, self._parents, kept, self._conflicted
         )
 
@@ -98,9 +98,9 @@ class Resolver:
             return self._finish(stopped.unfinished, is_dry=is_dry)
         self._require_picks_to_survive_renumbering()
         # Git may have joined the lines of a milestone with those of another of the same number.
-        misnumbered = {unit for unit in self._meeting.moved if not self._is_handmade(unit)}
+        misnumbered = {unit for unit in self._join.moved if not self._is_handmade(unit)}
         way_out = f"{stopped.way_back()}, mend this on one side, and try again"
-        notes, moved = self._meeting.settle(self._staged, self._conflicted | misnumbered, way_out)
+        notes, moved = self._join.settle(self._staged, self._conflicted | misnumbered, way_out)
         files = self._files_to_stage()
         commit = None
         if files and not is_dry:
@@ -130,7 +130,7 @@ class Resolver:
 
         A signature covers a gate, so the number in one cannot be rewritten.
         """
-        moved = list(self._meeting.moved.values())
+        moved = list(self._join.moved.values())
         coming = self._stopped.coming_picks() if moved else []
         last = self._repo.snapshot(coming[-1]) if coming else self._sides.other
         if misled := misdirected(self._sides.other, last, moved):
