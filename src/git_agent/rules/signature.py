@@ -15,7 +15,7 @@ from git_agent.records.public_key import (
     wire_string,
     wire_strings,
 )
-from git_agent.rules.webauthn import Assertion
+from git_agent.rules.webauthn import PasskeyAssertion
 
 NAMESPACE = "git-agent"
 _ARMOUR = re.compile(r"\s*-----BEGIN SSH SIGNATURE-----([\w+/=\s]+)-----END SSH SIGNATURE-----\s*")
@@ -75,7 +75,7 @@ def named_key(armoured: str) -> bytes | None:
 
 
 def _identity(wire_key: bytes, signature: bytes) -> bytes:
-    assertion = Assertion.parse(signature)
+    assertion = PasskeyAssertion.parse(signature)
     return identity_at(wire_key, assertion.origin) if assertion else identity_of(wire_key)
 
 
@@ -84,7 +84,7 @@ def _verify(wire_key: bytes, signature: bytes, signed: bytes) -> None:
     from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa, utils
 
     key_type, *parts = wire_strings(wire_key)
-    if assertion := Assertion.parse(signature):
+    if assertion := PasskeyAssertion.parse(signature):
         signed = assertion.signed_bytes(signed, application=parts[-1])
         signature = wire_string(PASSKEY_TYPE.encode()) + wire_string(assertion.proof)
     elif key_type.startswith(b"sk-"):

@@ -12,7 +12,7 @@ _PRESENT, _VERIFIED, _ATTESTED, _EXTENDED = 0x01, 0x04, 0x40, 0x80
 _CLIENT_DATA_BYTES = 800
 
 
-class Assertion(NamedTuple):
+class PasskeyAssertion(NamedTuple):
     proof: bytes
     """ECDSA's r and s, as two mpints."""
     state: bytes

@@ -14,7 +14,7 @@ from git_agent.records.passkey import Passkey, host_of
 from git_agent.records.policy import Approver, Policy
 from git_agent.records.public_key import passkey_line, wire_key_of, wire_string
 from git_agent.rules.signature import NAMESPACE, armoured_signature, signed_bytes, signing_key
-from git_agent.rules.webauthn import Assertion
+from git_agent.rules.webauthn import PasskeyAssertion
 
 _STATE = slice(32, 37)
 """Where the flags and the counter are in the authenticator's data."""
@@ -58,7 +58,7 @@ def signed_by(
     state, extensions = said.authenticator_data[_STATE], said.authenticator_data[_STATE.stop :]
     for approver in approvers:
         for passkey in approver.passkeys:
-            assertion = Assertion(
+            assertion = PasskeyAssertion(
                 proof, state, passkey.origin.encode(), said.client_data, extensions
             )
             text = armoured_signature(wire_key_of(passkey.key), assertion.as_signature(), namespace)
