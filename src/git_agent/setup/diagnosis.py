@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 _INSTALL_ON_SERVER = ("hooks", "install", "--server")
 
 
-class Check(NamedTuple):
+class SetupCheck(NamedTuple):
     topic: str
     state: Literal["ok", "missing", "unknown"]
     message: str
@@ -66,7 +66,7 @@ class Diagnosis:
         is_required = answers.pop() if len(answers) == 1 else None
         return enforcement(self._published, self._policy, hooks, is_required=is_required)
 
-    def checks(self) -> Iterator[Check]:
+    def checks(self) -> Iterator[SetupCheck]:
         yield from (_hook_check(one, self._repo, "hooks") for one in self._hooks)
         if self._policy.needs_signatures:
             yield from self._keys()
@@ -75,10 +75,12 @@ class Diagnosis:
             yield from self._board()
         else:
             enrol = command("init", "--approver", "YOUR-ADDRESS", "--new-key")
-            yield Check("policy", "missing", "with no approver, anyone can write a verdict", enrol)
+            yield SetupCheck(
+                "policy", "missing", "with no approver, anyone can write a verdict", enrol
+            )
         yield from self._templates()
 
-    def _keys(self) -> Iterator[Check]:
+    def _keys(self) -> Iterator[SetupCheck]:
         def owner(public_key: str) -> str | None:
             with suppress(ValueError):
                 holder = self._policy.holder_of(key_identity(public_key))
@@ -88,7 +90,7 @@ class Diagnosis:
         files = [*keys.named_keys(self._repo), *sorted((Path.home() / ".ssh").glob("*"))]
         unlocked = {one: ssh_keygen.unlocked_public_key(one) for one in dict.fromkeys(files)}
         found = [
-            Check(
+            SetupCheck(
                 "key",
                 "missing",
                 f"{file} has no passphrase, so an agent that can read it can approve as {name}",
@@ -98,7 +100,7 @@ class Diagnosis:
             if key and (name := owner(key))
         ]
         found += (
-            Check(
+            SetupCheck(
                 "key",
                 "unknown",
                 f"ssh-agent holds the key of {name}; unless it asks first, an agent can sign",
@@ -107,9 +109,9 @@ class Diagnosis:
             for key in ssh_keygen.keys_in_ssh_agent()
             if not key.startswith("sk-") and (name := owner(key))
         )
-        yield from found or [Check("key", "ok", "no approver's key was found unlocked here")]
+        yield from found or [SetupCheck("key", "ok", "no approver's key was found unlocked here")]
 
-    def _protections(self) -> Iterator[Check]:
+    def _protections(self) -> Iterator[SetupCheck]:
         if not self._default:
             return
         rename = default_name.rename_of(self._repo, self._default, self._branches)
@@ -118,9 +120,9 @@ class Diagnosis:
             options = options if all(one.paths for one in inherited) else []
             options += ["--quorum", str(max(one.quorum for one in inherited))]
             fix = command("policy", "protect", self._default.name, *options, "--sign-with", "FILE")
-            yield Check("policy", "missing", f"the default branch was renamed: {rename}", fix)
+            yield SetupCheck("policy", "missing", f"the default branch was renamed: {rename}", fix)
 
-    def _door(self) -> Iterator[Check]:
+    def _door(self) -> Iterator[SetupCheck]:
         """Say what stands between a push and each guarded branch."""
         hook, location = self._push_hook, self._location
         if hook and self._server and not (hook.problem and self._pipelines):
@@ -129,56 +131,62 @@ class Diagnosis:
             url = self._remote_url
             if location and location.is_public:
                 message = "no pipeline runs review, and this forge takes no push hook"
-                yield Check("server", "missing", message, command("init", "--ci", location.kind))
+                yield SetupCheck(
+                    "server", "missing", message, command("init", "--ci", location.kind)
+                )
             else:
                 message = "no pipeline runs review, and a push hook cannot be seen from a clone"
                 message = message if url else "there is no remote, so only client hooks apply"
                 fix = f"on the server: {command(*_INSTALL_ON_SERVER)}"
-                yield Check("server", "unknown" if url else "missing", message, fix)
+                yield SetupCheck("server", "unknown" if url else "missing", message, fix)
         else:
             yield from map(self._review_check, self._required)
 
-    def _review_check(self, branch: str) -> Check:
+    def _review_check(self, branch: str) -> SetupCheck:
         (is_required, why), location = self._required[branch], self._location
         if is_required:
-            return Check("review", "ok", f"{branch} requires the review")
+            return SetupCheck("review", "ok", f"{branch} requires the review")
         if is_required is None or not location:
             message = f"whether {branch} requires the review is unknown: {why}"
-            return Check("review", "unknown", message, _how_to_ask(self._pipelines))
+            return SetupCheck("review", "unknown", message, _how_to_ask(self._pipelines))
         has_a_rule = bool(self._ask(lambda forge: forge.keeps_history(branch)).is_so)
         fix = branch_rules.to_require_review(location, branch, has_a_rule=has_a_rule)
-        return Check("review", "missing", f"a merge into {branch} can skip the review", fix)
+        return SetupCheck("review", "missing", f"a merge into {branch} can skip the review", fix)
 
-    def _board(self) -> Iterator[Check]:
+    def _board(self) -> Iterator[SetupCheck]:
         server, location, hook = self._server, self._location, self._push_hook
         danger = f"{BOARD} can be rewound or deleted, which hides a no from new clones"
         if server and hook:
             settings = ("receive.denyNonFastForwards", "receive.denyDeletes")
             if not hook.problem or all(map(server.is_enabled, settings)):
-                yield Check("board", "ok", f"the server refuses to rewind or delete {BOARD}")
+                yield SetupCheck("board", "ok", f"the server refuses to rewind or delete {BOARD}")
             else:
-                yield Check("board", "missing", danger, _hook_check(hook, server, "server").fix)
+                yield SetupCheck(
+                    "board", "missing", danger, _hook_check(hook, server, "server").fix
+                )
         elif self._remote_url:
             is_kept, why = self._ask(lambda forge: forge.keeps_history(BOARD))
             if is_kept:
-                yield Check("board", "ok", f"a branch rule keeps {BOARD} whole")
+                yield SetupCheck("board", "ok", f"a branch rule keeps {BOARD} whole")
             elif is_kept is None or not location:
                 message = f"whether {BOARD} is protected is unknown: {why}"
-                yield Check("board", "unknown", message, _how_to_ask(self._pipelines))
+                yield SetupCheck("board", "unknown", message, _how_to_ask(self._pipelines))
             else:
-                yield Check("board", "missing", danger, branch_rules.to_protect_the_board(location))
+                yield SetupCheck(
+                    "board", "missing", danger, branch_rules.to_protect_the_board(location)
+                )
 
-    def _templates(self) -> Iterator[Check]:
+    def _templates(self) -> Iterator[SetupCheck]:
         in_force = {one.forge for one in self._pipelines if not one.is_hidden}
         for one in self._pipelines:
             fix = command("init", "--ci", one.forge, "--upgrade")
             if one.forge not in in_force:
                 message = f"{one.path} never runs, since the forge reads another folder"
-                yield Check("pipeline", "missing", message, fix)
+                yield SetupCheck("pipeline", "missing", message, fix)
             elif one.is_stale and not one.is_hidden:
-                yield Check("pipeline", "missing", f"{one.path} is from an older release", fix)
+                yield SetupCheck("pipeline", "missing", f"{one.path} is from an older release", fix)
             elif not one.is_hidden:
-                yield Check("pipeline", "ok", f"{one.path} is up to date")
+                yield SetupCheck("pipeline", "ok", f"{one.path} is up to date")
 
     @cached_property
     def _required(self) -> dict[str, _Answer]:
@@ -218,9 +226,9 @@ class Diagnosis:
         return hook_statuses(self._server, SERVER)[0] if self._server else None
 
 
-def _hook_check(hook: HookStatus, repo: Repository, topic: str) -> Check:
+def _hook_check(hook: HookStatus, repo: Repository, topic: str) -> SetupCheck:
     if not hook.problem:
-        return Check(topic, "ok", f"git runs the {hook.name} hook")
+        return SetupCheck(topic, "ok", f"git runs the {hook.name} hook")
     is_server = hook.name in SERVER
     git = shlex.join(["git", "-C", str(repo.git.directory.resolve())] if is_server else ["git"])
     steps = [f"{git} agent hooks install{' --server' * is_server}"]
@@ -230,7 +238,7 @@ def _hook_check(hook: HookStatus, repo: Repository, topic: str) -> Check:
     elif hook.problem == "not executable":
         steps.insert(0, shlex.join(["chmod", "+x", str(hook.path)]))
     message = f"git does not run the {hook.name} hook: {hook.problem}"
-    return Check(topic, "missing", message, " && ".join(steps))
+    return SetupCheck(topic, "missing", message, " && ".join(steps))
 
 
 def _how_to_ask(installed: list[pipelines.Installed]) -> str:

@@ -9,7 +9,7 @@ from git_agent.command.console import Console
 from git_agent.command.declare import operation
 from git_agent.gates.enforcement import Enforcement
 from git_agent.policy.text import enforcement_lines
-from git_agent.setup.diagnosis import Check, Diagnosis
+from git_agent.setup.diagnosis import Diagnosis, SetupCheck
 from git_agent.text import counted, one_line, same_line
 
 _COLOURS = {"ok": "green", "missing": "red", "unknown": "yellow"}
@@ -34,7 +34,7 @@ def doctor_command(console: Console) -> int:
     return 0 if is_ok else 1
 
 
-def _lines(gates: Sequence[Enforcement], checks: Sequence[Check]) -> Iterator[str]:
+def _lines(gates: Sequence[Enforcement], checks: Sequence[SetupCheck]) -> Iterator[str]:
     yield style.strong("Gates, and what enforces them")
     yield from enforcement_lines(gates)
     yield ""
