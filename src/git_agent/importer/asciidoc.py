@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from git_agent.importer.document import LONGEST, Document, DocumentSection, Line, Table
+from git_agent.importer.document import LONGEST, DocumentSection, Line, ParsedDocument, Table
 from git_agent.importer.markdown import inline, split_front_matter
 
 _HEADING = re.compile(r"(={1,6}|#{1,6}) +(\S.*)")
@@ -35,7 +35,7 @@ _AS_MARKDOWN = [
 ]
 
 
-def parse(text: str) -> Document:
+def parse(text: str) -> ParsedDocument:
     metadata, body = split_front_matter(text)
     sections, attributes = [DocumentSection("", 0)], dict[str, str]()
     lines = _visible_lines(_UNDERLINED.sub(_as_heading, body), attributes)
@@ -64,7 +64,7 @@ def parse(text: str) -> Document:
         previous = line
     for section in sections:
         section.lines = [line for line in section.lines if line.text]
-    return Document(metadata, sections)
+    return ParsedDocument(metadata, sections)
 
 
 def _as_heading(found: re.Match[str]) -> str:

@@ -85,7 +85,7 @@ class DocumentSection:
         return joined(lines, ", ") if lines else Line("")
 
 
-class Document(NamedTuple):
+class ParsedDocument(NamedTuple):
     metadata: list[tuple[str, Line]]
     """The labels and values of its front matter or attributes."""
     sections: list[DocumentSection]

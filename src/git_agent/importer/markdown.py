@@ -7,7 +7,14 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from git_agent import limits
-from git_agent.importer.document import LONGEST, Document, DocumentSection, Line, Table, joined
+from git_agent.importer.document import (
+    LONGEST,
+    DocumentSection,
+    Line,
+    ParsedDocument,
+    Table,
+    joined,
+)
 from git_agent.text import clip
 
 _PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -19,7 +26,7 @@ _FRONT_MATTER = re.compile(
 _ENTRY = re.compile(r"^([\w -]+)[:=](.*)$", re.M)
 
 
-def parse(text: str) -> Document:
+def parse(text: str) -> ParsedDocument:
     metadata, body = split_front_matter(text)
     sections, depth = [DocumentSection("", 0)], 0
     tokens = _PARSER.parse(_TIGHT_HEADING.sub(r"\g<0> ", body))
@@ -41,7 +48,7 @@ def parse(text: str) -> Document:
                 section.tables[-1][-1].append(joined(lines))
             elif not (depth and _is_link_to_a_heading(token)):
                 section.lines += (line for line in lines if line.text)
-    return Document(metadata, sections)
+    return ParsedDocument(metadata, sections)
 
 
 def inline(text: str) -> Line:

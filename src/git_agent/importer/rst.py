@@ -7,7 +7,7 @@ from itertools import count
 from docutils import frontend, nodes, utils
 from docutils.parsers.rst import Parser
 
-from git_agent.importer.document import LONGEST, Document, DocumentSection, Line, joined
+from git_agent.importer.document import LONGEST, DocumentSection, Line, ParsedDocument, joined
 from git_agent.importer.markdown import split_front_matter
 from git_agent.records.codec import Unreadable
 from git_agent.text import clip
@@ -21,7 +21,7 @@ _HIDDEN = (nodes.Invisible, nodes.system_message, nodes.literal_block, nodes.doc
 _SPHINX_ROLE = re.compile(r":([\w:-]+):`([^<]*?)(?:<(.*)>)?`", re.S)
 
 
-def parse(text: str) -> Document:
+def parse(text: str) -> ParsedDocument:
     if len(text) > MOST_CHARACTERS:
         raise Unreadable(f"it has over {MOST_CHARACTERS:,} characters of reStructuredText")
     metadata, body = split_front_matter(text)
@@ -43,7 +43,7 @@ def parse(text: str) -> Document:
         _add(tree, sections, 0, 0)
     except RecursionError:
         raise Unreadable("it is nested too deeply") from None
-    return Document(metadata, sections)
+    return ParsedDocument(metadata, sections)
 
 
 def _add(node: nodes.Node, sections: list[DocumentSection], level: int, depth: int) -> None:
