@@ -26,7 +26,7 @@ _SECTION_OF = {"passed": "passed", "completed": "passed", "failed": "failed"}
 _DEEDS = {"revoke": "revoked", "stop": "stopped"}
 
 
-class Event(NamedTuple):
+class NewsItem(NamedTuple):
     id: str
     state: str
     title: str
@@ -66,7 +66,7 @@ class Digest:
         for name, events in self.sections.items():
             yield from style.section(name.capitalize(), style.columns(map(self._row, events)))
 
-    def _row(self, event: Event) -> tuple[str, str, str]:
+    def _row(self, event: NewsItem) -> tuple[str, str, str]:
         facts = (
             event.by and style.brief(event.by, 40),
             event.at and style.age(event.at, self._now),
@@ -98,18 +98,18 @@ class Digest:
                 if not (entry.illegal or entry.imported) and (entry.deed or not entry.is_edit):
                     yield tip, line
 
-    def _event(self, tip: str, line: LogLine) -> Event:
+    def _event(self, tip: str, line: LogLine) -> NewsItem:
         entry, at = line.entry, timestamp(datetime.fromtimestamp(line.page.time, UTC))
         state = entry.deed or entry.target
-        return Event(entry.id, state, entry.title, entry.actor or None, at, self._places[tip])
+        return NewsItem(entry.id, state, entry.title, entry.actor or None, at, self._places[tip])
 
-    def _ends(self, steps: list[tuple[str, LogLine]], section: str) -> Iterator[Event]:
+    def _ends(self, steps: list[tuple[str, LogLine]], section: str) -> Iterator[NewsItem]:
         for tip, line in steps:
             is_work = line.entry.kind in ("milestone", "mission") and not line.entry.deed
             if is_work and _SECTION_OF.get(line.entry.target) == section:
                 yield self._event(tip, line)
 
-    def _regressions(self) -> Iterator[Event]:
+    def _regressions(self) -> Iterator[NewsItem]:
         """Yield all that the default branch or this one holds, and other branches' recent ones."""
         project, own = self._project, self._project.tip()
         for tip, place in {**self._places, own: self._places.get(own)}.items():
@@ -120,9 +120,9 @@ class Digest:
                     assert result is not None
                     if tip in (self._base, own) or instant(result.at) >= self._since:
                         about = result.by, result.at, place, result.outcome
-                        yield Event(id, "regressed", check.assertion.text, *about)
+                        yield NewsItem(id, "regressed", check.assertion.text, *about)
 
-    def _recorded_verdicts(self, steps: list[tuple[str, LogLine]]) -> Iterator[Event]:
+    def _recorded_verdicts(self, steps: list[tuple[str, LogLine]]) -> Iterator[NewsItem]:
         for tip, line in steps:
             entry, place = line.entry, self._places[tip]
             if entry.deed or entry.target == "waived":
@@ -137,17 +137,17 @@ class Digest:
                 elif entry.target in ("approved", "rejected", "revision_requested"):
                     yield self._event(tip, line)
 
-    def _verdicts_on_the_board(self) -> Iterator[Event]:
+    def _verdicts_on_the_board(self) -> Iterator[NewsItem]:
         said = votes_since(self._project, self._since, VOTES, NOES)
         for one in said:
             if deed := _DEEDS.get(one.verdict):
                 id, prompt = one.question.decision_id, one.question.prompt
-                yield Event(id, deed, prompt, one.approver, one.at, BOARD, one.rationale)
+                yield NewsItem(id, deed, prompt, one.approver, one.at, BOARD, one.rationale)
         for found in located(self._project, (pinned_question(one.question) for one in said)):
             view = DecisionView(found.decision, found.snapshot, found.authority, self._now)
             yield from self._verdict(view, BOARD)
 
-    def _verdict(self, view: DecisionView, place: str | None) -> Iterator[Event]:
+    def _verdict(self, view: DecisionView, place: str | None) -> Iterator[NewsItem]:
         """Yield a decision's verdict, if it was given since. A branch may record it much later."""
         decision, at = view.decision, view.decision.resolved_at
         if (decision.has_verdict or view.state == "answered") and at and instant(at) >= self._since:
@@ -156,17 +156,19 @@ class Digest:
                 None if decision.selected_option in DEFAULT_OPTIONS else decision.selected_option
             )
             note = ": ".join(filter(None, (choice, decision.rationale)))
-            yield Event(decision.id, state, decision.prompt, decision.resolved_by, at, place, note)
+            yield NewsItem(
+                decision.id, state, decision.prompt, decision.resolved_by, at, place, note
+            )
 
-    def _stuck(self) -> Iterator[Event]:
+    def _stuck(self) -> Iterator[NewsItem]:
         """Yield what cannot go on now, however long ago it began."""
         status = self._status
         for progress in status.missions:
             mission = progress.mission
             if mission.status == "blocked":
-                yield Event(mission.id, "blocked", mission.title)
+                yield NewsItem(mission.id, "blocked", mission.title)
             for stop in progress.stops:
-                yield Event(mission.id, "stopped", mission.title, note=stop.reason)
+                yield NewsItem(mission.id, "stopped", mission.title, note=stop.reason)
             for row in status.milestones[mission.id]:
                 work, state = row.work, str(row.work.milestone.status)
                 is_idle = work.last_activity and instant(work.last_activity) < self._since
@@ -174,28 +176,32 @@ class Digest:
                     state = "not landed" if work.milestone.is_done else "idle"
                 if state in ("blocked", "failed", "idle", "not landed"):
                     about = work.holder, work.last_activity, work.branch
-                    yield Event(work.id, state, work.milestone.title, *about)
+                    yield NewsItem(work.id, state, work.milestone.title, *about)
         for decision in status.sent_back:
             about = decision.resolved_by, decision.resolved_at, None
-            yield Event(decision.id, decision.status, decision.prompt, *about, decision.rationale)
+            yield NewsItem(
+                decision.id, decision.status, decision.prompt, *about, decision.rationale
+            )
         for one in status.lapsed:
-            yield Event(one.waitpoint.id, one.status, one.waitpoint.reason)
+            yield NewsItem(one.waitpoint.id, one.status, one.waitpoint.reason)
         for item in Inbox(self._project, self._now).items(None):
             place = item.tips[0].branch or item.tips[0].label
             if isinstance(item, InboxItem):
                 asked = item.question.standing.decision
-                yield Event(item.name, "open", asked.prompt, asked.requested_by, item.since, place)
+                yield NewsItem(
+                    item.name, "open", asked.prompt, asked.requested_by, item.since, place
+                )
             else:
                 id, text = (
                     f"{item.check.subject} {item.check.assertion.id}",
                     item.check.assertion.text,
                 )
-                yield Event(id, "needs review", text, item.owner, item.since, place)
+                yield NewsItem(id, "needs review", text, item.owner, item.since, place)
 
 
-def _distinct(events: Iterable[Event]) -> list[Event]:
+def _distinct(events: Iterable[NewsItem]) -> list[NewsItem]:
     """Return each step once, as the first place that holds it tells it, oldest first."""
-    first: dict[tuple[str, str], Event] = {}
+    first: dict[tuple[str, str], NewsItem] = {}
     for event in events:
         first.setdefault((event.id, event.state.partition(",")[0]), event)
     return sorted(first.values(), key=lambda one: instant(one.at).timestamp() if one.at else 0)
