@@ -22,7 +22,7 @@ from git_agent.text import same_name, spelled_out, spelled_out_keeping_tabs
 from git_agent.views.inbox import InboxItem
 from git_agent.views.pages.adr_text import adr_sections
 from git_agent.views.pages.environment import environment_for
-from git_agent.views.pages.timeline import Event, event_of
+from git_agent.views.pages.timeline import TimelineEvent, event_of
 from git_agent.write.sheet import file_summary
 
 PACKAGE = "git_agent.serve"
@@ -153,7 +153,7 @@ class Pages:
     def passkeys(self) -> Context:
         return {}
 
-    def _steps(self, lines: Iterable[query.LogLine]) -> list[Event]:
+    def _steps(self, lines: Iterable[query.LogLine]) -> list[TimelineEvent]:
         return [event_of(self.state.repo, line) for line in islice(lines, _STEPS)]
 
     def _page_of(self, rows: Sequence[object]) -> Context:

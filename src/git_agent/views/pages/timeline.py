@@ -8,7 +8,7 @@ from git_agent.records.snapshot import Snapshot
 from git_agent.text import counted
 
 
-class Event(NamedTuple):
+class TimelineEvent(NamedTuple):
     line: LogLine
     words: str
     tone: str
@@ -16,34 +16,36 @@ class Event(NamedTuple):
     detail: str
 
 
-def event_of(repo: Repository, line: LogLine) -> Event:
+def event_of(repo: Repository, line: LogLine) -> TimelineEvent:
     entry = line.entry
     if entry.deed or not entry.is_edit:
         name = entry.deed or entry.target
-        return Event(line, name.replace("_", " "), name, entry.title)
+        return TimelineEvent(line, name.replace("_", " "), name, entry.title)
     after, parents = repo.snapshot(line.page.oid), list(map(repo.snapshot, line.page.parents))
     describe = _new_vote if entry.kind == "decision" else _new_results
     is_known = entry.kind in ("decision", "mission", "milestone")
-    return (is_known and describe(line, after, parents)) or Event(line, "edited", "", entry.title)
+    return (is_known and describe(line, after, parents)) or TimelineEvent(
+        line, "edited", "", entry.title
+    )
 
 
-def _new_vote(line: LogLine, after: Snapshot, parents: list[Snapshot]) -> Event | None:
+def _new_vote(line: LogLine, after: Snapshot, parents: list[Snapshot]) -> TimelineEvent | None:
     id = line.entry.id
     known = [vote.statement for parent in parents for vote in parent.votes(id)]
     new = [vote.statement for vote in after.votes(id) if vote.statement not in known]
-    return Event(line, f"vote to {new[0].verdict}", "", line.entry.title) if new else None
+    return TimelineEvent(line, f"vote to {new[0].verdict}", "", line.entry.title) if new else None
 
 
-def _new_results(line: LogLine, after: Snapshot, parents: list[Snapshot]) -> Event | None:
+def _new_results(line: LogLine, after: Snapshot, parents: list[Snapshot]) -> TimelineEvent | None:
     mission_id, _, milestone_id = line.entry.id.partition("/")
     subject = mission_id, milestone_id or None
     known = [result for parent in parents for result in parent.evidence(*subject).results]
     new = [result for result in after.evidence(*subject).results if result not in known]
     if failed := [result for result in new if not result.passed]:
         words = "check failed" if len(failed) == 1 else f"{len(failed)} checks failed"
-        return Event(line, words, "failed", f"{failed[0].text} ({failed[0].outcome})")
+        return TimelineEvent(line, words, "failed", f"{failed[0].text} ({failed[0].outcome})")
     if not new:
         return None
     if all(result.command is None for result in new):
-        return Event(line, "attested", "attested", new[0].text)
-    return Event(line, f"{counted(len(new), 'check')} passed", "passed", line.entry.title)
+        return TimelineEvent(line, "attested", "attested", new[0].text)
+    return TimelineEvent(line, f"{counted(len(new), 'check')} passed", "passed", line.entry.title)

@@ -20,7 +20,7 @@ from git_agent.records.mission import Mission
 from git_agent.records.policy import Policy
 from git_agent.rules.finding import Finding
 from git_agent.views.pages.adr_text import adr_sections
-from git_agent.views.pages.timeline import Event, event_of
+from git_agent.views.pages.timeline import TimelineEvent, event_of
 from git_agent.views.status import OpenQuestion, status
 
 _MOST_STEPS = 5_000
@@ -42,7 +42,7 @@ class Overview:
     lineages: dict[str, Lineage]
     sections: dict[str, list[SectionText]]
     """By decision, the text of the ADR that it was imported from."""
-    timeline: list[Event]
+    timeline: list[TimelineEvent]
     """The newest steps."""
     steps: int
     states: dict[str, str]
