@@ -10,7 +10,7 @@ from git_agent.errors import CannotRun
 from git_agent.git.default_branch import default_branch, published_tip
 from git_agent.git.process import Git
 from git_agent.git.repository import Repository
-from git_agent.guard.patterns import Match, matches
+from git_agent.guard.patterns import GuardMatch, matches
 from git_agent.guard.shell import words_to_run
 from git_agent.names import POLICY
 from git_agent.records.codec import Unreadable
@@ -29,7 +29,7 @@ def reason_to_deny(top: str, line: str, folder: str) -> str | None:
     return _denial(found[0], Path(folder), Path(top)) if found else None
 
 
-def _denial(match: Match, start: Path, top: Path) -> str:
+def _denial(match: GuardMatch, start: Path, top: Path) -> str:
     command, pattern = match.command, text.one_line(match.pattern)
     if not match.is_certain or command.folder is None:
         return (

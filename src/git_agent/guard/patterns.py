@@ -13,14 +13,14 @@ from git_agent.guard.words import Word
 _QUOTES = str.maketrans("", "", "\"'")
 
 
-class Match(NamedTuple):
+class GuardMatch(NamedTuple):
     command: SimpleCommand
     pattern: str
     is_certain: bool
     """False where it depends on something that is known only as the line runs."""
 
 
-def matches(line: str, folder: Path, patterns: Iterable[str]) -> list[Match]:
+def matches(line: str, folder: Path, patterns: Iterable[str]) -> list[GuardMatch]:
     """Return each command that a pattern covers or may cover, the certain ones first."""
     suspects = [pattern for pattern in patterns if mentions(line, pattern)]
     found = []
@@ -31,7 +31,7 @@ def matches(line: str, folder: Path, patterns: Iterable[str]) -> list[Match]:
             wanted, spellings = _normalized(pattern), list(_spellings(command.words))
             is_certain = any(fnmatchcase(_joined(words), wanted) for words in spellings)
             if is_certain or any(_could_expand_to(words, wanted) for words in spellings):
-                found.append(Match(command, pattern, is_certain))
+                found.append(GuardMatch(command, pattern, is_certain))
     return sorted(found, key=lambda match: not match.is_certain)
 
 
