@@ -7,7 +7,7 @@ from git_agent.git.commits import record_changes, walk
 from git_agent.git.repository import Repository
 from git_agent.history import merge_versions
 from git_agent.history.merge_fields import Sides
-from git_agent.history.merge_versions import Version, unit_of
+from git_agent.history.merge_versions import MergeVersion, unit_of
 from git_agent.records import layout
 from git_agent.records.resolve_notes import Note
 from git_agent.records.snapshot import Snapshot
@@ -27,8 +27,8 @@ class MergeSolver:
     start: Snapshot
     last_legal: Sequence[Snapshot] = ()
     """The parents without their illegal changes, for when neither side will do as it is."""
-    chosen: dict[str, Version] = field(default_factory=dict)
-    _untried: dict[str, Iterator[Version]] = field(default_factory=dict)
+    chosen: dict[str, MergeVersion] = field(default_factory=dict)
+    _untried: dict[str, Iterator[MergeVersion]] = field(default_factory=dict)
     _objections: dict[str, list[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -54,7 +54,7 @@ class MergeSolver:
 
         A record with such a finding gets the version that does least harm.
         """
-        least: dict[str, tuple[tuple[int, int], Version]] = {}
+        least: dict[str, tuple[tuple[int, int], MergeVersion]] = {}
         exhausted: set[str] = set()
         while units := _by_unit(findings := judge(self.result), exhausted):
             for unit, faults in units.items():
@@ -75,7 +75,7 @@ class MergeSolver:
             self.chosen[unit] = version._replace(files={**strays, **version.files})
         return version is not None
 
-    def _versions(self, unit: str) -> Iterator[Version]:
+    def _versions(self, unit: str) -> Iterator[MergeVersion]:
         yield from merge_versions.joined(self.repo, unit, self.sides)
         _, objection, *_ = self._objections[unit]
         sides = [(self.sides.kept, "preferred side's"), (self.sides.other, "other side's")]
@@ -83,7 +83,7 @@ class MergeSolver:
             note = Note(
                 merge_versions.name_of(unit), f"kept the {whose} version, since {objection}"
             )
-            yield Version(merge_versions.one_sided(self.repo, unit, self.sides, side), [note])
+            yield MergeVersion(merge_versions.one_sided(self.repo, unit, self.sides, side), [note])
 
 
 def sides_of_merge(repo: Repository, parents: Sequence[tuple[str, Snapshot]]) -> Sides:

@@ -22,7 +22,7 @@ from git_agent.records.vote import Use
 from git_agent.rules.merges import are_namesakes
 
 
-class Version(NamedTuple):
+class MergeVersion(NamedTuple):
     files: Mapping[str, File | None]
     notes: Sequence[Note] = ()
 
@@ -54,7 +54,7 @@ def renumbering_of(unit: str, sides: Sides) -> Renumbering:
     return Renumbering.apart(*sides, kept.id)
 
 
-def joined(repo: Repository, unit: str, sides: Sides) -> Iterator[Version]:
+def joined(repo: Repository, unit: str, sides: Sides) -> Iterator[MergeVersion]:
     """Yield the versions that hold the work of both sides."""
     base, kept, other = (side.load(Record, unit) for side in sides)
     if isinstance(kept, Mission) and isinstance(other, Mission):
@@ -62,7 +62,7 @@ def joined(repo: Repository, unit: str, sides: Sides) -> Iterator[Version]:
     elif kept and other:
         result = merge_fields.join_record(base, kept, other)
         notes = list(merge_fields.explain(kept.id, base, kept, other, result))
-        yield Version(_stored(sides, result), notes)
+        yield MergeVersion(_stored(sides, result), notes)
     else:
         old, ours, theirs = (side.file(unit) for side in sides)
         is_theirs = theirs is not None and ours in (None, old) and theirs != old
@@ -70,7 +70,7 @@ def joined(repo: Repository, unit: str, sides: Sides) -> Iterator[Version]:
         files = files_of(unit, sides.other if is_theirs else sides.kept, *sides)
         both = "used it" if sides.kept.load(Use, unit) else f"wrote {unit.rpartition('/')[2]}"
         note = Note(name_of(unit), f"both sides {both}; kept the preferred side's file")
-        yield Version(files, [note] if clashes else [])
+        yield MergeVersion(files, [note] if clashes else [])
 
 
 def one_sided(repo: Repository, unit: str, sides: Sides, side: Snapshot) -> dict[str, File | None]:
@@ -78,7 +78,7 @@ def one_sided(repo: Repository, unit: str, sides: Sides, side: Snapshot) -> dict
     return files_of(unit, side, *sides) | _pages(repo, unit, sides)
 
 
-def _missions(repo: Repository, unit: str, sides: Sides) -> Iterator[Version]:
+def _missions(repo: Repository, unit: str, sides: Sides) -> Iterator[MergeVersion]:
     id, before, renumbering = name_of(unit), sides, renumbering_of(unit, sides)
     sides = Sides(
         renumbering.applied_to(sides.base), sides.kept, renumbering.applied_to(sides.other)
@@ -88,7 +88,7 @@ def _missions(repo: Repository, unit: str, sides: Sides) -> Iterator[Version]:
     if are_namesakes(kept, other) or kept.is_over:
         why = "they differ" if are_namesakes(kept, other) else f"it is {kept.status}"
         note = Note(id, f"kept the preferred side's mission whole, since {why}")
-        yield Version(one_sided(repo, unit, sides, sides.kept), [note])
+        yield MergeVersion(one_sided(repo, unit, sides, sides.kept), [note])
         return
     mission = merge_fields.join_mission(base, kept, other)
     notes = [
@@ -100,16 +100,18 @@ def _missions(repo: Repository, unit: str, sides: Sides) -> Iterator[Version]:
     evidence = (merge_fields.join_evidence(sides, contract, k) for k in (None, *mission.by_id))
     files = dict.fromkeys(files_of(unit, *before, *sides)) | _pages(repo, unit, sides)
     files |= _stored(sides, mission, contract, *(one for one in evidence if one.results))
-    yield Version(files, notes)
+    yield MergeVersion(files, notes)
     if mission.status != kept.status:
         note = Note(id, f"kept {kept.status}, since the joined mission cannot be {mission.status}")
-        yield Version(files | _stored(sides, mission.evolve(status=kept.status)), [*notes, note])
+        yield MergeVersion(
+            files | _stored(sides, mission.evolve(status=kept.status)), [*notes, note]
+        )
     if "draft" in (kept.status, other.status) and kept.status != other.status:
         # With no base, nothing that the active side holds counts as reworded or removed.
         active, draft = sides[1:] if other.status == "draft" else sides[:0:-1]
         terms = merge_fields.join_contract(Sides(repo.snapshot(None), active, draft), mission)
         note = Note(id, "kept the assertions that the mission was activated with")
-        yield Version(files | _stored(sides, terms), [*notes, note])
+        yield MergeVersion(files | _stored(sides, terms), [*notes, note])
 
 
 def _pages(repo: Repository, unit: str, sides: Sides) -> dict[str, File | None]:
