@@ -8,7 +8,7 @@ from git_agent.board.entries import QuestionCopy
 from git_agent.board.publishing import BoardOutcome, Sharing, change_board
 from git_agent.decisions import copies, refresh, requests
 from git_agent.decisions.requests import Request
-from git_agent.decisions.subjects import Wording
+from git_agent.decisions.subjects import TypedQuestion
 from git_agent.git import transfer
 from git_agent.git.branches import branch_named
 from git_agent.git.default_branch import published_tip
@@ -26,7 +26,7 @@ from git_agent.write.draft import Draft, Outcome
 from git_agent.write.session import Session
 
 
-def ask_once(session: Session, wording: Wording, warn: Callable[[str], None]) -> Outcome:
+def ask_once(session: Session, wording: TypedQuestion, warn: Callable[[str], None]) -> Outcome:
     """Commit a question unless it has been asked. `warn` is told of each earlier no first."""
     with session.change() as draft:
         asked = wording.request(draft)

@@ -9,7 +9,7 @@ import click
 from git_agent.command.declare import Callback
 from git_agent.command.options import id_option
 from git_agent.command.times import expires_option
-from git_agent.decisions.subjects import RequestedSubject, Wording
+from git_agent.decisions.subjects import RequestedSubject, TypedQuestion
 from git_agent.decisions.waitpoints import WaitpointOptions
 from git_agent.git.repository import Repository
 from git_agent.records.decision import ACTIONS, DecisionType, Gate
@@ -74,7 +74,7 @@ def request_options(callback: Callback) -> Callback:
     return callback
 
 
-def wording_from(repo: Repository, prompt: str | None, given: Mapping[str, Any]) -> Wording:
+def wording_from(repo: Repository, prompt: str | None, given: Mapping[str, Any]) -> TypedQuestion:
     """Return the question that these options ask. One named after a field needs no code here."""
     fields = dict(given)
     take = fields.pop
@@ -86,7 +86,7 @@ def wording_from(repo: Repository, prompt: str | None, given: Mapping[str, Any])
     if expires_at and not wait:
         raise click.UsageError("--expires is the waitpoint's, so it needs --wait")
     gate = Gate.model_validate({"action": action, "resource_ref": resource}) if action else None
-    return Wording(
+    return TypedQuestion(
         _prompt_for(subject) if prompt is None else prompt,
         subject or gate,
         take("kind"),

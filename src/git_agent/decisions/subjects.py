@@ -38,7 +38,7 @@ class RequestedSubject(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Wording:
+class TypedQuestion:
     """A question as it was typed, before its subject is looked up."""
 
     prompt: str
