@@ -14,7 +14,7 @@ from git_agent.records.snapshot import Snapshot
 from git_agent.rules.change import moves
 from git_agent.rules.mission import owing_evidence
 
-Claim = tuple[str, Assertion]
+AssertionOf = tuple[str, Assertion]
 
 
 def repeat(
@@ -48,14 +48,14 @@ def _affected(before: Snapshot, after: Snapshot) -> set[str]:
     return ids
 
 
-def _named(snapshot: Snapshot, mission: Mission, milestone_id: str | None) -> Iterator[Claim]:
+def _named(snapshot: Snapshot, mission: Mission, milestone_id: str | None) -> Iterator[AssertionOf]:
     """Yield the assertions of a mission or a milestone, whatever their results so far."""
     for section in [milestone_id] if milestone_id else owing_evidence(snapshot, mission):
         for assertion in snapshot.contract(mission.id).section(section).assertions:
             yield qualified(mission.id, section), assertion
 
 
-def _reported(snapshot: Snapshot, mission: Mission) -> Iterator[Claim]:
+def _reported(snapshot: Snapshot, mission: Mission) -> Iterator[AssertionOf]:
     """Yield the assertions that should pass by now.
 
     A mission's own commands fail until its work is done, so they count only once a pass is
