@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from click import style as paint
+import click
 
 from git_agent import style
 from git_agent.errors import AgentError
@@ -19,7 +19,7 @@ def finding_lines(findings: "Sequence[Finding]") -> Iterator[str]:
     """Yield each finding's place, rule and cause, and then its fix."""
     for finding in findings[:_SHOWN]:
         commit = f"{style.commit(finding.commit)} " if finding.commit else ""
-        rule = paint(f"[{finding.rule.id}]", fg="red")
+        rule = click.style(f"[{finding.rule.id}]", fg="red")
         yield f"{commit}{style.strong(_place(finding))}: {rule} {style.brief(finding.cause, 2000)}"
         yield f"  {style.faint('fix:')} {same_line(str(finding.fix))}"
     if len(findings) > _SHOWN:
@@ -38,9 +38,9 @@ def _place(finding: "Finding") -> str:
 
 def error_lines(error: AgentError) -> Iterator[str]:
     yield from finding_lines(getattr(error, "findings", ()))
-    yield f"{paint('error:', fg='red', bold=True)} {printable(error.cause)}"
+    yield f"{click.style('error:', fg='red', bold=True)} {printable(error.cause)}"
     yield from hint_lines(error.hints)
 
 
 def hint_lines(hints: Iterable[str]) -> Iterator[str]:
-    return (f"{paint('hint:', fg='yellow')} {same_line(hint)}" for hint in hints)
+    return (f"{click.style('hint:', fg='yellow')} {same_line(hint)}" for hint in hints)

@@ -86,20 +86,20 @@ decision_group.add_from("decisions.words_commands", "answer", "comment")
 
 
 @as_tool("writes", "Ask a stale question again, about the code as it is now.")
-@decision_group.command()
+@decision_group.command("refresh")
 @click.argument("id")
 @commit_option
 @id_option
 @writes
-def refresh(session: Session, id: str, commit: str | None, new_id: str | None) -> Outcome:
+def refresh_command(session: Session, id: str, commit: str | None, new_id: str | None) -> Outcome:
     """Ask again, about the file or the code as it is now.
 
     An unanswered question keeps its id. After a verdict this makes a new decision, and whoever
     approved the old one is shown only the difference.
     """
-    from git_agent.decisions import refresh as refreshing
+    from git_agent.decisions import refresh
 
-    return refreshing.refresh(session, id, commit, new_id)
+    return refresh.refresh(session, id, commit, new_id)
 
 
 @as_tool("writes")
@@ -110,9 +110,9 @@ def refresh(session: Session, id: str, commit: str | None, new_id: str | None) -
 @writes
 def reopen(session: Session, id: str, prompt: str | None, options: tuple[str, ...]) -> Outcome:
     """Ask again, after a request for revision, about the file or the code as it is now."""
-    from git_agent.decisions import refresh as refreshing
+    from git_agent.decisions import refresh
 
-    return refreshing.reopen(session, id, prompt, options)
+    return refresh.reopen(session, id, prompt, options)
 
 
 @as_tool("writes", "Withdraw a question that has no verdict.", message="reason")

@@ -12,7 +12,7 @@ from git_agent.records.renumbering import Renumbering
 from git_agent.records.resolve_notes import Note
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.trailers import Declaration
-from git_agent.rules import authority as commitments
+from git_agent.rules.authority import check_commit
 from git_agent.rules.change import Change
 from git_agent.rules.checker import check
 from git_agent.rules.finding import Finding, Illegal
@@ -80,7 +80,7 @@ class RecordJoin:
         """
         draft = self._draft
         change = Change(self._kept, draft.after, draft.authority.without_board)
-        findings = commitments.check_commit(change, draft.moment)
+        findings = check_commit(change, draft.moment)
         return [one for one in findings if one.rule is NO_DROPPED]
 
     def _findings(self, parents: Sequence[Snapshot]) -> list[Finding]:

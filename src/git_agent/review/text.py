@@ -5,7 +5,7 @@ Each line begins with our own words, so that users' text cannot start a `::` wor
 
 from collections.abc import Iterable, Iterator
 
-from click import style as paint
+import click
 
 from git_agent import style
 from git_agent.review import wording
@@ -25,7 +25,7 @@ def render(review: Review) -> Iterator[str]:
 
 def annotation_lines(annotations: Iterable[Annotation]) -> Iterator[str]:
     for one in annotations:
-        level = paint(f"{one.level}:", fg=_COLOURS[one.level], bold=True)
+        level = click.style(f"{one.level}:", fg=_COLOURS[one.level], bold=True)
         where = style.strong(f"{one_line(one.path)}:{one.span.first}")
         yield wording.for_a_log(f"{level} {where}: [{one.finding.rule.id}] {wording.cause(one)}")
         if fix := wording.fix(one):

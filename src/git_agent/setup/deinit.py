@@ -8,7 +8,7 @@ from git_agent.command.console import Console
 from git_agent.command.declare import operation
 from git_agent.git import config
 from git_agent.git.repository import Repository
-from git_agent.hooks import install as installer
+from git_agent.hooks import install
 from git_agent.hooks.status import CLIENT, SERVER, hook_statuses
 from git_agent.names import BOARD, NOTIFY_KEY, ROOT
 from git_agent.text import command, one_line
@@ -23,7 +23,7 @@ def deinit_command(console: Console) -> None:
     repo = console.repo
     has_push_hook = not any(one.problem for one in hook_statuses(repo, SERVER))
     names = SERVER if repo.is_bare else [*CLIENT, *(SERVER if has_push_hook else ())]
-    done = installer.uninstall(repo, names)
+    done = install.uninstall(repo, names)
     removed = config.remove_section(repo, "agent")
     # A notification's address holds a secret.
     settings = [NOTIFY_KEY if one.startswith(f"{NOTIFY_KEY} ") else one for one in removed]

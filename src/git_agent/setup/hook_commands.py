@@ -10,8 +10,7 @@ from git_agent.command.console import Console
 from git_agent.command.declare import Callback, group
 from git_agent.errors import BadUsage, CannotRun, Refused
 from git_agent.git import config
-from git_agent.hooks import install as installer
-from git_agent.hooks import redirect
+from git_agent.hooks import install, redirect
 from git_agent.hooks.status import CLIENT, SERVER, HookStatus, hook_statuses, status_at
 from git_agent.text import command, one_line
 
@@ -32,12 +31,12 @@ def hooks_group() -> None:
     """Install the hooks that refuse illegal changes."""
 
 
-@hooks_group.command()
+@hooks_group.command("install")
 @_place_options
-def install(console: Console, server: bool, into: Path | None) -> None:
+def install_command(console: Console, server: bool, into: Path | None) -> None:
     """Install the hooks. Any that are there keep running."""
     names = _names(console, "install", server, into)
-    notices = installer.install_into(into) if into else installer.install(console.repo, names)
+    notices = install.install_into(into) if into else install.install(console.repo, names)
     statuses = _statuses(console, names, into)
     if failed := next((one for one in statuses if one.problem), None):
         raise CannotRun(
@@ -54,7 +53,7 @@ def install(console: Console, server: bool, into: Path | None) -> None:
 def uninstall(console: Console, server: bool, into: Path | None) -> None:
     """Remove the hooks, and put back any that were there."""
     names = _names(console, "uninstall", server, into)
-    notices = installer.uninstall_from(into) if into else installer.uninstall(console.repo, names)
+    notices = install.uninstall_from(into) if into else install.uninstall(console.repo, names)
     _report(console, _statuses(console, names, into), notices)
 
 
@@ -106,7 +105,7 @@ def _names(console: Console, verb: str, server: bool, into: Path | None) -> Sequ
 
 def _statuses(console: Console, names: Sequence[str], into: Path | None) -> list[HookStatus]:
     if into:
-        return [status_at(name, installer.place_in(into)) for name in names]
+        return [status_at(name, install.place_in(into)) for name in names]
     return hook_statuses(console.repo, names)
 
 

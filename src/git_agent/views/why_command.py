@@ -6,7 +6,6 @@ from datetime import datetime
 from pathlib import Path
 
 import click
-from click import style as paint
 
 from git_agent import style
 from git_agent.command.console import Console
@@ -74,8 +73,8 @@ def _work(work: Work, thing: str) -> Iterator[str]:
 
 def _standing(lapse: str | None) -> str:
     if lapse is None:
-        return paint("It stands.", fg="green")
-    return f"{paint('It does not stand:', fg='red')} {one_line(lapse)}."
+        return click.style("It stands.", fg="green")
+    return f"{click.style('It does not stand:', fg='red')} {one_line(lapse)}."
 
 
 # Compilers and editors add a column, or a last colon.

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from click import style as paint
+import click
 
 from git_agent import style
 from git_agent.board.entries import Comment
@@ -164,7 +164,7 @@ def diff_lines(file: FileDiff) -> Iterator[str]:
 
 def _diff_line(line: str) -> str:
     shown, colour = spelled_out_keeping_tabs(line), _COLOURS.get(line[0])
-    return paint(shown, fg=colour) if colour else shown
+    return click.style(shown, fg=colour) if colour else shown
 
 
 def file_summary(file: FileDiff) -> str:
@@ -189,4 +189,4 @@ def _field(label: str, text: str) -> str:
 
 
 def _warning(text: str) -> str:
-    return f"{paint('warning:', fg='yellow')} {spelled_out(text)}"
+    return f"{click.style('warning:', fg='yellow')} {spelled_out(text)}"
