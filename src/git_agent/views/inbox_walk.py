@@ -23,6 +23,7 @@ from git_agent.missions.validation_commands import attest
 from git_agent.records import layout
 from git_agent.records.evidence import Evidence
 from git_agent.records.mission import qualified
+from git_agent.rules.merge_gate import versions_between
 from git_agent.rules.noes import noes_in
 from git_agent.text import counted, one_line, spelled_out
 from git_agent.views.attestations import WantedAttestation
@@ -110,8 +111,8 @@ class Walk:
         name, repo = f"{check.subject} {check.assertion.id}", project.repo
         heading = f"{style.strong(name)} needs your review, on {one_line(tip.label)}"
         self.console.say(heading, f"  > {spelled_out(check.assertion.text)}")
-        changes = repo.snapshot(_fork(project, tip.oid)).code_changes(repo.snapshot(tip.oid))
-        files = list(file_diffs(repo, {path: (old, new) for path, old, new in changes}))
+        fork, code = repo.snapshot(_fork(project, tip.oid)), repo.snapshot(tip.oid)
+        files = list(file_diffs(repo, versions_between(fork, code)))
         self._page(files)
         self.console.say(*style.section("Evidence", _evidence(project, tip.oid, [check.subject])))
         return _Shown(name, GatePreview(files=files))
