@@ -1,6 +1,7 @@
 """Fetching the board, together with the default branch whose policy it is read by."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from git_agent.board.board import Board
 from git_agent.board.last_fetch import note_fetch
@@ -33,6 +34,24 @@ def fetch_only_the_board(board: Board) -> None:
     if board.remote:
         board.recall_earlier_tips()
         transfer.fetch_branches(board.repo, board.remote, [], [_refspec(board)])
+
+
+def latest_board(repo: Repository) -> Board:
+    """Return the board, after asking the remote whether it has one by now."""
+    if not Board(repo).is_published:
+        with suppress(transfer.Unreachable):
+            fetch_only_the_board(Board(repo))
+    return Board(repo)
+
+
+def fetch_questions(repo: Repository, *refspecs: str, seconds: float | None = None) -> str | None:
+    """Fetch the board, every branch and `refspecs`. Return why not, if that fails."""
+    if name := Board(repo).remote:
+        try:
+            fetch_with_board(repo, name, all_branches(name), *refspecs, seconds=seconds)
+        except transfer.Unreachable as error:
+            return error.cause
+    return None
 
 
 def fetch_with_board(

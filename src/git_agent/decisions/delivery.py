@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import click
 
 from git_agent.board.publishing import Sharing
+from git_agent.board.remote import latest_board
 from git_agent.decisions import revoke as revoking
 from git_agent.decisions import verdicts, voting
 from git_agent.decisions.verdicts import Ballot
@@ -51,7 +52,7 @@ class Delivery:
                 raise
             notice = f"the vote binds from the board; the branch did not take it: {error.cause}"
             return replace(self.shared, notices=[*self.shared.notices, notice])
-        if self.vote and not self.shared and (self.push or voting.latest_board(self.repo).exists):
+        if self.vote and not self.shared and (self.push or latest_board(self.repo).exists):
             self.shared = self._share(self.vote)
         more = self.shared.notices if self.shared else ()
         return replace(outcome, notices=[*outcome.notices, *more])

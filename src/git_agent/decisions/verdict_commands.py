@@ -8,6 +8,7 @@ from typing import Any, BinaryIO, NoReturn
 import click
 
 from git_agent import limits
+from git_agent.board.remote import fetch_questions, latest_board
 from git_agent.command.console import Console
 from git_agent.command.declare import Callback, operation, person_only
 from git_agent.command.options import actor_option, key_option, message_option
@@ -113,9 +114,9 @@ def _needs_no_branch(console: Console, typed: str, *, push: bool) -> bool:
     here, authority = console.session(None).read()
     if not authority.policy.needs_signatures:
         return False
-    board = voting.latest_board(console.repo)
+    board = latest_board(console.repo)
     if board.is_published:
-        voting.fetch_questions(console.repo)
+        fetch_questions(console.repo)
     is_elsewhere = console.repo.head_ref() is None or not here.decision(typed)
     return (board.is_published and not push) or (is_elsewhere and (board.exists or push))
 

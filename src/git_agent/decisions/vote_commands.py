@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from git_agent.board.publishing import Sharing
+from git_agent.board.remote import fetch_questions
 from git_agent.command.console import Console
 from git_agent.command.declare import operation, person_only
 from git_agent.command.options import actor_option
@@ -90,7 +91,7 @@ def answer_all(
     present: Present,
 ) -> list[Outcome]:
     """Give one answer to each question, and print each outcome at once unless JSON is wanted."""
-    if trouble := voting.fetch_questions(console.repo):
+    if trouble := fetch_questions(console.repo):
         console.notice(f"{trouble}; the questions are as last fetched", "warning")
     questions = {locating.pinned(one.decision): one for one in _locate_all(console, typed)}
     outcomes: list[Outcome] = []
@@ -123,7 +124,7 @@ def _locate_all(console: Console, typed: Sequence[str]) -> list[Located]:
             return found
     except UnknownId:
         pass
-    voting.fetch_questions(console.repo, *REQUEST_REFSPECS)
+    fetch_questions(console.repo, *REQUEST_REFSPECS)
     return [locating.locate(console.project(), one) for one in typed]
 
 

@@ -9,13 +9,11 @@ from git_agent.board.board import Board
 from git_agent.board.draft import BoardDraft
 from git_agent.board.entries import QuestionCopy
 from git_agent.board.publishing import Sharing, add_votes
-from git_agent.board.remote import all_branches, fetch_only_the_board, fetch_with_board
 from git_agent.decisions import copies, locating, verdicts
 from git_agent.decisions.forge_check import rerun_check
 from git_agent.decisions.locating import Located
 from git_agent.decisions.verdicts import Answer, Ballot
 from git_agent.errors import Refused
-from git_agent.git import transfer
 from git_agent.git.repository import Repository
 from git_agent.history.project import ProjectView
 from git_agent.names import KEY_SETTING
@@ -48,24 +46,6 @@ def prepare(
     return Ballot.of(
         verdicts.sign_at(session, signer, tally, found.authority, tip, answer, present)
     )
-
-
-def latest_board(repo: Repository) -> Board:
-    """Return the board, after asking the remote whether it has one by now."""
-    if not Board(repo).is_published:
-        with suppress(transfer.Unreachable):
-            fetch_only_the_board(Board(repo))
-    return Board(repo)
-
-
-def fetch_questions(repo: Repository, *refspecs: str, seconds: float | None = None) -> str | None:
-    """Fetch the board, every branch and `refspecs`. Return why not, if that fails."""
-    if name := Board(repo).remote:
-        try:
-            fetch_with_board(repo, name, all_branches(name), *refspecs, seconds=seconds)
-        except transfer.Unreachable as error:
-            return error.cause
-    return None
 
 
 def share(

@@ -4,12 +4,13 @@ from pathlib import Path
 
 import click
 
+from git_agent.board.remote import fetch_questions
 from git_agent.command.console import Console
 from git_agent.command.declare import as_tool, operation, person_only
 from git_agent.command.options import actor_option, key_option
 from git_agent.command.signing import presenter
 from git_agent.command.writes import report
-from git_agent.decisions import comments, locating, voting
+from git_agent.decisions import comments, locating
 from git_agent.decisions.verdicts import Answer
 from git_agent.decisions.vote_commands import answer_all
 
@@ -46,6 +47,6 @@ def comment(console: Console, id: str, text: str, on: str | None, actor: str | N
 
     The comment goes on the board, unsigned. Whoever waits for the question gets it once.
     """
-    voting.fetch_questions(console.repo)  # If the remote is down, publishing says so.
+    fetch_questions(console.repo)  # If the remote is down, publishing says so.
     found = locating.locate(console.project(), id)
     report(console, comments.post(console.repo, found, console.session(actor).actor, text, on))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from git_agent.board.draft import BoardDraft
 from git_agent.board.publishing import Sharing
+from git_agent.board.remote import latest_board
 from git_agent.decisions import approvals, copies, requests, verdicts, voting, waitpoints
 from git_agent.decisions.ask_and_sign import requester_for
 from git_agent.errors import Refused
@@ -55,7 +56,7 @@ def block(
             return commit(draft, mission, "block", wait.reason or "")
     stop, blocked = Stop(draft, decision, signer, wait), draft
     vote = stop.sign(session, present)
-    board = voting.latest_board(session.repo)
+    board = latest_board(session.repo)
     if board.is_published:
         return stop.share(vote, Sharing.IF_PUBLISHED)
     with session.change() as draft:

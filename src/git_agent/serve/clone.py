@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Self, TypeVar
 
-from git_agent.decisions.voting import fetch_questions
+from git_agent.board.remote import fetch_questions
 from git_agent.errors import AgentError
 from git_agent.git.process import Git
 from git_agent.git.repository import Repository

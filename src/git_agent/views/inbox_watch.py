@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
+from git_agent.board.remote import fetch_questions
 from git_agent.command.console import Console
-from git_agent.decisions.voting import fetch_questions
 from git_agent.errors import AgentError
 from git_agent.git.tips import REQUEST_REFSPECS, Tip, tips
 from git_agent.text import command
