@@ -38,7 +38,7 @@ def prepare(
         session.require_person(decision.id)
         cause = f"a verdict on {decision.id} takes an approver's signature, and no key is given"
         raise Refused(cause, "give --key FILE", f"or, once: git config {KEY_SETTING} FILE")
-    tally = Tally(decision, found.snapshot, policy)
+    tally = found.tally
     if kept := verdicts.signed_before(session, signer, tally, answer):
         return Ballot.of(kept)
     _require_room_for(session.view.board, found, answer)
@@ -83,10 +83,9 @@ def with_result(session: Session, outcome: Outcome, found: Located) -> Outcome:
     snapshot = view.counted(found.snapshot.stored, authority)
     decision = snapshot.decision(found.decision.id) or found.decision
     tally = Tally(decision, snapshot, authority.policy)
-    backers = max(len(tally.backers(option)) for option in decision.options)
-    state = "is answered" if tally.answer else f"is {decision.status}"
+    state = f"is {tally.state}"
     if decision.status == "open":
-        state = f"stays open: {backers} of {tally.quorum} approvals"
+        state = f"stays open: {tally.approvals} of {tally.quorum} approvals"
     notices = [f"{decision.id} {state}", *outcome.notices, *verdicts.what_follows(decision)]
     return replace(outcome, record=decision, notices=notices)
 
@@ -99,7 +98,7 @@ def _require_room_for(board: Board, found: Located, answer: Answer) -> None:
     """
     decision, copy = found.decision, found.version.copy
     if decision.status == "open":
-        if copy and copy not in board.open_questions():
+        if copy and copy not in board.open_questions(decision.id):
             again = "the agent asks again, if it still needs an answer"
             raise Refused(f"{decision.id} has been withdrawn", again)
         return
@@ -110,9 +109,7 @@ def _require_room_for(board: Board, found: Located, answer: Answer) -> None:
     if found.is_open_as_stored and answer.verdict != "revise" and (agrees or objects):
         return
     verb = ("decision", "revoke") if decision.status == "approved" and not agrees else ("show",)
-    is_answered = Tally(decision, found.snapshot, found.authority.policy).answer
-    state = "answered" if is_answered else decision.status
-    raise Refused(f"{decision.id} is {state} already", command(*verb, decision.id))
+    raise Refused(f"{decision.id} is {found.tally.state} already", command(*verb, decision.id))
 
 
 def _missing_copy(repo: Repository, question: Question) -> Sequence[QuestionCopy]:

@@ -77,8 +77,7 @@ class DecisionView:
 
     @property
     def state(self) -> str:
-        """Its status, or `answered` if a reply in words closed it."""
-        return "answered" if self.tally.answer else self.decision.status
+        return self.tally.state
 
     @property
     def quorum(self) -> int | None:
@@ -87,8 +86,7 @@ class DecisionView:
 
     @property
     def approvals(self) -> int:
-        """The number of approvals of the option that has most."""
-        return max((len(self.tally.backers(one)) for one in self.decision.options), default=0)
+        return self.tally.approvals
 
     @property
     def votes(self) -> list[CastVote]:

@@ -155,6 +155,11 @@ class Tally:
         return {one.approver.strip().casefold() for one in approvals if one.option == option}
 
     @property
+    def approvals(self) -> int:
+        """The number of approvals of the option that has most."""
+        return max((len(self.backers(one)) for one in self.decision.options), default=0)
+
+    @property
     def is_for_one_use(self) -> bool:
         return any(approval.once for approval in self.counted("approve"))
 
@@ -186,6 +191,11 @@ class Tally:
         return next(
             (s for s in said if (s.verdict, s.question, s.at, s.rationale) == recorded), None
         )
+
+    @property
+    def state(self) -> str:
+        """The decision's status, or `answered` if a reply in words closed it."""
+        return "answered" if self.answer else self.decision.status
 
     @cached_property
     def quorum(self) -> int:

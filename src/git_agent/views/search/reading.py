@@ -74,7 +74,7 @@ def on_the_board(project: ProjectView, tip: str, id: str) -> list[Document]:
     for copy in sorted(board.questions(id), key=lambda one: instant(one.decision.updated_at)):
         snapshot = project.counted(copy.onto(base.stored), authority)
         decision = snapshot.decision(id) or copy.decision
-        state = "answered" if Tally(decision, snapshot, authority.policy).answer else decision.state
+        state = Tally(decision, snapshot, authority.policy).state
         state = "closed" if state == "open" and copy not in listed else state
         questions.append(_of_a_record(id, decision)._replace(state=state))
     said = [(f"unsigned comment by {one.by}", one.text) for one in board.comments_under(id)]
