@@ -93,8 +93,11 @@ class Board:
 
     def claim(self, mission_id: str, milestone_id: str) -> "Claim | None":
         """Return the claim that holds a milestone, unless it has been released."""
-        claim = self._claim_at(self.tree, layout.file(layout.CLAIMS, mission_id, milestone_id))
+        claim = self.last_claim(mission_id, milestone_id)
         return claim if claim and not claim.released else None
+
+    def last_claim(self, mission_id: str, milestone_id: str) -> "Claim | None":
+        return self._claim_at(self.tree, layout.file(layout.CLAIMS, mission_id, milestone_id))
 
     def claims(self, mission_id: str | None = None) -> "list[Claim]":
         """Return the claims that are held, in one mission or in all."""

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from git_agent import clock, style
-from git_agent.board import layout
 from git_agent.board.board import Board
 from git_agent.board.entries import Claim
 from git_agent.git import worktree_id
@@ -93,9 +92,7 @@ class Claims:
 
     def last_on(self, id: str) -> Claim | None:
         """Return a milestone's last claim, even if it has been released or has ended."""
-        file = self.board.tree.file(layout.file(layout.CLAIMS, *id.split("/")))
-        found = self.board.read(Claim, [file] if file and file.is_regular else [])
-        return next((claim for claim, _ in found if claim.id == id), None)
+        return self.board.last_claim(*id.split("/"))
 
     def release_of(self, id: str) -> Claim | None:
         """Return a milestone's last claim, if that was released."""
