@@ -24,6 +24,10 @@ class Commit(NamedTuple):
     time: int
     message: str
 
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0]
+
 
 def _revisions(include: Iterable[str], exclude: Iterable[str]) -> str:
     """Return revisions for stdin, since a server may have more refs than a command line holds."""

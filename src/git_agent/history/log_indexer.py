@@ -57,7 +57,7 @@ class LogIndexer:
             oids,
             1 + max((parent.generation for parent in parents), default=0),
             commit.time,
-            clip(commit.message.partition("\n")[0], 200),
+            clip(commit.subject, 200),
             not judged.state.unrepaired,
             entries_of(judged, lambda id: self._past(id, oids)),
             self._amendments(judged, oids) if len(oids) > 1 else {},

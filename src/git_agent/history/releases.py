@@ -43,13 +43,9 @@ def summary(repo: Repository, previous: Release, commit: str) -> list[str]:
         return _changes_code(repo, next(iter(one.parents), None), one.oid)
 
     new = list(filter(has_code, walk(repo.git, [commit], [previous.commit], "--no-merges")))[::-1]
-    lines = [f"  {one.oid[:12]} {_subject(one)}" for one in new[:_COMMITS_SHOWN]]
+    lines = [f"  {one.oid[:12]} {one.subject}" for one in new[:_COMMITS_SHOWN]]
     more = [f"  and {len(new) - len(lines)} more"] if len(new) > len(lines) else []
     return [f"Since {previous.tag}: {counted(len(new), 'commit')} of code", *lines, *more]
-
-
-def _subject(commit: Commit) -> str:
-    return commit.message.partition("\n")[0]
 
 
 def _changes_code(repo: Repository, old: str | None, new: str) -> bool:

@@ -41,7 +41,7 @@ def _heading(answer: Why) -> str:
         return f"{place} is not committed yet"
     commit = answer.commits[0]
     day = datetime.fromtimestamp(commit.time).strftime("%Y-%m-%d")
-    subject = style.brief(commit.message.partition("\n")[0], 72)
+    subject = style.brief(commit.subject, 72)
     return f"{place} was last changed on {day} in {style.commit(commit.oid)} {subject}"
 
 

@@ -244,7 +244,7 @@ class GatePreviewBuilder:
         commit = self.repo.find_commit(name) if name.isalnum() else None
         if commit is None:
             raise self._missing(f"the commit {name}")
-        subject = read_commits(self.repo.git, [commit])[0].message.partition("\n")[0]
+        subject = read_commits(self.repo.git, [commit])[0].subject
         return f"{commit[:12]} ({subject})"
 
     def _missing(self, what: str) -> CannotRun:
