@@ -88,7 +88,7 @@ class Auditor(View):
     @cached_property
     def prevailing(self) -> str | None:
         """The tip whose records a merge here must keep, since the server would refuse otherwise."""
-        return self.protected_head or published_tip(self.repo) or self.trunk
+        return self.protected_head or self.landed_tip
 
     def authority_over(self, tip: str) -> GoverningPolicy:
         """Return the policy for a commit on top of this one, without a full replay."""
