@@ -1,7 +1,7 @@
 """Commit on this branch what the board's votes have settled."""
 
 from git_agent.errors import Refused
-from git_agent.git.default_branch import default_branch, published_tip
+from git_agent.git.default_branch import published_tip
 from git_agent.records.mission import Mission
 from git_agent.records.model import Model
 from git_agent.rules.noes import noes_in
@@ -26,10 +26,8 @@ def commit_catch_up(session: Session) -> Outcome:
 def _may_be_locked(draft: Draft) -> bool:
     """Return whether this is the default branch as fetched, where a commit might be stranded."""
     repo, remote = draft.repo, draft.view.board.remote
-    default, published = default_branch(repo), published_tip(repo)
-    if not (
-        default and published and draft.tip and repo.head_ref() == f"refs/heads/{default.name}"
-    ):
+    default, published = draft.view.default_branch, published_tip(repo)
+    if not (default and published and draft.tip and repo.head_ref() == default.ref):
         return False
     has_own_commits = not repo.is_ancestor(draft.tip, published)
     return not (has_own_commits or repo.was_last_pushed(f"refs/remotes/{remote}/{default.name}"))
