@@ -1,18 +1,23 @@
-"""Listen on loopback, and run the application until it is interrupted."""
+"""Listen on loopback, run the application, and send notifications until it is interrupted."""
 
 import errno
 import socket
-from contextlib import ExitStack, suppress
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from urllib.parse import quote
 
 import uvicorn
 
 from git_agent.command.console import Console
-from git_agent.errors import CannotRun
+from git_agent.errors import AgentError, CannotRun
+from git_agent.git.repository import Repository
 from git_agent.serve.access import Access
 from git_agent.serve.app import application
 from git_agent.serve.clone import Clone
-from git_agent.serve.notifying import notifying
+from git_agent.views.notify.notifier import Notifier
 
 
 def serve(console: Console, port: int, origin: str) -> None:
@@ -52,3 +57,31 @@ def _listen(port: int) -> list[socket.socket]:
             other = "or give --port N, and make a passkey for that address"
             raise CannotRun(cause, "stop the program that uses it", other) from None
     return sockets
+
+
+_SECONDS_BETWEEN_LOOKS = 3
+
+
+@contextmanager
+def notifying(
+    repo: Repository, clone: Clone, origin: str, warn: Callable[[str], None]
+) -> Iterator[None]:
+    """Deliver on a thread of its own, so that a slow service holds up no page."""
+
+    def link(id: str) -> str:
+        """Return a page's address without the server's secret, since a channel has many readers."""
+        return f"{origin}/decisions/{quote(id)}" if id.startswith("D-") else f"{origin}/"
+
+    notifier, stopped = Notifier(repo, warn, link), threading.Event()
+
+    def deliver() -> None:
+        while not stopped.wait(_SECONDS_BETWEEN_LOOKS):
+            with suppress(AgentError, CancelledError):  # The pages say what is wrong.
+                notifier.tell(clone.submit(lambda state: state.inbox(None)).result())
+
+    if notifier.has_addresses:
+        threading.Thread(target=deliver, daemon=True).start()
+    try:
+        yield
+    finally:
+        stopped.set()
