@@ -15,7 +15,7 @@ from git_agent.decisions.forge_check import rerun_check
 from git_agent.decisions.questions import advancement, open_decisions
 from git_agent.errors import AgentError, Refused
 from git_agent.history.project import ProjectView
-from git_agent.missions.claims import drop_ended
+from git_agent.missions.claims import Claims
 from git_agent.records.gate_subject import Scheme
 from git_agent.records.vote import NOES, Vote
 from git_agent.rules.tally import was_entitled
@@ -52,7 +52,8 @@ class _BoardSync:
         for copy in filter(self._is_settled, self.listed):
             self.draft.close(copy.question)
             self.changes.closed.append(copy.decision.id)
-        self.changes.dropped = [claim.id for claim in drop_ended(self.draft)]
+        ended = Claims(self.view, self.draft.board).drop_ended(self.draft)
+        self.changes.dropped = [claim.id for claim in ended]
         self._publish_questions()
         own = list(self._votes_only_here())
         self.draft.put(*own)

@@ -15,7 +15,7 @@ from git_agent.git import refs, transfer, worktree_id
 from git_agent.git.repository import Repository
 from git_agent.history.project import ProjectView
 from git_agent.missions import milestones
-from git_agent.missions.claims import Claims, drop_ended, holder, is_work_of, milestone_in
+from git_agent.missions.claims import Claims, held_by, holder, is_work_of, milestone_in
 from git_agent.missions.team import Team, Version
 from git_agent.records import lookup
 from git_agent.records.derived import created
@@ -37,11 +37,11 @@ def start(session: Session, typed: str, *, take: bool = False) -> Outcome:
         worktree_id.create(draft.repo)
 
         def claim_it(board: BoardDraft) -> tuple[Claim, Claim | None]:
-            claims = claims_in(board)
+            claims = Claims.in_draft(board)
             held, release = claims.on(id), claims.release_of(id)
             rival = held if held and not claims.is_own(held) else None
             if rival and not take and not _is_only_a_move(claims, rival, draft.actor):
-                raise _held_by(rival)
+                raise held_by(rival)
             _require_no_stop(claims, mission.id, draft.moment)
             draft.after = draft.before
             begin(draft, id, started_at, takes_over=bool(take or release))
@@ -62,7 +62,7 @@ def release(session: Session, typed: str) -> Outcome:
     id = qualified(mission.id, milestone.id)
 
     def give_up(board: BoardDraft) -> list[str]:
-        claims = claims_in(board)
+        claims = Claims.in_draft(board)
         if not (claim := claims.on(id)):
             return [f"no branch holds {id}"]
         board.put(_released(claim))
@@ -78,7 +78,7 @@ def hand_over(draft: Draft, mission: Mission, taken: Sequence[Milestone], sender
     worktree_id.create(draft.repo)
 
     def move(board: BoardDraft) -> list[str]:
-        claims, notices = claims_in(board), []
+        claims, notices = Claims.in_draft(board), []
         for milestone in taken:
             id = qualified(mission.id, milestone.id)
             held = claims.on(id)
@@ -90,10 +90,6 @@ def hand_over(draft: Draft, mission: Mission, taken: Sequence[Milestone], sender
 
     moved = change_board(draft.repo, move, Sharing.IF_PUBLISHED)
     return [*moved.value, *moved.notices]
-
-
-def claims_in(board: BoardDraft) -> Claims:
-    return Claims(ProjectView(board.board.repo), board.board)
 
 
 def begin(draft: Draft, id: str, started_at: str, *, takes_over: bool) -> None:
@@ -122,7 +118,7 @@ def put_claim(
         {"mission_id": mission_id, "milestone_id": milestone_id, "at": _now(), **said}
         | {"taken_from": held.branch if held and is_taken else None}
     )
-    drop_ended(board)
+    claims.drop_ended(board)
     # Work that starts anew leaves the last holder's code behind, and with it the wish to merge.
     if (last := claims.last_on(id)) and last.started_at != started_at:
         for copy in board.board.open_questions():
@@ -218,14 +214,6 @@ def _require_unfinished(claims: Claims, id: str) -> None:
     if claims.board.is_published and landed and landed.is_done:
         cause = f"{id} is {landed.status} on the default branch already"
         raise Refused(cause, command("next", "--start"))
-
-
-def _held_by(claim: Claim) -> Refused:
-    return Refused(
-        f"{claim.id} is held by {holder(claim)}",
-        f"start another: {command('next', '--start')}",
-        f"if that work has stopped: {command('milestone', 'start', claim.id, '--take')}",
-    )
 
 
 def _released(claim: Claim) -> Claim:

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 from git_agent import clock, style
 from git_agent.board.board import Board
 from git_agent.board.entries import Claim
+from git_agent.errors import Refused
 from git_agent.git import worktree_id
 from git_agent.git.tips import Tip, tips
 from git_agent.history.project import ProjectView
 from git_agent.records.mission import Milestone, Mission
 from git_agent.records.snapshot import Snapshot
-from git_agent.text import one_line
+from git_agent.text import command, one_line
 
 if TYPE_CHECKING:
     from git_agent.board.draft import BoardDraft
@@ -22,13 +23,13 @@ DETACHED = "HEAD"
 """What a claim names in place of a branch, when it was made on none."""
 
 
-def drop_ended(draft: "BoardDraft") -> list[Claim]:
-    """Drop the claims whose milestone's end has reached the default branch, and return them."""
-    claims = Claims(ProjectView(draft.board.repo), draft.board)
-    ended = list(filter(claims.has_ended, draft.board.claims()))
-    for claim in ended:
-        draft.drop(claim)
-    return ended
+def held_by(claim: Claim) -> Refused:
+    """Return the refusal of work on a milestone that another branch has claimed."""
+    return Refused(
+        f"{claim.id} is held by {holder(claim)}",
+        f"start another: {command('next', '--start')}",
+        f"if that work has stopped: {command('milestone', 'start', claim.id, '--take')}",
+    )
 
 
 def holder(claim: Claim) -> str:
@@ -57,6 +58,11 @@ class Claims:
     def __init__(self, project: ProjectView, board: Board | None = None) -> None:
         self.project, self.repo = project, project.repo
         self.board = board or project.board
+
+    @classmethod
+    def in_draft(cls, draft: "BoardDraft") -> "Claims":
+        """Return the claims that an edit of the board starts from, after its fetch."""
+        return cls(ProjectView(draft.board.repo), draft.board)
 
     @cached_property
     def branch(self) -> str:
@@ -110,6 +116,13 @@ class Claims:
                 milestone.completed_at, claim.started_at
             )
         return bool(milestone.reopened) and _is_before(claim.started_at, milestone.started_at)
+
+    def drop_ended(self, draft: "BoardDraft") -> list[Claim]:
+        """Drop and return the claims whose milestone's end has reached the default branch."""
+        ended = list(filter(self.has_ended, self.board.claims()))
+        for claim in ended:
+            draft.drop(claim)
+        return ended
 
     def was_made_here(self, claim: Claim) -> bool:
         return self.worktree is not None and claim.worktree == self.worktree

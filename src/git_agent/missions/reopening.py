@@ -8,7 +8,7 @@ from git_agent.board.publishing import Sharing, change_board
 from git_agent.errors import Refused
 from git_agent.git import worktree_id
 from git_agent.missions import claiming, milestones
-from git_agent.missions.claims import holder
+from git_agent.missions.claims import Claims, holder
 from git_agent.records import lookup
 from git_agent.records.mission import Milestone, Mission, qualified
 from git_agent.rules.transitions import next_command
@@ -25,7 +25,7 @@ def reopen(session: Session, typed: str, reason: str = "") -> Outcome:
         worktree_id.create(draft.repo)
 
         def claim_it(board: BoardDraft) -> Claim:
-            claims = claiming.claims_in(board)
+            claims = Claims.in_draft(board)
             if (held := claims.on(id)) and not claims.is_own(held):
                 raise Refused(
                     f"{id} is held by {holder(held)}", command("milestone", "release", id)

@@ -48,7 +48,7 @@ def start_next(session: Session, mission: str | None) -> Outcome:
     repo, now = session.repo, datetime.now(UTC)
 
     def claim_one(board: BoardDraft) -> tuple[Choice, Claim, Claim | None, Claims]:
-        claims = claiming.claims_in(board)
+        claims = Claims.in_draft(board)
         choice = Chooser(claims, session.actor, mission, now).choose()
         id, started_at = choice.id, choice.milestone.started_at or timestamp(now)
         claim = claiming.put_claim(board, claims, id, choice.branch, session.actor, started_at)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from git_agent.errors import Refused
 from git_agent.missions import validation
 from git_agent.missions.checks import Check, checks_of
-from git_agent.missions.claims import Claims, holder, milestone_in
+from git_agent.missions.claims import Claims, held_by, milestone_in
 from git_agent.missions.runner import Runner
 from git_agent.records import lookup
 from git_agent.records.contract import Assertion
@@ -13,7 +13,7 @@ from git_agent.records.evidence import Code, Result
 from git_agent.records.mission import Milestone, Mission, qualified
 from git_agent.records.snapshot import Snapshot
 from git_agent.rules.mission import lack_of_evidence
-from git_agent.text import command, same_name
+from git_agent.text import same_name
 from git_agent.write.draft import require_step
 from git_agent.write.session import Session
 
@@ -86,11 +86,7 @@ def find_work(session: Session, typed: str | None) -> Work | None:
         return None
     work = Work(snapshot, *lookup.find_milestone(snapshot, id))
     if (claim := claims.on(work.id)) and not claims.is_own(claim):
-        raise Refused(
-            f"{work.id} is held by {holder(claim)}",
-            f"start another: {command('next', '--start')}",
-            f"if that work has stopped: {command('milestone', 'start', work.id, '--take')}",
-        )
+        raise held_by(claim)
     landed = milestone_in(claims.landed, work.id)
     return None if work.milestone.is_done and landed == work.milestone else work
 

@@ -20,7 +20,7 @@ from git_agent.git.target import TipMoved
 from git_agent.merge.update_branch import update_branch
 from git_agent.missions import milestones, validation
 from git_agent.missions.checks import Check
-from git_agent.missions.claims import drop_ended, milestone_in
+from git_agent.missions.claims import Claims, milestone_in
 from git_agent.missions.present_code import fork_point
 from git_agent.missions.runner import Runner
 from git_agent.names import BOARD_REF
@@ -309,7 +309,7 @@ class Submission:
         landed = self.repo.snapshot(into.tip)
 
         def tidy(board: BoardDraft) -> None:
-            drop_ended(board)
+            Claims.in_draft(board).drop_ended(board)
             for copy in board.board.open_questions():
                 settled = landed.decision(copy.decision.id)
                 if settled and advancement(settled) > advancement(copy.decision):
