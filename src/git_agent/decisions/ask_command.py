@@ -8,13 +8,19 @@ import click
 from git_agent import style
 from git_agent.board.remote import fetch_board
 from git_agent.command.console import Console
-from git_agent.command.declare import Callback, ToolArgument, as_tool, operation
+from git_agent.command.declare import ToolArgument, as_tool, operation
 from git_agent.command.options import actor_option
-from git_agent.command.times import Seconds
 from git_agent.decisions import asking
 from git_agent.decisions.catching_up import commit_catch_up
 from git_agent.decisions.request_options import request_options, wording_from
-from git_agent.decisions.wait import WaitOptions, result_lines, wait
+from git_agent.decisions.wait import (
+    DEFAULT_SECONDS,
+    TOOL_TIMEOUT,
+    WaitOptions,
+    result_lines,
+    wait,
+    waiting_options,
+)
 from git_agent.decisions.watch import WaitResult
 from git_agent.errors import AgentError
 from git_agent.git import transfer
@@ -23,17 +29,6 @@ from git_agent.records.gate_subject import command_in
 from git_agent.text import command
 from git_agent.write.publishing import fast_forward
 from git_agent.write.session import Session
-
-DEFAULT_SECONDS = 100
-TOOL_TIMEOUT = ToolArgument("timeout", "In seconds.", default=45, type=click.FloatRange(0, 3_600))
-
-
-def waiting_options(callback: Callback) -> Callback:
-    """Add --timeout and --no-wait."""
-    limit = f"Give up after so long, as 90 or 2h. [default: {DEFAULT_SECONDS}]"
-    at_once = "Publish, and exit 0 if there is no verdict yet."
-    callback = click.option("--no-wait", is_flag=True, help=at_once)(callback)
-    return click.option("--timeout", "seconds", type=Seconds(), help=limit)(callback)
 
 
 @as_tool(

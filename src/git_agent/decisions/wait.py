@@ -10,7 +10,7 @@ import click
 from git_agent import style
 from git_agent.board.remote import fetch_with_board
 from git_agent.command.console import Console
-from git_agent.command.declare import ToolArgument, as_tool, operation
+from git_agent.command.declare import Callback, ToolArgument, as_tool, operation
 from git_agent.command.times import Seconds
 from git_agent.decisions.watch import WaitResult, Watch
 from git_agent.errors import CannotRun
@@ -23,6 +23,8 @@ from git_agent.records.decision import DEFAULT_OPTIONS
 from git_agent.text import one_line
 from git_agent.write.comment_text import comment_lines
 
+DEFAULT_SECONDS = 100
+TOOL_TIMEOUT = ToolArgument("timeout", "In seconds.", default=45, type=click.FloatRange(0, 3_600))
 # Each is a least and a most.
 _LOOK_SECONDS = (0.2, 2)
 _FETCH_SECONDS = (1, 30)
@@ -108,6 +110,14 @@ def _remotes(repo: Repository) -> list[str]:
     raise CannotRun("there is no remote to fetch from", "leave out --fetch")
 
 
+def waiting_options(callback: Callback) -> Callback:
+    """Add --timeout and --no-wait."""
+    limit = f"Give up after so long, as 90 or 2h. [default: {DEFAULT_SECONDS}]"
+    at_once = "Publish, and exit 0 if there is no verdict yet."
+    callback = click.option("--no-wait", is_flag=True, help=at_once)(callback)
+    return click.option("--timeout", "seconds", type=Seconds(), help=limit)(callback)
+
+
 @as_tool(
     "fetches",
     """Wait for the verdict on a decision or a waitpoint. Go on only if `ok` is true.
@@ -115,7 +125,7 @@ def _remotes(repo: Repository) -> list[str]:
     If `outcome` is `timeout`, there is no verdict yet: call this again. If it is `commented`, first
     read `comments`, and reply with `decision_comment`. If it is `answered`, read `answer`.
     """,
-    seconds=ToolArgument("timeout", "In seconds.", default=45, type=click.FloatRange(0, 3_600)),
+    seconds=TOOL_TIMEOUT,
     fetch=ToolArgument(help="Whether to keep fetching. [default: if there is a remote]"),
 )
 @operation("wait")

@@ -12,8 +12,14 @@ from git_agent.command.console import Console
 from git_agent.command.declare import ToolArgument, as_tool, operation
 from git_agent.command.options import actor_option, message_option
 from git_agent.command.writes import outcome_lines
-from git_agent.decisions.ask_command import DEFAULT_SECONDS, TOOL_TIMEOUT, waiting_options
-from git_agent.decisions.wait import WaitOptions, result_lines, wait_for_news
+from git_agent.decisions.wait import (
+    DEFAULT_SECONDS,
+    TOOL_TIMEOUT,
+    WaitOptions,
+    result_lines,
+    wait_for_news,
+    waiting_options,
+)
 from git_agent.errors import CannotRun, Refused
 from git_agent.git.branches import Branch
 from git_agent.missions import runner
