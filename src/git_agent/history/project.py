@@ -76,6 +76,11 @@ class ProjectView(View):
             raise not_initialized()
         return tip
 
+    def shared_tip(self) -> str:
+        """Return the default branch's tip or, until that is set up, the commit to read."""
+        trunk = self.trunk
+        return trunk if trunk and self.repo.snapshot(trunk).is_initialized else self.tip()
+
     def state(self, tip: str | None) -> "State":
         """Return a commit's state. Refuse one with no project, or one in a newer format."""
         from git_agent.records.codec import NewerFormat

@@ -46,9 +46,7 @@ class ProjectState:
 
     @cached_property
     def tip(self) -> str:
-        """The default branch or, until that is set up, HEAD."""
-        trunk = self.project.trunk
-        return trunk if trunk and self.repo.snapshot(trunk).is_initialized else self.project.tip()
+        return self.project.shared_tip()
 
     @cached_property
     def records(self) -> Records:

@@ -15,7 +15,6 @@ from git_agent.decisions.questions import (
     open_decisions,
 )
 from git_agent.git.commits import Commit, commit_ids
-from git_agent.git.default_branch import default_branch
 from git_agent.git.repository import Repository
 from git_agent.git.tips import Tip, TipDiff, diffs_from, tips
 from git_agent.history.decision_view import DecisionView, has_versions
@@ -118,12 +117,10 @@ class Inbox:
     """Reads each branch as its difference from the default one, and each blob only once."""
 
     def __init__(self, project: ProjectView, now: datetime) -> None:
-        repo, branch = project.repo, default_branch(project.repo)
-        is_set_up = branch and repo.snapshot(branch.tip).is_initialized
-        base = branch.tip if branch and is_set_up else project.tip()
+        repo, branch, base = project.repo, project.default_branch, project.shared_tip()
         self._base, self._state = base, project.state(base)
         self._now = now
-        self._trunk_name = branch.name if branch and is_set_up else None
+        self._trunk_name = branch.name if branch and branch.tip == base else None
         self._project = project
         self._tip_diffs = list(diffs_from(repo, base, _unmerged(repo, base, tips(repo))))
         self.authority: GoverningPolicy = project.authority(base)
