@@ -13,19 +13,19 @@ from git_agent.names import BOARD_REF, PRIVATE_REFS
 _REMOTE_HEAD = f"{PRIVATE_REFS}remote-HEAD"
 
 
-def fetch_board(repo: Repository, *refspecs: str, seconds: float | None = None) -> Board:
+def fetch_board(repo: Repository, *refspecs: str) -> Board:
     """Fetch the board and the default branch in one request, and return the board.
 
     Raise `Unreachable` if the remote does not answer. With no remote, do nothing.
     """
-    _fetch(Board(repo), refspecs, seconds)
+    _fetch(Board(repo), refspecs)
     return Board(repo)
 
 
 def fetch_for_a_gate(repo: Repository) -> None:
     """As `fetch_board`, and refuse to go on with a default branch that the remote has dropped."""
     board = Board(repo)
-    if not _fetch(board, (), None) and default_branch.published_tip(repo):
+    if not _fetch(board, ()) and default_branch.published_tip(repo):
         cause = f"{board.remote} no longer has the default branch, and its HEAD names no other"
         raise CannotRun(cause, f"git fetch --prune; git config {default_branch.SETTING} BRANCH")
 
@@ -71,7 +71,7 @@ def all_branches(remote: str) -> str:
     return f"+refs/heads/*:refs/remotes/{remote}/*"
 
 
-def _fetch(board: Board, refspecs: Sequence[str], seconds: float | None) -> bool:
+def _fetch(board: Board, refspecs: Sequence[str]) -> bool:
     """Return whether the default branch here is now the remote's."""
     repo, remote = board.repo, board.remote
     if not remote:
@@ -79,13 +79,13 @@ def _fetch(board: Board, refspecs: Sequence[str], seconds: float | None) -> bool
     board.recall_earlier_tips()  # The fetch may bring a rewind or a deletion.
     name, _ = default_branch.name_and_tips(repo, remote)
     patterns = (_refspec(board), f"+HEAD*:{_REMOTE_HEAD}*", *refspecs)
-    tips = transfer.fetch_branches(repo, remote, [name] if name else [], patterns, seconds)
+    tips = transfer.fetch_branches(repo, remote, [name] if name else [], patterns)
     note_fetch(repo)
     head = repo.refs(_REMOTE_HEAD).get(_REMOTE_HEAD)
     is_confirmed = name and tips.get(name) == head and default_branch.is_declared(repo, name)
     if not head or is_confirmed or repo.setting(default_branch.SETTING):
         return bool(tips)
-    return transfer.follow_head(repo, remote, seconds) or bool(tips)
+    return transfer.follow_head(repo, remote) or bool(tips)
 
 
 def _refspec(board: Board) -> str:

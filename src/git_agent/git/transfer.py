@@ -57,7 +57,6 @@ def fetch_branches(
     remote: str,
     names: Collection[str],
     patterns: Sequence[str] = (),
-    seconds: float | None = None,
 ) -> dict[str, str]:
     """Fetch these branches and return their tips, less those that the remote lacks.
 
@@ -66,17 +65,17 @@ def fetch_branches(
     tracking = {name: f"refs/remotes/{remote}/{name}" for name in names}
     refspecs = [*(f"+refs/heads/{name}:{ref}" for name, ref in tracking.items()), *patterns]
     command = [*_FETCH, *(_MIRRORING if patterns else ()), "--", remote, *refspecs]
-    code, errors = _run_until_free(repo, command, seconds) if refspecs else (0, "")
+    code, errors = _run_until_free(repo, command, None) if refspecs else (0, "")
     if code == 0:
         return {name: repo.commit(ref) for name, ref in tracking.items()}
     missing = re.search(r"couldn't find remote ref refs/heads/(\S+)", errors)
     if not missing or missing[1] not in names:
         raise Unreachable("fetch", remote, errors)
     others = [name for name in names if name != missing[1]]
-    return fetch_branches(repo, remote, others, patterns, seconds)
+    return fetch_branches(repo, remote, others, patterns)
 
 
-def follow_head(repo: Repository, remote: str, seconds: float | None = None) -> bool:
+def follow_head(repo: Repository, remote: str) -> bool:
     """Fetch the branch that the remote's HEAD names, and note it as `git remote set-head` does.
 
     Return whether HEAD names a branch.
@@ -89,7 +88,7 @@ def follow_head(repo: Repository, remote: str, seconds: float | None = None) -> 
     except GitFailed as failure:
         raise Unreachable("ls-remote", remote, failure.stderr) from None
     head = re.search(r"^ref: refs/heads/(.+)\tHEAD$", listing, re.M)
-    if not head or not fetch_branches(repo, remote, [head[1]], seconds=seconds):
+    if not head or not fetch_branches(repo, remote, [head[1]]):
         return False
     repo.git.run("symbolic-ref", f"{space}/HEAD", f"{space}/{head[1]}")
     return True

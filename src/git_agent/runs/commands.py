@@ -61,8 +61,8 @@ def start(
     if subject and mission:
         raise click.UsageError("give M or --mission, not both")
     status = "queued" if queued else "running"
-    sitting = runs.RunOptions(subject or mission, message, kind, role, task, status, new_id)
-    return runs.start(session, sitting)
+    options = runs.RunOptions(subject or mission, message, kind, role, task, status, new_id)
+    return runs.start(session, options)
 
 
 @run_group.command("exec")

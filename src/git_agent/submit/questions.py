@@ -9,7 +9,6 @@ from git_agent.decisions import approvals, asking, refresh, requests, subjects
 from git_agent.decisions.requests import Request
 from git_agent.decisions.watch import WaitResult
 from git_agent.errors import Refused
-from git_agent.history.decision_view import DecisionView
 from git_agent.history.staleness import is_merged, staleness
 from git_agent.missions.progress import unfinished_missions
 from git_agent.records import gate_subject
@@ -18,6 +17,7 @@ from git_agent.records.derived import created
 from git_agent.records.snapshot import Snapshot
 from git_agent.rules import pins, weakening
 from git_agent.rules.noes import noes_in
+from git_agent.rules.tally import Tally
 from git_agent.rules.weakening import Weakening, named_by
 from git_agent.submit.branches import Destination
 from git_agent.text import command, listed
@@ -140,9 +140,7 @@ class Questions:
         return max(standing, key=created, default=None)
 
     def _state(self, decision: Decision) -> str:
-        return DecisionView(
-            decision, self.draft.after, self.draft.authority, self.draft.moment
-        ).state
+        return Tally(decision, self.draft.after, self.draft.authority.policy).state
 
     def _answer_to(self, decision: Decision) -> WaitResult | None:
         """Return where a question about the present code stands, or None to ask it again."""
@@ -163,7 +161,7 @@ class Questions:
 
     def _ask(self, asked: Request, earlier: Decision | None) -> WaitResult:
         draft = self.draft
-        if earlier and earlier.status in ("open", "revision_requested"):
+        if earlier and earlier.is_unsettled:
             prompt = asked.prompt if self.message or asked.type != "merge" else earlier.prompt
             decision = refresh.point_at(draft, earlier.evolve(prompt=prompt), asked.gate)
         else:

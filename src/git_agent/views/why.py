@@ -14,9 +14,9 @@ from git_agent.git.file_history import Edit
 from git_agent.git.ignored_revisions import ignored_revisions
 from git_agent.git.process import as_bytes
 from git_agent.git.repository import Repository
+from git_agent.history.log_index import secrets_to_hide
 from git_agent.history.project import ProjectView
-from git_agent.history.redacted_text import hide, redacted_secrets
-from git_agent.names import REDACTIONS
+from git_agent.history.redacted_text import hide
 from git_agent.records import layout
 from git_agent.records.change_set import ChangeSet
 from git_agent.records.decision import Decision
@@ -166,8 +166,8 @@ def why(project: ProjectView, path: str, line: int | None, revision: str | None 
         if (link := links.of(decision))
     ]
     reasons.sort(key=lambda reason: reason.lapse is not None)
-    secrets = redacted_secrets(repo, [tip]) if snapshot.tree.folder(REDACTIONS).entries else []
-    shown = [one._replace(message=hide(one.message.partition("\n")[0], secrets)) for one in commits]
+    secrets = secrets_to_hide(repo, [tip])
+    shown = [one._replace(message=hide(one.subject, secrets)) for one in commits]
     return Why(path, line, shown, reasons, work_behind(repo, snapshot, commits))
 
 

@@ -22,8 +22,8 @@ from git_agent.records.secret_guard import added_fields, require_no_secret
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
 from git_agent.records.vote import Use, Vote
-from git_agent.rules import authority as commitments
 from git_agent.rules import message as message_rules
+from git_agent.rules.authority import check_commit
 from git_agent.rules.checker import Report, check
 from git_agent.rules.finding import Finding, Illegal, Lines, Restore
 from git_agent.rules.governing_policy import GoverningPolicy
@@ -221,7 +221,7 @@ class Draft:
     def _judge(self, before: Snapshot, after: Snapshot) -> tuple[Report, list[Finding]]:
         report = check([before], after, trailers.Declaration(), self.authority)
         with_board = replace(report.changes[0], authority=self.authority)
-        return report, report.findings or commitments.check_commit(with_board, self.moment)
+        return report, report.findings or check_commit(with_board, self.moment)
 
     def _keep_the_needed_steps(self, paths: list[str]) -> None:
         """Drop the due steps that are about other records, unless the commit is illegal then."""
