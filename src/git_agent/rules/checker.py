@@ -84,7 +84,7 @@ def check(
     at_fault = {finding.path for finding in findings}
     findings += (
         finding
-        for finding in message.check(changes[0], declared)
+        for finding in message.check_message(changes[0], declared)
         if finding.rule is not FALSE_TRAILER or not _is_broken(after, finding, at_fault)
     )
     return Report(located(dict.fromkeys(findings), after), changes, declared)

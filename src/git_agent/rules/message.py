@@ -35,7 +35,7 @@ MESSAGE_TOO_LONG = Rule(
 _REWORD = "remove that line from the commit message or, if the commit is shared: git agent repair"
 
 
-def check(change: Change, declared: Declaration) -> Iterator[Finding]:
+def check_message(change: Change, declared: Declaration) -> Iterator[Finding]:
     if declared.is_too_long:
         cause = f"the commit message is longer than {limits.MESSAGE_BYTES:,} bytes"
         yield Finding(MESSAGE_TOO_LONG, layout.POLICY, cause, "shorten it", line=1)

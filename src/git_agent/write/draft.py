@@ -22,11 +22,11 @@ from git_agent.records.secret_guard import added_fields, require_no_secret
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
 from git_agent.records.vote import Use, Vote
-from git_agent.rules import message as message_rules
 from git_agent.rules.authority import check_commit
 from git_agent.rules.checker import Report, check
 from git_agent.rules.finding import Finding, Illegal, Lines, Restore
 from git_agent.rules.governing_policy import GoverningPolicy
+from git_agent.rules.message import check_message
 from git_agent.rules.rule import Rule
 from git_agent.rules.transitions import illegal_step
 from git_agent.text import command, restore
@@ -194,7 +194,7 @@ class Draft:
         scope, _, summary = subject.partition(": ")
         title = f"chore({scope}): {summary}"
         message = trailers.compose(title, quoted, map(trailers.trailer, steps))
-        _refuse(list(message_rules.check(report.changes[0], trailers.parse(message))))
+        _refuse(list(check_message(report.changes[0], trailers.parse(message))))
         if self.due and self.folds_due_steps:
             both = trailers.compose(title, quoted, map(trailers.trailer, self._due_steps() + steps))
             stored = self.state.legal
