@@ -27,7 +27,7 @@ from git_agent.missions.progress import unfinished_missions
 from git_agent.missions.validation_commands import runner_for
 from git_agent.rules.mission import lack_of_evidence
 from git_agent.submit.questions import ANSWERABLE_IN_WORDS
-from git_agent.submit.submission import Progress, Submission
+from git_agent.submit.submission import Submission, SubmitResult
 from git_agent.text import command, listed, one_line
 from git_agent.write.comment_text import comment_lines
 from git_agent.write.draft import Outcome
@@ -104,7 +104,7 @@ def submit_command(
 def _answer(
     console: Console,
     submission: Submission,
-    progress: Progress,
+    progress: SubmitResult,
     outcome: str,
     said: list[Comment],
     details: dict[str, object],
@@ -136,7 +136,7 @@ def _answer(
     console.answer(data, [*lines, *comment_lines(said), *hints])
 
 
-def _reason(progress: Progress, branch: Branch) -> str:
+def _reason(progress: SubmitResult, branch: Branch) -> str:
     standing, into = progress.standing, progress.destination
     what = progress.milestone or branch.name
     if no := standing.refusal:
@@ -155,7 +155,7 @@ def _reason(progress: Progress, branch: Branch) -> str:
     return f"{what} waits for {listed([*standing.open_ids, *reviews])}."
 
 
-def _for_people(progress: Progress, branch: Branch, is_pushed: bool) -> Iterator[str]:
+def _for_people(progress: SubmitResult, branch: Branch, is_pushed: bool) -> Iterator[str]:
     if ids := progress.standing.open_ids:
         yield command("approve", *ids)
     place = ("--branch", branch.published, "--push") if is_pushed else ("--branch", branch.name)
@@ -163,7 +163,7 @@ def _for_people(progress: Progress, branch: Branch, is_pushed: bool) -> Iterator
         yield f"{lack_of_evidence(*check)[1]} {shlex.join(place)}"
 
 
-def _next_steps(submission: Submission, progress: Progress) -> Iterator[str]:
+def _next_steps(submission: Submission, progress: SubmitResult) -> Iterator[str]:
     topic, no = submission.topic, progress.standing.refusal
     if no:
         yield "change the code, commit, and run the same line again"
@@ -186,7 +186,7 @@ def _next_steps(submission: Submission, progress: Progress) -> Iterator[str]:
         yield from _after_landing(submission, progress)
 
 
-def _after_landing(submission: Submission, progress: Progress) -> Iterator[str]:
+def _after_landing(submission: Submission, progress: SubmitResult) -> Iterator[str]:
     repo, into = submission.repo, progress.destination
     active = [one for one in unfinished_missions(repo.snapshot(into.tip)) if one.status == "active"]
     done = [one for one in active if all(milestone.is_done for milestone in one.milestones)]

@@ -60,7 +60,7 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Progress:
+class SubmitResult:
     outcome: str
     """One of landed, ready, pull_request and open, or how `wait` would name a no."""
     destination: Destination
@@ -85,7 +85,7 @@ class Submission:
         self._results: dict[Code, list[Result]] = {}
         self._left_by_checks: set[str] = set()
 
-    def advance(self) -> Progress:
+    def advance(self) -> SubmitResult:
         """Take every step that is due, and start over when a branch moves meanwhile."""
         for _ in range(_ATTEMPTS):
             try:
@@ -108,7 +108,7 @@ class Submission:
         refs = BOARD_REF, Board(self.repo).tracking_ref, self.topic.branch.tracking_ref
         return tips_with_head(self.repo, refs)
 
-    def _attempt(self) -> Progress:
+    def _attempt(self) -> SubmitResult:
         self._require_committed()
         unreachable = self._fetch()
         self._seen = self._watched()
@@ -122,14 +122,14 @@ class Submission:
         tip, id = self.repo.commit("HEAD"), work.id if work else None
         if standing.refusal:
             self._publish_questions(standing, is_fetched=not unreachable)
-            return Progress(standing.refusal.outcome, into, id, standing)
+            return SubmitResult(standing.refusal.outcome, into, id, standing)
         if standing.is_clear and self.lands:
             if unreachable and into.remote:
                 raise unreachable
             return self._land(Destination(self.repo), tip, id, standing)
         self._publish_branch(tip, is_needed=bool(standing.reviews))
         self._publish_questions(standing, is_fetched=not unreachable)
-        return Progress("ready" if standing.is_clear else "open", into, id, standing)
+        return SubmitResult("ready" if standing.is_clear else "open", into, id, standing)
 
     def _require_committed(self) -> None:
         with self.session.target.locked():
@@ -290,7 +290,9 @@ class Submission:
                 self.is_shared = published.is_shared
                 self._tell_all(published.notices)
 
-    def _land(self, into: Destination, tip: str, id: str | None, standing: Standing) -> Progress:
+    def _land(
+        self, into: Destination, tip: str, id: str | None, standing: Standing
+    ) -> SubmitResult:
         if not self.repo.is_ancestor(into.tip, tip):
             raise TipMoved
         if self.repo.snapshot(tip).tree.oid != self.repo.snapshot(into.tip).tree.oid:
@@ -301,10 +303,10 @@ class Submission:
                 self.tell(f"{into.label} refuses a direct push: {refusal}")
                 self._publish_branch(tip, is_needed=True)
                 self._publish_questions(standing, is_fetched=True)
-                return Progress("pull_request", into, id, standing)
+                return SubmitResult("pull_request", into, id, standing)
         return self._finish(Destination(self.repo), id, standing)
 
-    def _finish(self, into: Destination, id: str | None, standing: Standing) -> Progress:
+    def _finish(self, into: Destination, id: str | None, standing: Standing) -> SubmitResult:
         """Close the questions and drop the claims that the landing has ended."""
         landed = self.repo.snapshot(into.tip)
 
@@ -318,7 +320,7 @@ class Submission:
         tidied = change_board(self.repo, tidy, Sharing.IF_PUBLISHED, is_fetched=True)
         self._tell_all(tidied.notices)
         self.is_shared = into.remote is not None
-        return Progress("landed", into, id, standing)
+        return SubmitResult("landed", into, id, standing)
 
     def _tell_all(self, notices: Sequence[str]) -> None:
         for notice in notices:
