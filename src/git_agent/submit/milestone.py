@@ -19,7 +19,7 @@ from git_agent.write.session import Session
 
 
 @dataclass(frozen=True)
-class Work:
+class BranchMilestone:
     """A milestone as this branch has it."""
 
     snapshot: Snapshot
@@ -78,13 +78,13 @@ class Work:
         return [validation.result_of(one, code, actor, reopened) for one in attempts]
 
 
-def find_work(session: Session, typed: str | None) -> Work | None:
+def find_work(session: Session, typed: str | None) -> BranchMilestone | None:
     """Return the milestone that is named or claimed, unless it has landed or there is none."""
     snapshot, _ = session.read()
     claims = Claims(session.view)
     if (id := typed or _begun_here(claims, session.actor)) is None:
         return None
-    work = Work(snapshot, *lookup.find_milestone(snapshot, id))
+    work = BranchMilestone(snapshot, *lookup.find_milestone(snapshot, id))
     if (claim := claims.on(work.id)) and not claims.is_own(claim):
         raise held_by(claim)
     landed = milestone_in(claims.landed, work.id)

@@ -29,7 +29,7 @@ from git_agent.records.evidence import Code, Result
 from git_agent.records.mission import Mission, qualified
 from git_agent.records.secret_guard import require_no_secret
 from git_agent.submit.branches import NEW_BRANCH, Destination, Locked, Topic
-from git_agent.submit.milestone import Work, find_work
+from git_agent.submit.milestone import BranchMilestone, find_work
 from git_agent.submit.questions import Overtaken, Questions
 from git_agent.text import listed
 from git_agent.write.catch_up import catch_up
@@ -145,7 +145,7 @@ class Submission:
             return failure
         return None
 
-    def _has_landed(self, into: Destination, work: Work | None) -> bool:
+    def _has_landed(self, into: Destination, work: BranchMilestone | None) -> bool:
         """Return whether the default branch has all of this one, even by a squash or a rebase."""
         repo, head = self.repo, self.repo.commit("HEAD")
         if work and not work.milestone.is_done:
@@ -165,7 +165,7 @@ class Submission:
                     differing = [path for path in differing if path not in shared]
         return not differing
 
-    def _survey(self, into: Destination) -> tuple[Work | None, Standing]:
+    def _survey(self, into: Destination) -> tuple[BranchMilestone | None, Standing]:
         """Return where things stand, after a merge of the default branch if one is due."""
         try:
             work, standing = self._look(into)
@@ -181,7 +181,7 @@ class Submission:
         self.tell(f"merged {into.label} at {into.tip[:7]}")
         return self._look(into)
 
-    def _look(self, into: Destination) -> tuple[Work | None, Standing]:
+    def _look(self, into: Destination) -> tuple[BranchMilestone | None, Standing]:
         if work := find_work(self.session, self.typed):
             work.require_attested()
         with self.session.change() as draft:
@@ -192,7 +192,7 @@ class Submission:
         changes = base.code_changes(self.repo.snapshot(self.repo.head()))
         return any(landed.tree.file(path) != old for path, old, _ in changes)
 
-    def _ask(self, draft: Draft, into: Destination, work: Work | None) -> Standing:
+    def _ask(self, draft: Draft, into: Destination, work: BranchMilestone | None) -> Standing:
         id, are_signed = work.id if work else None, draft.authority.policy.needs_signatures
         answers = Questions(draft, into, self.topic.branch.name, id, self.message).answers()
         reviews = work.reviews_wanted(self._code(), are_signed=are_signed) if work else []
@@ -204,7 +204,7 @@ class Submission:
         change = fork_point(self.session).change_digest(here) if is_signed else None
         return Code(here.code_digest, change)
 
-    def _commit(self, into: Destination, work: Work | None, seen: Standing) -> Standing:
+    def _commit(self, into: Destination, work: BranchMilestone | None, seen: Standing) -> Standing:
         """Run the checks, and make one commit of all that is due, or none."""
         tip, results = self.repo.head(), self._check(work)
         with self.session.change() as draft:
@@ -225,7 +225,7 @@ class Submission:
             self.on_commit(outcome)
         return standing
 
-    def _check(self, work: Work | None) -> list[Result]:
+    def _check(self, work: BranchMilestone | None) -> list[Result]:
         """Run the checks that are due, on the committed code and nothing else."""
         code, untracked = self._code(), self._untracked() - self._left_by_checks
         if work and code not in self._results and work.checks_due(code):
@@ -250,7 +250,7 @@ class Submission:
         return {path for path, letters in status.items() if letters == "??"}
 
     def _write(
-        self, draft: Draft, work: Work | None, results: list[Result], standing: Standing
+        self, draft: Draft, work: BranchMilestone | None, results: list[Result], standing: Standing
     ) -> Outcome:
         if work:
             is_unfinished = not work.milestone.is_done
