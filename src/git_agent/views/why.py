@@ -34,7 +34,7 @@ _LONGEST_REBASE = 10
 """How many edits of a file, on each side of a line's own, may belong to one approved change."""
 
 
-class Work(NamedTuple):
+class MilestoneBehind(NamedTuple):
     """A milestone, and the commits that changed the file while it was under way."""
 
     mission: Mission
@@ -64,8 +64,10 @@ class Work(NamedTuple):
         }
 
 
-def work_behind(repo: Repository, now: Snapshot, commits: Sequence[Commit]) -> list[Work]:
-    found: dict[tuple[str, str], Work] = {}
+def work_behind(
+    repo: Repository, now: Snapshot, commits: Sequence[Commit]
+) -> list[MilestoneBehind]:
+    found: dict[tuple[str, str], MilestoneBehind] = {}
     # Most commits leave the missions as they were.
     by_versions: dict[tuple[str | None, ...], list[tuple[str, str]]] = {}
     for commit in commits:
@@ -75,7 +77,9 @@ def work_behind(repo: Repository, now: Snapshot, commits: Sequence[Commit]) -> l
             by_versions[versions] = _under_way(*sides)
         for mission_id, id in by_versions[versions]:
             if (mission := now.mission(mission_id)) and id in mission.by_id:
-                work = found.setdefault((mission_id, id), Work(mission, mission.by_id[id], []))
+                work = found.setdefault(
+                    (mission_id, id), MilestoneBehind(mission, mission.by_id[id], [])
+                )
                 work.commits.append(commit.oid)
     return list(found.values())
 
@@ -126,7 +130,7 @@ class Why(NamedTuple):
     commits: list[Commit]
     """Those that wrote the file, newest first, or the one that wrote the line."""
     reasons: list[Reason]
-    work: list[Work]
+    work: list[MilestoneBehind]
 
     def as_json(self) -> dict[str, object]:
         return {

@@ -13,7 +13,7 @@ from git_agent.command.declare import operation
 from git_agent.review.file_decisions import path_named_by
 from git_agent.rules.objection import STILL_STANDING
 from git_agent.text import counted, one_line
-from git_agent.views.why import Reason, Why, Work, why
+from git_agent.views.why import MilestoneBehind, Reason, Why, why
 
 _LINKS = {
     "proposal": "This file is its proposal",
@@ -59,7 +59,7 @@ def _reason(reason: Reason, thing: str) -> Iterator[str]:
     yield f"    {style.faint(link + '.')} {_standing(reason.lapse)}"
 
 
-def _work(work: Work, thing: str) -> Iterator[str]:
+def _work(work: MilestoneBehind, thing: str) -> Iterator[str]:
     yield f"{style.strong(work.id)} {style.state(work.milestone.status)}"
     yield f"    {style.brief(work.milestone.title, 300)}"
     yield f"    Mission: {style.brief(work.mission.title, 300)} ({work.mission.status})"
