@@ -16,7 +16,7 @@ from git_agent.git.repository import Repository
 from git_agent.history.project import ProjectView
 from git_agent.missions import milestones
 from git_agent.missions.claims import Claims, held_by, holder, is_work_of, milestone_in
-from git_agent.missions.team import Team, Version
+from git_agent.missions.team import MilestoneVersion, Team
 from git_agent.records import lookup
 from git_agent.records.derived import created
 from git_agent.records.handoff import Handoff
@@ -168,7 +168,7 @@ def with_claim(
 
 def _left_by(
     repo: Repository, earlier: Claim, *, may_fetch: bool
-) -> tuple[Version | None, Handoff | None, list[str]]:
+) -> tuple[MilestoneVersion | None, Handoff | None, list[str]]:
     """Fetch an earlier claim's branch. Return its tip and last handoff, and notices of both."""
     claims = Claims(ProjectView(repo))
     how = "released by" if earlier.released else "held by"

@@ -18,7 +18,7 @@ _FAR_FUTURE = 1 << 36
 """In seconds. Much later than this, a date no longer fits the calendar."""
 
 
-class Version(NamedTuple):
+class MilestoneVersion(NamedTuple):
     """A milestone as one branch has it."""
 
     tip: Tip
@@ -79,7 +79,9 @@ class Team:
         held = {one.milestone_id for one in self.claims.own() if one.mission_id == mission.id}
         return [id for id in passed if id in held]
 
-    def latest_of(self, claim: Claim, mission: Mission, milestone: Milestone) -> Version | None:
+    def latest_of(
+        self, claim: Claim, mission: Mission, milestone: Milestone
+    ) -> MilestoneVersion | None:
         """Return the newest copy of the claim's branch that holds its work, if one is here."""
         begun = [one for one in self._on_tips(mission, milestone) if one.milestone.started_at]
         found = [one for one in begun if is_work_of(claim, one.milestone)]
@@ -112,7 +114,7 @@ class Team:
         when = timestamp(max([instant(claim.at), *([latest.committed] if latest else [])]))
         return Work(claim.id, version, claim.actor, claim.branch, when, claim, not is_own)
 
-    def _begun_elsewhere(self, mission: Mission, milestone: Milestone) -> Version | None:
+    def _begun_elsewhere(self, mission: Mission, milestone: Milestone) -> MilestoneVersion | None:
         def is_further(theirs: Milestone) -> bool:
             if milestone.is_done or theirs.status == "planned":
                 return False
@@ -123,12 +125,12 @@ class Team:
         found = (one for one in self._on_tips(mission, milestone) if is_further(one.milestone))
         return max(found, key=lambda one: (one.milestone.is_done, one.committed), default=None)
 
-    def _on_tips(self, mission: Mission, milestone: Milestone) -> Iterator[Version]:
+    def _on_tips(self, mission: Mission, milestone: Milestone) -> Iterator[MilestoneVersion]:
         if mission.id not in self._versions:
             self._versions[mission.id] = list(self._missions_on_tips(mission))
         for tip, version, committed in self._versions[mission.id]:
             if theirs := version.by_id.get(milestone.id):
-                yield Version(tip, theirs, committed)
+                yield MilestoneVersion(tip, theirs, committed)
 
     def _missions_on_tips(self, mission: Mission) -> Iterator[tuple[Tip, Mission, datetime]]:
         path, blobs = layout.mission(mission.id), self.claims.repo.blob_cache
