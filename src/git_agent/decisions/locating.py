@@ -29,7 +29,7 @@ KINDS = ("remote", "local", "detached", "request", "board")
 _KEY_LENGTH = 12
 
 
-class Version(NamedTuple):
+class QuestionVersion(NamedTuple):
     """A decision's file as one place has it."""
 
     decision: Decision
@@ -37,7 +37,7 @@ class Version(NamedTuple):
     copy: QuestionCopy | None = None
 
     @classmethod
-    def on_board(cls, copy: QuestionCopy) -> "Version":
+    def on_board(cls, copy: QuestionCopy) -> "QuestionVersion":
         return cls(copy.decision, Tip("board", BOARD, copy.commit, copy.branch), copy)
 
 
@@ -48,7 +48,7 @@ class Located:
     decision: Decision
     snapshot: Snapshot
     authority: GoverningPolicy
-    version: Version
+    version: QuestionVersion
 
     @property
     def question(self) -> Question:
@@ -97,7 +97,7 @@ def locate(view: View, typed: str) -> Located:
         raise _ambiguous(id, chosen)
     asked_on = {one.copy.branch for one in every if one.copy}
 
-    def rank(one: Version) -> tuple[object, ...]:
+    def rank(one: QuestionVersion) -> tuple[object, ...]:
         is_own_branch = one.place.branch in asked_on and not one.copy
         return advancement(one.decision), is_own_branch, -KINDS.index(one.place.kind)
 
@@ -124,20 +124,20 @@ def locate_if_elsewhere(view: View, here: Snapshot, typed: str) -> Located | Non
     return locate(view, typed)
 
 
-def versions_of(view: View, id: str) -> Iterator[Version]:
+def versions_of(view: View, id: str) -> Iterator[QuestionVersion]:
     places = tips(view.repo)
     snapshots = {oid: view.repo.snapshot(oid) for oid in {place.oid for place in places}}
     for place in places:
         snapshot = snapshots[place.oid]
         if (decision := snapshot.decision(id)) and snapshot.is_initialized:
-            yield Version(decision, place)
-    yield from map(Version.on_board, view.board.questions(id))
+            yield QuestionVersion(decision, place)
+    yield from map(QuestionVersion.on_board, view.board.questions(id))
 
 
-def current(versions: Sequence[Version], trunk: str | None) -> list[Version]:
+def current(versions: Sequence[QuestionVersion], trunk: str | None) -> list[QuestionVersion]:
     """Return the versions of one id that no later one outdates, less any that were withdrawn."""
 
-    def outdates(new: Version, old: Version) -> bool:
+    def outdates(new: QuestionVersion, old: QuestionVersion) -> bool:
         if new.decision.created_at != old.decision.created_at:
             return False
         is_on_trunk = new.place.branch == trunk and not new.copy
@@ -152,7 +152,7 @@ def current(versions: Sequence[Version], trunk: str | None) -> list[Version]:
     return [one for one in latest if one.decision.status != "canceled"] or latest
 
 
-def are_ambiguous(versions: Sequence[Version]) -> bool:
+def are_ambiguous(versions: Sequence[QuestionVersion]) -> bool:
     return len({key_of(one.decision) for one in versions}) > 1
 
 
@@ -167,7 +167,7 @@ def _base(view: View) -> str:
     raise not_initialized()
 
 
-def _read(view: View, base: str, version: Version) -> Located | None:
+def _read(view: View, base: str, version: QuestionVersion) -> Located | None:
     snapshot, authority = view.at(base if version.copy else version.place.oid)
     stored = version.copy.onto(snapshot.stored) if version.copy else snapshot.stored
     snapshot = view.counted(stored, authority)
@@ -177,7 +177,7 @@ def _read(view: View, base: str, version: Version) -> Located | None:
     return Located(decision, snapshot, authority, version)
 
 
-def _ambiguous(id: str, versions: Sequence[Version]) -> Refused:
+def _ambiguous(id: str, versions: Sequence[QuestionVersion]) -> Refused:
     choices = {pinned(one.decision): one for one in versions}
     hints = (
         one_line(

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 from git_agent.board.entries import Comment, QuestionCopy
-from git_agent.decisions.locating import KINDS, Version, are_ambiguous, current, pinned
+from git_agent.decisions.locating import KINDS, QuestionVersion, are_ambiguous, current, pinned
 from git_agent.decisions.questions import (
     advancement,
     current_waitpoints,
@@ -177,19 +177,19 @@ class Inbox:
         changed = {path: after.file(path) for path in base.changed_paths(after)}
         time = int(instant(copy.decision.updated_at).timestamp())
         commit = Commit(copy.commit, "", (), copy.decision.requested_by, time, "")
-        return TipDiff([Version.on_board(copy).place], commit, changed)
+        return TipDiff([QuestionVersion.on_board(copy).place], commit, changed)
 
     def _name_of(self, decision: Decision, namesakes: list[_DecisionVersion]) -> str:
         """Return the id that every other command takes for this very question."""
         held = [
-            Version(one.decision, tip)
+            QuestionVersion(one.decision, tip)
             for one in namesakes
             for holder in one.holders
             for tip in holder.tips
         ]
-        held += map(Version.on_board, self._project.board.questions(decision.id))
+        held += map(QuestionVersion.on_board, self._project.board.questions(decision.id))
         if landed := self._state.legal.decision(decision.id):
-            held.append(Version(landed, Tip("local", "", self._base, self._trunk_name)))
+            held.append(QuestionVersion(landed, Tip("local", "", self._base, self._trunk_name)))
         is_shared = are_ambiguous(held) and are_ambiguous(current(held, self._trunk_name))
         return pinned(decision) if is_shared else decision.id
 
