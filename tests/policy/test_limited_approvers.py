@@ -37,8 +37,10 @@ def test_after_the_last_day_a_yes_opens_and_releases_nothing(holiday):
         ["expired"],
     )
     release = change(before, holiday.snapshot)
-    assert not authority.check(release, LAST)
-    assert [one.rule.id for one in authority.check(release, AFTER)] == ["waitpoint-clock"]
+    assert not authority.check_default_branch(release, LAST)
+    assert [one.rule.id for one in authority.check_default_branch(release, AFTER)] == [
+        "waitpoint-clock"
+    ]
 
 
 @pytest.mark.quick

@@ -34,7 +34,9 @@ def project(*assertions, approvers=(ANA,), more=(), **plan):
 
 
 def refusals(main, branch, now=None):
-    found = authority.check(change(main.snapshot, branch.snapshot), now or datetime.now(UTC))
+    found = authority.check_default_branch(
+        change(main.snapshot, branch.snapshot), now or datetime.now(UTC)
+    )
     return {finding.rule.id for finding in found}
 
 

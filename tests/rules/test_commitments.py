@@ -38,7 +38,10 @@ def project(more=""):
 
 
 def refusals(main, branch, now=NOW):
-    return {one.rule for one in authority.check(change(main.snapshot, branch.snapshot), now)}
+    return {
+        one.rule
+        for one in authority.check_default_branch(change(main.snapshot, branch.snapshot), now)
+    }
 
 
 def detached(main):

@@ -75,7 +75,9 @@ def test_an_old_review_cannot_be_relabelled_for_the_new_round(main):
     )
 
     assert "unreviewed" in rules(check(main.snapshot, forged))
-    assert "bar-unmet" in rules(authority.check(change(main.snapshot, forged), datetime.now(UTC)))
+    assert "bar-unmet" in rules(
+        authority.check_default_branch(change(main.snapshot, forged), datetime.now(UTC))
+    )
 
 
 def test_a_squash_may_hold_a_pass_a_reopening_and_a_second_pass(main):
@@ -94,10 +96,10 @@ def test_one_push_may_hold_a_pass_a_dependents_start_and_the_reopening(main):
     finish(main)
     main.start_milestone("M-q/MS-002")
     reopen(main)
-    assert not authority.check(change(begun, main.snapshot), now)
+    assert not authority.check_default_branch(change(begun, main.snapshot), now)
 
     never_passed = main.snapshot.with_files({EVIDENCE: begun.file(EVIDENCE)})
-    assert rules(authority.check(change(begun, never_passed), now)) == {"bar-unmet"}
+    assert rules(authority.check_default_branch(change(begun, never_passed), now)) == {"bar-unmet"}
 
 
 def test_no_merge_undoes_a_reopening_or_passes_it_on_a_stale_branch(main):

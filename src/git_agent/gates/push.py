@@ -20,7 +20,7 @@ from git_agent.names import BOARD_REF
 from git_agent.records import layout
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.trailers import Declaration
-from git_agent.rules import authority as commitments
+from git_agent.rules.authority import check_default_branch, check_protected
 from git_agent.rules.change import Change
 from git_agent.rules.checker import check
 from git_agent.rules.finding import Finding
@@ -102,7 +102,7 @@ class PushChecker:
             if new and not findings:
                 findings = (
                     self._once_published(new)
-                    or self._lowered(trunk, new, commitments.check)
+                    or self._lowered(trunk, new, check_default_branch)
                     or self._second_beginnings(new)
                 )
         elif not (is_protected and trunk):
@@ -112,7 +112,7 @@ class PushChecker:
         elif old or not new:
             base, findings = old, self._as_one_step(old, new) if new else []
             if new and not findings:
-                findings = self._lowered(old, new, commitments.check_protected)
+                findings = self._lowered(old, new, check_protected)
         else:
             return self._new_branch(update, trunk, new)
         if not is_protected:
@@ -129,7 +129,7 @@ class PushChecker:
         findings = self._as_one_step(fork, new)
         # It may start between an illegal commit of the default branch and its repair.
         findings = findings or _new_faults(auditor.state(trunk), auditor.state(new))
-        findings = findings or self._lowered(fork, new, commitments.check_protected)
+        findings = findings or self._lowered(fork, new, check_protected)
         start = start_of(auditor, self.default_refs[0], update.ref, new)
         gated = RefGates(auditor, self.now, *update, start, new).check()
         why = "" if start == fork else "; it starts at code that the default branch never approved"

@@ -22,14 +22,14 @@ from git_agent.rules.rule import Rule, Scope
 USE_DROPPED = Rule("use-dropped", Scope.GATE, "The mark that an approval was used is kept.")
 
 
-def check(change: Change, now: datetime) -> list[Finding]:
+def check_default_branch(change: Change, now: datetime) -> list[Finding]:
     """Return the findings against moving the default branch to `change.after`."""
     change = _at(change, now)
     return check_commit(change, now) + located(dict.fromkeys(bar.check(change, now)), change.after)
 
 
 def check_commit(change: Change, now: datetime) -> list[Finding]:
-    """As `check`, for one new commit, leaving out the rules of bar.py.
+    """As `check_default_branch`, for one new commit, leaving out the rules of bar.py.
 
     Those compare with the default branch, not with the parent: a branch may cancel a mission of its
     own, and must commit a pinned file before it can ask to change it.
@@ -42,11 +42,13 @@ def check_commit(change: Change, now: datetime) -> list[Finding]:
 
 
 def check_protected(change: Change, now: datetime) -> list[Finding]:
-    """As `check`, for a protected branch, which may take whatever the default branch holds."""
-    findings, trunk = check(change, now), change.authority.trunk
+    """As `check_default_branch`, for a protected branch, which may take what the default holds."""
+    findings, trunk = check_default_branch(change, now), change.authority.trunk
     if not findings or not trunk:
         return findings
-    against_trunk = {(one.rule, one.record) for one in check(replace(change, before=trunk), now)}
+    against_trunk = {
+        (one.rule, one.record) for one in check_default_branch(replace(change, before=trunk), now)
+    }
 
     def is_published(finding: Finding) -> bool:
         mission = trunk.load(Mission, layout.mission(finding.record.partition("/")[0]))
