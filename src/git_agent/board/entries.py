@@ -29,7 +29,7 @@ from git_agent.records.model import (
 )
 from git_agent.records.policy import Policy
 from git_agent.records.snapshot import Snapshot
-from git_agent.records.tree import File
+from git_agent.records.tree import SUBMODULE, File
 from git_agent.records.vote import NOES, Question, Vote
 from git_agent.records.waitpoint import Waitpoint
 from git_agent.rules.tally import change_set_of, key_of, signer_defect
@@ -140,7 +140,7 @@ class QuestionCopy(Model):
         """The content that an approver is shown."""
         changes = [*(self.change_set.files if self.change_set else ()), *self.files]
         versions = (file for pair in versions_of(changes).values() for file in pair)
-        return [file for file in versions if file and file.mode != "160000"]
+        return [file for file in versions if file and file.mode != SUBMODULE]
 
     @property
     def code(self) -> dict[str, File | None]:

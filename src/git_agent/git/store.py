@@ -15,7 +15,7 @@ from git_agent import limits
 from git_agent.errors import CannotRun
 from git_agent.git import partial_clone
 from git_agent.git.process import Git, as_text
-from git_agent.records.tree import REGULAR, TREE, File, Folder
+from git_agent.records.tree import EXECUTABLE, LINK, REGULAR, SUBMODULE, TREE, File, Folder
 
 # Few enough to fit any pipe's buffer, so that writing never waits for our own reading.
 _REQUESTS_AT_ONCE = 256
@@ -122,5 +122,5 @@ def _canonical(stored: bytes) -> str:
     """Return the mode as git reads it. Old tools wrote others, such as 100664 and 040755."""
     mode = int(stored, 8) & 0xFFFF
     if stat.S_ISREG(mode):
-        return "100755" if mode & stat.S_IXUSR else REGULAR
-    return {stat.S_IFDIR: TREE, stat.S_IFLNK: "120000"}.get(stat.S_IFMT(mode), "160000")
+        return EXECUTABLE if mode & stat.S_IXUSR else REGULAR
+    return {stat.S_IFDIR: TREE, stat.S_IFLNK: LINK}.get(stat.S_IFMT(mode), SUBMODULE)

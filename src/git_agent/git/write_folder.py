@@ -6,9 +6,9 @@ from itertools import starmap
 
 from git_agent.git.process import GitFailed, as_bytes, as_text, nul_terminated
 from git_agent.git.repository import Repository
-from git_agent.records.tree import TREE, File, Folder
+from git_agent.records.tree import SUBMODULE, TREE, File, Folder
 
-_TYPES = {TREE: "tree", "160000": "commit"}
+_TYPES = {TREE: "tree", SUBMODULE: "commit"}
 
 
 def write_folder(repo: Repository, root: Folder, unwritten: dict[str, bytes]) -> str:

@@ -7,6 +7,9 @@ from functools import cached_property
 from typing import NamedTuple, Protocol
 
 REGULAR = "100644"
+EXECUTABLE = "100755"
+LINK = "120000"
+SUBMODULE = "160000"
 TREE = "40000"
 
 

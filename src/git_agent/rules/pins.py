@@ -10,11 +10,10 @@ from git_agent.records.codec import TooLarge
 from git_agent.records.contract import Assertion
 from git_agent.records.mission import Mission
 from git_agent.records.snapshot import Snapshot
-from git_agent.records.tree import REGULAR, File, Folder
+from git_agent.records.tree import EXECUTABLE, LINK, REGULAR, File, Folder
 from git_agent.rules.scripts import scripts_of
 from git_agent.rules.weakening import Weakening
 
-_LINK = "120000"
 _MOST_LINKS = 40
 
 
@@ -62,7 +61,7 @@ def _differences(
 
 
 def _only_becomes_executable(old: File, new: File | None) -> bool:
-    return old.mode == REGULAR and new == File("100755", old.oid)
+    return old.mode == REGULAR and new == File(EXECUTABLE, old.oid)
 
 
 def _way_to(path: str, snapshot: Snapshot) -> Iterator[str]:
@@ -73,7 +72,7 @@ def _way_to(path: str, snapshot: Snapshot) -> Iterator[str]:
         first = next(filter(snapshot.tree.file, prefixes), path)
         file = snapshot.tree.file(first)
         yield first
-        if not file or file.mode != _LINK:
+        if not file or file.mode != LINK:
             return
         try:
             target = snapshot.blob_cache.read(file._replace(mode=REGULAR)).decode(

@@ -9,9 +9,8 @@ from git_agent.git.repository import Repository
 from git_agent.git.text_diff import patch_lines
 from git_agent.records.change_set import Versions
 from git_agent.records.codec import TooLarge
-from git_agent.records.tree import File
+from git_agent.records.tree import REGULAR, SUBMODULE, File
 
-SUBMODULE = "160000"
 _NOT_TEXT = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f\ufffd]")
 
 
@@ -63,7 +62,7 @@ def _text(repo: Repository, file: File | None) -> bytes | None:
     if file.mode == SUBMODULE:
         return f"Subproject commit {file.oid}\n".encode()
     try:
-        content = repo.blob_cache.read(file._replace(mode="100644"))  # a link's blob is its target
+        content = repo.blob_cache.read(file._replace(mode=REGULAR))  # a link's blob is its target
     except TooLarge:
         return None
     return None if _is_binary(content) else content

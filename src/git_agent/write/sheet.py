@@ -11,12 +11,13 @@ from git_agent.history.auditor import Auditor
 from git_agent.history.staleness import Stale, staleness
 from git_agent.records.evidence import Result
 from git_agent.records.gate_subject import own_options
+from git_agent.records.tree import EXECUTABLE, LINK, REGULAR, SUBMODULE
 from git_agent.records.vote import Question, Statement
 from git_agent.rules.noes import No
 from git_agent.rules.tally import Tally
 from git_agent.text import listed, spelled_out, spelled_out_keeping_tabs
 from git_agent.write.comment_text import brief_comment_lines
-from git_agent.write.file_diffs import SUBMODULE, FileDiff
+from git_agent.write.file_diffs import FileDiff
 from git_agent.write.gate_preview import GatePreview, GatePreviewBuilder
 
 
@@ -76,7 +77,7 @@ def sheet_for(
 
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
-_MODES = {"100644": "file", "100755": "executable", "120000": "link", SUBMODULE: "submodule"}
+_MODES = {REGULAR: "file", EXECUTABLE: "executable", LINK: "link", SUBMODULE: "submodule"}
 
 
 def sheet_lines(sheet: Sheet) -> Iterator[str]:
