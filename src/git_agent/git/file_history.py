@@ -1,5 +1,6 @@
 """Read from history when a file or a line was written, and by which commit."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 from git_agent.errors import Refused
 from git_agent.git.process import Git, GitFailed, as_text
+from git_agent.git.repository import Repository
 
 # The folder may be a repository with a configuration of its own, which can name programs.
 _TIMES = (
@@ -86,3 +88,15 @@ def commit_times(git: Git) -> dict[str, list[int]]:
                 else:
                     seconds[word.removeprefix("\n")].append(time)
     return seconds
+
+
+_FILE = ".git-blame-ignore-revs"
+_ID = re.compile(r"^\s*([0-9a-f]+)\s*(?:#.*)?$", re.M)
+
+
+def ignored_revisions(repo: Repository, tip: str) -> set[str]:
+    """Return the full ids in the tip's file. Git would die on a line that is anything else."""
+    file = repo.snapshot(tip).tree.file(_FILE)
+    blobs = repo.store.blobs([file.oid]) if file and file.is_regular else ()
+    texts = (data.decode("utf-8-sig", "replace") for _, data in blobs if isinstance(data, bytes))
+    return {id for text in texts for id in _ID.findall(text.lower()) if len(id) == len(tip)}

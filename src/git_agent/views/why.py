@@ -10,8 +10,7 @@ from typing import NamedTuple
 from git_agent.errors import BadUsage, Refused
 from git_agent.git import file_history
 from git_agent.git.commits import Commit, commit_ids, read_commits
-from git_agent.git.file_history import Edit
-from git_agent.git.ignored_revisions import ignored_revisions
+from git_agent.git.file_history import Edit, ignored_revisions
 from git_agent.git.process import as_bytes
 from git_agent.git.repository import Repository
 from git_agent.history.log_index import secrets_to_hide
