@@ -12,7 +12,7 @@ from git_agent.board.remote import fetch_questions, latest_board
 from git_agent.command.console import Console
 from git_agent.command.declare import Callback, operation, person_only
 from git_agent.command.options import actor_option, key_option, message_option
-from git_agent.command.signing import presenter
+from git_agent.command.presenter import presenter
 from git_agent.command.times import expires_option
 from git_agent.command.writes import report
 from git_agent.decisions import locating, verdicts, vote_text, voting

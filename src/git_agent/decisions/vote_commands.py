@@ -10,7 +10,7 @@ from git_agent.board.remote import fetch_questions
 from git_agent.command.console import Console
 from git_agent.command.declare import operation, person_only
 from git_agent.command.options import actor_option
-from git_agent.command.signing import presenter
+from git_agent.command.presenter import presenter
 from git_agent.command.writes import report
 from git_agent.decisions import locating, verdicts, voting
 from git_agent.decisions.delivery import write_on_branch

@@ -8,7 +8,7 @@ from git_agent.board.remote import fetch_questions
 from git_agent.command.console import Console
 from git_agent.command.declare import as_tool, operation, person_only
 from git_agent.command.options import actor_option, key_option
-from git_agent.command.signing import presenter
+from git_agent.command.presenter import presenter
 from git_agent.command.writes import report
 from git_agent.decisions import comments, locating
 from git_agent.decisions.verdicts import Answer

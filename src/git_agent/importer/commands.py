@@ -10,7 +10,7 @@ from git_agent import style
 from git_agent.command.console import Console
 from git_agent.command.declare import operation
 from git_agent.command.options import actor_option, sign_with_option
-from git_agent.command.signing import presenter
+from git_agent.command.presenter import presenter
 from git_agent.importer.run import ApprovalOptions, import_folder, preview
 from git_agent.importer.summary import FileRow, RecordRow, Summary
 from git_agent.text import counted, listed, one_line

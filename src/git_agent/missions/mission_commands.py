@@ -8,7 +8,7 @@ import click
 from git_agent.command.console import Console
 from git_agent.command.declare import KeyOption, ToolArgument, as_tool, group
 from git_agent.command.options import KEY_FILE, id_option, message_option
-from git_agent.command.signing import presenter
+from git_agent.command.presenter import presenter
 from git_agent.command.times import expires_option
 from git_agent.command.writes import writes
 from git_agent.decisions.waitpoints import WaitpointOptions

@@ -10,7 +10,7 @@ import click
 
 from git_agent.command.declare import Callback
 from git_agent.command.options import message_option, sign_with_option
-from git_agent.command.signing import presenter
+from git_agent.command.presenter import presenter
 from git_agent.decisions import requests
 from git_agent.decisions.approvals import SignatureWanted
 from git_agent.write.draft import Outcome

@@ -9,7 +9,7 @@ from git_agent import style
 from git_agent.command.console import Console
 from git_agent.command.declare import ToolArgument, as_tool, operation
 from git_agent.command.options import actor_option, key_option, message_option
-from git_agent.command.signing import presenter
+from git_agent.command.presenter import presenter
 from git_agent.command.times import Seconds
 from git_agent.command.writes import report, writes
 from git_agent.decisions.delivery import write_on_branch

@@ -20,7 +20,7 @@ from git_agent.command.options import (
     message_option,
     sign_with_option,
 )
-from git_agent.command.signing import presenter
+from git_agent.command.presenter import presenter
 from git_agent.command.writes import report, writes
 from git_agent.errors import BadUsage, Refused
 from git_agent.git.default_branch import default_branch

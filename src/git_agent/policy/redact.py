@@ -7,7 +7,7 @@ from pathlib import Path
 from git_agent.command.console import Console
 from git_agent.command.declare import operation
 from git_agent.command.options import sign_with_option
-from git_agent.command.signing import presenter
+from git_agent.command.presenter import presenter
 from git_agent.command.writes import writes
 from git_agent.decisions import approvals, requests
 from git_agent.decisions.ask_and_sign import ask_and_sign

@@ -9,7 +9,7 @@ from git_agent import style
 from git_agent.command import prompts
 from git_agent.command.console import Console
 from git_agent.command.findings import error_lines
-from git_agent.command.signing import presenter
+from git_agent.command.presenter import presenter
 from git_agent.command.writes import report
 from git_agent.decisions import comments, copies, locating
 from git_agent.decisions.locating import Located
