@@ -99,7 +99,7 @@ def test_the_usual_list_is_short_and_the_other_tools_still_answer(repo):
     async def scenario(client, call):
         listed = {tool.name for tool in (await client.list_tools()).tools}
         assert {"next", "submit", "ask", "decision_refresh", "contract_edit"} < listed < TOOLS
-        assert (len(listed), "mission_edit" in listed) == (25, False)
+        assert (len(listed), "mission_edit" in listed) == (27, False)
         await call("mission_create", plan=PLAN)
         assert (await call("mission_edit", id="M-x", title="New"))["record"]["title"] == "New"
         assert "no argument" in str(await call("mission_edit", True, id="M-x", titel="Old"))

@@ -46,7 +46,8 @@ _USUAL_TOOLS = frozenset(
         *("ask", "wait", "sync", "gate_run"),
         *("decision_comment", "decision_refresh", "decision_cancel"),
         *("mission_create", "mission_activate", "mission_resume", "mission_complete"),
-        *("contract_edit", "milestone_waive", "handoff_create", "handoff_accept"),
+        *("contract_add", "contract_edit", "contract_remove", "milestone_waive"),
+        *("handoff_create", "handoff_accept"),
     }
 )
 """Those that are listed by default. A model chooses worse among near twins, and `ask` and
