@@ -6,7 +6,7 @@ import pytest
 
 from git_agent.errors import Refused
 from git_agent.history.merge_fields import join_record
-from git_agent.missions import milestones, reopening
+from git_agent.missions import milestones, reopen_milestone
 from git_agent.records import layout
 from git_agent.rules import authority
 from git_agent.rules.finding import Illegal
@@ -23,7 +23,7 @@ def finish(branch):
 
 def reopen(branch):
     with branch.change() as draft:
-        return milestones.commit(draft, reopening.begin_again(draft, MS), "reopen")
+        return milestones.commit(draft, reopen_milestone.begin_again(draft, MS), "reopen")
 
 
 def milestone(branch):

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from git_agent.decisions import approvals, refresh, waitpoints
-from git_agent.missions import contracts, milestones, missions, reopening
+from git_agent.missions import contracts, milestones, missions, reopen_milestone
 from git_agent.records import gate_subject, layout
 from git_agent.records.gate_subject import resumption
 from git_agent.records.model import sha256, timestamp
@@ -77,7 +77,7 @@ class HonestTeam:
         for mission in self._one(self._free_missions()):
             for subject in {f"{mission}/MS-001"} & {*self._milestones(mission, "passed")}:
                 with self.branch.change() as draft:
-                    milestones.commit(draft, reopening.begin_again(draft, subject), "reopen")
+                    milestones.commit(draft, reopen_milestone.begin_again(draft, subject), "reopen")
 
     def review(self):
         """A review lands without its pass, and the code may then move on."""

@@ -28,7 +28,7 @@ from git_agent.git.process import Git
 from git_agent.git.text_diff import clean_merge
 from git_agent.history.state import State
 from git_agent.history.view import Records
-from git_agent.missions import claiming, milestones, missions, planning, validation
+from git_agent.missions import claim_milestone, milestones, missions, planning, validation
 from git_agent.missions.plan_file import Plan
 from git_agent.records import layout, lookup, trailers
 from git_agent.records.blob_cache import BlobCache
@@ -337,7 +337,7 @@ class Branch(Session):
     def start_milestone(self, id):
         """Start it, and claim nothing."""
         with self.change() as draft:
-            claiming.begin(draft, id, draft.now, takes_over=False)
+            claim_milestone.begin(draft, id, draft.now, takes_over=False)
             return milestones.commit(draft, id, "start")
 
     def pass_milestone(self, id):

@@ -85,7 +85,7 @@ class TerminalConsole(Console):
         """Do nothing: Ctrl-C interrupts by itself."""
 
     def committed(self, commit: str) -> None:
-        from git_agent.views.warming import warm_cache
+        from git_agent.views.warm_cache import warm_cache
 
         # The commit stands. An error here would tell an agent to make it again.
         with suppress(Exception):

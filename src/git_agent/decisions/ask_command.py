@@ -10,8 +10,8 @@ from git_agent.board.remote import fetch_board
 from git_agent.command.console import Console
 from git_agent.command.declare import ToolArgument, as_tool, operation
 from git_agent.command.options import actor_option
-from git_agent.decisions import asking
-from git_agent.decisions.catching_up import commit_catch_up
+from git_agent.decisions import ask
+from git_agent.decisions.catch_up_commit import commit_catch_up
 from git_agent.decisions.request_options import request_options, wording_from
 from git_agent.decisions.wait import (
     DEFAULT_SECONDS,
@@ -27,7 +27,7 @@ from git_agent.git import transfer
 from git_agent.git.branches import branch_named
 from git_agent.records.gate_subject import command_in
 from git_agent.text import command
-from git_agent.write.publishing import fast_forward
+from git_agent.write.publisher import fast_forward
 from git_agent.write.session import Session
 
 
@@ -76,9 +76,9 @@ def ask_command(
 
     is_fetched = _fetch(console)
     session = console.session(actor)
-    asked = asking.ask_once(session, wording, tell)
+    asked = ask.ask_once(session, wording, tell)
     assert asked.id is not None
-    published = asking.publish(session, asked.id, is_fetched=is_fetched)
+    published = ask.publish(session, asked.id, is_fetched=is_fetched)
     for text in (*asked.notices, *published.notices):
         tell(text, "note")
     if asked.commit and not session.view.board.votes(asked.id):
@@ -119,7 +119,7 @@ def _afterwards(session: Session, ending: WaitResult) -> list[str]:
         return ["run the same line again to wait for the answer; it asks nothing twice"]
     try:
         _record(session, ending)
-        asking.publish(session, id)
+        ask.publish(session, id)
     except AgentError as error:
         return [f"this branch does not record the verdict yet: {error.cause}"]
     if ending.outcome == "answered" and not ending.is_ok:

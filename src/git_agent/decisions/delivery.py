@@ -92,7 +92,7 @@ def _push(
     prepare: Callable[[Session], Write],
 ) -> Outcome:
     from git_agent.git.branches import branch_named
-    from git_agent.write.publishing import Publisher
+    from git_agent.write.publisher import Publisher
 
     name = branch or repo.head_ref()
     if name is None:

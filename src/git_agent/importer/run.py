@@ -7,7 +7,7 @@ from git_agent.decisions import approvals, requests
 from git_agent.decisions.ask_and_sign import ask_and_sign
 from git_agent.errors import Refused
 from git_agent.git.target import TipMoved
-from git_agent.importer.landing import ImportDraft, recover
+from git_agent.importer.import_draft import ImportDraft, recover
 from git_agent.importer.origin import Origin
 from git_agent.importer.plan import ImportPlan, plan
 from git_agent.importer.summary import Summary

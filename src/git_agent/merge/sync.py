@@ -10,7 +10,7 @@ from git_agent.command.console import Console
 from git_agent.command.declare import as_tool, operation
 from git_agent.command.options import actor_option
 from git_agent.decisions import copies
-from git_agent.decisions.catching_up import commit_catch_up
+from git_agent.decisions.catch_up_commit import commit_catch_up
 from git_agent.decisions.forge_check import rerun_check
 from git_agent.decisions.questions import advancement, open_decisions
 from git_agent.errors import AgentError, Refused

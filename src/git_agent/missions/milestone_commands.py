@@ -6,11 +6,11 @@ from git_agent.command.declare import ToolArgument, as_tool, group
 from git_agent.command.options import id_option, message_option
 from git_agent.command.writes import writes
 from git_agent.missions import (
-    claiming,
+    claim_milestone,
     contracts,
     milestones,
     planning,
-    reopening,
+    reopen_milestone,
     validation_commands,
 )
 from git_agent.missions.permission_options import needs_permission
@@ -68,7 +68,7 @@ def assign(session: Session, id: str, owner: str | None, to: str | None, nobody:
 @writes
 def start(session: Session, id: str, take: bool) -> Outcome:
     """Claim a milestone and begin it, or take it up again after a block or a failure."""
-    return claiming.start(session, id, take=take)
+    return claim_milestone.start(session, id, take=take)
 
 
 @as_tool("publishes", id=TOOL_MILESTONE)
@@ -77,7 +77,7 @@ def start(session: Session, id: str, take: bool) -> Outcome:
 @writes
 def release(session: Session, id: str) -> Outcome:
     """End the claim on a milestone, so that another branch may start it."""
-    return claiming.release(session, id)
+    return claim_milestone.release(session, id)
 
 
 @as_tool("writes", id=TOOL_MILESTONE, message=ToolArgument("reason", required=True))
@@ -115,7 +115,7 @@ def fail(session: Session, id: str, message: str) -> Outcome:
 @writes
 def reopen(session: Session, id: str, message: str) -> Outcome:
     """Take a passed milestone back to work. To pass again, it needs new evidence."""
-    return reopening.reopen(session, id, message)
+    return reopen_milestone.reopen(session, id, message)
 
 
 @as_tool(

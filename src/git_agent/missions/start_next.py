@@ -16,7 +16,7 @@ from git_agent.git import index, switch, worktree_id
 from git_agent.git.lock import locked
 from git_agent.git.process import GitFailed
 from git_agent.git.repository import Repository
-from git_agent.missions import claiming, milestones
+from git_agent.missions import claim_milestone, milestones
 from git_agent.missions.claims import Claims, milestone_in
 from git_agent.missions.progress import MissionProgress, unfinished_missions
 from git_agent.missions.ready import ReadyMilestone, ready_milestones
@@ -51,7 +51,9 @@ def start_next(session: Session, mission: str | None) -> Outcome:
         claims = Claims.in_draft(board)
         choice = Chooser(claims, session.actor, mission, now).choose()
         id, started_at = choice.id, choice.milestone.started_at or timestamp(now)
-        claim = claiming.put_claim(board, claims, id, choice.branch, session.actor, started_at)
+        claim = claim_milestone.put_claim(
+            board, claims, id, choice.branch, session.actor, started_at
+        )
         return choice, claim, claims.release_of(id), claims
 
     # The switch and the commit each take the checkout's lock, and no second run may come between.
@@ -61,13 +63,13 @@ def start_next(session: Session, mission: str | None) -> Outcome:
         claimed = change_board(repo, claim_one, Sharing.PUBLISH)
         choice, claim, release, claims = claimed.value
         notices = list(claims.losses())
-        with claiming.released_on_failure(repo, claim, choice.milestone):
+        with claim_milestone.released_on_failure(repo, claim, choice.milestone):
             with session.target.locked():
                 notices += _move_to(repo, choice, claims.branch)
             with session.change() as draft:
                 outcome = _commit(draft, choice, claim, takes_over=release is not None)
     outcome = replace(outcome, notices=[*notices, *outcome.notices])
-    return claiming.with_claim(repo, outcome, claimed, claim, release)
+    return claim_milestone.with_claim(repo, outcome, claimed, claim, release)
 
 
 def _commit(draft: Draft, choice: Choice, claim: Claim, *, takes_over: bool) -> Outcome:
@@ -77,7 +79,7 @@ def _commit(draft: Draft, choice: Choice, claim: Claim, *, takes_over: bool) -> 
         step = progress.next_step if progress.stops else progress.step_in(milestone)
         notice = f"this branch has {choice.id} already; next: {step}"
         return Outcome(None, choice.id, milestone, notices=[notice])
-    claiming.begin(draft, choice.id, claim.started_at or draft.now, takes_over=takes_over)
+    claim_milestone.begin(draft, choice.id, claim.started_at or draft.now, takes_over=takes_over)
     return milestones.commit(draft, choice.id, "start")
 
 

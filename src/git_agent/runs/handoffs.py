@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from git_agent.errors import BadUsage, Refused
-from git_agent.missions import claiming
+from git_agent.missions import claim_milestone
 from git_agent.records import lookup
 from git_agent.records.handoff import Handoff, Recipient, Sender
 from git_agent.records.mission import Mission, qualified
@@ -100,7 +100,7 @@ def _move_claims(draft: Draft, handoff: Handoff) -> list[str]:
         if mission and handoff.task_id in (mission.id, qualified(mission.id, one.id))
     ]
     sender = handoff.sender.agent_id
-    return claiming.hand_over(draft, mission, taken, sender) if mission and taken else []
+    return claim_milestone.hand_over(draft, mission, taken, sender) if mission and taken else []
 
 
 def _take_over(draft: Draft, mission: Mission, handoff: Handoff) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from git_agent.decisions import approvals, asking, refresh, requests, subjects
+from git_agent.decisions import approvals, ask, refresh, requests, subjects
 from git_agent.decisions.requests import Request
 from git_agent.decisions.watch import WaitResult
 from git_agent.errors import Refused
@@ -77,7 +77,7 @@ class Questions:
         gate = subjects.gate_for(draft, subject, approved)
         mission, task = (self.milestone or "").partition("/")[0], {"task_id": self.milestone}
         asked = Request(self._prompt, "merge", gate, mission=mission or None, fields=task)
-        if not earlier and (copy := asking.lost_from_this_branch(draft, asked)):
+        if not earlier and (copy := ask.lost_from_this_branch(draft, asked)):
             draft.after = start.with_models(copy.decision, *filter(None, [copy.change_set]))
             yield _standing(copy.decision)
         else:

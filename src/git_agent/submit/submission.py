@@ -10,7 +10,7 @@ from git_agent.board.board import Board
 from git_agent.board.draft import BoardDraft
 from git_agent.board.entries import Comment
 from git_agent.board.publishing import Sharing, change_board
-from git_agent.decisions import asking, comments
+from git_agent.decisions import ask, comments
 from git_agent.decisions.questions import advancement
 from git_agent.decisions.watch import WaitResult
 from git_agent.errors import CannotRun, Refused
@@ -286,7 +286,7 @@ class Submission:
     def _publish_questions(self, standing: Standing, *, is_fetched: bool) -> None:
         for answer in standing.answers:
             if self.session.read().snapshot.decision(answer.decision.id):
-                published = asking.publish(self.session, answer.decision.id, is_fetched=is_fetched)
+                published = ask.publish(self.session, answer.decision.id, is_fetched=is_fetched)
                 self.is_shared = published.is_shared
                 self._tell_all(published.notices)
 

@@ -7,7 +7,7 @@ from git_agent.board.entries import Claim
 from git_agent.board.publishing import Sharing, change_board
 from git_agent.errors import Refused
 from git_agent.git import worktree_id
-from git_agent.missions import claiming, milestones
+from git_agent.missions import claim_milestone, milestones
 from git_agent.missions.claims import Claims, holder
 from git_agent.records import lookup
 from git_agent.records.mission import Milestone, Mission, qualified
@@ -30,11 +30,13 @@ def reopen(session: Session, typed: str, reason: str = "") -> Outcome:
                 raise Refused(
                     f"{id} is held by {holder(held)}", command("milestone", "release", id)
                 )
-            return claiming.put_claim(board, claims, id, claims.branch, draft.actor, draft.now)
+            return claim_milestone.put_claim(
+                board, claims, id, claims.branch, draft.actor, draft.now
+            )
 
         claimed = change_board(draft.repo, claim_it, Sharing.IF_PUBLISHED)
         draft.notices += claimed.notices
-        with claiming.released_on_failure(draft.repo, claimed.value, None):
+        with claim_milestone.released_on_failure(draft.repo, claimed.value, None):
             return milestones.commit(draft, id, "reopen", reason)
 
 
