@@ -32,3 +32,18 @@ def test_a_stored_project_is_legal_and_whole_and_can_be_carried_on(export, tmp_p
     revoked = ("--action", "external_side_effect", "--resource", "deploy")
     assert "revoked" in repo.agent("gate", "check", *revoked, code=1).text
     repo.ask("D-next")
+
+
+@pytest.mark.parametrize("branch", ["ours", "theirs", "resolve", "subtree"])
+def test_two_projects_that_were_merged_and_repaired_stay_legal(branch, tmp_path):
+    """Each branch merged a signed library in its own way, and release 0.1.0 repaired the merge."""
+    repo = Repo.create(tmp_path / "stored")
+    export = Path(__file__).with_name("joined-projects.fast-export")
+    repo.git("fast-import", "--quiet", input=export.read_bytes().decode())
+    repo.git("reset", "--hard", branch)
+
+    assert repo.json("verify") == {"ok": True, "commits": 16, "findings": []}
+    repo.ask("D-next")
+    states = {one["decision_id"]: one["status"] for one in repo.json("list", "decisions")}
+    assert (states["D-app"], states["D-lib-open"], states["D-next"]) == ("approved", "open", "open")
+    repo.agent("gate", "check", "--action", "architecture", "--resource", "rD-lib", code=1)

@@ -49,15 +49,31 @@ class Replay:
     repo: Repository
     authority_of: AuthorityOf
     is_published: IsPublished = lambda commit, finding, after: False
+    joins_projects: bool = False
+    """Whether a merge takes in the records of another project, as release 0.1.0 required."""
 
     def run(self, commits: Sequence[Commit]) -> Iterator[JudgedCommit]:
         """Judge commits, given parents first. A parent that is not among them counts as legal."""
+        return iter(self.repo.progress("Checking commits", self._judge_all(commits), len(commits)))
+
+    def _judge_all(self, commits: Sequence[Commit]) -> Iterator[JudgedCommit]:
+        """Yield each commit's judgement.
+
+        After a merge with another project, history is legal if it either left that project's
+        records behind or took them in. The second reading is replayed only where the first fails.
+        """
+        joined: Iterator[JudgedCommit] | None = None
         states: dict[str, State] = {}
         children_left = Counter(parent for commit in commits for parent in commit.parents)
         pairs = zip(commits, self._read_ahead(record_changes(self.repo.git, commits)), strict=True)
-        for commit, changed in self.repo.progress("Checking commits", pairs, len(commits)):
-            parents = [states.get(oid) or self._boundary(oid) for oid in commit.parents or [None]]
-            judged = self._judge(commit, parents, changed)
+        for commit, changed in pairs:
+            parents = [states.get(oid) or self._boundary(oid) for oid in commit.parents]
+            judged = self._judge(commit, parents or [self._boundary(None)], changed)
+            if judged.foreign and not joined:
+                joined = replace(self, joins_projects=True)._judge_all(commits)
+            if joined and judged.state.unrepaired:
+                other = next(one for one in joined if one.commit is commit)
+                judged = judged if other.state.unrepaired else other
             if children_left[commit.oid]:
                 states[commit.oid] = judged.state
             for oid in commit.parents:
@@ -135,6 +151,8 @@ class Replay:
         def governing_project() -> str:
             return self.authority_of(merge.oid, result).policy.project
 
+        if self.joins_projects:
+            return set()
         return foreign_parents(self.repo, merge.oid, result, parents, governing_project)
 
     def _findings(self, commit: Commit, report: Report) -> list[Finding]:
