@@ -33,6 +33,14 @@ def test_format_signoff_signs_off_and_a_hook_that_refuses_stops_nothing(repo):
     assert trailers(repo) == [ASKED, SIGN_OFF]
 
 
+@pytest.mark.parametrize(("wanted", "added"), [("^Signed-off-by: ", [SIGN_OFF]), ("SHOP-1", [])])
+def test_a_hook_that_refuses_for_want_of_a_sign_off_gets_one(repo, wanted, added):
+    write_hook(repo.path / ".git/hooks/commit-msg", f'#!/bin/sh\ngrep -q "{wanted}" "$1"\n')
+    repo.agent("hooks", "install")
+    repo.ask("D-1")
+    assert trailers(repo) == [ASKED, *added]
+
+
 def test_trailer_settings_neither_reshape_ours_nor_add_others(hooked):
     hooked.ask("D-1")
     settings = {"separators": "#", "agent-decision.key": "Verdict #", "seen.command": "echo yes"}

@@ -11,6 +11,7 @@ from pathlib import Path
 from git_agent.errors import CannotRun
 from git_agent.git.process import Git, as_bytes, as_text
 from git_agent.git.repository import Repository
+from git_agent.git.trailer_block import with_trailers
 from git_agent.names import OWN_COMMIT_VARIABLE
 
 _HOOKS = {"prepare-commit-msg": ["message"], "commit-msg": []}
@@ -20,20 +21,28 @@ _TRAILER = re.compile(r"(?!agent-)[a-z][a-z0-9-]*: \S.*", re.I)
 
 
 def project_trailers(repo: Repository, message: str) -> list[str]:
-    """Return the sign-off that format.signOff asks for, and the trailers that the hooks add."""
-    trailers = []
-    if repo.is_enabled("format.signOff"):
-        committer = repo.git.run("var", "GIT_COMMITTER_IDENT").rsplit(" ", 2)[0]
-        trailers.append(f"Signed-off-by: {committer}")
-    if repo.work_tree:
-        own = message.split("\n")
-        body = (line.rstrip() for line in _after_hooks(repo, message).split("\n")[1:])
-        trailers += (line for line in body if line not in own and _TRAILER.fullmatch(line))
-    return trailers
+    """Return the sign-off that the project asks for, and the trailers that its hooks add.
+
+    Any other refusal by a hook has no effect, since nobody can reword a command's message.
+    """
+    sign_off = [_sign_off(repo)] if repo.is_enabled("format.signOff") else []
+    if not repo.work_tree:
+        return sign_off
+    text, is_accepted = _after_hooks(repo, with_trailers(repo, message, sign_off))
+    if not (is_accepted or sign_off):
+        signed, is_accepted = _after_hooks(repo, with_trailers(repo, message, [_sign_off(repo)]))
+        text = signed if is_accepted else text
+    own, body = message.split("\n"), (line.rstrip() for line in text.split("\n")[1:])
+    return [*sign_off, *(line for line in body if line not in own and _TRAILER.fullmatch(line))]
 
 
-def _after_hooks(repo: Repository, message: str) -> str:
-    """Return a copy of the message as the message hooks leave it.
+def _sign_off(repo: Repository) -> str:
+    committer = repo.git.run("var", "GIT_COMMITTER_IDENT").rsplit(" ", 2)[0]
+    return f"Signed-off-by: {committer}"
+
+
+def _after_hooks(repo: Repository, message: str) -> tuple[str, bool]:
+    """Return a copy of the message as the message hooks leave it, and whether they accept it.
 
     They get an empty index, since pre-commit would otherwise stash the user's unstaged work.
     """
@@ -42,19 +51,18 @@ def _after_hooks(repo: Repository, message: str) -> str:
         file.write_bytes(as_bytes(message))
         variables = {"GIT_INDEX_FILE": f"{scratch}/index", "GIT_EDITOR": ":"}
         git = repo.git.with_variables(**variables, **{OWN_COMMIT_VARIABLE: "1"})
-        for name, arguments in _HOOKS.items():
-            _run_hook(git, name, str(file), *arguments)
-        return as_text(file.read_bytes())
+        codes = [_run_hook(git, name, str(file), *more) for name, more in _HOOKS.items()]
+        return as_text(file.read_bytes()), not any(codes)
 
 
-def _run_hook(git: Git, name: str, *arguments: str) -> None:
-    """Run a hook with no terminal. It may refuse a message that no person wrote, to no effect."""
+def _run_hook(git: Git, name: str, *arguments: str) -> int:
+    """Run a hook with no terminal, and return its exit code."""
     # The hook would inherit the literal pathspecs that we ask of git.
     run = ("--no-literal-pathspecs", "hook", "run", "--ignore-missing", name, "--", *arguments)
     silence = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     process = git.start(*run, **silence, start_new_session=True)
     try:
-        process.wait(_HOOK_SECONDS)
+        return process.wait(_HOOK_SECONDS)
     except subprocess.TimeoutExpired:
         cause = f"nothing was written, since the {name} hook ran for {_HOOK_SECONDS} seconds"
         raise CannotRun(cause, f"make it exit at once when {OWN_COMMIT_VARIABLE} is set") from None
