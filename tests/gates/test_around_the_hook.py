@@ -42,6 +42,9 @@ def test_a_renamed_default_branch_keeps_its_gate(guarded, tmp_path, names):
 
     guarded.push("main")
     assert guarded.refusal(f"HEAD:{old}").rules == {"merge-gate"}
+    clone.git("fetch", "--quiet")
+    clone.git("config", "agent.formerDefaultBranch", "main")  # As the pipelines do.
+    assert clone.agent("review", code=1).rules == {"merge-gate"}
     clone.agent("decision", "request", "May I?", "--merge-into", old, "--id", "D-m", "--as", "bot")
     clone.agent("decision", "approve", "D-m", "--key", guarded.ana.private)
     clone.push()
@@ -82,3 +85,11 @@ def test_verify_finds_each_protected_tip_that_met_no_hook(guarded):
     past_the_hook(guarded, "HEAD:main")
     assert "refs/heads/main" in unapproved(guarded.server)
     assert unapproved(guarded.server, "--trust", guarded.rev()) == []
+
+
+@pytest.mark.parametrize("start", ["unguarded", "unguarded~2"])
+def test_verify_finds_a_change_on_a_branch_begun_before_the_protection(guarded, start):
+    guarded.branch("early", {"src/c.py": "c = 1\n"}, start)
+    guarded.git("merge", "--no-edit", "--no-verify", "main")
+    past_the_hook(guarded, "HEAD:main")
+    assert unapproved(guarded.server) == ["refs/heads/main"]

@@ -10,13 +10,17 @@ from git_agent.git.repository import Repository
 from git_agent.rules.renamed_default import Rename
 
 _FILE = "agent-default-branch"
+_SETTING = "agent.formerDefaultBranch"
+"""A CI job has no note, so its pipeline gives the name that the branch had when it was written."""
 
 
 def rename_of(repo: Repository, default: DefaultBranch, present: Collection[str]) -> Rename:
     """Return the default branch with its former names, by the note if there is one."""
     policy, noted = repo.snapshot(default.tip).policy, _read(repo)
     if noted is None:
-        return Rename.inferred(policy, default.ref, present)
+        inferred = Rename.inferred(policy, default.ref, present).former
+        named = (f"refs/heads/{name}" for name in repo.settings(_SETTING))
+        return Rename(default.ref, sorted({*inferred, *named} - {default.ref}))
     if noted.ref == default.ref:
         return noted
     if noted.ref in present:  # Another branch was made the default, and this one keeps its gate.

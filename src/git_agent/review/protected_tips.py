@@ -8,7 +8,7 @@ from typing import NamedTuple
 from git_agent.errors import CannotRun
 from git_agent.gates import default_name
 from git_agent.git import default_branch
-from git_agent.git.commits import commit_ids
+from git_agent.git.commits import Commit, commit_ids, walk
 from git_agent.git.repository import Repository
 from git_agent.history.auditor import Auditor
 from git_agent.history.view import Records
@@ -16,6 +16,7 @@ from git_agent.records import gate_subject, layout
 from git_agent.records.change_set import Versions
 from git_agent.records.decision import Decision
 from git_agent.records.gate_subject import GateSubject, Scheme
+from git_agent.records.policy import Protection
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
 from git_agent.rules.approval import ApprovalStatus
@@ -80,14 +81,12 @@ class _Audit:
             yield Finding(UNAPPROVED_TIP, layout.POLICY, cause, fix, key="protect", commit=commit)
 
     def branch(self, ref: str, tip: str) -> Iterator[Finding]:
-        """Follow the branch's first parents, and report each gated file that ends unapproved.
+        """Follow the branch's history, and report each gated file that ends unapproved.
 
         History does not say where one push ended, so versions between approved ones are drafts.
         """
         repo, today = self._repo, self._on_trunk.authority.policy
-        start = [*self._auditor.before_init(tip), *self._trusted]
-        commits = commit_ids(repo.git, [tip], start, "--first-parent", "--reverse")
-        own = set(commit_ids(repo.git, [tip], [self._trunk], "--first-parent"))
+        own = set(commit_ids(repo.git, [tip], [self._trunk]))
         default_refs = (self._rename.ref, *self._rename.former)
         inherited = self._approvals(self._on_trunk, default_refs)
         approvals = self._approvals(self._auditor.at(tip), [ref]) if own else inherited
@@ -98,8 +97,7 @@ class _Audit:
             if not _objection(one, self._on_trunk)
         }
         files: dict[str, _GatedFile] = {}
-        first = repo.find_commit(f"{commits[0]}^") if commits else None
-        for parent, commit in zip([first, *commits], commits, strict=False):
+        for parent, commit in reversed(list(self._line_of(tip, [ref, *default_refs]))):
             before, after = repo.snapshot(parent), repo.snapshot(commit)
             changes = {path: (old, new) for path, old, new in before.code_changes(after)}
             gated = today.gated(ref, list(changes))
@@ -119,6 +117,30 @@ class _Audit:
                 trust = command("verify", "--gates", "--trust", tip[:12])
                 fix = f"revert the change; or, once an approver has read it: {trust}"
                 yield Finding(UNAPPROVED_TIP, path, cause, fix, commit=file.unapproved_since)
+
+    def _line_of(self, tip: str, refs: Sequence[str]) -> Iterator[tuple[str | None, str]]:
+        """Yield each commit of one line of history, newest first, with its parent on that line."""
+        git, start = self._repo.git, [*self._auditor.before_init(tip), *self._trusted]
+        commits = {one.oid: one for one in walk(git, [tip], start)}
+        oid: str | None = tip
+        while oid and (commit := commits.get(oid)):
+            oid = self._strictest_parent(commit, refs)
+            yield oid, commit.oid
+
+    def _strictest_parent(self, commit: Commit, refs: Sequence[str]) -> str | None:
+        """Return the first parent, unless another brings a protection that the merge keeps.
+
+        Anyone can begin a branch before a protection, and then merge the protection into it.
+        """
+
+        def protections(oid: str) -> list[Protection]:
+            policy = self._repo.snapshot(oid).policy
+            return [one for ref in refs if policy for one in policy.protections(ref)]
+
+        if len(commit.parents) < 2:
+            return next(iter(commit.parents), None)
+        kept = protections(commit.oid)
+        return max(commit.parents, key=lambda oid: sum(one in kept for one in protections(oid)))
 
     def _gated_on_trunk(self, before: Snapshot, paths: list[str]) -> set[str]:
         """Return the paths that the default branch's policy gated at the time."""

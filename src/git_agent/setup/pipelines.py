@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -141,9 +142,12 @@ class Pipeline:
             draft.notices.append(f"the jobs still install {kept}; {advice}")
             replace(self, source=kept).add_to(draft)
             return
-        folder = _workflow_folder(draft.before, self.forge)
+        folder, branch = _workflow_folder(draft.before, self.forge), _default_name(draft)
         for name, template in FORGES[self.forge].templates.items():
-            path, file = join(folder, name), draft.repo.blob_cache.add(self._filled(template))
+            path, file = (
+                join(folder, name),
+                draft.repo.blob_cache.add(self._filled(template, branch)),
+            )
             if not _is_taken(draft, path):
                 draft.code[path] = file
             elif draft.before.tree.file(path) == file:
@@ -161,7 +165,7 @@ class Pipeline:
                 raise Refused(cause, *ours, "to get a new one, remove it and commit that first")
         draft.notices += self._instructions(draft)
 
-    def _filled(self, template: str) -> bytes:
+    def _filled(self, template: str, branch: str) -> bytes:
         folder = files(__package__) / "templates"
 
         def script(found: re.Match[str]) -> str:
@@ -170,12 +174,12 @@ class Pipeline:
 
         text = (folder / template).read_text(encoding="utf-8").replace("@EDITION@", _EDITION)
         text = re.sub(r"^( +)@(\w+)@$", script, text, flags=re.M)
+        text = text.replace("@BRANCH@", shlex.quote(branch))
         source = self.source and json.dumps(self.source, ensure_ascii=False)
         return text.replace("@SOURCE@", source or FORGES[self.forge].source_variable).encode()
 
     def _instructions(self, draft: Draft) -> list[str]:
-        trunk, policy = default_branch(draft.repo), draft.after.policy
-        branch = trunk.name if trunk else draft.repo.head_branch() or "main"
+        branch, policy = _default_name(draft), draft.after.policy
         steps = [setting.format(branch=branch) for setting in FORGES[self.forge].settings]
         if self.source is None:
             steps.insert(
@@ -193,6 +197,11 @@ class Pipeline:
         heading = f"get this commit onto {branch}; the check binds once the repository is set so:"
         numbered = [f"{number}. {step}" for number, step in enumerate(steps, 1)]
         return [*_how_to_get_approved(draft, branch), heading, *numbered]
+
+
+def _default_name(draft: Draft) -> str:
+    trunk = default_branch(draft.repo)
+    return trunk.name if trunk else draft.repo.head_branch() or "main"
 
 
 def _how_to_get_approved(draft: Draft, branch: str) -> list[str]:
