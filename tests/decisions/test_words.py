@@ -33,6 +33,8 @@ def test_an_answer_is_delivered_and_recorded(gated, lead):
     (hit,) = lead.json("search", "UBER", "port")
     assert (hit["id"], hit["state"], hit["place"]) == (id, "answered", "agent-board")
 
+    assert f"{id} open -> answered" in lead.agent("log", id).out
+
     got = gated.json("wait", id, "--fetch")
     assert (got["outcome"], got["answer"], got["ok"]) == ("answered", "8443, über TLS", True)
     assert ask(gated, "Which port?")["answer"] == got["answer"]
@@ -71,6 +73,8 @@ def test_with_no_approver_an_answer_is_a_commit_and_a_cancellation_is_none(repo)
     repo.agent("decision", "cancel", "D-2", "-m", "Use SQLite")
     outcomes = [repo.json("wait", id, code=1)["outcome"] for id in ("D-1", "D-2")]
     assert outcomes == ["answered", "canceled"]
+    log = repo.agent("log").out
+    assert "D-1 open -> answered" in log and "D-2 open -> canceled" in log
     repo.agent("verify")
 
 
@@ -111,3 +115,15 @@ def test_a_word_is_found_and_marked_in_any_script(text, typed, found):
     line, spans = excerpt(text, [fold(typed)])
     assert (fold(typed) in fold(text)) == bool(found)
     assert [line[start:end] for start, end in spans] == [found] * bool(found)
+
+
+def test_search_finds_the_note_that_closed_a_milestone_or_a_mission(repo):
+    repo.mission()
+    repo.agent("milestone", "start", "M-x/MS-001")
+    repo.agent("milestone", "pass", "M-x/MS-001", "-m", "kept the <zebra> index: it is fast")
+    repo.agent("mission", "cancel", "M-x", "-m", "no zebra is wanted")
+    notes = {hit["id"]: hit["matches"][0]["text"] for hit in repo.json("search", "zebra")}
+    assert notes == {
+        "M-x/MS-001": "kept the <zebra> index: it is fast",
+        "M-x": "no zebra is wanted",
+    }

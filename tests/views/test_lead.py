@@ -79,6 +79,9 @@ def test_a_regression_is_not_hidden(repo):
     repo.commit()
     repo.agent("milestone", "validate", "M-x/MS-001", code=1)
     assert "regressed" in repo.agent("status").out
+    (failed,) = repo.json("log", "-n", "1")[0]["failed_checks"]
+    assert failed.startswith("VC-001 ") and failed.endswith("(exit 1)")
+    assert failed in repo.agent("log", "--oneline").out
 
     repo.git("switch", "--quiet", "main")
     news = repo.json("status", "--since", "yesterday")

@@ -27,6 +27,15 @@ class Entry(NamedTuple):
     deed: str = ""
     """`revoked` or `stopped`, for a vote that binds and changes no record."""
 
+    answered: bool = False
+    """Whether a reply in words closed the decision, which stores that as canceled."""
+    failed_checks: Sequence[str] = ()
+    """The assertions whose commands failed, each with its id, text and outcome."""
+
+    @property
+    def shown_target(self) -> str:
+        return "answered" if self.answered else self.target
+
     @property
     def is_edit(self) -> bool:
         return self.source == self.target

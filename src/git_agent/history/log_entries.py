@@ -8,6 +8,7 @@ from git_agent.history.commit_log import Entry
 from git_agent.history.repeated_steps import Earlier, without_repeats
 from git_agent.history.replay import JudgedCommit
 from git_agent.records import layout, resolve_notes
+from git_agent.records.decision import Decision
 from git_agent.records.lifecycle import Step
 from git_agent.records.mission import Milestone, Mission
 from git_agent.records.model import sha256
@@ -17,6 +18,7 @@ from git_agent.rules.change import Move, moves
 from git_agent.rules.checker import Report
 from git_agent.rules.message import by_record, named_in_record, steps_of
 from git_agent.rules.rule import Scope
+from git_agent.rules.tally import Tally
 from git_agent.text import clip, one_line
 
 
@@ -41,6 +43,8 @@ def entries_of(judged: JudgedCommit, earlier: Earlier) -> list[Entry]:
         if not illegal and (is_squash or (isinstance(move.after, Milestone) and move.is_step)):
             steps = [replace(s, actor=named_in_record(move, s)) if s.inferred else s for s in steps]
         entries += (_entry(move, step)._replace(version=version, illegal=illegal) for step in steps)
+        if steps:
+            entries[-1] = _with_outcome(entries[-1], move, judged)
     return _with_notes(_with_deeds(entries, judged), judged)
 
 
@@ -64,6 +68,27 @@ def _entry(move: Move[Any], step: Step) -> Entry:
         inferred=step.inferred,
         imported=step.imported,
     )
+
+
+def _with_outcome(entry: Entry, move: Move[Any], judged: JudgedCommit) -> Entry:
+    """Add what the states do not say: that a question was answered, or which checks failed."""
+    after = judged.state.actual
+    if isinstance(move.after, Decision) and not entry.is_edit:
+        return entry._replace(answered=is_answered(move.after, after))
+    mission_id, _, milestone_id = move.id.partition("/")
+    subject = mission_id, milestone_id or None
+    if not move.id.startswith("M-") or layout.evidence(*subject) not in judged.changed:
+        return entry
+    known = [one for parent in judged.parents for one in parent.actual.evidence(*subject).results]
+    failed = (r for r in after.evidence(*subject).results if not r.passed and r not in known)
+    told = [f"{r.assertion_id} {clip(one_line(r.text), 60)} ({r.outcome})" for r in failed]
+    return entry._replace(failed_checks=told)
+
+
+def is_answered(decision: Decision, snapshot: Snapshot) -> bool:
+    """Tell whether a reply in words closed the decision."""
+    policy = snapshot.policy if decision.status == "canceled" else None
+    return bool(policy and Tally(decision, snapshot, policy).answer)
 
 
 def _repair(move: Move[Any], actor: str) -> Iterator[Entry]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from git_agent.decisions.locating import Located
 from git_agent.history.commit_log import CommitLog, Entry
-from git_agent.history.log_entries import deed_of
+from git_agent.history.log_entries import deed_of, is_answered
 from git_agent.history.project import ProjectView
 from git_agent.log.query import LogLine
 from git_agent.records.decision import Decision
@@ -19,7 +19,7 @@ def board_lines(project: ProjectView, tip: str, id: str, found: Located | None) 
     snapshot, authority = (found.snapshot, found.authority) if found else project.at(tip)
     told: list[tuple[str, Entry]] = []
     if decision := snapshot.decision(id):
-        told += _steps(decision, None if found and not found.tip else snapshot.stored)
+        told += _steps(decision, snapshot, None if found and not found.tip else snapshot.stored)
     noes = noes_in(snapshot, authority)
     unrecorded = {
         no.statement.digest: no.statement
@@ -38,7 +38,9 @@ def board_lines(project: ProjectView, tip: str, id: str, found: Located | None) 
     return [line(*one) for one in reversed(told)]
 
 
-def _steps(decision: Decision, stored: Snapshot | None) -> Iterator[tuple[str, Entry]]:
+def _steps(
+    decision: Decision, snapshot: Snapshot, stored: Snapshot | None
+) -> Iterator[tuple[str, Entry]]:
     """Yield each step that the files lack, with its time."""
     id, about = decision.id, (decision.prompt, decision.mission_id)
     if stored is None:
@@ -46,4 +48,4 @@ def _steps(decision: Decision, stored: Snapshot | None) -> Iterator[tuple[str, E
     is_recorded = stored is not None and stored.decision(id) == decision
     if decision.resolved_by and decision.resolved_at and not is_recorded:
         verdict = Entry("decision", id, "open", decision.status, decision.resolved_by, *about)
-        yield decision.resolved_at, verdict
+        yield decision.resolved_at, verdict._replace(answered=is_answered(decision, snapshot))

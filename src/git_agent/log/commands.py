@@ -20,7 +20,7 @@ from git_agent.history.project import ProjectView
 from git_agent.log import listing, query
 from git_agent.log.query import LogLine
 from git_agent.records.kinds import KINDS
-from git_agent.text import clip, one_line
+from git_agent.text import clip, counted, one_line
 
 if TYPE_CHECKING:
     from git_agent.decisions.locating import Located
@@ -47,9 +47,14 @@ def _step(line: LogLine) -> str:
     marks = ", ".join([*(mark for mark in _MARKS if getattr(entry, mark)), *lapses])
     if entry.deed:
         told = f"{style.strong(entry.id)} {style.state(entry.deed)} by {one_line(entry.actor)}"
+    elif entry.failed_checks and entry.is_edit:
+        checks = counted(len(entry.failed_checks), "check")
+        told = f"{style.strong(entry.id)} {checks} {style.state('failed')}"
+        told += f" for {one_line(entry.actor)}" if entry.actor else ""
     else:
-        told = style.step(entry.id, entry.source, entry.target, entry.actor)
-    title = style.faint(one_line(entry.note) or clip(entry.title, 60))
+        told = style.step(entry.id, entry.source, entry.shown_target, entry.actor)
+    remark = one_line(entry.note) or clip("; ".join(entry.failed_checks), 200)
+    title = style.faint(remark or clip(entry.title, 60))
     return f"{told} ({marks})  {title}" if marks else f"{told}  {title}"
 
 

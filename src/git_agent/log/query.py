@@ -28,7 +28,8 @@ class LogLine(NamedTuple):
 
     def as_json(self) -> dict[str, object]:
         entry = self.entry
-        marks = {name: True for name in ("imported", "illegal", "repair") if getattr(entry, name)}
+        names = ("imported", "illegal", "repair", "answered", "failed_checks")
+        marks = {name: value for name in names if (value := getattr(entry, name))}
         return {
             "commit": self.page.oid,
             "time": self.time,

@@ -19,7 +19,7 @@ class TimelineEvent(NamedTuple):
 def event_of(repo: Repository, line: LogLine) -> TimelineEvent:
     entry = line.entry
     if entry.deed or not entry.is_edit:
-        name = entry.deed or entry.target
+        name = entry.deed or entry.shown_target
         return TimelineEvent(line, name.replace("_", " "), name, entry.title)
     after, parents = repo.snapshot(line.page.oid), list(map(repo.snapshot, line.page.parents))
     describe = _new_vote if entry.kind == "decision" else _new_results

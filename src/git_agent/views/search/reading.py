@@ -1,12 +1,15 @@
 """Turn files and the board's entries into documents. Only a cache miss imports this."""
 
+import re
 from collections.abc import Iterator
 
+from git_agent.git.process import as_text
 from git_agent.history.project import ProjectView
 from git_agent.names import BOARD
+from git_agent.records import markdown
 from git_agent.records.contract import Contract
 from git_agent.records.evidence import Evidence
-from git_agent.records.layout import place_of
+from git_agent.records.layout import command_log, place_of
 from git_agent.records.mission import Mission, qualified
 from git_agent.records.model import Record, instant
 from git_agent.records.tree import File, Folder
@@ -14,14 +17,26 @@ from git_agent.records.vote import Vote
 from git_agent.rules.tally import Tally, was_entitled
 from git_agent.views.search.document import Document, passages_in
 
+_NOTE = re.compile(r"^- \d{4}-\S+Z .*?, [a-z]+: (.+?)\r?$", re.M)
+"""A line that `Draft.add_note` wrote."""
+
 
 def documents_in(project: ProjectView, files: list[tuple[str, File]]) -> list[list[Document]]:
     """Return the documents of each file. They have no state, since nothing has judged the file."""
     blobs = project.repo.blob_cache
-    # A mission's folder also holds pages and logs.
-    records = {pair for pair in files if (place := place_of(pair[0])) and place.model}
-    blobs.prefetch(records)
-    return [list(_documents(blobs.parse(*pair))) if pair in records else [] for pair in files]
+
+    def documents(path: str, file: File) -> list[Document]:
+        place = place_of(path)
+        if place and place.model:
+            return list(_documents(blobs.parse(path, file)))
+        if not place or not file.is_regular or path == command_log(place.id):
+            return []
+        notes = _NOTE.findall(as_text(blobs.read(file)))
+        said = [{"message": markdown.unescaped(one)} for one in notes]
+        return [_of_a_part(place.id, place.milestone, said)] if said else []
+
+    blobs.prefetch(pair for pair in files if place_of(pair[0]))
+    return [documents(*pair) for pair in files]
 
 
 def documents_under(project: ProjectView, nodes: dict[str, File | Folder]) -> list[list[Document]]:
