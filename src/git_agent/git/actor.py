@@ -28,7 +28,7 @@ def actor_in(repo: Repository, named: str | None = None) -> str:
         named = os.environ.get("GIT_AUTHOR_EMAIL") or os.environ.get("EMAIL")
     if named is None:
         ways = f"give --as NAME, set {ACTOR_VARIABLE}, or: git config user.email ADDRESS"
-        raise CannotRun("nothing says who you are", ways)
+        raise CannotRun("git has no user.email here, so this step would have no actor", ways)
     actor = named.strip()
     if not 0 < len(actor) <= _ACTOR_LENGTH or one_line(actor) != actor:
         cause = f"an actor is one line of plain text, of up to {_ACTOR_LENGTH} characters"

@@ -167,7 +167,11 @@ class Repository:
     def commit(self, revision: str) -> str:
         if found := self.find_commit(revision):
             return found
-        raise Refused(f"{revision} names no commit here", "git branch --all; git fetch")
+        raise Refused(
+            f"{revision} names no commit here",
+            "to list the branches: git branch --all",
+            "if it is on the remote: git fetch",
+        )
 
     def range(self, text: str) -> tuple[list[str], list[str]]:
         """Return the tips that a revision range includes, and those that it excludes."""

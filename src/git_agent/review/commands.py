@@ -16,6 +16,7 @@ from git_agent.errors import CannotRun
 from git_agent.forge.connect import connect
 from git_agent.forge.location import locate
 from git_agent.git.transfer import Unreachable
+from git_agent.names import BOARD
 from git_agent.review import ci_formats, markdown_summary, text, wording
 from git_agent.review.merge_request import merge_request
 from git_agent.review.review import Review, review
@@ -139,5 +140,7 @@ def _learn_the_votes(console: Console) -> None:
         if board.remote_tip:
             console.say(f"note: {board.remote} cannot be reached, so the board is as last fetched")
         elif not any("refs/heads/*" in one for one in refspecs):
-            cause = f"this clone would not have the board, and its noes bind: {failure.cause}"
-            raise CannotRun(cause, "check out with all branches, or let the job fetch") from None
+            cause = f"the review needs the votes on {BOARD}, and cannot fetch them: {failure.cause}"
+            raise CannotRun(
+                cause, f"let the job run git fetch {board.remote}, or check out all branches"
+            ) from None

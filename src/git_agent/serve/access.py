@@ -63,7 +63,7 @@ class Access:
         is_ours = token.isascii() and hmac.compare_digest(seal, self._seal(start))
         is_used = any(one.challenge == token for one in self._sign_ins.values())
         if not is_ours or is_used or int(start.partition(".")[0]) < now:
-            raise Refused("this sign-in has lapsed", "try again")
+            raise Refused("this sign-in took too long, or was used already", "sign in again")
         signed = passkeys.signed_by(policy.approver, said, token, _NAMESPACE)
         if signed is None or signed.passkey.origin != self.origin:
             cause = f"the policy in force lists no such passkey for {self.origin}"

@@ -74,6 +74,8 @@ def new_passkey(public_key: bytes, origin: str) -> Passkey:
     except (ValueError, UnsupportedAlgorithm):
         key = None
     if not (isinstance(key, ec.EllipticCurvePublicKey) and isinstance(key.curve, ec.SECP256R1)):
-        raise BadUsage("OpenSSH takes only a P-256 passkey, and this is none", "try another device")
+        raise BadUsage(
+            "this passkey is not of the type P-256, which OpenSSH needs", "try another device"
+        )
     form = serialization.Encoding.X962, serialization.PublicFormat.UncompressedPoint
     return Passkey(key=passkey_line(key.public_bytes(*form), host_of(origin)), origin=origin)

@@ -89,17 +89,19 @@ class Signing:
         pending = self._pending.get(token)
         if pending is None or pending.until < time.time():
             raise Refused(
-                "nothing was signed, because this sheet has lapsed", "close it, and try again"
+                "nothing was signed, because this sheet was open too long",
+                "close it, and try again",
             )
         act, prepared = pending.act, pending.prepared
         holders = [one for one in state.policy.approver if one.name == act.approver]
         signed = passkeys.signed_by(holders, said, prepared.sheet.message)
         if signed is None:
-            cause = f"that is no passkey of {act.approver}, or the device did not verify its owner"
+            cause = f"that passkey is not {act.approver}'s, or the device did not verify its owner"
             raise Refused(cause, "try again, and pick the passkey that the policy lists")
         if prepared.unseen and not allows_unseen:
             raise Refused(
-                f"approving {listed(prepared.unseen)}, which is not shown, takes its own yes"
+                f"nothing was signed, because the page cannot show {listed(prepared.unseen)}",
+                "check that in another way, tick the box, and sign again",
             )
         if act.act == "attest":  # It goes on the branch's present tip.
             prepared = prepared._replace(cast=self._attestation(state, act, prepared.sheet).cast)
@@ -143,7 +145,7 @@ class Signing:
         subject = ReviewSubject.read(state, act.id)
         self._shown.require_same(act.seen, subject)
         if not act.message.strip():
-            raise Refused("an attestation says what you saw", "write that in the box")
+            raise Refused("the attestation is empty", "write what you saw in the box")
         session, check = _session(state, act, _branch_of(state, subject)), subject.wanted.check
         asked = check.subject, check.assertion.id, act.message
         sheet = signed or sheet_to_sign(lambda show: validation.attest(session, *asked, None, show))
@@ -181,7 +183,7 @@ def _branch_of(state: ProjectState, subject: ReviewSubject) -> Target:
     """Return where an attestation is committed: evidence belongs with the code."""
     repo, place = state.repo, subject.place
     if place.kind not in ("remote", "local"):
-        cause = f"this work is on {place.label}, which is no branch that could take a review"
+        cause = f"this work is on {place.label}, and a review can be committed only to a branch"
         raise Refused(cause, f"in a checkout of it: {subject.wanted.command}")
     branch = branch_named(repo, place.label)
     if place.kind == "local":

@@ -109,5 +109,5 @@ def _refuse_a_second_start(session: Session, tip: str | None) -> None:
         raise Refused(f"{layout.POLICY} was here, and has been deleted", "git agent repair")
     trunk = session.view.trunk
     if trunk and repo.snapshot(trunk).is_initialized:
-        cause = "the default branch is set up already, and this branch left it before that"
-        raise Refused(cause, "merge the default branch, or rebase onto it")
+        cause = "the default branch is set up already, and this branch was made before that"
+        raise Refused(cause, f"merge the default branch: git merge {trunk[:12]}")
