@@ -11,8 +11,8 @@ from git_agent.history.merge_fields import Sides
 from git_agent.history.merge_versions import unit_of
 from git_agent.merge.join_records import RecordJoin
 from git_agent.records import codec, layout, trailers
-from git_agent.rules import authority as commitments
 from git_agent.rules import checker
+from git_agent.rules.authority import check_default_branch
 from git_agent.rules.change import Change
 from git_agent.rules.rule import Scope
 from support.memory import ANA, BO, Branch, policy_text
@@ -81,7 +81,7 @@ class History:
     def authority_findings(self, new):
         """Judge the two tips alone, as if history had excused every step between them."""
         old, new, authority = self.main.snapshot, self.store.snapshot(new), self.main.authority
-        if found := commitments.check(Change(old, new, authority), self.now):
+        if found := check_default_branch(Change(old, new, authority), self.now):
             return found
         net = checker.check([old], new, trailers.Declaration(), authority).findings
         return [finding for finding in net if finding.rule.scope is not Scope.STEP]
