@@ -21,7 +21,7 @@ LAYERS = (
     ),
     {"guard", "forge"},
     *({name} for name in ("gates", "decisions", "log", "missions", "runs", "policy", "merge")),
-    *({name} for name in ("setup", "importer", "review", "submit", "views", "serve", "mcp", "cli")),
+    *({name} for name in ("submit", "setup", "importer", "review", "views", "serve", "mcp", "cli")),
 )
 RANK = {name: rank for rank, names in enumerate((*LAYERS, {"__main__"})) for name in names}
 
