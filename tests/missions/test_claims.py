@@ -161,7 +161,7 @@ def test_the_taker_is_shown_the_old_work_and_the_loser_is_told(clones):
     assert taken["previous"]["commit"] == a.rev()
     assert taken["previous"]["handoff"]["next_action"] == "Add retries"
     assert f"taken from {branch} by agent:b on b" in a.agent("next", "--fetch").err
-    assert "pass" not in a.json("resume", "--as", "agent:a")["next"]
+    assert "submit" not in a.json("resume", "--as", "agent:a")["next"]
     assert start_next(a)["id"] == TWO
 
 

@@ -200,6 +200,21 @@ def test_a_refusal_for_another_reason_is_not_taken_for_a_locked_main(team):
     assert "could not take" in submit(bot, "--land", code=3)["error"]["message"]
 
 
+def test_work_on_a_fork_is_answered_in_words_approved_and_left_for_a_pull_request(team, tmp_path):
+    bot, lead = team.bot, team.lead
+    team.begin()
+    lead.agent("decision", "answer", submit(bot)["id"], "Say why.")
+    assert submit(bot, code=1)["outcome"] == "answered"
+    lead.agent("approve", submit(bot, "-m", "It is needed.")["id"])
+    fork = team.server.clone(tmp_path / "fork.git", "--bare")
+    bot.git("remote", "add", "fork", fork.path)
+    bot.git("config", "remote.pushDefault", "fork")
+    bot.git("config", "remote.origin.receivepack", "false")
+
+    answer = submit(bot, "--land")
+    assert (answer["outcome"], fork.rev(answer["branch"])) == ("pull_request", bot.rev())
+
+
 def test_a_takeover_withdraws_the_old_branchs_question(team, tmp_path):
     team.begin()
     submit(team.bot)

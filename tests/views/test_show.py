@@ -26,9 +26,12 @@ def test_the_next_step_leads_a_mission_to_its_end(repo):
     steps = []
     while missions := repo.json("status")["missions"]:
         words = missions[0]["next"].split()[2:]
-        steps.append(words[1])
+        steps.append(" ".join(word for word in words[:3] if word.islower()))
         repo.agent(*words)
-    assert steps == ["activate", "start", "attest", "pass", "complete"]
+    assert steps == [
+        *("mission activate", "next --start", "milestone attest"),
+        *("submit --land", "mission complete"),
+    ]
 
     page = repo.agent("show", "M-x/1").out
     assert "VC-001  passed    It runs" in page

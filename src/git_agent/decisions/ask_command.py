@@ -25,7 +25,8 @@ from git_agent.decisions.watch import WaitResult
 from git_agent.errors import AgentError
 from git_agent.git import transfer
 from git_agent.git.branches import branch_named
-from git_agent.records.gate_subject import command_in
+from git_agent.records.decision import Decision
+from git_agent.records.gate_subject import Scheme, command_in
 from git_agent.text import command
 from git_agent.write.publisher import fast_forward
 from git_agent.write.session import Session
@@ -77,12 +78,12 @@ def ask_command(
     is_fetched = _fetch(console)
     session = console.session(actor)
     asked = ask.ask_once(session, wording, tell)
-    assert asked.id is not None
+    assert asked.id is not None and isinstance(asked.record, Decision)
     published = ask.publish(session, asked.id, is_fetched=is_fetched)
     for text in (*asked.notices, *published.notices):
         tell(text, "note")
     if asked.commit and not session.view.board.votes(asked.id):
-        console.notice(f"asked {asked.id}; a person answers with {command('approve', asked.id)}")
+        console.notice(f"asked {asked.id}; a person answers with {_answering(asked.record)}")
     left = 0 if no_wait else max(deadline - time.monotonic(), 0)
     fetches = session.view.board.remote is not None and not (no_wait and not is_fetched)
     ending = wait(console.repo, asked.id, WaitOptions(left, fetches, tell, console.sleep))
@@ -110,6 +111,14 @@ def _fetch(console: Console) -> bool:
     except transfer.Unreachable:
         return False
     return True
+
+
+def _answering(decision: Decision) -> str:
+    """Return the command that answers a question. One in words alone may be no yes or no."""
+    approve = command("approve", decision.id)
+    if Scheme.of(decision.gate) is not Scheme.QUESTION:
+        return approve
+    return f"{approve}, or {command('decision', 'answer', decision.id, 'TEXT')}"
 
 
 def _afterwards(session: Session, ending: WaitResult) -> list[str]:

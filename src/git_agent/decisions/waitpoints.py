@@ -44,7 +44,7 @@ def hold(draft: Draft, decision: Decision, wait: WaitpointOptions) -> Waitpoint:
     """Add a waitpoint on an unanswered decision to the draft, and return it."""
     if not decision.is_unsettled:
         cause = f"{decision.id} is {decision.status}, so there is nothing to wait for"
-        raise Refused(cause, command("decision", "request", "--help"))
+        raise Refused(cause, command("show", decision.id))
     mission = lookup.find(draft.after, Mission, wait.mission) if wait.mission else None
     mission_id = mission.id if mission else decision.mission_id
     waitpoint = Waitpoint(

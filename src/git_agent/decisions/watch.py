@@ -199,7 +199,8 @@ class Watch:
             own = sorted((one for one in found if one.decision_id == subject.id), key=advancement)
             self._waitpoints = list({one.id: one for one in own}.values())
         if self._decision is None:
-            raise Refused(f"{subject.id} names no decision, so no verdict can release it")
+            cause = f"{subject.id} names no decision, so no verdict can release it"
+            raise Refused(cause, f"git agent show {subject.id}")
         return _versions(self._decision, sides)
 
     def _expiry(self, moment: datetime) -> WaitResult | None:

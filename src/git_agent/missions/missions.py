@@ -157,7 +157,7 @@ def supersede(session: Session, id: str, by: str | None, permission: Permission)
         mission = move(draft, id, "superseded")
         successor = lookup.find(draft.before, Mission, by) if by else None
         if successor and successor.id == mission.id:
-            raise Refused(f"{mission.id} cannot supersede itself", "git agent mission create -h")
+            raise Refused(f"{mission.id} cannot supersede itself", "give --by another mission")
         # The schema has no field for a successor, so the plan and the commit name it.
         if successor:
             permission = replace(

@@ -11,7 +11,6 @@ from git_agent.missions import claim_milestone, milestones
 from git_agent.missions.claims import Claims, holder
 from git_agent.records import lookup
 from git_agent.records.mission import Milestone, Mission, qualified
-from git_agent.rules.transitions import next_command
 from git_agent.text import command, listed
 from git_agent.write.draft import Draft, Outcome, require_committed
 from git_agent.write.session import Session
@@ -46,7 +45,8 @@ def begin_again(draft: Draft, typed: str) -> str:
     id = qualified(mission.id, milestone.id)
     if milestone.status != "passed":
         cause = f"{id} is {milestone.status}, and only a passed milestone is reopened"
-        raise Refused(cause, next_command(milestone.lifecycle, id, milestone.status, "passed"))
+        behind = "if it passed elsewhere, merge the default branch first"
+        raise Refused(cause, command("show", id), behind)
     if mission.is_over:
         cause = f"{mission.id} is {mission.status}, so its milestones cannot change"
         raise Refused(cause, "plan the further work with git agent mission create")

@@ -175,6 +175,8 @@ def _next_steps(submission: Submission, progress: SubmitResult) -> Iterator[str]
         else:
             yield "if the code needs no change, say why with -m"
     elif progress.outcome == "open":
+        if topic.is_on_a_fork and not submission.is_shared:
+            yield f"to show the approver, open a pull request from {topic.branch.published}"
         people = _for_people(progress, topic.branch, topic.has_remote)
         yield from (f"a person runs: {step}" for step in people)
         yield "run the same line again to go on; it asks nothing twice"
