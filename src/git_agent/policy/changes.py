@@ -122,7 +122,7 @@ def enrolment_notices(draft: Draft) -> list[str]:
     if not draft.repo.refs("refs/remotes/"):
         return []
     allow = allowance(draft.before.policy_digest, draft.after.policy_digest)
-    return [f"a server with the push hook takes a first approver only after, there: {allow}"]
+    return [f"if your server has the push hook already, run this there before you push: {allow}"]
 
 
 def _gate(draft: Draft, text: str) -> Gate:

@@ -246,8 +246,9 @@ def findings(merge: Merge, cover: Cover) -> Iterator[Finding]:
     newest = next((one for one in reversed(candidates) if one.is_new), None)
     if newest and (added := sorted(paths - reasons.keys())):
         reasons.update(dict.fromkeys(added, (*_stale(newest, added), newest.decision.id)))
+    unasked = "no approval covers it", command("ask", "QUESTION", "--merge-into", merge.branch), ""
     for path in sorted(paths):
-        cause, fix, id = reasons.get(path, ("no approval covers it", ask, ""))
+        cause, fix, id = reasons.get(path, unasked)
         cause = f"{path} is gated on {merge.branch}, and {cause}"
         yield Finding(MERGE_GATE, path, cause, fix, id)
 
