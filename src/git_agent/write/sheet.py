@@ -10,11 +10,11 @@ from git_agent.board.entries import Comment
 from git_agent.history.auditor import Auditor
 from git_agent.history.staleness import Stale, staleness
 from git_agent.records.evidence import Result
-from git_agent.records.gate_subject import own_options
 from git_agent.records.tree import EXECUTABLE, LINK, REGULAR, SUBMODULE
 from git_agent.records.vote import Question, Statement
 from git_agent.rules.noes import No
 from git_agent.rules.tally import Tally
+from git_agent.rules.vote_subject import is_a_choice
 from git_agent.text import listed, spelled_out, spelled_out_keeping_tabs
 from git_agent.write.comment_text import brief_comment_lines
 from git_agent.write.file_diffs import FileDiff
@@ -107,7 +107,7 @@ def verdict_lines(sheet: Sheet) -> Iterator[str]:
     if sheet.quorum > 1:
         so_far = ", ".join(sheet.backers) or "nobody"
         yield _field("quorum", f"{sheet.quorum}; approved so far by {so_far}")
-    if own_options(said.question.options):
+    if is_a_choice(said.question.gate, said.question.options):
         yield _field("opens", f'the gate for "{said.option}", and for no other option')
     if sheet.stale:
         yield _warning(f"{sheet.stale.cause}; you would approve it as it was")
