@@ -7,7 +7,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from git_agent.views.search.matching import excerpt, fold
+from git_agent.views.search.text_match import excerpt, fold
 from support.repos import AGENT
 from support.tools import call_tool, tools
 

@@ -7,7 +7,7 @@ import click
 
 from git_agent.board.publishing import Sharing
 from git_agent.board.remote import latest_board
-from git_agent.decisions import revoke, verdicts, voting
+from git_agent.decisions import revocation, verdicts, voting
 from git_agent.decisions.verdicts import Ballot
 from git_agent.errors import AgentError, Refused
 from git_agent.git.repository import Repository
@@ -41,7 +41,7 @@ class Delivery:
             self.vote = ballot.vote
             if self.vote and self.push and self.is_signed_here:
                 self.shared = self._share(self.vote)  # First, since the branch may be locked.
-            cast = revoke.cast if ballot.answer.verdict == "revoke" else verdicts.cast
+            cast = revocation.cast if ballot.answer.verdict == "revoke" else verdicts.cast
             return lambda session: cast(session, ballot)
 
         try:

@@ -15,8 +15,7 @@ from git_agent.command.options import actor_option, key_option, message_option
 from git_agent.command.presenter import presenter
 from git_agent.command.times import expires_option
 from git_agent.command.writes import report
-from git_agent.decisions import locating, verdicts, vote_text, voting
-from git_agent.decisions import revoke as revoking
+from git_agent.decisions import locating, revocation, verdicts, vote_text, voting
 from git_agent.decisions.delivery import Delivery
 from git_agent.decisions.verdicts import Answer, Ballot
 from git_agent.errors import BadUsage, Refused
@@ -219,7 +218,7 @@ def revoke(
     Once the board is published, this binds at once, from any branch, and commits on none. Until
     then it binds when its commit is on the default branch. The approval may be on any branch.
     """
-    return revoking.prepare(session, id, message, key_file, presenter(console))
+    return revocation.prepare(session, id, message, key_file, presenter(console))
 
 
 def _reads_a_ballot(callback: Callback) -> Callback:

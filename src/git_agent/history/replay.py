@@ -133,10 +133,7 @@ class Replay:
         unsettled = _still_unsettled(parents, actual, declared)
         held: dict[str, File | None] = {}
         if faults:
-            from git_agent.history.last_legal import (
-                hold,
-                hold_merge,  # with all of `resolve`
-            )
+            from git_agent.history.last_legal import hold, hold_merge
 
             if len(sides) > 1:
                 held = hold_merge(self.repo, sides, actual, faults, judge)

@@ -23,7 +23,7 @@ from git_agent.review.review import Review, review
 from git_agent.text import one_line
 
 if TYPE_CHECKING:
-    from git_agent.review.posting import Posted
+    from git_agent.review.post_to_forge import Posted
 
 _RENDERERS: dict[str, Callable[[Review], Iterable[str]]] = {
     "text": text.render,
@@ -99,16 +99,18 @@ def review_command(
         _learn_the_votes(console)
         return show(review(merge_request(console.repo, revisions, into, default_branch)))
 
-    from git_agent.review import posting  # It imports the HTTP library.
+    from git_agent.review import post_to_forge  # It imports the HTTP library.
 
     repo = console.repo
-    forge = connect(locate(repo), posting.PATIENCE_SECONDS)
+    forge = connect(locate(repo), post_to_forge.PATIENCE_SECONDS)
     if number or all_requests:
-        changes = posting.of_requests([forge.request(number)] if number else forge.open_requests())
+        changes = post_to_forge.of_requests(
+            [forge.request(number)] if number else forge.open_requests()
+        )
     else:
         typed = merge_request(repo, revisions, into, default_branch)
-        changes = posting.of_a_commit(repo, forge, typed.target, typed.head)
-    posting.post(repo, forge, changes, default_branch)
+        changes = post_to_forge.of_a_commit(repo, forge, typed.target, typed.head)
+    post_to_forge.post(repo, forge, changes, default_branch)
     posted, code = [one.as_json() for one in changes], 0
     if all_requests:
         console.answer({"posted": posted}, map(_line, changes) if changes else ["None is open."])

@@ -22,12 +22,12 @@ from git_agent.records.lookup import UnknownId
 from git_agent.records.model import Text, sha256
 from git_agent.serve import passkeys
 from git_agent.serve.access import SESSION_SECONDS, Access, Visitor
+from git_agent.serve.acts import Act, Signing
 from git_agent.serve.clone import Clone
 from git_agent.serve.middleware import SameOriginMiddleware
 from git_agent.serve.pages import PACKAGE, TEMPLATES, Context, Pages
 from git_agent.serve.passkeys import BrowserAssertion
 from git_agent.serve.project_state import ProjectState
-from git_agent.serve.signing import Act, Signing
 from git_agent.serve.subjects import Shown, locate
 from git_agent.text import one_line
 from git_agent.views.pages.environment import SHARED, asset

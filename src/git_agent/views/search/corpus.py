@@ -36,7 +36,7 @@ def beside_the_records(
     nodes = nodes_in(project, tip, ("verdicts", "missions"), ids)
 
     def work_out(paths: list[str]) -> list[list[Document]]:
-        from git_agent.views.search.reading import documents_under
+        from git_agent.views.search.build_documents import documents_under
 
         return documents_under(project, {path: nodes[path] for path in paths})
 
@@ -51,7 +51,7 @@ def _in_files(
     files = {f"words {file.oid} {file.mode} {path!a}": (path, file) for path, file in places}
 
     def work_out(keys: list[str]) -> list[list[Document]]:
-        from git_agent.views.search.reading import documents_in
+        from git_agent.views.search.build_documents import documents_in
 
         return documents_in(project, [files[key] for key in keys])
 
@@ -71,7 +71,7 @@ def _on_the_board(project: ProjectView, tip: str) -> Iterable[Document]:
     }
 
     def work_out(keys: list[str]) -> list[list[Document]]:
-        from git_agent.views.search.reading import on_the_board
+        from git_agent.views.search.build_documents import on_the_board
 
         return [on_the_board(project, tip, ids[key]) for key in keys]
 

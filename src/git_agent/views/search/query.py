@@ -9,7 +9,7 @@ from git_agent.history.log_index import secrets_to_hide
 from git_agent.history.project import ProjectView
 from git_agent.views.search import corpus
 from git_agent.views.search.document import Document
-from git_agent.views.search.matching import excerpt, fold
+from git_agent.views.search.text_match import excerpt, fold
 
 LENGTH = 1_000
 _MATCHES_SHOWN = 3

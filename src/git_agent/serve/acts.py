@@ -14,7 +14,7 @@ from pydantic import BaseModel, NonNegativeInt
 
 from git_agent.board.publishing import Sharing
 from git_agent.command.times import FUTURE
-from git_agent.decisions import locating, revoke, voting
+from git_agent.decisions import locating, revocation, voting
 from git_agent.decisions.verdicts import Answer
 from git_agent.errors import Refused
 from git_agent.git.branches import RemoteBranch, branch_named, local_target
@@ -163,7 +163,7 @@ def _revocation(state: ProjectState, act: Act) -> Prepared:
         _session(state, act),
         locating.pinned(locate(state, act.id).decision),
     )
-    sheet = sheet_to_sign(lambda show: revoke.prepare(session, id, act.message, None, show))
+    sheet = sheet_to_sign(lambda show: revocation.prepare(session, id, act.message, None, show))
     return Prepared(sheet, lambda signature: _share(state, sheet, signature))
 
 
