@@ -116,7 +116,7 @@ def test_a_terminal_gets_gits_pager(busy, tmp_path):
 
 def test_list_and_show_read_any_commit(busy):
     assert busy.agent("list", "decisions").out == (
-        "D-1  approved, unsigned  用 Postgres 吗？\nD-2  open                Where?\n"
+        "D-1  approved (unsigned)  用 Postgres 吗？\nD-2  open                 Where?\n"
     )
     assert [one["decision_id"] for one in busy.json("list", "--status", "open")] == ["D-2"]
     assert [one["status"] for one in busy.json("list", "--at", "asked")] == ["open"]

@@ -46,7 +46,7 @@ def test_a_branch_shows_what_the_default_branch_has_said_since(guarded):
     briefing = guarded.json("resume")
     assert [one["id"] for one in briefing["standing_decisions"]] == ["D-kept"]
     assert len(briefing["lapsed_decisions"]) == 3
-    assert "approved, revoked" in guarded.agent("list").out
+    assert "approved (revoked)" in guarded.agent("list").out
     assert "(overruled)" in guarded.agent("log").out
 
 
@@ -91,8 +91,9 @@ def test_a_verdict_by_name_says_unsigned_and_does_not_fail_wait(repo):
     repo.ask("D-1")
     repo.agent("decision", "approve", "D-1")
 
-    for view in (["wait", "D-1"], ["resume"], ["show", "D-1"], ["list"]):
+    for view in (["wait", "D-1"], ["resume"], ["show", "D-1"]):
         assert "approved, unsigned" in repo.agent(*view).out
+    assert repo.agent("list").out.split()[:3] == ["D-1", "approved", "(unsigned)"]
     assert (
         repo.json("list")
         == [repo.json("show", "D-1")]

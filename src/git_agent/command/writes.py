@@ -58,6 +58,7 @@ def outcome_lines(outcome: Outcome) -> Iterator[str]:
     if not steps:
         yield f"{commit} {outcome.subject}"
     for step in steps[:_STEPS_SHOWN]:
-        yield f"{commit} {style.step(step.id, step.source, step.target, step.actor)}"
+        target = "answered" if step.id in outcome.answered else step.target
+        yield f"{commit} {style.step(step.id, step.source, target, step.actor)}"
     if len(steps) > _STEPS_SHOWN:
         yield f"{commit} and {len(steps) - _STEPS_SHOWN} more steps"

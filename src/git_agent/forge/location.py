@@ -73,9 +73,10 @@ def locate(repo: Repository) -> Location | None:
 
 def no_token(location: Location | None) -> CannotRun:
     """Return the error that says how to name the forge and give a token."""
-    kind = location.kind if location else "gitea|github|gitlab"
+    kind = location.kind if location else "KIND"
     cause = f"there is no token for {location.api}" if location else "no forge is known here"
-    return CannotRun(cause, f"git config {KIND_SETTING} {kind}, and set {TOKEN_VARIABLE}")
+    kinds = [] if location else ["KIND is gitea (also for Forgejo), github or gitlab"]
+    return CannotRun(cause, f"git config {KIND_SETTING} {kind}, and set {TOKEN_VARIABLE}", *kinds)
 
 
 def _configured_kind(repo: Repository) -> str | None:

@@ -18,7 +18,7 @@ from git_agent.rules.change import Move, moves
 from git_agent.rules.checker import Report
 from git_agent.rules.message import by_record, named_in_record, steps_of
 from git_agent.rules.rule import Scope
-from git_agent.rules.tally import Tally
+from git_agent.rules.tally import is_answered
 from git_agent.text import clip, one_line
 
 
@@ -83,12 +83,6 @@ def _with_outcome(entry: Entry, move: Move[Any], judged: JudgedCommit) -> Entry:
     failed = (r for r in after.evidence(*subject).results if not r.passed and r not in known)
     told = [f"{r.assertion_id} {clip(one_line(r.text), 60)} ({r.outcome})" for r in failed]
     return entry._replace(failed_checks=told)
-
-
-def is_answered(decision: Decision, snapshot: Snapshot) -> bool:
-    """Tell whether a reply in words closed the decision."""
-    policy = snapshot.policy if decision.status == "canceled" else None
-    return bool(policy and Tally(decision, snapshot, policy).answer)
 
 
 def _repair(move: Move[Any], actor: str) -> Iterator[Entry]:

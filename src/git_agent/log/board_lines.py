@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from git_agent.decisions.locating import Located
 from git_agent.history.commit_log import CommitLog, Entry
-from git_agent.history.log_entries import deed_of, is_answered
+from git_agent.history.log_entries import deed_of
 from git_agent.history.project import ProjectView
 from git_agent.log.query import LogLine
 from git_agent.records.decision import Decision
@@ -12,6 +12,7 @@ from git_agent.records.lifecycle import NEW
 from git_agent.records.model import instant
 from git_agent.records.snapshot import Snapshot
 from git_agent.rules.noes import noes_in
+from git_agent.rules.tally import is_answered
 
 
 def board_lines(project: ProjectView, tip: str, id: str, found: Located | None) -> list[LogLine]:

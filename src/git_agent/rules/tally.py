@@ -228,3 +228,9 @@ class Tally:
 def change_set_of(gate: Gate, snapshot: Snapshot) -> ChangeSet | None:
     parts = gate_subject.name_and_version(gate, Scheme.MERGE)
     return snapshot.load(ChangeSet, layout.change_set(parts[1])) if parts else None
+
+
+def is_answered(decision: Decision, snapshot: Snapshot) -> bool:
+    """Tell whether a reply in words closed the decision."""
+    policy = snapshot.policy if decision.status == "canceled" else None
+    return bool(policy and Tally(decision, snapshot, policy).answer)

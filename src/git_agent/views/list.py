@@ -67,8 +67,10 @@ def _for_tool(row: Row) -> dict[str, object]:
 
 
 def _state(row: Row) -> str:
+    """Return the state as a word of its own, which scripts cut out, and then its objections."""
     words = dict.fromkeys([row.shown_state, *(one.kind for one in row.objections)])
-    return ", ".join(map(style.state, words))
+    state, *marks = map(style.state, words)
+    return f"{state} ({', '.join(marks)})" if marks else state
 
 
 def _lines(rows: list[Row]) -> Iterator[str]:

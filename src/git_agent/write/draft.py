@@ -28,6 +28,7 @@ from git_agent.rules.finding import Finding, Illegal, Lines, Restore
 from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.message import check_message
 from git_agent.rules.rule import Rule
+from git_agent.rules.tally import is_answered
 from git_agent.rules.transitions import illegal_step
 from git_agent.text import command, restore
 
@@ -50,6 +51,8 @@ class Outcome:
     subject: str = ""
     details: Mapping[str, object] = field(default_factory=dict)
     """More keys for the JSON answer."""
+    answered: Sequence[str] = ()
+    """The decisions that a reply in words closed, which are stored as canceled."""
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -202,7 +205,9 @@ class Draft:
                 self.due, paths, message = [], stored.changed_paths(self.after), both
         commit = self._land(self._files_to_write(paths), message)
         subject = message.partition("\n")[0]
-        return Outcome(commit, about, record, steps, self.notices, subject, self.details)
+        closed = filter(None, (self.after.decision(s.id) for s in steps if s.target == "canceled"))
+        answered = [one.id for one in closed if is_answered(one, self.after)]
+        return Outcome(commit, about, record, steps, self.notices, subject, self.details, answered)
 
     def commit_repair(
         self, subject: str, quoted: Sequence[str], lines: Sequence[str], *merged: str
