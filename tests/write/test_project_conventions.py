@@ -4,6 +4,10 @@ import shlex
 
 import pytest
 
+from git_agent.errors import CannotRun
+from git_agent.git import project_trailers
+from git_agent.git.process import Git
+from git_agent.git.repository import Repository
 from support.hooks import write_hook
 from support.repos import AGENT, LEAD
 
@@ -64,3 +68,10 @@ def test_gpg_ssh_program_signs_for_a_public_key_but_not_for_a_key_file(signed, a
     signed.ask("D-3")
     refusal = signed.agent("decision", "approve", "D-3", "--key", ana.public, code=3)
     assert "gpg.ssh.program=ssh-keygen" in refusal.err
+
+
+def test_a_hook_that_hangs_is_killed_and_named(repo, monkeypatch):
+    write_hook(repo.path / ".git/hooks/commit-msg", "#!/bin/sh\nsleep 600\n")
+    monkeypatch.setattr(project_trailers, "_HOOK_SECONDS", 0.2)
+    with pytest.raises(CannotRun, match="commit-msg hook ran for"):
+        project_trailers.project_trailers(Repository(Git.here().elsewhere(repo.path)), "chore: x\n")

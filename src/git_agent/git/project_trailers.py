@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import tempfile
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -61,13 +62,24 @@ def _run_hook(git: Git, name: str, *arguments: str) -> int:
     run = ("--no-literal-pathspecs", "hook", "run", "--ignore-missing", name, "--", *arguments)
     silence = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     process = git.start(*run, **silence, start_new_session=True)
+    overran = threading.Event()
+
+    def kill() -> None:
+        overran.set()
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+    # `wait` with a timeout polls, which delays every write and fails under faketime.
+    timer = threading.Timer(_HOOK_SECONDS, kill)
     try:
-        return process.wait(_HOOK_SECONDS)
-    except subprocess.TimeoutExpired:
-        cause = f"nothing was written, since the {name} hook ran for {_HOOK_SECONDS} seconds"
-        raise CannotRun(cause, f"make it exit at once when {OWN_COMMIT_VARIABLE} is set") from None
+        timer.start()
+        process.wait()
     finally:
+        timer.cancel()
         if process.returncode is None:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+            kill()
             process.wait()
+    if overran.is_set():
+        cause = f"nothing was written, since the {name} hook ran for {_HOOK_SECONDS} seconds"
+        raise CannotRun(cause, f"make it exit at once when {OWN_COMMIT_VARIABLE} is set")
+    return process.returncode
