@@ -69,7 +69,7 @@ def test_with_no_approver_an_answer_is_a_commit_and_a_cancellation_is_none(repo)
     repo.ask("D-1"), repo.ask("D-2")
     repo.agent("decision", "answer", "D-1", "Use SQLite", "--as", AGENT, code=1)
     repo.agent("decision", "answer", "D-1", " ", code=2)
-    repo.agent("decision", "answer", "D-1", "Use SQLite")
+    assert "open -> answered" in repo.agent("decision", "answer", "D-1", "Use SQLite").out
     repo.agent("decision", "cancel", "D-2", "-m", "Use SQLite")
     outcomes = [repo.json("wait", id, code=1)["outcome"] for id in ("D-1", "D-2")]
     assert outcomes == ["answered", "canceled"]
