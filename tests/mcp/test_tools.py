@@ -6,6 +6,7 @@ import pytest
 
 from git_agent.cli.table import COMMANDS
 from git_agent.command.declare import as_tool
+from git_agent.errors import Refused
 from git_agent.mcp.tools import CommandTool
 from git_agent.setup.entries import PUBLISHING_TOOLS
 from support.repos import AGENT
@@ -39,7 +40,19 @@ def test_a_key_is_never_an_argument(name):
 def test_a_tool_takes_no_file_of_the_server():
     command = as_tool("reads")(declared("policy try"))
     with pytest.raises(TypeError, match="cannot take a file"):
-        CommandTool("policy_try", command, command.tool).signature()
+        CommandTool(["policy", "try"], command, command.tool).signature()
+
+
+def test_a_refusal_does_not_advise_the_same_call(repo):
+    def refuse(*_, **__):
+        raise Refused("not now", "git agent submit M-x/1 --land", "git agent submit M-x/1")
+
+    command = declared("submit")
+    command.callback = refuse
+    with console_in(repo.path) as console:
+        tool = CommandTool(["submit"], command, command.tool)
+        answer = tool.call(console, {"id": "M-x/1", "land": True})
+    assert answer["error"]["hints"] == ["git agent submit M-x/1"]
 
 
 def test_a_server_cannot_sign_even_if_it_runs_the_verdict_command(signed, ana):
