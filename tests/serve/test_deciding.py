@@ -47,7 +47,7 @@ def test_an_approval_opens_the_gate_and_only_a_passkey_makes_one(agent, lead, se
         assert shown in page
     sheet = lead.prepare("approve", "D-m", LEAD, expires="1d", once=True, message="Good.")
     assert "for one use" in words_of(sheet["html"])
-    assert "no passkey of" in lead.cast(sheet, SoftwarePasskey(), 409, allows_unseen=True)
+    assert "passkey is not" in lead.cast(sheet, SoftwarePasskey(), 409, allows_unseen=True)
     lead.post("/cast", answer_to(sheet, PASSKEY, flags=1) | {"allows_unseen": True}, 409)
     assert "tick the box" in lead.cast(sheet, PASSKEY, 409)
     assert board_of(server).votes("D-m") == []
