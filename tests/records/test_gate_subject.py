@@ -6,7 +6,7 @@ from git_agent.records.decision import Gate
 from git_agent.records.gate_subject import GateSubject, Scheme, is_yes_or_no, ref_of
 
 
-@pytest.mark.parametrize("scheme", [one for one in Scheme if one is not Scheme.NAMED])
+@pytest.mark.parametrize("scheme", [one for one in Scheme if one.value.action])
 def test_each_scheme_reads_back_what_it_spells(scheme):
     version = "abc" if scheme.value.separator else ""
     assert GateSubject.of(scheme.gate("a@b:c", version)) == (scheme, "a@b:c", version)

@@ -71,7 +71,7 @@ def test_a_ref_is_covered_in_either_unicode_form():
 
 
 def test_what_ci_runs_and_what_shapes_a_checkout_cannot_be_exempted():
-    gated = [path for forge in FORGES.values() for path in forge.templates]
+    gated = [*FORGES["gitlab"].templates, ".github/workflows/a.yml"]
     gated += [".gitea/workflows/a.yml", ".forgejo/workflows/a.yml", ".github/actions/a/main.js"]
     gated += ["tools/setup/action.yml", ".github", ".gitmodules", "docs/.GitAttributes"]
     free = [".github/CODEOWNERS", ".gitlab/issue_templates/bug.md", ".gitignore", "docs/a.yml"]

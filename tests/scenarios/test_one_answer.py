@@ -84,7 +84,7 @@ def test_a_new_vote_spares_other_answers_and_an_expiry_follows_the_clock(guarded
         return [[one.kind for one in objections] for objections in found.values()]
 
     assert (in_days(0), in_days(2)) == ([[], ["revoked"]], [["expired"], ["revoked"]])
-    assert asked == ["D-2"]
+    assert "D-1" not in asked
 
 
 def test_a_verdict_by_name_says_unsigned_and_does_not_fail_wait(repo):

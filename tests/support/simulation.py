@@ -252,6 +252,9 @@ class Simulation:
         """Steps that a signed no holds up are for tests/rules/test_random_histories.py."""
         oracle = self._oracle("HEAD", "main")
         unseen = {no.decision_id for no in oracle.noes - oracle.old.words(self.ledger)}
+        # A verdict that was signed on another branch holds here too, from the board.
+        elsewhere = set(self.ledger.words.values()) - oracle.old.words(self.ledger)
+        unseen |= {word.decision_id for word in elsewhere}
         for record in model.records.values():
             if record.id in unseen:
                 continue

@@ -103,7 +103,8 @@ def _log(
     tip = tips[0] if tips else project.tip()
     found = _elsewhere(project, tip, id) if id and not revisions else None
     if found and found.tip:
-        tips, tip = [found.tip], found.tip
+        # A revocation may have been recorded here, away from the decision's own branch.
+        tips, tip = [tip, found.tip], found.tip
     output.warn_about(project.unrepaired(tip))
     if repo.is_shallow:
         output.notice("this clone is shallow, so older steps are missing; git fetch --unshallow")

@@ -130,7 +130,9 @@ class Claims:
     def is_own(self, claim: Claim) -> bool:
         """Return whether the claim is this branch's. Two clones may use one name for two."""
         has_the_work = is_work_of(claim, milestone_in(self.here, claim.id))
-        if not self.was_made_here(claim):
+        # With no remote there is no other clone: the folder was moved or copied.
+        is_moved = not self.board.remote and claim.branch == self.branch != DETACHED
+        if not self.was_made_here(claim) and not is_moved:
             return claim.branch == self.branch and has_the_work and not self.is_common(self.branch)
         if claim.branch == self.branch:
             return True
