@@ -61,7 +61,11 @@ def ready_milestones(
         for milestone in milestones:
             work = team.work_on(one, milestone)
             owner = _owner(work, milestone, claims, *sides)
-            is_free = owner is None or same_name(owner, actor) or work.claim
+            # Whoever carries on a topic branch has its claim, but anyone may be on the default one.
+            is_claimed = work.claim and (
+                same_name(work.claim.actor, actor) or not claims.is_common(work.claim.branch)
+            )
+            is_free = owner is None or same_name(owner, actor) or is_claimed
             taken = halt or _whose(work) or (None if is_free else f"assigned to {owner}")
             is_begun = milestone.status == "in_progress"
             step = command("milestone", "start", work.id) if is_begun else None
