@@ -200,7 +200,8 @@ def test_a_question_travels_with_its_change_and_keeps_apart_from_its_namesake(
     board = board_of(lead)
     (other,) = board.open_questions()
     assert sorted(one.branch for one in board.questions("D-m")) == ["a", "b"]
-    assert (board.comments(copy.question), board.comments(other.question)) == ([remark], [])
+    assert board.comments_under("D-m") == [remark]
+    assert remark.question == key_of_question(copy.question) != key_of_question(other.question)
     assert lead.git("cat-file", "blob", other.blobs[0].oid).out == "from a\n"
     assert other.onto(board.repo.snapshot(lead.rev())).decision("D-m") == other.decision
 

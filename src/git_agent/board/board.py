@@ -144,13 +144,6 @@ class Board:
         found = self._about(Comment, layout.COMMENTS, decision_id)
         return sorted(found, key=lambda one: instant(one.at))
 
-    def comments(self, question: "Question") -> "list[Comment]":
-        """Return the comments on exactly this question, oldest first."""
-        from git_agent.board.entries import key_of_question
-
-        key = key_of_question(question)
-        return [one for one in self.comments_under(question.decision_id) if one.question == key]
-
     def thread(self, decision: "Decision", project: str) -> "list[Comment]":
         """Return the comments on a decision and on its earlier versions, oldest first."""
         from git_agent.board.entries import key_of_question
