@@ -113,5 +113,5 @@ def gitea():
             assert process.poll() is None, log.read_text()
             yield server
         finally:
-            process.terminate()
+            process.kill()  # Gitea's graceful shutdown has a race, and then never ends.
             process.wait()
