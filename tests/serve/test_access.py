@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from git_agent.serve.access import SESSION_HEADER
 from support.passkeys import SoftwarePasskey
 from support.process import run_program
 from support.repos import LEAD
@@ -19,10 +20,11 @@ def test_a_record_is_shown_only_after_the_link_or_a_passkey_that_is_still_listed
     enrol(signed, LEAD, passkey, ana)
     signed.ask("D-1")
     with serving(signed) as visitor:
-        pages = {visitor.read(path, 401) for path in (*PAGES, "/passkeys", "/?key=wrong%C3%A9")}
+        pages = {visitor.read(path, 401) for path in (*PAGES, "/passkeys", visitor.link)}
         assert len(pages) == 1
         assert "Postgres" not in pages.pop()
         visitor.prepare("approve", "D-1", LEAD, code=401, seen="")
+        visitor.post("/enter", {"key": "wrongé"}, 409)
         visitor.sign_in(SoftwarePasskey(), code=409)
         visitor.post("/sign-in", answer_to(visitor.post("/challenge"), passkey, flags=1), 409)
 
@@ -35,9 +37,25 @@ def test_a_record_is_shown_only_after_the_link_or_a_passkey_that_is_still_listed
         removal = ("remove-approver", LEAD, "--passkey", passkey.line, "--sign-with", ana.private)
         signed.agent("policy", *removal)
         visitor.read("/", 401)
-        assert "key=" not in str(visitor.client.get(visitor.link).url)
+        visitor.open_the_link()
         assert "git agent approve D-1" in visitor.read("/decisions/D-1")
         visitor.read("/decisions/D-none", 404)
+
+
+def test_signing_out_ends_that_session_on_the_server_and_no_other(signed, ana):
+    passkey = SoftwarePasskey()
+    enrol(signed, LEAD, passkey, ana)
+    with serving(signed) as visitor:
+        answer = answer_to(visitor.post("/challenge"), passkey)
+        by_passkey = visitor.post("/sign-in", answer)["session"]
+        visitor.open_the_link()
+        for session in (visitor.client.headers[SESSION_HEADER], by_passkey):
+            visitor.client.headers[SESSION_HEADER] = session
+            visitor.read("/")
+            visitor.post("/sign-out")
+            visitor.read("/", 401)
+            visitor.post("/comment", {"id": "D-1", "message": "Still here"}, 401)
+        visitor.post("/sign-in", answer, 409)
 
 
 def test_signing_in_signs_nothing_that_could_be_a_vote(signed):
@@ -50,7 +68,7 @@ def test_signing_in_signs_nothing_that_could_be_a_vote(signed):
 def test_other_hosts_other_sites_and_large_requests_are_turned_away(repo, origin):
     with serving(repo, origin) as visitor:
         client = visitor.client
-        cookie = client.get(visitor.link, follow_redirects=False).headers["set-cookie"]
+        visitor.open_the_link()
         responses = {
             200: client.get("/"),
             400: client.post("/prepare", content=b"\xff{"),
@@ -64,8 +82,7 @@ def test_other_hosts_other_sites_and_large_requests_are_turned_away(repo, origin
     assert [one.status_code for one in responses.values()] == list(responses)
     for response in responses.values():
         assert "frame-ancestors 'none'" in response.headers["content-security-policy"]
-    assert "HttpOnly" in cookie
-    assert ("Secure" in cookie) == origin.startswith("https")
+    assert not client.cookies
 
 
 def test_the_command_says_why_it_cannot_start(repo):

@@ -26,7 +26,7 @@ def lead(agent, server, tmp_path, ana):
     clone = server.clone(tmp_path / "lead")
     clone.git("config", "agent.signingKey", ana.private)
     with serving(clone) as visitor:
-        visitor.client.get(visitor.link)
+        visitor.open_the_link()
         visitor.fetch = lambda: clone.git("fetch", "--quiet")
         yield visitor
 

@@ -8,7 +8,7 @@ from html import unescape
 from starlette.testclient import TestClient
 
 from git_agent.git.process import Git
-from git_agent.serve.access import Access
+from git_agent.serve.access import SESSION_HEADER, Access
 from git_agent.serve.app import application
 from git_agent.serve.clone import Clone
 from support.passkeys import ORIGIN
@@ -19,7 +19,8 @@ def serving(repo, origin=ORIGIN):
     """Yield a visitor who has not signed in. Nothing is fetched until they cast a signature."""
     with Clone(Git.here().elsewhere(repo.path)) as clone:
         access = Access(origin)
-        with TestClient(application(clone, access), origin, headers={"Origin": origin}) as client:
+        headers = {"Origin": origin, SESSION_HEADER: "none"}
+        with TestClient(application(clone, access), origin, headers=headers) as client:
             yield Visitor(client, access.link)
 
 
@@ -54,7 +55,12 @@ class Visitor:
     def post(self, path, data=None, code=200):
         response = self.client.post(path, json=data or {})
         assert response.status_code == code, response.text
+        if session := response.json().get("session"):
+            self.client.headers[SESSION_HEADER] = session
         return response.json()
+
+    def open_the_link(self):
+        self.post("/enter", {"key": self.link.partition("?key=")[2]})
 
     def sign_in(self, passkey, code=200):
         return self.post("/sign-in", answer_to(self.post("/challenge"), passkey), code)

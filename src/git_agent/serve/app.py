@@ -4,14 +4,13 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
-from urllib.parse import quote
 
 from click import unstyle
 from pydantic import Base64Bytes, BaseModel, ValidationError
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from git_agent.decisions import comments
@@ -21,7 +20,7 @@ from git_agent.records.codec import explain
 from git_agent.records.lookup import UnknownId
 from git_agent.records.model import Text, sha256
 from git_agent.serve import passkeys
-from git_agent.serve.access import SESSION_SECONDS, Access, Visitor
+from git_agent.serve.access import SESSION_HEADER, Access, Visitor
 from git_agent.serve.acts import Act, Signing
 from git_agent.serve.clone import Clone
 from git_agent.serve.middleware import SameOriginMiddleware
@@ -43,6 +42,10 @@ _PAGES: dict[str, Callable[[Pages], Context]] = {
     "/history": Pages.history,
     "/passkeys": Pages.passkeys,
 }
+
+
+class _Link(BaseModel):
+    key: str
 
 
 class _Signature(BaseModel):
@@ -88,7 +91,9 @@ def application(clone: Clone, access: Access) -> Starlette:
         _asset("/icon.svg", "image/svg+xml", asset(PACKAGE, "icon.svg")),
         *(site.route("GET", path, site.page(gather)) for path, gather in _PAGES.items()),
         site.route("POST", "/challenge", lambda _: JSONResponse(access.challenge())),
+        site.route("POST", "/enter", site.enter),
         site.route("POST", "/sign-in", site.sign_in),
+        site.route("POST", "/sign-out", site.sign_out),
         site.route("POST", "/enrol", site.enrol),
         site.route("POST", "/prepare", site.prepare),
         site.route("POST", "/cast", site.cast),
@@ -113,12 +118,12 @@ class _Site:
     def __init__(self, clone: Clone, access: Access) -> None:
         self._clone, self._access, self._shown = clone, access, Shown()
         self._signing = Signing(access.origin, self._shown)
-        # Servers on other ports of one host share its cookies.
-        self._is_secure = access.origin.startswith("https:")
-        self._cookie = f"{'__Host-' * self._is_secure}git-agent-{sha256(access.origin)[:8]}"
 
     def route(self, method: str, path: str, handler: _Handler) -> Route:
         async def endpoint(request: Request) -> Response:
+            if method == "GET" and SESSION_HEADER not in request.headers:
+                # A navigation. The script asks for the same address again, with the header.
+                return HTMLResponse(self._render("loading"))
             body = await request.body() if method == "POST" else b""
             work = self._clone.submit(lambda state: self._answer(handler, request, body, state))
             return await asyncio.wrap_future(work)
@@ -128,8 +133,6 @@ class _Site:
     def page(self, gather: Callable[[Pages], Context]) -> _Handler:
         def handler(call: _Call) -> Response:
             request, state = call.request, call.state
-            if self._access.is_link_secret(key := request.query_params.get("key", "")):
-                return self._with_cookie(RedirectResponse(quote(request.url.path), 303), key)
             if call.visitor is None:
                 return HTMLResponse(self._render("sign_in"), 401)
             version = sha256(f"{state.version} {state.minute} {self._clone.trouble}")[:16]
@@ -146,10 +149,17 @@ class _Site:
 
         return handler
 
+    def enter(self, call: _Call) -> Response:
+        return JSONResponse({"session": self._access.enter(call.parsed(_Link).key)})
+
     def sign_in(self, call: _Call) -> Response:
         said = call.parsed(_Signature)
-        cookie = self._access.sign_in(said.token, said.assertion, call.state.policy)
-        return self._with_cookie(JSONResponse({}), cookie)
+        session = self._access.sign_in(said.token, said.assertion, call.state.policy)
+        return JSONResponse({"session": session})
+
+    def sign_out(self, call: _Call) -> Response:
+        self._access.sign_out(call.request.headers.get(SESSION_HEADER, ""))
+        return JSONResponse({})
 
     def enrol(self, call: _Call) -> Response:
         """Say how to list a new passkey. This changes nothing, so a stranger may ask."""
@@ -197,7 +207,7 @@ class _Site:
         self, handler: _Handler, request: Request, body: bytes, state: ProjectState
     ) -> Response:
         try:
-            visitor = self._access.visitor(request.cookies.get(self._cookie, ""), state.policy)
+            visitor = self._access.visitor(request.headers.get(SESSION_HEADER, ""), state.policy)
             return handler(_Call(request, body, state, visitor))
         except AgentError as error:
             if request.method != "POST":  # The policy is unreadable, so we know nobody.
@@ -209,11 +219,6 @@ class _Site:
         return TEMPLATES.get_template(f"{template}.html").render(
             context, origin=self._access.origin
         )
-
-    def _with_cookie(self, response: Response, value: str) -> Response:
-        secure = self._is_secure
-        response.set_cookie(self._cookie, value, SESSION_SECONDS, secure=secure, httponly=True)
-        return response
 
 
 def _require_a_visitor(call: _Call) -> Visitor:

@@ -39,7 +39,6 @@ class SameOriginMiddleware:
             return PlainTextResponse(f"This server answers only at {self._origin}\n", 421)
         if method in ("GET", "HEAD"):
             return None
-        # Another port of localhost is the same site, so its pages send our cookie.
         if headers.get("origin") != self._origin:
             return PlainTextResponse("Only this server's own pages may post to it.\n", 403)
         length = headers.get("content-length", "")

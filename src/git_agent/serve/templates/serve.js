@@ -1,9 +1,14 @@
-// Sends the forms, talks to the passkey, and keeps the page up to date.
+// Fetches the page, sends its forms, talks to the passkey, and keeps the page up to date.
 const byId = (id) => document.getElementById(id);
 const REFRESH_MILLISECONDS = 3000;
 const encoded = (buffer) => btoa(String.fromCharCode(...new Uint8Array(buffer)));
 const decoded = (text) => Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
 const random = () => crypto.getRandomValues(new Uint8Array(32));
+
+// The session is no cookie, because a browser sends those to every port of the host.
+const SESSION = "session";
+const withSession = (headers) => ({ ...headers, "Git-Agent-Session": localStorage.getItem(SESSION) ?? "none" });
+const pageOf = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
 
 // What is typed outlives a reload and a restart of the server, until it has been sent.
 const draftKey = (field) => `${location.pathname} ${field.id}`;
@@ -20,7 +25,7 @@ addEventListener("input", ({ target }) => {
 });
 
 // Each live region as the server last sent it, since the reader changes the one on the page.
-const served = new Map([...document.querySelectorAll("[data-live]")].map((one) => [one.id, one.innerHTML]));
+const served = new Map();
 
 function isInUse(region) {
   const isTouched = (field) =>
@@ -42,7 +47,7 @@ function swap(region, fresh) {
 }
 
 async function refresh() {
-  const headers = { "If-None-Match": `"${document.body.dataset.version}"` };
+  const headers = withSession({ "If-None-Match": `"${document.body.dataset.version}"` });
   const response = await fetch(location.href, { headers }).catch(() => null);
   const isCutOff = !response || response.status === 401 || response.status >= 500;
   byId("offline").hidden = !isCutOff;
@@ -50,7 +55,7 @@ async function refresh() {
     response?.status === 401 ? "Reload it to sign in again." : "The server does not answer."
   }`;
   if (response?.status !== 200) return;
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  const page = await pageOf(response);
   document.body.dataset.version = page.body.dataset.version;
   for (const fresh of page.querySelectorAll("[data-live]")) {
     const region = byId(fresh.id);
@@ -73,7 +78,7 @@ async function follow() {
 class Refusal extends Error {}
 
 async function post(path, data = {}) {
-  const headers = { "Content-Type": "application/json" };
+  const headers = withSession({ "Content-Type": "application/json" });
   const response = await fetch(path, { method: "POST", headers, body: JSON.stringify(data) });
   if (!response.headers.get("Content-Type")?.includes("json")) throw new Error(await response.text());
   const answer = await response.json();
@@ -122,8 +127,18 @@ const actions = {
   },
   async signIn() {
     const { token, challenge } = await post("/challenge");
-    await post("/sign-in", { token, assertion: await assertionFor(challenge) });
+    const { session } = await post("/sign-in", { token, assertion: await assertionFor(challenge) });
+    localStorage.setItem(SESSION, session);
     location.reload();
+  },
+  async signOut() {
+    try {
+      await post("/sign-out");
+    } finally {
+      localStorage.removeItem(SESSION);
+      sessionStorage.clear();
+      location.reload();
+    }
   },
   async enrol(form, { name }) {
     const { response } = await navigator.credentials.create({
@@ -186,6 +201,38 @@ function unfoldTarget() {
   byId(location.hash.slice(1))?.closest("details")?.setAttribute("open", "");
 }
 addEventListener("hashchange", unfoldTarget);
-unfoldTarget();
-restoreDrafts(document);
-if (document.body.dataset.version) setTimeout(follow, REFRESH_MILLISECONDS);
+
+// A sign-out also empties the other tabs, and the pages that Back would bring from memory.
+function leaveIfSignedOut() {
+  if (!localStorage.getItem(SESSION)) location.reload();
+}
+addEventListener("storage", leaveIfSignedOut);
+addEventListener("pageshow", ({ persisted }) => persisted && leaveIfSignedOut());
+
+async function enterByTheLink() {
+  const address = new URL(location);
+  const key = address.searchParams.get("key");
+  if (key === null) return;
+  address.searchParams.delete("key");
+  history.replaceState(null, "", address);
+  // An old link leaves the session that there is, or else leads to the sign-in page.
+  const answer = await post("/enter", { key }).catch(() => null);
+  if (answer) localStorage.setItem(SESSION, answer.session);
+}
+
+async function load() {
+  await enterByTheLink();
+  const page = await pageOf(await fetch(location.href, { headers: withSession() }));
+  document.title = page.title;
+  document.body = page.body;
+  for (const region of document.querySelectorAll("[data-live]")) served.set(region.id, region.innerHTML);
+  restoreDrafts(document);
+  // The browser looked for the place to scroll to while the page was empty.
+  const [place, isReturn] = [`top ${location.href}`, performance.getEntriesByType("navigation")[0].type !== "navigate"];
+  unfoldTarget();
+  if (location.hash) location.replace(location.hash);
+  if (isReturn && sessionStorage.getItem(place)) scrollTo(0, sessionStorage.getItem(place));
+  addEventListener("pagehide", () => sessionStorage.setItem(`top ${location.href}`, scrollY));
+  if (document.body.dataset.version) setTimeout(follow, REFRESH_MILLISECONDS);
+}
+load().catch((error) => show(error, document.body));
