@@ -93,3 +93,82 @@ def test_verify_finds_a_change_on_a_branch_begun_before_the_protection(guarded, 
     guarded.git("merge", "--no-edit", "--no-verify", "main")
     past_the_hook(guarded, "HEAD:main")
     assert unapproved(guarded.server) == ["refs/heads/main"]
+
+
+def merge_holding(project, content, *parents):
+    """Merge with all the records of both sides, and this content in src/a.py."""
+    project.git("switch", "--quiet", "--detach", parents[0])
+    project.git("merge", "--no-ff", "--no-commit", "--strategy-option=ours", parents[1])
+    project.write("src/a.py", content)
+    project.git("commit", "--quiet", "--all", "--no-verify", "--no-edit")
+
+
+@pytest.mark.parametrize("parents", [("three", "side"), ("side", "three")], ids="-".join)
+@pytest.mark.parametrize("side", ["behind", "rival"])
+def test_verify_finds_a_merge_that_drops_an_approved_version(guarded, side, parents):
+    guarded.approved_branch("two", {"src/a.py": "a = 2\n"})
+    guarded.approved_branch("three", {"src/a.py": "a = 3\n"}, "two" if side == "behind" else "main")
+    guarded.push("three:main")
+    guarded.branch("side", {"notes.md": "Not gated.\n"}, "two")
+    merge_holding(guarded, "a = 2\n", *parents)
+    assert guarded.refusal().rules == {"merge-gate"}
+    past_the_hook(guarded, "HEAD:main")
+    assert unapproved(guarded.server) == ["refs/heads/main"]
+
+    guarded.commit_file("src/a.py", "a = 3\n")
+    past_the_hook(guarded, "HEAD:main")
+    assert unapproved(guarded.server) == []
+
+
+def test_verify_finds_an_older_version_that_comes_back_after_the_merge(guarded):
+    guarded.approved_branch("two", {"src/a.py": "a = 2\n"})
+    guarded.branch("side", {"notes.md": "Not gated.\n"})
+    merge_holding(guarded, "a = 'draft'\n", "side", "two")
+    guarded.commit_file("src/a.py", "a = 1\n")
+    past_the_hook(guarded, "HEAD:main")
+    assert unapproved(guarded.server) == ["refs/heads/main"]
+
+
+def test_verify_finds_a_merge_that_drops_a_trusted_version(guarded):
+    guarded.branch("read", {"src/a.py": "a = 2\n"})
+    guarded.branch("side", {"notes.md": "Not gated.\n"})
+    merge_holding(guarded, "a = 1\n", "side", "read")
+    past_the_hook(guarded, "HEAD:main")
+    assert unapproved(guarded.server, "--trust", guarded.rev("read")) == ["refs/heads/main"]
+
+
+def test_verify_finds_a_return_to_the_lower_change_of_a_stack(guarded):
+    guarded.approved_branch("two", {"src/a.py": "a = 2\n"})
+    guarded.approved_branch("three", {"src/a.py": "a = 3\n"}, "two")
+    merge_holding(guarded, "a = 3\n", "main", "three")
+    guarded.push("HEAD:main")
+    assert unapproved(guarded.server) == []
+
+    guarded.commit_file("src/a.py", "a = 2\n")
+    assert guarded.refusal().rules == {"merge-gate"}
+    past_the_hook(guarded, "HEAD:main")
+    assert unapproved(guarded.server) == ["refs/heads/main"]
+
+
+@pytest.mark.parametrize("parents", [("top", "end"), ("end", "top")], ids="-".join)
+def test_verify_accepts_two_approved_edits_of_one_file_as_the_hook_does(guarded, parents):
+    middle = "".join(f"line {number}\n" for number in range(20))
+    guarded.approved_branch("base", {"src/a.py": middle})
+    guarded.push("HEAD:main")
+    guarded.approved_branch("top", {"src/a.py": f"top\n{middle}"}, "base")
+    guarded.approved_branch("end", {"src/a.py": f"{middle}end\n"}, "base")
+    guarded.push("top:main")
+    merge_holding(guarded, f"top\n{middle}end\n", *parents)
+    guarded.push("HEAD:main")
+    assert unapproved(guarded.server) == []
+
+
+def test_verify_accepts_a_stack_that_lands_at_once_and_a_branch_from_its_middle(guarded):
+    guarded.approved_branch("two", {"src/a.py": "a = 2\n"})
+    guarded.approved_branch("three", {"src/a.py": "a = 3\n"}, "two")
+    guarded.push("three:main")
+    assert unapproved(guarded.server) == []
+    guarded.branch("side", {"notes.md": "Not gated.\n"}, "two")
+    merge_holding(guarded, "a = 3\n", "side", "three")
+    guarded.push("HEAD:main")
+    assert unapproved(guarded.server) == []

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 from git_agent.errors import CannotRun
@@ -21,6 +22,8 @@ from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
 from git_agent.rules.approval import ApprovalStatus
 from git_agent.rules.finding import Finding
+from git_agent.rules.merge_gate import versions_between
+from git_agent.rules.patches import Patch, is_same_patch
 from git_agent.rules.renamed_default import Rename
 from git_agent.rules.rule import Rule, Scope
 from git_agent.rules.tally import change_set_of
@@ -76,7 +79,7 @@ class _Audit:
         objections = [_objection(d, self._on_trunk) for d in self._decisions if d.gate == gate]
         if all(objections):
             cause = "; ".join([f"{ref} has no approval for its code", *filter(None, objections)])
-            ask = ("decision", "request", f"Release {name}?", "--release", name)
+            ask = ("ask", f"Release {name}?", "--release", name, "--no-wait")
             fix = f"delete the tag, or ask: {command(*ask, '--commit', (commit or tip)[:12])}"
             yield Finding(UNAPPROVED_TIP, layout.POLICY, cause, fix, key="protect", commit=commit)
 
@@ -98,17 +101,27 @@ class _Audit:
         }
         files: dict[str, _GatedFile] = {}
         for parent, commit in reversed(list(self._line_of(tip, [ref, *default_refs]))):
-            before, after = repo.snapshot(parent), repo.snapshot(commit)
-            changes = {path: (old, new) for path, old, new in before.code_changes(after)}
-            gated = today.gated(ref, list(changes))
-            if gated and commit not in own:
+            before, after = repo.snapshot(parent), repo.snapshot(commit.oid)
+            changes = versions_between(before, after)
+            sides = [self._side(parent, oid) for oid in commit.parents if parent and oid != parent]
+            paths = {*changes, *(path for side in sides for path in side.versions)}
+            gated = today.gated(ref, list(paths))
+            if gated and commit.oid not in own:
                 gated &= self._gated_on_trunk(before, list(gated))
-            for path, (old, new) in changes.items():
-                if path in gated:
-                    file = files.setdefault(path, _GatedFile(old))
-                    file.change(commit, new, (approvals if commit in own else inherited)[path])
-                else:
-                    files.pop(path, None)
+            for path in changes.keys() - gated:
+                files.pop(path, None)
+            for path in gated:
+                old, new = before.tree.file(path), after.tree.file(path)
+                file = files.setdefault(path, _GatedFile(old))
+                unspent = (approvals if commit.oid in own else inherited)[path]
+                for side in (one for one in sides if path in one.versions):
+                    # Whoever merges orders the parents, so either may have been the branch's tip.
+                    base, theirs = side.versions[path]
+                    if new == theirs and old not in (base, new):
+                        file.forget_earlier_versions()  # The merge drops this line's change.
+                    elif new != theirs and not file.advance(new, after, unspent):
+                        self._pass_through(side, path, file, unspent)
+                file.change(commit.oid, new, after, unspent)
             if rewrites and after.code_digest in rewrites:
                 files.clear()
         for path, file in sorted(files.items()):
@@ -118,14 +131,28 @@ class _Audit:
                 fix = f"revert the change; or, once an approver has read it: {trust}"
                 yield Finding(UNAPPROVED_TIP, path, cause, fix, commit=file.unapproved_since)
 
-    def _line_of(self, tip: str, refs: Sequence[str]) -> Iterator[tuple[str | None, str]]:
+    def _side(self, parent: str, other: str) -> "_Side":
+        repo = self._repo
+        base, tip = repo.snapshot(repo.merge_base(parent, other)), repo.snapshot(other)
+        return _Side(tip, versions_between(base, tip))
+
+    def _pass_through(
+        self, side: "_Side", path: str, file: "_GatedFile", unspent: list["_Step"]
+    ) -> None:
+        """Take another parent's version if it is approved, so that dropping it needs approval."""
+        _, version = side.versions[path]
+        is_trusted = (self._repo.snapshot(one).tree.file(path) == version for one in self._trusted)
+        if not file.advance(version, side.tip, unspent) and any(is_trusted):
+            file.accept(version, side.tip)
+
+    def _line_of(self, tip: str, refs: Sequence[str]) -> Iterator[tuple[str | None, Commit]]:
         """Yield each commit of one line of history, newest first, with its parent on that line."""
         git, start = self._repo.git, [*self._auditor.before_init(tip), *self._trusted]
         commits = {one.oid: one for one in walk(git, [tip], start)}
         oid: str | None = tip
         while oid and (commit := commits.get(oid)):
             oid = self._strictest_parent(commit, refs)
-            yield oid, commit.oid
+            yield oid, commit
 
     def _strictest_parent(self, commit: Commit, refs: Sequence[str]) -> str | None:
         """Return the first parent, unless another brings a protection that the merge keeps.
@@ -154,14 +181,25 @@ class _Audit:
         for decision in records.snapshot.all(Decision):
             is_for_these = gate_subject.ref_of(decision.gate) in refs
             change = change_set_of(decision.gate, records.snapshot) if is_for_these else None
-            versions: Versions = change.versions if change else {}
-            if versions and not _objection(decision, records):
-                for path, step in versions.items():
-                    steps[path].append(step)
+            if change and not _objection(decision, records):
+                for path, patch in change.versions.items():
+                    steps[path].append(_Step(patch, layout.change_set(change.digest)))
         return steps
 
 
-_Step = tuple[File | None, File | None]
+class _Side(NamedTuple):
+    """Another parent of a merge, and what it has changed since it left the line."""
+
+    tip: Snapshot
+    versions: Versions
+
+
+class _Step(NamedTuple):
+    """One file's part in an approved change."""
+
+    patch: Patch
+    change_set: str
+    """The path of its record, which says whether a commit came before the question."""
 
 
 class _GatedFile:
@@ -169,26 +207,53 @@ class _GatedFile:
 
     def __init__(self, first: File | None) -> None:
         self._approved = first
-        self._ever_approved = {first}
+        self._earlier: dict[File | None, Snapshot] = {}
+        """Each earlier approved version, and the commit that replaced it."""
         self.unapproved_since: str | None = None
 
-    def change(self, commit: str, new: File | None, unspent: list[_Step]) -> None:
-        """Take the next version, and spend the approvals that lead to it."""
-        routes: dict[File | None, list[_Step]] = {one: [] for one in self._ever_approved}
-        reached = list(routes)
-        # One commit may bring several approved changes, as a merge of the default branch does.
-        for version in reached:
-            for step in (one for one in unspent if one[0] == version):
-                if step[1] == new:
-                    for spent in (*routes[version], step):
-                        unspent.remove(spent)
-                        self._ever_approved.add(spent[1])
-                    self._approved, self.unapproved_since = new, None
-                    return
-                if step[1] not in routes:
-                    routes[step[1]] = [*routes[version], step]
-                    reached.append(step[1])
+    def forget_earlier_versions(self) -> None:
+        self._earlier.clear()
+
+    def change(self, commit: str, new: File | None, at: Snapshot, unspent: list[_Step]) -> None:
+        """Take the next version, and note whether it is approved."""
+        self.advance(new, at, unspent)
         self.unapproved_since = None if new == self._approved else self.unapproved_since or commit
+
+    def advance(self, new: File | None, at: Snapshot, unspent: list[_Step]) -> bool:
+        """Spend the approvals that lead to another version, and return whether there were any."""
+        if new == self._approved:
+            return False
+        # A stacked or rebased change starts from a version that was replaced before it came.
+        late = [
+            step
+            for step in unspent
+            if (end := self._earlier.get(step.patch[0])) and not end.file(step.change_set)
+        ]
+        moved = (
+            one for one in late if is_same_patch(at.blob_cache, one.patch, (self._approved, new))
+        )
+        route = self._route(new, unspent, late) or list(islice(moved, 1))
+        for step in route:
+            unspent.remove(step)
+            self.accept(new if step is route[-1] else step.patch[1], at)
+        return bool(route)
+
+    def accept(self, new: File | None, at: Snapshot) -> None:
+        self._earlier[self._approved], self._approved = at, new
+        self._earlier.pop(new, None)
+
+    def _route(self, new: File | None, unspent: list[_Step], late: list[_Step]) -> list[_Step]:
+        """Return the steps that lead exactly to a version. A merge may bring several at once."""
+        first = (one for one in unspent if one.patch[0] == self._approved)
+        routes, reached = [[one] for one in (*first, *late)], {self._approved}
+        for route in routes:
+            if (version := route[-1].patch[1]) == new:
+                return route
+            if version not in reached:
+                reached.add(version)
+                onward = (one for one in unspent if one.patch[0] == version and one not in route)
+                routes += [[*route, one] for one in onward]
+        return []
 
 
 def _objection(decision: Decision, records: Records) -> str | None:
