@@ -74,7 +74,7 @@ def check(
         result = Consumption(
             ask(GateChecker(project.auditor, project.tip(), datetime.now(UTC), option))
         )
-    answer, request = result.answer, command("decision", "request", "QUESTION", *subject)
+    answer, request = result.answer, command("ask", "QUESTION", *subject)
     on_board = {"board_commit": result.board_commit} if result.board_commit else {}
     console.answer(answer.as_json() | {"commit": result.commit} | on_board, _lines(result, request))
     if answer.decision is None:
