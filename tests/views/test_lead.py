@@ -57,6 +57,40 @@ def test_one_key_settles_each_question(gated, lead):
     assert lead.json("status", "--since", "now")["decided"] == []
 
 
+def test_an_option_is_picked_by_its_number(gated, lead):
+    ask(gated, "D-1", "Which store?", "--option", "Postgres", "--option", "Redis")
+    options = "[1] Postgres, [2] Redis"
+    replies = [(MENU, "a"), (options, "3"), (MENU, "a"), (options, ""), (MENU, "a"), (options, "2")]
+    screen = converse(lead, ["inbox", "-i", "--fetch"], *replies).expect(0).out
+    assert screen.count("give a number from 1 to 2") == 1 and "You answered 1 of 1" in screen
+    assert "Sign this?" not in screen
+    assert lead.json("show", "D-1")["selected_option"] == "Redis"
+
+
+@pytest.mark.parametrize("doubt", ["unseen", "stale", "lifts a no"])
+def test_a_doubtful_approval_is_signed_only_once_it_is_confirmed(gated, lead, doubt):
+    gated.commit_file("src/new.py", b"\x89PNG\0\xff\xfe" if doubt == "unseen" else "retries = 3\n")
+    if doubt == "lifts a no":
+        ask(gated, "D-0", "Merge?", "--merge-into", "main")
+        lead.agent("reject", "D-0", "-m", "too soon")
+        gated.agent("sync")
+    ask(gated, "D-1", "Merge now?", "--merge-into", "main")
+    if doubt == "stale":
+        gated.commit_file("src/new.py", "retries = 4\n")
+        gated.push("topic")
+    *earlier, last = ["Sign this?", *["Also approve what is NOT SHOWN?"] * (doubt == "unseen")]
+    up_to_the_last = [(MENU, "a"), *((question, "y") for question in earlier)]
+
+    def walk(*replies):
+        command, env = ["inbox", "-i", "--fetch"], {"GIT_PAGER": "cat"}
+        return converse(lead, command, *up_to_the_last, *replies, env=env).expect(0).out
+
+    assert "nothing was signed" in walk((last, "n"), (MENU, "q"))
+    assert [item["id"] for item in lead.json("inbox")] == ["D-1"]
+    assert "You answered 1 of 1" in walk((last, "y"))
+    assert lead.json("show", "D-1")["status"] == "approved"
+
+
 def test_a_review_is_attested_on_its_branch(repo):
     assertions = [{"text": "It looks right", "reviewed": True}]
     repo.plan({"id": "M-x", "title": "X", "milestones": [{"title": "A", "assertions": assertions}]})
