@@ -1,7 +1,8 @@
 """Match paths against a protection's patterns. They read as in .gitignore; a doubt gates more."""
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Literal
 from unicodedata import normalize
@@ -63,6 +64,26 @@ def grants(patterns: Sequence[str], path: str) -> bool:
         folded(path)
     )
     return is_listed and "\n" not in path and not matches(ALWAYS_GATED, path)
+
+
+def idle_exemptions(patterns: Sequence[str], paths: Sequence[str]) -> Iterator[str]:
+    """Yield a warning for each `!pattern` that names gated files and exempts none of them.
+
+    It is tried on these paths, and on one made from itself, since its files may not exist yet.
+    """
+    for pattern in (one for one in patterns if one.startswith("!")):
+        example = re.sub(r"[*?]+|(?<=/)$", "x", pattern[1:]).lstrip("/")
+        others = [one for one in patterns if one != pattern]
+        named = _spec(pattern[1:]).match_files([example, *paths])
+        gated = [str(path) for path in named if matches(others, str(path))]
+        if gated and all(matches(patterns, path) for path in gated):
+            # `*` matches each file itself, which outranks an exemption of its folder.
+            anchored = ["/*" if one in ("*", "**") else one for one in others]
+            inside = pattern.rstrip("/") + "/**"
+            rewrites = ([*others, pattern], [*anchored, pattern], [*others, inside])
+            working = (one for one in rewrites if not any(matches(one, path) for path in gated))
+            fix = next((f"; write {json.dumps(one, ensure_ascii=False)}" for one in working), "")
+            yield f"{pattern} exempts nothing, since another pattern still gates its files{fix}"
 
 
 @cache
