@@ -75,3 +75,11 @@ def test_a_draft_is_tried_against_a_range_and_nothing_is_written(guarded, tmp_pa
     ]
     assert (trial["protect"][0]["refs"], trial["protect"][0]["files"]) == (["refs/heads/main"], 1)
     assert guarded.rev() == before
+
+
+def test_an_exemption_that_frees_nothing_is_named_when_it_is_added_or_tried(guarded):
+    said = guarded.amend("protect", "next", "--path", "*", "--path", "!docs/").err
+    warning = '!docs/ exempts nothing, since another pattern still gates its files; write ["/*", '
+    assert warning in said
+    assert warning in guarded.agent("policy", "try", POLICY, "HEAD~..HEAD", code=None).err
+    assert "exempts" not in guarded.amend("protect", "b", "--path", "/*", "--path", "!docs/").err

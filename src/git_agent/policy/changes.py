@@ -147,6 +147,7 @@ def _likely_typing_errors(draft: Draft, text: str) -> list[str]:
         ref, paths = one.protection.ref, one.protection.paths
         warnings += [f"no ref here is called {ref} yet"] * (not one.refs and "*" not in ref)
         warnings += [f"no file here matches {listed(paths)} yet"] * bool(paths and not one.files)
+        warnings += one.warnings
     return warnings
 
 

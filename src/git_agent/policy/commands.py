@@ -258,6 +258,8 @@ def try_(console: Console, file: BinaryIO, span: str | None, into: str | None) -
     name = into.removeprefix("refs/heads/") if into else default and default.name
     span = span or f"{default and default.tip}..HEAD"
     result = trial(console.repo, draft, span, f"refs/heads/{name}")
+    for warning in (text for one in result.reach for text in one.warnings):
+        console.notice(warning, "warning")
     console.answer(result.as_json, trial_lines(result))
     if result.findings:
         raise click.exceptions.Exit(Refused.exit_code)

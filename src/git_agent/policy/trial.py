@@ -9,6 +9,7 @@ from git_agent.gates.push import PushChecker, RefUpdate
 from git_agent.git.repository import Repository
 from git_agent.history.auditor import Auditor
 from git_agent.records import layout
+from git_agent.records.path_patterns import idle_exemptions
 from git_agent.records.policy import Policy, Protection
 from git_agent.records.snapshot import Snapshot
 from git_agent.rules.finding import Finding
@@ -22,6 +23,7 @@ class Coverage:
     protection: Protection
     refs: list[str]
     files: int
+    warnings: list[str]
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,11 @@ def reach(repo: Repository, protections: list[Protection], tip: str) -> list[Cov
     refs = {re.sub("^refs/remotes/[^/]+/", "refs/heads/", name) for name in repo.refs()}
     paths = [path for path, _ in repo.snapshot(tip).tree.files() if layout.is_code(path)]
     return [
-        Coverage(one, sorted(filter(one.covers_ref, refs)), len(one.gated(paths)))
+        Coverage(
+            one,
+            sorted(filter(one.covers_ref, refs)),
+            len(one.gated(paths)),
+            list(idle_exemptions(one.paths, paths)),
+        )
         for one in protections
     ]

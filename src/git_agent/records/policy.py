@@ -96,7 +96,7 @@ class Protection(Model):
     @model_validator(mode="after")
     def _gates_something(self) -> Self:
         if self.paths and all(pattern.startswith("!") for pattern in self.paths):
-            raise ValueError('these paths only exclude, so they gate nothing; put "*" first')
+            raise ValueError('these paths only exclude, so they gate nothing; put "/*" first')
         return self
 
     def covers_ref(self, ref: str) -> bool:
