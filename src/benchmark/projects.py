@@ -68,7 +68,8 @@ def _commits(scratch: Path, size: Size) -> Iterator[Commit]:
         _sign_again(approvals, key)
 
     for number in range(size.earlier_commits):
-        yield Commit(f"feat: change {number}\n", {f"src/{number % 50}.py": f"n = {number}\n"})
+        files = {f"src/{number % 50}.py": f"n = {number}\n"}
+        yield Commit(f"feat: change {number}\n", files, is_old=True)
     yield init
     for number, id in enumerate(ids):
         yield request.renamed(_DECISION, id)

@@ -27,14 +27,15 @@ def answer_from_cache(console: Console, read: Read, *inputs: object) -> None:
     must name the command, its arguments, and anything else that it depends on.
     """
     name = _digest(inputs, console.wants_json, console.is_tool, console.repo.git_dir)
-    state = _state(console)
-    project = console.project()
-    if (kept := project.cache.answer(name)) and _holds(kept, state):
-        return _repeat(kept["calls"], console)
     recorder = _Recorder(console)
     try:
-        with clock.watched() as now:
-            read(recorder, project)
+        with console.repo.refs_held_still():
+            state, project = _state(console), console.project()
+            if (kept := project.cache.answer(name)) and _holds(kept, state):
+                recorder.calls = kept["calls"]
+                return
+            with clock.watched() as now:
+                read(recorder, project)
         if now.moment < now.changes_at and _state(console) == state:
             period = [now.moment.isoformat(), now.changes_at.isoformat()]
             kept = {"state": state, "period": period, "calls": recorder.calls}

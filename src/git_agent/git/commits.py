@@ -45,6 +45,14 @@ def commit_ids(git: Git, include: Iterable[str], exclude: Iterable[str], *args: 
     return git.run("rev-list", "--ignore-missing", "--stdin", *args, input=revisions).split()
 
 
+def older_history(git: Git, tips: Sequence[str], seconds: int) -> list[str]:
+    """Return the commits at which history becomes older than a time, if it then stays older."""
+    young = commit_ids(git, tips, [], f"--max-age={seconds}", "--boundary")
+    edge = [oid[1:] for oid in young if oid.startswith("-")]
+    times = commit_ids(git, edge, [], "--timestamp")[::2] if edge else []
+    return edge if max(map(int, times), default=0) < seconds else []
+
+
 def parents_by_commit(
     git: Git, include: Iterable[str], exclude: Iterable[str]
 ) -> dict[str, list[str]]:

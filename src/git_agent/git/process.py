@@ -5,9 +5,8 @@ import re
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from git_agent.errors import CannotRun
 
@@ -42,8 +41,13 @@ def nul_terminated(items: Iterable[str]) -> str:
     return "".join(f"{item}\0" for item in items)
 
 
-@dataclass(frozen=True)
-class Git:
+def require_recent(version: str) -> None:
+    """Refuse a git that is too old, given what `git version` printed."""
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST:
+        raise CannotRun(f"{version} is too old for git agent", _UPGRADE)
+
+
+class Git(NamedTuple):
     directory: Path
     environment: Mapping[str, str]
     promisor: str | None = None
@@ -63,12 +67,7 @@ class Git:
         )
 
     def with_variables(self, **variables: str) -> "Git":
-        return replace(self, environment={**self.environment, **variables})
-
-    def require_recent(self) -> None:
-        version = self.run("version")
-        if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST:
-            raise CannotRun(f"{version} is too old for git agent", _UPGRADE)
+        return self._replace(environment={**self.environment, **variables})
 
     def start(self, *args: str, **options: Any) -> "subprocess.Popen[bytes]":
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
@@ -89,6 +88,15 @@ class Git:
         if process.returncode:
             raise GitFailed(args, errors)
         return as_text(output).removesuffix("\n")
+
+    def run_together(self, *commands: Sequence[str]) -> Iterator[str]:
+        """Run commands side by side, and yield each one's output as `run` would return it."""
+        processes = [self.start(*args) for args in commands]
+        results = [process.communicate() for process in processes]
+        for args, process, (output, errors) in zip(commands, processes, results, strict=True):
+            if process.returncode:
+                raise GitFailed(args, errors)
+            yield as_text(output).removesuffix("\n")
 
     def ask(self, *args: str) -> str | None:
         """Run a git command that answers "no" with exit code 1, and return None for that."""

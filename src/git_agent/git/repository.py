@@ -4,14 +4,13 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from git_agent.errors import BadUsage, CannotRun, Refused
 from git_agent.git import revisions
-from git_agent.git.process import Git, GitFailed
+from git_agent.git.process import Git, GitFailed, require_recent
 from git_agent.git.store import ObjectStore
 from git_agent.records.tree import Folder
 
@@ -33,11 +32,16 @@ _QUESTIONS = (
 )
 
 
+def _no_progress(_: str, items: Iterable[Any], total: int) -> Iterable[Any]:
+    return items
+
+
 class Repository:
-    def __init__(self, git: Git, progress: Progress = lambda _, items, total: items) -> None:
-        git.require_recent()
+    def __init__(self, git: Git, progress: Progress = _no_progress) -> None:
+        said = git.run_together(["version"], ["rev-parse", *_QUESTIONS], ["config", "--list", "-z"])
+        require_recent(next(said))
         try:
-            answers = git.run("rev-parse", *_QUESTIONS).split("\n")
+            answers = next(said).split("\n")
         except GitFailed as failure:
             cause = failure.stderr.removeprefix("fatal: ")
             if "safe.directory" in cause:  # git has given the way out
@@ -54,19 +58,13 @@ class Repository:
         self.work_tree = git.directory.joinpath(*way_up).resolve() if has_work_tree else None
         self.folder = git.directory
         """Where the command was given. The paths that a user types are relative to it."""
-        self.git = replace(git, directory=self.work_tree or git.directory)
-        self.git = replace(self.git, promisor=next(self._promisors(), None))
+        self.configuration = _settings_in(next(said))
+        """Every setting's values, as they were when the repository was opened."""
+        self._listings: dict[tuple[str, ...], str | None] | None = None
+        self.git = git._replace(directory=self.work_tree or git.directory)
+        self.git = self.git._replace(promisor=next(self._promisors(), None))
         self.store = ObjectStore(self.git, id_bytes=len(self.empty_tree) // 2)
         self.progress = progress
-
-    @cached_property
-    def configuration(self) -> dict[str, list[str]]:
-        """Every setting's values, as they were when first asked for."""
-        values: dict[str, list[str]] = {}
-        for item in self.git.run("config", "--list", "-z").split("\0"):
-            key, has_value, value = item.partition("\n")
-            values.setdefault(_canonical(key), []).append(value if has_value else "true")
-        return values
 
     def settings(self, key: str) -> list[str]:
         return self.configuration.get(_canonical(key), [])
@@ -109,6 +107,11 @@ class Repository:
         finally:
             os.umask(usual)
 
+    def leave_parent_process(self) -> None:
+        """After a fork, stop using the parent's `git cat-file` and its line of progress."""
+        self.store.disown()
+        self.progress = _no_progress
+
     def require_work_tree(self) -> Path:
         if self.work_tree is None:
             raise CannotRun("this needs a work tree", "run it in a clone, outside the .git folder")
@@ -136,7 +139,7 @@ class Repository:
 
     def head_ref(self) -> str | None:
         """Return the checked-out branch's full name, or None on a detached HEAD."""
-        return self.git.ask("symbolic-ref", "--quiet", "HEAD")
+        return self.listing("symbolic-ref", "--quiet", "HEAD")
 
     def head_branch(self) -> str | None:
         """Return the checked-out branch's short name, or None on a detached HEAD."""
@@ -148,7 +151,7 @@ class Repository:
         if (exact := self.spelled_out(revision)) is None:
             return None
         try:
-            return self.git.ask(*verify, f"{exact}^{{commit}}")
+            return self.listing(*verify, f"{exact}^{{commit}}")
         except GitFailed:
             if self.is_object_id(revision):
                 raise  # A hook that took this for "no commit" would let the push through.
@@ -212,8 +215,30 @@ class Repository:
 
     def ref_rows(self, *patterns: str) -> Iterator[list[str]]:
         form = "--format=%(refname) %(objectname) %(symref)"
-        lines = self.git.run("for-each-ref", form, *patterns).split("\n")
-        return (line.split(" ") for line in lines if line)
+        is_from_all = self._listings is not None and not re.search(r"[*?[]", "".join(patterns))
+        listed = self.listing("for-each-ref", form, *(() if is_from_all else patterns)) or ""
+        rows = (line.split(" ") for line in listed.split("\n") if line)
+        if not (is_from_all and patterns):
+            return rows
+        folders = tuple(f"{pattern.removesuffix('/')}/" for pattern in patterns)
+        return (row for row in rows if f"{row[0]}/".startswith(folders))
+
+    def listing(self, *args: str) -> str | None:
+        """Ask git where refs or worktrees point, as `Git.ask` does."""
+        if self._listings is None:
+            return self.git.ask(*args)
+        if args not in self._listings:
+            self._listings[args] = self.git.ask(*args)
+        return self._listings[args]
+
+    @contextmanager
+    def refs_held_still(self) -> Iterator[None]:
+        """Ask git only once where refs and worktrees point, for a read that moves none of them."""
+        outer, self._listings = self._listings, self._listings or {}
+        try:
+            yield
+        finally:
+            self._listings = outer
 
     @cached_property
     def blob_cache(self) -> "BlobCache":
@@ -225,6 +250,14 @@ class Repository:
         from git_agent.records.snapshot import Snapshot  # pydantic, which `log` can do without
 
         return Snapshot(self.blob_cache, Folder(self.store, commit_or_tree))
+
+
+def _settings_in(listing: str) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for item in listing.split("\0"):
+        key, has_value, value = item.partition("\n")
+        values.setdefault(_canonical(key), []).append(value if has_value else "true")
+    return values
 
 
 def _canonical(key: str) -> str:

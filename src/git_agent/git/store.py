@@ -81,6 +81,10 @@ class ObjectStore:
 
         return clean_merge(self._git, base, ours, theirs)
 
+    def disown(self) -> None:
+        """Start another process for the next read, and leave this one running."""
+        self._process = None
+
     def close(self) -> None:
         if self._process:
             self._process.kill()

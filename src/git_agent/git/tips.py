@@ -64,9 +64,10 @@ def diffs_from(repo: Repository, base: str, wanted: list[Tip]) -> Iterator[TipDi
     for tip in wanted:
         by_commit.setdefault(tip.oid, []).append(tip)
     commits = [one for one in read_commits(repo.git, list(by_commit)) if one.oid in by_commit]
-    pairs = [commit._replace(parents=(base,)) for commit in commits]
-    for commit, changed in zip(commits, record_changes(repo.git, pairs), strict=True):
-        yield TipDiff(by_commit[commit.oid], commit, changed)
+    pairs = [commit._replace(parents=(base,)) for commit in commits if commit.oid != base]
+    changes = iter(list(record_changes(repo.git, pairs)) if pairs else ())
+    for commit in commits:
+        yield TipDiff(by_commit[commit.oid], commit, {} if commit.oid == base else next(changes))
 
 
 def _request_refs(repo: Repository, remote: str) -> Iterator[re.Pattern[str]]:
@@ -92,7 +93,7 @@ class Worktree(NamedTuple):
 
 
 def worktrees(repo: Repository) -> list[Worktree]:
-    listing = repo.git.run("worktree", "list", "--porcelain", "-z").split("\0\0")
+    listing = (repo.listing("worktree", "list", "--porcelain", "-z") or "").split("\0\0")
     entries = (dict(row.partition(" ")[::2] for row in entry.split("\0")) for entry in listing)
     return [
         Worktree(Path(entry["worktree"]), entry["HEAD"], entry.get("branch"))

@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,7 +63,7 @@ def _with_git(repo: Repository, base: str, head: str) -> tuple[str, set[str]]:
     options = ("--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories")
     with tempfile.TemporaryDirectory() as empty:
         # Git looks for attributes in the work tree, the index or a tree, so each is an empty one.
-        git = replace(repo.git, directory=Path(empty)).with_variables(
+        git = repo.git._replace(directory=Path(empty)).with_variables(
             GIT_DIR=str(repo.git_dir),
             GIT_WORK_TREE=empty,
             GIT_INDEX_FILE=f"{empty}/index",

@@ -10,6 +10,7 @@ from git_agent.git.default_branch import default_branch, published_tip
 from git_agent.git.repository import Repository
 from git_agent.history import overruling_merges, policy_history
 from git_agent.history.backports import PublishedVersions
+from git_agent.history.parallel_replay import replaying
 from git_agent.history.replay import JudgedCommit, Replay
 from git_agent.history.state import State
 from git_agent.history.view import Records, View
@@ -146,10 +147,13 @@ class Auditor(View):
 
         True is final. False may be a repair, and only a full replay can tell.
         """
-        replay = Replay(self.repo, self._off_trunk)
-        return not any(judged.state.unrepaired for judged in replay.run(commits))
+        return Replay(self.repo, self._off_trunk).finds_nothing(commits)
 
     def replay(self, tips: Sequence[str], known: Sequence[str]) -> Iterator[JudgedCommit]:
+        replay, commits = self._to_replay(tips, known)
+        return replay.run(commits)
+
+    def _to_replay(self, tips: Sequence[str], known: Sequence[str]) -> tuple[Replay, list[Commit]]:
         commits = list(walk(self.repo.git, tips, known))
         unpublished = set(commit_ids(self.repo.git, tips, [*known, *filter(None, [self.trunk])]))
 
@@ -159,7 +163,7 @@ class Auditor(View):
         def is_published(commit: Commit, finding: Finding, after: Snapshot) -> bool:
             return commit.oid in unpublished and self.is_backport(finding, commit.parents, after)
 
-        return Replay(self.repo, authority_of, is_published).run(commits)
+        return Replay(self.repo, authority_of, is_published), commits
 
     def is_backport(self, finding: Finding, parents: Sequence[str], after: Snapshot) -> bool:
         """Tell whether the finding is about a version that was judged on the default branch."""
@@ -176,20 +180,24 @@ class Auditor(View):
 
         That search may take as long as the replay, and hardly ever finds anything.
         """
-        from concurrent.futures import ThreadPoolExecutor
-
         recent = () if self.repo.is_shallow else self.policy_commits(tip)
         if not recent or not recent[0].parents:
             return self._last_state(tip, self.before_init(tip))
-        with ThreadPoolExecutor(1) as pool:
+        from concurrent.futures import ThreadPoolExecutor
+
+        replay, commits = self._to_replay([tip], recent[0].parents)
+        with replaying(replay, commits) as last_state, ThreadPoolExecutor(1) as pool:
             search = pool.submit(self.before_init, tip)
-            state = self._last_state(tip, recent[0].parents)
+            state = last_state()
         start = search.result()
         return state if start == recent[0].parents else self._last_state(tip, start)
 
     def _last_state(self, tip: str, known: Sequence[str]) -> State:
-        last = deque(self.replay([tip], known), maxlen=1)
-        return last[0].state if last else State.assumed_legal(self.repo.snapshot(tip))
+        replay, commits = self._to_replay([tip], known)
+        if not commits:
+            return State.assumed_legal(self.repo.snapshot(tip))
+        with replaying(replay, commits) as last_state:
+            return last_state()
 
     def _as_one_step(self, old: str, new: str) -> list[Finding]:
         """Judge the change between two commits as one, and return what the replay missed."""

@@ -2,17 +2,32 @@
 
 from collections.abc import Sequence
 
-from git_agent.git.commits import Commit, commit_ids, read_commits
+from git_agent.git.commits import Commit, commit_ids, older_history, read_commits
 from git_agent.git.repository import Repository
 from git_agent.records import layout
 from git_agent.records.model import sha256
 from git_agent.rules.governing_policy import Past
 
+_BEFORE_GIT_AGENT = 1_735_689_600
+"""The start of 2025, in seconds."""
 
-def policy_commits(repo: Repository, tips: Sequence[str], *options: str) -> list[Commit]:
-    """Return the commits that changed the policy, oldest first, merges included."""
+
+def policy_commits(repo: Repository, tips: Sequence[str]) -> list[Commit]:
+    """Return the commits that changed the policy, oldest first, merges included.
+
+    Opening every tree takes three times as long as reading every date, so this passes over history
+    that is all older than git agent. Whoever hides a project cannot change its commits' dates.
+    """
+    older = older_history(repo.git, tips, _BEFORE_GIT_AGENT)
+    has_wrong_dates = any(repo.snapshot(oid).is_initialized for oid in older)
+    return _policy_commits(repo, tips, [] if has_wrong_dates else older)
+
+
+def _policy_commits(
+    repo: Repository, tips: Sequence[str], known: Sequence[str], *options: str
+) -> list[Commit]:
     order = ("--topo-order", "--reverse", "--full-history")
-    oids = commit_ids(repo.git, tips, [], *order, *options, "--", layout.POLICY)
+    oids = commit_ids(repo.git, tips, known, *order, *options, "--", layout.POLICY)
     # A walk that is limited to a path may leave out a commit's real parents.
     return read_commits(repo.git, oids)
 
@@ -23,7 +38,7 @@ def recent_policy_commits(repo: Repository, tips: Sequence[str]) -> list[Commit]
     This is blind to a project that was wholly deleted and begun again. No push hook lets that in,
     and `verify` and the gates read everything.
     """
-    commits = policy_commits(repo, tips, "--remove-empty")
+    commits = _policy_commits(repo, tips, [], "--remove-empty")
     earlier = [repo.snapshot(parent) for parent in commits[0].parents] if commits else []
     if any(snapshot.records.entries for snapshot in earlier):
         return policy_commits(repo, tips)

@@ -1,0 +1,90 @@
+"""The short cuts through a long history change no verdict."""
+
+import time
+
+import pytest
+
+from git_agent.git.commits import older_history
+from git_agent.git.process import Git
+from support.repos import AGENT, Repo
+
+LONG_AGO = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2015-01-01T00:00:00Z")
+IN_2020 = 1_600_000_000
+
+
+def add_empty_commits(repo, count):
+    commit = f"commit refs/heads/main\ncommitter A <a@example.com> {int(time.time())} +0000\n"
+    first = f"{commit}data 4\nwork\nfrom {repo.rev()}\n"
+    repo.git("fast-import", "--quiet", input=first + f"{commit}data 4\nwork\n" * (count - 1))
+
+
+@pytest.mark.parametrize("before", [0, 298, 299, 300, 600])
+def test_an_illegal_commit_is_found_in_any_part_of_a_long_history(repo, before):
+    repo.ask("D-1")
+    if before:
+        add_empty_commits(repo, before)
+    repo.approve_by_hand("D-1", by=AGENT)
+    repo.commit()
+    at_fault = repo.rev()
+    add_empty_commits(repo, 601 - before)
+
+    findings = repo.json("verify", code=1)["findings"]
+    assert [(one["rule"], one["commit"]) for one in findings] == [("self-approval", at_fault)]
+
+    repo.agent("repair")
+    assert repo.json("verify")["ok"]
+
+
+def test_a_gate_reads_the_last_part_of_a_long_history(signed, ana):
+    add_empty_commits(signed, 600)
+    signed.ask("D-1")
+    gate = ("gate", "check", "--action", "architecture", "--resource", "queue-D-1")
+    signed.agent(*gate, code=1)
+    signed.agent("decision", "approve", "D-1", "--key", ana.private)
+    signed.agent(*gate)
+    assert signed.json("verify") == {"ok": True, "commits": 604, "findings": []}
+
+
+def set_up(repo, env):
+    repo.agent("init", "--no-hooks", env=env)
+    repo.agent("decision", "request", "Ship?", "--action", "release", "--resource", "v1", env=env)
+
+
+@pytest.mark.parametrize("shape", ["in line", "on a side", "all dates wrong"])
+def test_a_deleted_project_is_found_behind_old_dates(tmp_path, shape):
+    repo, dates = Repo.create(tmp_path / "work"), LONG_AGO if shape == "all dates wrong" else {}
+    repo.git("commit", "--allow-empty", "-m", "begin", env=LONG_AGO)
+    beginning = repo.rev()
+    set_up(repo, dates)
+    files = repo.rev("HEAD~:")
+    repo.git("rm", "-r", ".agent")
+    repo.git("commit", "-m", "tidy", env=LONG_AGO)
+    for _ in range(8):  # More than git looks past before it trusts a date.
+        repo.git("commit", "--allow-empty", "-m", "filler", env=LONG_AGO)
+    if shape == "on a side":
+        parents = ("-p", beginning, "-p", "HEAD")
+        merge = repo.git("commit-tree", *parents, "-m", "join", "HEAD:", env=LONG_AGO)
+        repo.git("reset", merge.out.strip())
+    repo.git("read-tree", "-um", files)
+    repo.git("commit", "-m", "begin again", env=dates)
+
+    assert "record-deleted" in repo.agent("verify", code=1).rules
+
+
+def test_history_is_older_only_from_where_it_stays_so(tmp_path):
+    repo = Repo.create(tmp_path / "work")
+
+    def commit(env=None):
+        repo.git("commit", "--allow-empty", "-m", "work", env=env)
+        return repo.rev()
+
+    def older():
+        return older_history(Git.here().elsewhere(repo.path), [repo.rev()], IN_2020)
+
+    commit(LONG_AGO)
+    last_old = commit(LONG_AGO)
+    commit()
+    assert older() == [last_old]
+    commit(LONG_AGO)
+    commit()
+    assert older() == []
