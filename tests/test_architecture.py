@@ -79,6 +79,9 @@ def test_gates_judge_without_the_cache():
     cached = {f"git_agent.history.{name}" for name in ("project", "cache", "log_index")}
     gates = {name for name in IMPORTS if part_of(name) == "gates" and "command" not in name}
     assert [name for name in (*gates, "git_agent.history.auditor") if IMPORTS[name] & cached] == []
+    judges = (file for part in ("rules", "gates") for file in (PACKAGE / part).rglob("*.py"))
+    sifted = re.compile("unsettled_or_waivers|may_use_cache")
+    assert [file.name for file in judges if sifted.search(file.read_text("utf-8"))] == []
 
 
 def test_only_the_signer_can_make_a_signature():

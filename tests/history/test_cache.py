@@ -26,10 +26,12 @@ DAMAGE = (
     lambda file: file.unlink(),
     lambda file: file.write_bytes(b"not a database" * 500),
     lambda file: os.truncate(file, 5000),
-    lambda file: run_sql(file, "UPDATE facts SET fact = replace(fact, 'builder', 'mallory')"),
-    lambda file: run_sql(file, "UPDATE facts SET fact = '[' WHERE fact LIKE '%request D-1%'"),
-    lambda file: run_sql(file, "DELETE FROM facts WHERE fact LIKE '%request D-1%'"),
+    lambda file: run_sql(file, "UPDATE facts SET fact = replace(fact, 'Postgres', 'Redis')"),
+    lambda file: run_sql(file, "UPDATE logs SET fact = replace(fact, 'builder', 'mallory')"),
+    lambda file: run_sql(file, "UPDATE logs SET fact = '[' WHERE fact LIKE '%request D-1%'"),
+    lambda file: run_sql(file, "DELETE FROM logs WHERE fact LIKE '%request D-1%'"),
     lambda file: run_sql(file, "DELETE FROM facts"),
+    lambda file: run_sql(file, "DELETE FROM logs"),
     block_the_folder,
 )
 
@@ -41,13 +43,16 @@ def test_a_missing_damaged_or_unwritable_cache_changes_no_answer(repo):
     repo.ask("D-2")
     expected = repo.agent("log", "--json")
     assert len(expected.json) == 3 and expected.rules == {"self-approval"}
+    others = {name: repo.agent(name, "--json") for name in ("list", "status")}
 
     for damage in DAMAGE:
         shutil.rmtree(repo.path / ".git/agent-cache")
-        repo.agent("log")
+        for name in ("log", *others):
+            repo.agent(name)
         (file,) = (repo.path / ".git/agent-cache").iterdir()
         damage(file)
         assert repo.agent("log", "--json") == expected
+        assert {name: repo.agent(name, "--json") for name in others} == others
 
 
 def test_a_read_only_git_directory_changes_no_answer(repo):

@@ -36,25 +36,19 @@ def current_waitpoints(waitpoints: Iterable[Waitpoint], now: datetime) -> list[C
 
 def open_decisions(snapshot: Snapshot) -> list[Decision]:
     """Return the open decisions, oldest first."""
-    found = (decision for decision in _unsettled_or_waivers(snapshot) if decision.status == "open")
+    found = (decision for decision in snapshot.unsettled_or_waivers if decision.status == "open")
     return sorted(found, key=lambda decision: instant(decision.created_at))
 
 
 def sent_back(snapshot: Snapshot) -> list[Decision]:
     """Return the decisions that wait for their revision."""
-    return [one for one in _unsettled_or_waivers(snapshot) if one.status == "revision_requested"]
+    return [one for one in snapshot.unsettled_or_waivers if one.status == "revision_requested"]
 
 
 @lru_cache(maxsize=1)
 def waivers(snapshot: Snapshot) -> list[Decision]:
     """Return the requests to waive a milestone, whatever became of them."""
-    return [one for one in _unsettled_or_waivers(snapshot) if Scheme.of(one.gate) is Scheme.WAIVE]
-
-
-@lru_cache(maxsize=1)
-def _unsettled_or_waivers(snapshot: Snapshot) -> list[Decision]:
-    """Return the decisions that may be open, be sent back, or be waivers."""
-    return snapshot.decisions_mentioning("open|revision|waive:")
+    return [one for one in snapshot.unsettled_or_waivers if Scheme.of(one.gate) is Scheme.WAIVE]
 
 
 def is_a_decision(path: str) -> bool:

@@ -19,9 +19,11 @@ from git_agent.names import ALLOW_POLICY_KEY
 _PACKAGE = str(Path(__file__).parents[1])
 _TIPS_KEPT = _ANSWERS_KEPT = 64
 _KEYS_AT_ONCE = 900
+_ENTRIES = CommitLog._fields.index("entries")
 _SCHEMA = """
 PRAGMA synchronous = OFF;
 CREATE TABLE IF NOT EXISTS facts (key TEXT PRIMARY KEY, fact TEXT, checksum INT);
+CREATE TABLE IF NOT EXISTS logs (key TEXT PRIMARY KEY, fact TEXT, checksum INT);
 CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, fact TEXT, checksum INT);
 CREATE TABLE IF NOT EXISTS tips (oid TEXT UNIQUE, checksum INT);
 """
@@ -33,6 +35,8 @@ class Cache:
         self._progress = repo.progress
         self._fresh: dict[str, CommitLog] = {}
         self._unsaved: list[CommitLog] = []
+        self._read_ahead: dict[str, Any] = {}
+        self._logs_read = 0
         try:
             with repo.shared_permissions():
                 self._db = self._open()
@@ -41,17 +45,27 @@ class Cache:
 
     def abandon(self) -> None:
         """Go on in memory, since the file is damaged, or the repository is not ours to write."""
-        self._fresh, self._unsaved = {}, []
+        self._fresh, self._unsaved, self._read_ahead = {}, [], {}
         self._db = sqlite3.connect(":memory:")
         self._db.executescript(_SCHEMA)
         with suppress(OSError):
             self._file.unlink()
 
     def log_of(self, oid: str) -> CommitLog | None:
-        if oid in self._fresh or (stored := self._facts([oid]).get(oid)) is None:
+        if oid in self._fresh or (stored := self._stored_log(oid)) is None:
             return self._fresh.get(oid)
-        log = CommitLog(*stored)
-        return log._replace(entries=[Entry(*entry) for entry in log.entries])
+        stored = list(stored)
+        stored[_ENTRIES] = [Entry(*entry) for entry in stored[_ENTRIES]]
+        return CommitLog(*stored)
+
+    def _stored_log(self, oid: str) -> list[Any] | None:
+        """Return a commit's row. A walk reads ever more of those before it, its likely parents."""
+        if oid not in self._read_ahead:
+            own = "SELECT rowid FROM logs WHERE key = ?"
+            query = f"SELECT * FROM logs WHERE rowid <= ({own}) ORDER BY rowid DESC LIMIT ?"
+            self._logs_read = min(2 * self._logs_read + 1, _KEYS_AT_ONCE)
+            self._read_ahead |= _decoded(self._rows(query, oid, str(self._logs_read)))
+        return self._read_ahead.get(oid)
 
     def keep(self, log: CommitLog) -> None:
         """Add a commit's log. It stays in memory too, in case the file cannot be written."""
@@ -62,7 +76,7 @@ class Cache:
         """Write what was added, and note that this commit's whole history is now indexed."""
         logs, self._unsaved = self._unsaved, []
         with self._writing() as db:
-            _insert(db, ((log.oid, log) for log in logs))
+            _insert(db, ((log.oid, log) for log in logs), "logs")
             row = db.execute("INSERT OR REPLACE INTO tips VALUES (?, ?)", [tip, _checksum(tip)])
             db.execute("DELETE FROM tips WHERE rowid <= ? - ?", [row.lastrowid, _TIPS_KEPT])
 
@@ -84,13 +98,18 @@ class Cache:
             return self.recall(keys, work_out)
         return [known[key] for key in keys]
 
+    def sift(self, name: str, oids: set[str], test: Callable[[set[str]], set[str]]) -> set[str]:
+        """Return the objects that a test returns, and never ask it again about the others."""
+        failed = oids.intersection((self._get(f"failed {name}", "facts") or "").split())
+        passed = test(oids - failed)
+        if len(failed) + len(passed) < len(oids):
+            with suppress(CacheDamaged), self._writing() as db:
+                _insert(db, [(f"failed {name}", " ".join(oids - passed))])
+        return passed
+
     def answer(self, name: str) -> Any:
         """Return what `keep_answer` last kept under a name, or None."""
-        try:
-            return self._facts([name], "answers").get(name)
-        except CacheDamaged:
-            self.abandon()
-            return None
+        return self._get(name, "answers")
 
     def keep_answer(self, name: str, answer: object) -> None:
         """Keep a command's whole answer. Only the latest few are kept, since they may be large."""
@@ -104,17 +123,20 @@ class Cache:
         rows = self._rows("SELECT oid, checksum FROM tips")
         return [oid for oid, checksum in rows if checksum == _checksum(oid)]
 
+    def _get(self, key: str, table: str) -> Any:
+        try:
+            return self._facts([key], table).get(key)
+        except CacheDamaged:
+            self.abandon()
+            return None
+
     def _facts(self, keys: Sequence[str], table: str = "facts") -> dict[str, Any]:
         """Return the facts that are stored under any of these keys."""
         rows = []
         for batch in _batches(keys):
             marks = ",".join("?" * len(batch))
             rows += self._rows(f"SELECT * FROM {table} WHERE key IN ({marks})", *batch)
-        if any(checksum != _checksum(key, text) for key, text, checksum in rows):
-            raise CacheDamaged
-        # One call of the parser takes a third of the time of one for each.
-        facts = json.loads(f"[{','.join(text for _, text, _ in rows)}]")
-        return {key: fact for (key, _, _), fact in zip(rows, facts, strict=True)}
+        return _decoded(rows)
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
@@ -144,6 +166,14 @@ class Cache:
         return db
 
 
+def _decoded(rows: list[Any]) -> dict[str, Any]:
+    if any(checksum != _checksum(key, text) for key, text, checksum in rows):
+        raise CacheDamaged
+    # One call of the parser takes a third of the time of one for each.
+    facts = json.loads(f"[{','.join(text for _, text, _ in rows)}]")
+    return {key: fact for (key, _, _), fact in zip(rows, facts, strict=True)}
+
+
 def _batches(keys: Sequence[str]) -> Iterator[list[str]]:
     for start in range(0, len(keys), _KEYS_AT_ONCE):
         yield list(keys[start : start + _KEYS_AT_ONCE])
@@ -157,9 +187,9 @@ def _insert(
     db.executemany(f"INSERT OR REPLACE INTO {table} VALUES (?, ?, ?)", rows)
 
 
-def _checksum(*parts: object) -> int:
+def _checksum(key: object, text: object = "") -> int:
     """Return a row's checksum, since sqlite notices damage only to its own structure."""
-    return zlib.crc32("".join(map(str, parts)).encode())
+    return zlib.crc32(f"{key}{text}".encode())
 
 
 def _fingerprint(repo: Repository) -> int:

@@ -121,6 +121,7 @@ class ProjectView(View):
     def replayed(self, commit: str) -> "State":
         from git_agent.history.state import State
 
+        self.repo.blob_cache.sift = self.cache.sift
         log = self.log_index.log_of(commit)
         if log and not log.is_clean:
             return self.auditor.state(commit)

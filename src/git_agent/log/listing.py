@@ -49,10 +49,12 @@ def listing(
     states: Collection[str] = (),
     mission: str | None = None,
     ids: Collection[str] | None = None,
+    *,
+    needs_objections: bool = True,
 ) -> Listing:
     """Return the rows that match. `mission` is an id as it was typed.
 
-    `ids` narrows it as in `nodes_in`.
+    `ids` narrows it as in `nodes_in`. Without `needs_objections`, only `shown_state` is complete.
     """
     objections = Objections(project, tip, clock.now())
     folders = {name for kind in kinds for name in KINDS[kind].folders}
@@ -68,8 +70,10 @@ def listing(
         and mission_id in (None, row.mission)
     ]
     wanted.sort(key=lambda row: (kinds.index(row.kind), row.created))
-    decisions = (row.id for row in wanted if row.kind == "decision")
-    against = objections.to(decisions)
+    decisions = (row for row in wanted if row.kind == "decision")
+    against = objections.to(
+        row.id for row in decisions if needs_objections or row.state == "canceled"
+    )
     marked = [
         row._replace(objections=own) if (own := against.get(row.id)) else row for row in wanted
     ]

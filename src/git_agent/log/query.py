@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from itertools import islice
+from time import gmtime, strftime
 from typing import NamedTuple
 
 from git_agent.errors import Refused
@@ -24,7 +24,7 @@ class LogLine(NamedTuple):
 
     @property
     def time(self) -> str:
-        return datetime.fromtimestamp(self.page.time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        return strftime("%Y-%m-%dT%H:%M:%SZ", gmtime(self.page.time))
 
     def as_json(self) -> dict[str, object]:
         entry = self.entry

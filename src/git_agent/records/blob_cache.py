@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 
 from git_agent.records import codec, layout
@@ -12,6 +12,10 @@ from git_agent.records.policy import Policy
 from git_agent.records.tree import REGULAR, File, Store
 
 _PAGES_KEPT, _SHORT_PAGE_BYTES = 2_000, 8_000
+
+
+Sift = Callable[[str, set[str], Callable[[set[str]], set[str]]], set[str]]
+"""Returns those blobs that a named test returns. It may skip any that has failed it before."""
 
 
 class NotAFile(Unreadable):
@@ -32,6 +36,8 @@ class BlobCache:
         """Markdown that was read ahead, since it has no model to keep."""
         self._parsed: dict[tuple[str, File], Model | Unreadable] = {}
         self._searched: dict[str, dict[str, bool]] = {}
+        self.sift: Sift = lambda _, oids, test: test(oids)
+        """`ProjectView` puts the cache here. No rule uses it."""
 
     def add(self, data: bytes) -> File:
         blob = b"blob %d\0%b" % (len(data), data)
@@ -76,16 +82,21 @@ class BlobCache:
             elif isinstance(content, bytes) and len(content) < _SHORT_PAGE_BYTES:
                 self._pages[oid] = content
 
-    def search(self, files: Sequence[File], pattern: str) -> set[File]:
-        """Return the JSON files that may match a pattern of ASCII words, in any letter case."""
+    def search(self, files: Sequence[File], pattern: str, *, may_use_cache: bool) -> set[str]:
+        """Return the ids of the JSON files that may match a pattern of lower-case ASCII words."""
         known = self._searched.setdefault(pattern, {})
         # JSON may spell a letter as an escape, so a file with such an escape counts too.
-        words = re.compile(rf"{pattern}|\\u00[2-7]".encode(), re.I)
-        new = {file.oid for file in files if file.is_regular and file.oid not in known}
-        in_memory = [(oid, self.unwritten[oid]) for oid in new & self.unwritten.keys()]
-        for oid, content in chain(in_memory, self.store.blobs(new - self.unwritten.keys())):
-            known[oid] = isinstance(content, bytes) and bool(words.search(content))
-        return {file for file in files if file.is_regular and known[file.oid]}
+        words = re.compile(rf"{pattern}|\\u00[2-7]".encode())
+
+        def matching(oids: set[str]) -> set[str]:
+            new = oids - known.keys()
+            in_memory = [(oid, self.unwritten[oid]) for oid in new & self.unwritten.keys()]
+            for oid, content in chain(in_memory, self.store.blobs(new - self.unwritten.keys())):
+                known[oid] = isinstance(content, bytes) and bool(words.search(content.lower()))
+            return set(filter(known.__getitem__, oids))
+
+        regular = {file.oid for file in files if file.is_regular}
+        return self.sift(pattern, regular, matching) if may_use_cache else matching(regular)
 
     def _attempt(self, path: str, file: File, content: bytes | None) -> Model | Unreadable:
         try:

@@ -16,6 +16,7 @@ from git_agent.records.model import (
     Model,
     SinceFormat2,
     Text,
+    no_items,
 )
 
 
@@ -72,7 +73,7 @@ class Section(Model):
 
     milestone_id: MilestoneId | None = None
     optional: bool = False
-    assertions: list[Assertion] = Field(default_factory=list)
+    assertions: list[Assertion] = Field(default_factory=no_items)
 
     @model_validator(mode="after")
     def _ids_differ(self) -> Self:
@@ -91,8 +92,8 @@ class Section(Model):
 
 class Contract(Extended):
     mission_id: MissionId
-    assertions: list[Assertion] = Field(default_factory=list)
-    milestones: list[Section] = Field(default_factory=list, max_length=limits.MILESTONES)
+    assertions: list[Assertion] = Field(default_factory=no_items)
+    milestones: list[Section] = Field(default_factory=no_items, max_length=limits.MILESTONES)
 
     @model_validator(mode="after")
     def _one_section_each(self) -> Self:

@@ -15,6 +15,7 @@ from git_agent.records.model import (
     Record,
     Time,
     Version,
+    no_items,
 )
 
 
@@ -34,16 +35,16 @@ class HandoffNote(Model):
 
 
 class Relations(Model):
-    mission_ids: list[MissionId] = Field(default_factory=list)
-    task_ids: list[str] = Field(default_factory=list)
-    conversation_ids: list[ConversationId] = Field(default_factory=list)
+    mission_ids: list[MissionId] = Field(default_factory=no_items)
+    task_ids: list[str] = Field(default_factory=no_items)
+    conversation_ids: list[ConversationId] = Field(default_factory=no_items)
 
 
 class LiveState(Model):
     latest_turn: int | None = Field(default=None, ge=0)
-    active_missions: list[str] = Field(default_factory=list)
-    pending_decisions: list[str] = Field(default_factory=list)
-    in_flight_tasks: list[str] = Field(default_factory=list)
+    active_missions: list[str] = Field(default_factory=no_items)
+    pending_decisions: list[str] = Field(default_factory=no_items)
+    in_flight_tasks: list[str] = Field(default_factory=no_items)
     checksum: str | None = None
 
 
@@ -61,10 +62,10 @@ class Conversation(Record):
     domain: str = ""
     active_agent: ActiveAgent | None = None
     turn_count: int = Field(default=0, ge=0)
-    handoffs: list[HandoffNote] = Field(default_factory=list)
+    handoffs: list[HandoffNote] = Field(default_factory=no_items)
     summary_ref: str | None = None
-    decisions_refs: list[DecisionId] = Field(default_factory=list)
-    artifact_refs: list[str] = Field(default_factory=list)
+    decisions_refs: list[DecisionId] = Field(default_factory=no_items)
+    artifact_refs: list[str] = Field(default_factory=no_items)
     relations: Relations = Field(default_factory=Relations)
     live_state: LiveState = Field(default_factory=LiveState, alias="state")
     created_at: Time

@@ -18,6 +18,7 @@ from git_agent.records.model import (
     SinceFormat2,
     Text,
     Time,
+    no_items,
 )
 
 
@@ -74,7 +75,7 @@ class Result(Model):
 class Evidence(Extended):
     mission_id: MissionId
     milestone_id: MilestoneId | None = None
-    results: list[Result] = Field(default_factory=list)
+    results: list[Result] = Field(default_factory=no_items)
 
     @property
     def needs_format_2(self) -> bool:

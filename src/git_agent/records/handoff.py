@@ -5,7 +5,7 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from git_agent.records.lifecycle import HANDOFF, Lifecycle
-from git_agent.records.model import HandoffId, Model, Record, Text, Time, Version
+from git_agent.records.model import HandoffId, Model, Record, Text, Time, Version, no_items
 
 
 class Sender(Model):
@@ -31,7 +31,7 @@ class Artifacts(Model):
     completed: list[str]
     context_snapshot_ref: str
     markdown_ref: str
-    artifact_refs: list[str] = Field(default_factory=list)
+    artifact_refs: list[str] = Field(default_factory=no_items)
 
 
 class CommandRun(Model):
@@ -49,7 +49,7 @@ class Verification(Model):
 class GraphContext(Model):
     subgraph_ref: str = ""
     query: str = ""
-    included_symbols: list[str] = Field(default_factory=list)
+    included_symbols: list[str] = Field(default_factory=no_items)
 
 
 class Handoff(Record):

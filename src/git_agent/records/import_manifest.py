@@ -4,7 +4,7 @@ from pydantic import Field
 
 from git_agent.records.contract import Contract
 from git_agent.records.mission import Mission
-from git_agent.records.model import Digest, Model, Text, Version, sha256
+from git_agent.records.model import Digest, Model, Text, Version, no_items, sha256
 
 UNKNOWN = "unknown"
 UNKNOWN_TIME = "1970-01-01T00:00:00Z"
@@ -29,10 +29,10 @@ class ImportManifest(Model):
     schema_version: Version
     source: Text
     records: list[ImportedRecord]
-    unfinished: list[Terms] = Field(default_factory=list)
+    unfinished: list[Terms] = Field(default_factory=no_items)
     files: dict[str, Digest] = Field(default_factory=dict)
     """The source's files that were copied, so that none is copied twice."""
-    notes: list[str] = Field(default_factory=list)
+    notes: list[str] = Field(default_factory=no_items)
 
     @property
     def digest(self) -> str:

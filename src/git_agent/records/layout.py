@@ -9,9 +9,8 @@ from git_agent.names import ROOT as ROOT
 from git_agent.records.change_set import ChangeSet
 from git_agent.records.contract import Contract
 from git_agent.records.evidence import Evidence
-from git_agent.records.handoff import Handoff
 from git_agent.records.import_manifest import ImportManifest
-from git_agent.records.kinds import FILED_KINDS, KINDS
+from git_agent.records.kinds import FILED_KINDS, KINDS, RecordKind
 from git_agent.records.model import Model, Record
 from git_agent.records.policy import Policy
 from git_agent.records.redaction import Redaction
@@ -32,9 +31,14 @@ class _PathForm(NamedTuple):
     """The paths of one kind of file."""
 
     template: str
-    model: type[Model] | None
+    holds: type[Model] | RecordKind | None
     prefix: str = ""
     """Of the `{id}` in the template."""
+
+    @property
+    def model(self) -> type[Model] | None:
+        """A kind's model is imported only now, since most commands never meet a handoff."""
+        return self.holds.model if isinstance(self.holds, RecordKind) else self.holds
 
     @property
     def top(self) -> str:
@@ -63,11 +67,7 @@ class _PathForm(NamedTuple):
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _FORMS = [
-    *(
-        _PathForm(file, kind.model, kind.prefix)
-        for kind in FILED_KINDS.values()
-        for file in kind.files
-    ),
+    *(_PathForm(file, kind, kind.prefix) for kind in FILED_KINDS.values() for file in kind.files),
     _PathForm("policy.toml", Policy),
     _PathForm("verdicts/{id}/used.json", Use, "D"),
     _PathForm("verdicts/{id}/{name}.json", Vote, "D"),
@@ -93,21 +93,21 @@ def place_of(path: str) -> Place | None:
     root, _, inner = path.partition("/")
     if root != ROOT:
         return None
-    for pattern, model in _patterns_under(inner.partition("/")[0]):
+    for pattern, form in _patterns_under(inner.partition("/")[0]):
         if found := pattern.fullmatch(inner):
             parts = found.groupdict()
-            return Place(model, parts.get("id", ""), parts.get("milestone"))
+            return Place(form.model, parts.get("id", ""), parts.get("milestone"))
     return None
 
 
 @lru_cache(maxsize=64)
-def _patterns_under(name: str) -> list[tuple[re.Pattern[str], type[Model] | None]]:
-    """Return the patterns of the files at or under one entry of .agent, with their models.
+def _patterns_under(name: str) -> list[tuple[re.Pattern[str], _PathForm]]:
+    """Return the patterns of the files at or under one entry of .agent, with their forms.
 
     Any letter case matches, so that a misspelt name is reported and not taken for code.
     """
     forms = (form for form in _FORMS if re.fullmatch(re.escape(form.top), name, re.I))
-    return [(re.compile(form.pattern, re.I), form.model) for form in forms]
+    return [(re.compile(form.pattern, re.I), form) for form in forms]
 
 
 def globs() -> list[str]:
@@ -118,7 +118,8 @@ def globs() -> list[str]:
 @cache
 def folders_of(model: type[Model]) -> list[str]:
     """Return the folders directly under .agent that can hold a file of this model."""
-    forms = (form for form in _FORMS if form.model is model and "/" in form.template)
+    kind = KINDS.get(model.__name__.lower())
+    forms = (form for form in _FORMS if form.holds is (kind or model) and "/" in form.template)
     return list(dict.fromkeys(form.top for form in forms))
 
 
@@ -202,10 +203,8 @@ def proposed_policy(digest: str) -> str:
 def path_of(stored: Model) -> str:
     """Return the only path at which this content may be kept."""
     match stored:
-        case Handoff():
-            return KINDS["handoff"].path(stored.id, stored.mission_id)
         case Record() if kind := FILED_KINDS.get(stored.lifecycle.prefix):
-            return kind.path(stored.id)
+            return kind.path(stored.id, vars(stored).get("mission_id"))
         case Vote():
             return vote(stored.statement)
         case Use():

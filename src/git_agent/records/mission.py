@@ -17,6 +17,7 @@ from git_agent.records.model import (
     SinceFormat2,
     Text,
     Time,
+    no_items,
 )
 
 MissionStatus = Literal["draft", "active", "blocked", "completed", "canceled", "superseded"]
@@ -36,7 +37,7 @@ class Milestone(Record):
     description: str = ""
     status: Annotated[MilestoneStatus, AnyCase]
     owner: str | None = None
-    depends_on: Annotated[list[MilestoneId], Distinct] = Field(default_factory=list)
+    depends_on: Annotated[list[MilestoneId], Distinct] = Field(default_factory=no_items)
     validation_contract_ref: Text
     milestone_ref: str | None = None
     reopened: Annotated[int, SinceFormat2, Field(ge=0, strict=True)] = 0

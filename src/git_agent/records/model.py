@@ -42,6 +42,11 @@ def prefixed(prefix: str, typed: str) -> str:
     return f"{prefix}-{typed[len(prefix) + 1 :] if has_prefix else typed}"
 
 
+def no_items() -> list[Any]:
+    """Return an empty list. Given `list` itself, pydantic spends 5 ms to learn its signature."""
+    return []
+
+
 def _unambiguous_time(text: str) -> str:
     """Validate a time. RFC 3339 is kept as it is, so a record is written back as it was read."""
     try:

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from git_agent import dates
 from git_agent.records import path_patterns
 from git_agent.records.decision import ACTIONS, Action
-from git_agent.records.model import AnyCase, Model, SinceFormat2, Text
+from git_agent.records.model import AnyCase, Model, SinceFormat2, Text, no_items
 from git_agent.records.passkey import Passkey
 from git_agent.records.path_patterns import folded
 from git_agent.records.public_key import key_identity
@@ -38,11 +38,11 @@ def last_day(value: object) -> str:
 
 class Approver(Model):
     name: Text
-    keys: list[Annotated[str, AfterValidator(_a_public_key)]] = Field(default_factory=list)
-    passkeys: Annotated[list[Passkey], SinceFormat2] = Field(default_factory=list)
+    keys: list[Annotated[str, AfterValidator(_a_public_key)]] = Field(default_factory=no_items)
+    passkeys: Annotated[list[Passkey], SinceFormat2] = Field(default_factory=no_items)
     actions: list[Annotated[Action, AnyCase]] = Field(default=list(ACTIONS), min_length=1)
     paths: Annotated[list[Annotated[Text, AfterValidator(path_patterns.usable)]], SinceFormat2] = (
-        Field(default_factory=list)
+        Field(default_factory=no_items)
     )
     """Patterns as in .gitignore. With any, they approve only merges that lie wholly inside."""
     until: Annotated[Annotated[str, BeforeValidator(last_day)] | None, SinceFormat2] = None
@@ -89,7 +89,9 @@ def _a_ref_pattern(pattern: str) -> str:
 
 class Protection(Model):
     ref: Annotated[Text, AfterValidator(_a_ref_pattern)]
-    paths: list[Annotated[Text, AfterValidator(path_patterns.usable)]] = Field(default_factory=list)
+    paths: list[Annotated[Text, AfterValidator(path_patterns.usable)]] = Field(
+        default_factory=no_items
+    )
     """Patterns as in .gitignore. With none, all code is gated."""
     quorum: Quorum = 1
 
@@ -132,10 +134,10 @@ class Policy(Model):
 
     format: Literal[1, 2]
     project: Text
-    approver: list[Approver] = Field(default_factory=list)
-    protect: list[Protection] = Field(default_factory=list)
+    approver: list[Approver] = Field(default_factory=no_items)
+    protect: list[Protection] = Field(default_factory=no_items)
     quorum: dict[Annotated[Action, AnyCase], Quorum] = Field(default_factory=dict)
-    guard: Annotated[list[Guard], SinceFormat2] = Field(default_factory=list)
+    guard: Annotated[list[Guard], SinceFormat2] = Field(default_factory=no_items)
 
     @model_validator(mode="after")
     def _each_person_counts_once(self) -> Self:

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import ConfigDict, Field
 
 from git_agent.records.lifecycle import NEW, RUN, Lifecycle
-from git_agent.records.model import AnyCase, Model, Record, RunId, Text, Time, Version
+from git_agent.records.model import AnyCase, Model, Record, RunId, Text, Time, Version, no_items
 
 RunKind = Literal[
     "plan",
@@ -64,7 +64,7 @@ class Run(Record):
     started_at: Time
     finished_at: Time | None = None
     updated_at: Time | None = None
-    events: list[Event] = Field(default_factory=list)
+    events: list[Event] = Field(default_factory=no_items)
     next_action: str | None = None
 
     def events_of(self, type: str) -> list[Event]:

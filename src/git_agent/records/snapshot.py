@@ -161,7 +161,7 @@ class Snapshot:
     def decision(self, id: str | None) -> Decision | None:
         return self.load(Decision, layout.decision(id)) if id else None
 
-    def decisions_mentioning(self, pattern: str) -> list[Decision]:
+    def decisions_mentioning(self, pattern: str, *, may_use_cache: bool = False) -> list[Decision]:
         """Return at least the decisions whose file matches a pattern, as `BlobCache.search` does.
 
         Searching the bytes takes a fraction of the time that parsing them all would.
@@ -169,9 +169,14 @@ class Snapshot:
         folder = f"{ROOT}/decisions"
         entries = self.records.folder(folder).entries
         files = {name: node for name, node in entries.items() if isinstance(node, File)}
-        found = self.blob_cache.search(list(files.values()), pattern)
-        paths = (f"{folder}/{name}" for name, file in files.items() if file in found)
+        found = self.blob_cache.search(list(files.values()), pattern, may_use_cache=may_use_cache)
+        paths = (f"{folder}/{name}" for name, file in files.items() if file.oid in found)
         return self.load_all(Decision, paths)
+
+    @cached_property
+    def unsettled_or_waivers(self) -> list[Decision]:
+        """At least the decisions that are open, sent back or waivers. A rule must not use this."""
+        return self.decisions_mentioning("open|revision|waive:", may_use_cache=True)
 
     def decisions_about(self, gate: Gate) -> list[Decision]:
         return [decision for decision in self.all(Decision) if decision.gate == gate]

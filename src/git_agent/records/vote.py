@@ -16,6 +16,7 @@ from git_agent.records.model import (
     Text,
     Time,
     Version,
+    no_items,
     sha256,
 )
 
@@ -58,11 +59,11 @@ class Statement(Model):
     once: bool = False
     origin: Annotated[str, SinceFormat2] = ""
     """Names the commits that began the project, which a copy of its files does not share."""
-    lifts: Annotated[list[Digest], SinceFormat2] = Field(default_factory=list)
+    lifts: Annotated[list[Digest], SinceFormat2] = Field(default_factory=no_items)
     """The noes that the signer was shown, each by the digest of its statement."""
-    blocks: Annotated[list[Text], SinceFormat2] = Field(default_factory=list)
+    blocks: Annotated[list[Text], SinceFormat2] = Field(default_factory=no_items)
     """For a no, the waitpoints and the missions that it holds up."""
-    files: Annotated[list[FileChange], SinceFormat2] = Field(default_factory=list)
+    files: Annotated[list[FileChange], SinceFormat2] = Field(default_factory=no_items)
     """For a no to a merge, its change, since the requester can take the change set away."""
     redacted_from: Annotated[Digest | None, SinceFormat2] = None
     """The digest that it had when it was signed, if a redaction has changed it since."""

@@ -17,6 +17,7 @@ from git_agent.records.model import (
     Version,
     WaitpointId,
     instant,
+    no_items,
 )
 
 WaitpointStatus = Literal["pending", "blocked", "released", "canceled", "expired"]
@@ -34,7 +35,7 @@ class Waitpoint(Record):
     reason: Text
     gate: Gate
     decision_id: DecisionId | None = None
-    evidence_refs: Annotated[list[Text], Distinct] = Field(default_factory=list)
+    evidence_refs: Annotated[list[Text], Distinct] = Field(default_factory=no_items)
     release_note: str | None = None
     released_by: str | None = None
     released_at: Time | None = None

@@ -46,7 +46,7 @@ def due_steps(draft: Draft, *, includes_settled: bool = False) -> list[Files]:
 def _missing(draft: Draft, voted: Snapshot, includes_settled: bool) -> Iterator[Iterable[Model]]:
     stored, policy = draft.state.legal, draft.authority.policy
     following = counted(stored, draft.authority)
-    likely = stored.all(Decision) if includes_settled else stored.decisions_mentioning("open")
+    likely = stored.all(Decision) if includes_settled else stored.unsettled_or_waivers
     decisions = [one for one in likely if includes_settled or one.status == "open"]
     for decision in decisions:
         tally, own = Tally(decision, voted, policy), stored.votes(decision.id)

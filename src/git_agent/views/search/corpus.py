@@ -14,7 +14,7 @@ from git_agent.views.search.document import Document, passages_in
 
 def documents(project: ProjectView, tip: str) -> Iterator[Document]:
     """Yield every version of every record, the one to believe first."""
-    for row in listing(project, tip, list(KINDS)).rows:
+    for row in listing(project, tip, list(KINDS), needs_objections=False).rows:
         passages = list(passages_in(row.as_json()))
         yield Document(row.kind, row.id, passages, row.shown_state, row.headline)
     yield from beside_the_records(project, tip)
