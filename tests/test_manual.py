@@ -5,10 +5,10 @@ import shutil
 from functools import cache
 from pathlib import Path
 
-import click
 import pytest
 
 from git_agent.cli.main import root
+from support.command_lines import subcommand, unknown_words
 from support.examples import examples_in, parse, play
 from support.prepared import built_once
 from support.repos import Repo
@@ -132,24 +132,6 @@ def test_every_relative_link_resolves(page):
             if not target.exists() or (anchor and anchor not in anchors_of(target)):
                 broken.append(link)
     assert broken == []
-
-
-def subcommand(group, name):
-    return group.get_command(click.Context(group), name)
-
-
-def unknown_words(line):
-    """Return the words of a command line, less `git agent`, that name no command or option."""
-    unquoted = re.sub(r"\"[^\"]*\"|'[^']*'", "TEXT", line)
-    command, words = root, re.split(r" (?:--|#|&&|\|\|?)(?: |$)", unquoted)[0].split()
-    while isinstance(command, click.Group) and words and re.fullmatch(r"[a-z][a-z-]*", words[0]):
-        if (command := subcommand(command, words[0])) is None:
-            return words[:1]
-        del words[0]
-    known = {"-h", "--help"} | {name for one in command.params for name in one.opts}
-    known |= {name for one in command.params for name in one.secondary_opts}
-    options = re.findall(r"(?<![^\s\[])--?[a-z][a-z-]*", " ".join(words))
-    return [option for option in options if option not in known]
 
 
 def test_a_wrong_command_or_option_is_noticed():
