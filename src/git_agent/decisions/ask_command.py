@@ -136,6 +136,10 @@ def _afterwards(session: Session, ending: WaitResult) -> list[str]:
     if ending.outcome == "revision_requested":
         reopen = command("decision", "reopen", id)
         return [f"change the code or the words and ask again; to ask the same, first run {reopen}"]
+    is_taken_back = any(one.kind in ("revoked", "overruled") for one in ending.objections)
+    if ending.outcome == "rejected" or is_taken_back:
+        refresh = command("decision", "refresh", id)
+        return [f"only if the approver wants to be asked again: {refresh}"]
     return []
 
 

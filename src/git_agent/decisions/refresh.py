@@ -11,7 +11,7 @@ from git_agent.records import gate_subject, lookup
 from git_agent.records.decision import Decision, Gate
 from git_agent.records.gate_subject import GateSubject, is_yes_or_no
 from git_agent.rules.tally import change_set_of
-from git_agent.text import listed
+from git_agent.text import command, listed
 from git_agent.write.draft import Draft, Outcome
 from git_agent.write.session import Session
 
@@ -38,6 +38,7 @@ def refresh(session: Session, id: str, commit: str | None, new_id: str | None) -
             return Outcome(None, decision.id, decision, notices=[notice])
         if stale:
             draft.notices.append(f"asked again, since {listed(stale.paths) or 'the code'} changed")
+        _say_how_to_publish(draft)
         if decision.is_unsettled:
             return update_question(draft, decision, gate)
         return _ask_as_new(draft, decision, gate, new_id)
@@ -53,9 +54,16 @@ def reopen(session: Session, id: str, prompt: str | None, options: Sequence[str]
         if gate != decision.gate:
             draft.notices.append(f"{decision.id} now asks about what is committed here")
             _point_waitpoints(draft, decision, gate)
+        _say_how_to_publish(draft)
         prompt, options = prompt or decision.prompt, list(options or decision.options)
         requests.move(draft, decision, "open", gate=gate, prompt=prompt, options=options)
         return draft.commit(f"decision: reopen {decision.id}", prompt, about=decision.id)
+
+
+def _say_how_to_publish(draft: Draft) -> None:
+    """Add a notice, since an approver in another clone would still be shown the old question."""
+    if draft.view.board.is_published:
+        draft.notices.append(f"other clones see the new question once you run {command('sync')}")
 
 
 def _point_waitpoints(draft: Draft, decision: Decision, gate: Gate) -> None:
