@@ -274,4 +274,16 @@ def test_with_no_approver_the_verdict_travels_on_the_branch(repo, server, tmp_pa
     repo.git("switch", "--quiet", "main")
     asked = team.ask("Which host?")
     assert "push it" in asked["notices"][0]
-    assert "pushes its branch" in team.lead.agent("approve", asked["id"], code=1).err
+    assert "push its branch" in team.lead.agent("approve", asked["id"], code=1).err
+
+
+def test_the_hints_after_a_no_lead_to_a_question_that_the_approver_sees(team):
+    id = team.ask(*DROP)["id"]
+    team.lead.agent("reject", id)
+    assert team.ask(*DROP, code=1)["notices"][-1].endswith(f"git agent decision refresh {id}")
+
+    assert "git agent sync" in team.bot.agent("decision", "refresh", id, *AS_AGENT).text
+    assert team.lead.json("inbox", "--fetch") == []
+    team.bot.agent("sync", *AS_AGENT)
+    (item,) = team.lead.json("inbox", "--fetch")
+    assert item["commands"]["approve"] != f"git agent approve {id}"

@@ -86,7 +86,7 @@ def test_a_dependency_is_a_title_a_position_or_an_id(name):
     "milestone, complaint",
     [
         ({"depends_on": ["Tests"]}, r"json:8: .*'Tests' could be MS-001 or MS-002"),
-        ({"depends_on": ["Tsets"]}, r"json:8: .*'Tsets' is no milestone of this plan"),
+        ({"depends_on": ["Tsets"]}, r"json:8: .*'Tsets' is not a milestone of this plan"),
         ({"id": "001"}, "two milestones have the same id"),
         ({"assertions": [{"text": "T", "command": "a\0b"}]}, "json:11: .*NUL"),
         ({"assertions": [{"text": "T", "command": "a", "reviewed": True}]}, "json:8: .*not both"),

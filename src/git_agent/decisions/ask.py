@@ -76,7 +76,7 @@ def _push_branch(session: Session, tip: str) -> str | None:
         return None
     is_default = branch and default and branch.remote_name == default.name
     if not branch or is_default or (seen and not repo.is_ancestor(seen, tip)):
-        return "a verdict with no approver needs this commit on a pushed branch, so push it"
+        return "with no approver a verdict is committed on the asker's branch, so push it"
     return transfer.try_push(repo, branch.remote, branch.remote_name, tip, seen)
 
 

@@ -49,7 +49,7 @@ class Delivery:
         except AgentError as error:
             if not (self.shared and self.shared.details["shared"]):
                 raise
-            notice = f"the vote binds from the board; the branch did not take it: {error.cause}"
+            notice = f"the vote is on the board and counts, but is not on the branch: {error.cause}"
             return replace(self.shared, notices=[*self.shared.notices, notice])
         if self.vote and not self.shared and (self.push or latest_board(self.repo).exists):
             self.shared = self._share(self.vote)

@@ -28,7 +28,7 @@ def rerun_check(repo: Repository, *, is_a_no: bool) -> list[str]:
         return [
             f"the forge's check could not be run again from here: {error.cause}",
             f"until its next run, {effect}; start git agent's review on the forge's CI page",
-            *(f"to have a vote start it: {hint}" for hint in error.hints),
+            *([f"to have a vote start it: {'; '.join(error.hints)}"] if error.hints else []),
         ]
     started = f"{forge.name} will review the open pull requests again"
     return [f"{started}; until then, {until}" if is_a_no else started]

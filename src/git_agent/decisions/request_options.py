@@ -84,7 +84,7 @@ def wording_from(repo: Repository, prompt: str | None, given: Mapping[str, Any])
         raise click.UsageError(ONE_THING)
     wait, expires_at = take("wait"), take("expires_at")
     if expires_at and not wait:
-        raise click.UsageError("--expires is the waitpoint's, so it needs --wait")
+        raise click.UsageError("--expires says when the waitpoint lapses, so it needs --wait")
     gate = Gate.model_validate({"action": action, "resource_ref": resource}) if action else None
     return TypedQuestion(
         _prompt_for(subject) if prompt is None else prompt,

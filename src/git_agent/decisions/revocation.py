@@ -68,8 +68,8 @@ def cast(session: Session, ballot: Ballot) -> Outcome:
     if not default or session.repo.snapshot(default.tip).file(layout.path_of(vote)):
         return outcome
     again = _revoke_command(id, "--branch", default.name)
-    notice = f"it binds only once it is on {default.name}: {again}"
-    at_once = [f"or have it bind at once, on the board: {command('sync')}"] * bool(ballot.vote)
+    notice = f"the revocation counts only once it is on {default.name}: {again}"
+    at_once = [f"or have it count at once, on the board: {command('sync')}"] * bool(ballot.vote)
     return replace(outcome, notices=[*outcome.notices, notice, *at_once])
 
 

@@ -140,9 +140,10 @@ def _by_name(
     id, place = found.decision.id, found.version.place
     is_here = place.kind == "detached" and place.oid == console.repo.head()
     if place.kind not in ("remote", "local") and not is_here:
-        cause = f"with no approver a verdict is committed on a branch, and none here has {id}"
+        cause = f"with no approver a verdict is committed on a branch, and no branch here has {id}"
         enrol = command("policy", "add-approver", "NAME", "--key", "FILE")
-        raise Refused(cause, "the agent pushes its branch", f"to answer from anywhere: {enrol}")
+        fetch = "have the asker push its branch, and then: git fetch"
+        raise Refused(cause, fetch, f"to answer from anywhere: {enrol}")
 
     def prepare(session: Session) -> Write:
         ballot = verdicts.prepare(session, id, answer, key_file, present)

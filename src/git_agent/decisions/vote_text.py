@@ -23,7 +23,7 @@ def read(content: bytes) -> Vote:
     """Return the vote in armoured text, even if it is quoted, or in a verdict file's JSON."""
     text = codec.decode(content)
     if text.count(_BEGIN) > 1:
-        raise codec.Unreadable("it holds several, and each is a commit of its own")
+        raise codec.Unreadable("it holds several; record them one at a time")
     if _BEGIN in text:
         body, end, _ = text.partition(_BEGIN)[2].partition(_END)
         if not end:
@@ -36,5 +36,5 @@ def read(content: bytes) -> Vote:
         raise codec.Unreadable(f"it has no line {_BEGIN}")
     vote = codec.validate(Vote, codec.parse_json(text), text)
     if not vote.signature or vote.statement.verdict not in (*STATUS_AFTER, "revoke"):
-        raise codec.Unreadable("it is no signed approval, rejection, revision or revocation")
+        raise codec.Unreadable("it is not a signed approval, rejection, revision or revocation")
     return vote

@@ -43,7 +43,7 @@ def uninstall(repo: Repository, names: Sequence[str]) -> list[str]:
     notices = [notice for name in names for notice in chain.uninstall(own, name)]
     notices += redirect.uninstall(repo)
     left = (one for one in hook_statuses(repo, names) if not one.problem)
-    notices += (f"{one.path} is not ours to remove, and still calls git agent" for one in left)
+    notices += (f"{one.path} still calls git agent; take that call out by hand" for one in left)
     return [f"uninstalled the {_listed(names)}", *notices]
 
 
@@ -57,7 +57,7 @@ def install_into(folder: Path) -> list[str]:
     """Install the push hook as one file in a folder of hooks."""
     path = place_in(folder)
     if path.exists() and not script.is_ours(path):
-        raise Refused(f"{path} is there already, and is not ours", "rename it, and try again")
+        raise Refused(f"{path} exists, and is another tool's hook", "rename it, and try again")
     script.write("pre-receive", path)
     return [f"installed the {_listed(SERVER)} as {path}"]
 

@@ -70,7 +70,7 @@ def _status(repo: Repository, folder: Path, name: str) -> HookStatus:
         return HookStatus(name, hook, None)
     place = chain.slot(folder, name)
     if not script.is_ours(place) and script.is_ours(chain.slot(repo.common_dir / "hooks", name)):
-        return HookStatus(name, place, "core.hooksPath now leads git past it")
+        return HookStatus(name, place, "core.hooksPath now names another folder")
     return status_at(name, place)
 
 

@@ -19,7 +19,7 @@ def reinstate(draft: Draft, *, is_dry: bool) -> RepairResult | None:
     if not tip or not auditor.prevailing or not (findings := auditor.overruled(tip)):
         return None
     if draft.state.unrepaired:
-        cause = "a merge overruled published records, and illegal changes have to be mended first"
+        cause = "a merge overruled published records, but an illegal change must be repaired first"
         raise Refused(cause, "git agent repair && git agent resolve")
     base, culprit = repo.merge_base(auditor.prevailing, tip), findings[0].commit
     assert base and culprit

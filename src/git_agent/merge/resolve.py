@@ -99,7 +99,7 @@ class Resolver:
         self._require_picks_to_survive_renumbering()
         # Git may have joined the lines of a milestone with those of another of the same number.
         misnumbered = {unit for unit in self._join.moved if not self._is_handmade(unit)}
-        way_out = f"{stopped.way_back()}, mend this on one side, and try again"
+        way_out = f"{stopped.way_back()}, fix this on one of the two branches, and try again"
         notes, moved = self._join.settle(self._staged, self._conflicted | misnumbered, way_out)
         files = self._files_to_stage()
         commit = None
@@ -134,7 +134,7 @@ class Resolver:
         coming = self._stopped.coming_picks() if moved else []
         last = self._repo.snapshot(coming[-1]) if coming else self._sides.other
         if misled := misdirected(self._sides.other, last, moved):
-            cause = f"{misled[0].id} is still to come, and names a milestone that is renumbered"
+            cause = f"a later commit adds {misled[0].id}, whose milestone would be renumbered"
             raise Refused(cause, f"{self._stopped.way_back()}, and merge instead")
 
     def _record_overruled_verdicts(self, notes: list[Note]) -> str | None:

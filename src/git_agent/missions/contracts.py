@@ -129,7 +129,8 @@ def drop_milestone(session: Session, typed: str, permission: Permission) -> Outc
 
 
 def find_assertion(section: Section, subject: str, typed: str) -> Assertion:
-    id = lookup.match(typed, section.by_id, f"assertion of {subject}", command("show", subject))
+    what = f"assertion of {subject} named"
+    id = lookup.match(typed, section.by_id, what, command("show", subject))
     return section.by_id[id]
 
 
@@ -138,7 +139,7 @@ def require_tracked(draft: Draft, subject: str, assertion: Assertion) -> None:
     for path in assertion.pins:
         if draft.before.tree.find(path) is None:
             cause = f"{assertion.id} of {subject} pins {path}, which is not committed"
-            raise Refused(cause, "commit it first, or correct the path; it starts at the top")
+            raise Refused(cause, "commit it first, or give its path from the top of the work tree")
 
 
 def _is_within(path: str, pinned: Sequence[str]) -> bool:

@@ -104,7 +104,7 @@ class Plan(_WithAssertions):
     def _names_are_clear(self) -> Self:
         if len({id.lower() for id in self.by_id}) != len(self.milestones):
             raise ValueError(
-                "two milestones have the same id; one with none is MS- and its position"
+                "two milestones have the same id; without one, the first is MS-001, and so on"
             )
         for index, milestone in enumerate(self.milestones):
             try:
@@ -124,7 +124,7 @@ class Plan(_WithAssertions):
         found: Sequence[str] = self._meanings.get(name.strip().casefold(), ())
         if len(found) == 1:
             return found[0]
-        why = f"could be {' or '.join(found[:3])}" if found else "is no milestone of this plan"
+        why = f"could be {' or '.join(found[:3])}" if found else "is not a milestone of this plan"
         raise ValueError(f"{clip(name, 60)!r} {why}")
 
     @cached_property

@@ -96,7 +96,7 @@ def _move_to(repo: Repository, choice: Choice, branch: str) -> list[str]:
             return [f"brought {branch} up to date with the default branch"]
     except GitFailed as failure:
         cause = f"{choice.id} was not started, since git says: {failure.stderr}"
-        raise Refused(cause, f"clear that, and run {command('next', '--start')} again") from None
+        raise Refused(cause, f"fix that, and run {command('next', '--start')} again") from None
     return []
 
 

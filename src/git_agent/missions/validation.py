@@ -154,7 +154,7 @@ def prepare_attestation(
         raise Refused(cause, command("milestone", "validate", id))
     if assertion.reviewed and present is None:
         by_hand = command("milestone", "attest", id, assertion.id, "-m", "TEXT")
-        raise Refused(f"{assertion.id} is reviewed, so only a person attests it", by_hand)
+        raise Refused(f"{assertion.id} needs a review, so only a person attests it", by_hand)
     require_no_secret(snapshot, [("the attestation", words)])
     needs_key = present and (assertion.reviewed or key_file)
     signer = Signer.find(session, authority.policy, key_file) if needs_key else None

@@ -71,7 +71,9 @@ def validate(
     elif id and since is None:
         done = validation.validate(session, id, runner)
     else:
-        raise click.UsageError("--since needs --check" if id else "give M[/MS], or --check")
+        raise click.UsageError(
+            "--since needs --check" if id else "give a mission or a milestone, or --check"
+        )
     if done.outcome.commit and not console.wants_json:
         report(console, done.outcome)
     console.answer(done.as_json, [_summary(done.attempts)])

@@ -129,7 +129,7 @@ def _gate(draft: Draft, text: str) -> Gate:
     try:
         old, new = draft.before.policy, _policy_in(as_bytes(text))
     except Unreadable as problem:
-        add = "to list another approver first: git agent policy add-approver NAME --key FILE"
+        add = "to add an approver first: git agent policy add-approver NAME --key FILE"
         cause = f"that would leave the policy invalid: {problem.cause}"
         raise Refused(cause, command("policy", "show"), add) from None
     if old and (findings := list(beyond_approval(old, new))):
@@ -141,7 +141,8 @@ def _likely_typing_errors(draft: Draft, text: str) -> list[str]:
     known = draft.before.policy.protect if draft.before.policy else []
     new = parsed(text.encode())
     added = [one for one in new.protect if one not in known]
-    unanswerable = "no guarded command can be approved until: git agent policy add-approver"
+    add = command("policy", "add-approver", "NAME", "--key", "FILE")
+    unanswerable = f"no guarded command can be approved until the policy lists an approver: {add}"
     warnings = [unanswerable] * bool(new.guard and not new.approver)
     for one in reach(draft.repo, added, draft.tip) if added and draft.tip else ():
         ref, paths = one.protection.ref, one.protection.paths
@@ -165,8 +166,11 @@ def _the_approved_change(draft: Draft) -> Decision:
     ready = list(approvals.usable(draft, asking))
     if len(ready) == 1:
         return ready[0]
-    hints = [command("policy", "apply", one.id) for one in ready] or [command("list", "decisions")]
-    raise Refused(f"{len(ready)} approved changes fit this policy, and one must", *hints)
+    if not ready:
+        cause = "no approved change of this policy is waiting to be applied"
+        raise Refused(cause, command("list", "decisions"))
+    cause = f"{len(ready)} approved changes fit this policy, so say which to apply"
+    raise Refused(cause, *(command("policy", "apply", one.id) for one in ready))
 
 
 def _require_the_latest(draft: Draft) -> None:

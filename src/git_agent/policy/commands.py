@@ -85,7 +85,7 @@ def show(console: Console) -> None:
     authority = project.auditor.authority_over(project.tip())
     console.answer(authority.policy.spelled_out().as_json, policy_lines(authority.policy))
     if own.policy_digest != authority.policy_digest:
-        console.notice("this branch holds another policy, which counts for nothing")
+        console.notice("this branch's own policy differs, and only the default branch's counts")
 
 
 @policy_group.command("add-approver")

@@ -59,7 +59,7 @@ def start(
 ) -> Outcome:
     """Begin a run, by default on the milestone that you have in progress."""
     if subject and mission:
-        raise click.UsageError("give M or --mission, not both")
+        raise click.UsageError("give the mission as an argument or with --mission, not both")
     status = "queued" if queued else "running"
     options = runs.RunOptions(subject or mission, message, kind, role, task, status, new_id)
     return runs.start(session, options)

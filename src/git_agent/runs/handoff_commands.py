@@ -53,7 +53,7 @@ def create(
     Progress, changed files, commands run and known failures are filled in from the repository.
     """
     if subject and mission:
-        raise click.UsageError("give M or --mission, not both")
+        raise click.UsageError("give the mission as an argument or with --mission, not both")
     return handoffs.create(session, HandoffOptions(subject or mission, id=new_id, **note))
 
 

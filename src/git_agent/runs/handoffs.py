@@ -42,7 +42,8 @@ def create(session: Session, note: HandoffOptions) -> Outcome:
         prose, id = partial(shorten_paths, draft.repo), draft.new_id(Handoff, note.id)
         next_action = prose(note.next_action).strip() or known.next_step
         if not next_action:
-            raise BadUsage("no mission says what comes next", "say it with --next TEXT")
+            cause = "a handoff needs a next step, and no mission here gives one"
+            raise BadUsage(cause, "say it with --next TEXT")
         handoff = Handoff.model_validate(
             {
                 "schema_version": 1,
@@ -105,7 +106,8 @@ def _move_claims(draft: Draft, handoff: Handoff) -> list[str]:
 
 def _take_over(draft: Draft, mission: Mission, handoff: Handoff) -> None:
     if mission.is_over:
-        raise Refused(f"{mission.id} is {mission.status}, so nothing is left to take over")
+        cause = f"{mission.id} is {mission.status}, so nothing is left to take over"
+        raise Refused(cause, command("next"))
     sender = handoff.sender.agent_id
     named = [one for one in mission.milestones if qualified(mission.id, one.id) == handoff.task_id]
     for milestone in named or queries.under_way(mission, sender):

@@ -42,7 +42,7 @@ def _what_is_kept(repo: Repository) -> Iterator[str]:
         remove = f"git rm -r :/{ROOT} && git commit"
         yield f"the records are kept; to remove them, and all else in {ROOT}: {remove}"
         server = command("hooks", "uninstall", "--server")
-        yield f"a server with the push hook refuses that until, there: {server}"
+        yield f"the push hook refuses that, so first run this on the server: {server}"
         yield f"to take it out of the agents' files: {command('integrate', '--remove')}"
         yield "a CI job that runs git agent is yours to delete"
     if board.local_tip:

@@ -191,10 +191,10 @@ class Pipeline:
             steps.insert(0, f"commit {self.source}, or put it on the runners: the jobs install it")
         if not (policy and policy.needs_signatures):
             steps.append(
-                "enrol the first approver before that, or afterwards set the CI variable "
+                "add the first approver before that, or afterwards set the CI variable "
                 "GIT_AGENT_ALLOW_POLICY to the OLD..NEW that the review prints"
             )
-        heading = f"get this commit onto {branch}; the check binds once the repository is set so:"
+        heading = f"get this commit onto {branch}, and then set the forge up to enforce the check:"
         numbered = [f"{number}. {step}" for number, step in enumerate(steps, 1)]
         return [*_how_to_get_approved(draft, branch), heading, *numbered]
 
@@ -209,7 +209,7 @@ def _how_to_get_approved(draft: Draft, branch: str) -> list[str]:
     policy = draft.repo.snapshot(published_tip(draft.repo)).policy
     if not (policy and policy.gated(f"refs/heads/{branch}", list(draft.code))):
         return []
-    ask = command("decision", "request", "Add the pipeline?", "--merge-into", branch)
+    ask = command("ask", "Add the pipeline?", "--merge-into", branch, "--no-wait")
     approve = command("approve", "ID", "--key", "FILE")
     return [f"CI files are gated on {branch}, so before you push, run {ask} and then {approve}"]
 

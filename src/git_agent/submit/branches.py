@@ -168,7 +168,9 @@ class Destination:
             cause = f"{remote} could not take the push to {self.name}:\n{said}"
             raise CannotRun(cause, "once the server works, run the same line again")
         if has_begun:
-            by_request = f"if {self.name} takes only pull requests, {command('submit')} readies one"
+            by_request = (
+                f"if {self.name} takes only pull requests, {command('submit')} prepares one"
+            )
             hints = [by_request] if reason and REFUSAL not in said else []
             raise Refused(f"the push to {self.label} was refused:\n{said}", *hints)
         raise transfer.Unreachable("push", remote, said)

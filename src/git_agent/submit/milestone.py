@@ -72,7 +72,7 @@ class BranchMilestone:
         attempts = runner.run_all(session.repo, self.checks_due(code))
         if failed := next((one for one in attempts if one.blocks), None):
             what = f"{failed.assertion.id} ({failed.assertion.text}) failed ({failed.outcome})"
-            again = "mend the code, commit, and run the same line again"
+            again = "fix the code, commit, and run the same line again"
             raise Refused(f"{self.id} is not ready: {what}", again)
         actor, reopened = session.actor, self.milestone.reopened
         return [validation.result_of(one, code, actor, reopened) for one in attempts]

@@ -92,7 +92,9 @@ class Submission:
                 return self._attempt()
             except TipMoved:
                 continue
-        raise CannotRun(f"others pushed first each of {_ATTEMPTS} times", "run the same line again")
+        raise CannotRun(
+            f"someone else pushed first, {_ATTEMPTS} times in a row", "run the same line again"
+        )
 
     def has_news(self) -> bool:
         """Return whether the board or this branch has moved since the last attempt began."""
@@ -231,8 +233,8 @@ class Submission:
         if work and code not in self._results and work.checks_due(code):
             if untracked:
                 raise Refused(
-                    f"the checks would see what will not land: git does not track "
-                    f"{listed(sorted(untracked))}",
+                    f"git does not track {listed(sorted(untracked))}, "
+                    "so the checks would judge files that will not land",
                     "git add and commit what is part of the work",
                     "list the rest in .gitignore or .git/info/exclude, or remove it",
                 )
@@ -274,12 +276,14 @@ class Submission:
     def _publish_branch(self, tip: str, *, is_needed: bool) -> None:
         topic = self.topic
         if is_needed and topic.is_default and topic.has_remote:
-            cause = f"this work is on {topic.branch.name}, and others need a branch to see it on"
+            cause = (
+                f"this work is on {topic.branch.name}, and a review needs it on a branch of its own"
+            )
             raise Refused(cause, NEW_BRANCH)
         if obstacle := topic.push(tip):
             cause = f"{topic.branch.name} was not pushed: {obstacle}"
             if is_needed:
-                raise CannotRun(cause, "clear that, and run the same line again")
+                raise CannotRun(cause, "fix that, and run the same line again")
             self.tell(cause)
         self.is_shared = topic.has_remote and not (obstacle or topic.is_default)
 
