@@ -1,5 +1,8 @@
 """Tags, force-pushes and deletions need an approval that is on the server's default branch."""
 
+import re
+import shlex
+
 pytest_plugins = ["support.guarded"]
 
 
@@ -98,3 +101,14 @@ def test_ci_files_need_the_quorum_of_their_branch_and_older_approvals_stay_legal
     guarded.agent("verify")
     refusal = guarded.refusal()
     assert refusal.rules == {"merge-gate"} and "1 of the 2" in refusal.text
+
+
+def test_the_fix_for_a_refused_tag_lets_it_through(signed, server, ana):
+    signed.agent("policy", "protect", "refs/tags/v*", "--sign-with", ana.private)
+    signed.push()
+    signed.git("tag", "v1")
+    refusal = signed.git("push", "origin", "v1", code=1)
+    line = re.search(r"git agent (ask .*); once", refusal.text)[1]
+    signed.agent("approve", signed.json(*shlex.split(line))["id"], "--key", ana.private)
+    signed.push()
+    signed.git("push", "origin", "v1")

@@ -242,5 +242,5 @@ def test_only_a_contract_with_pins_says_version_2():
 
 @pytest.mark.parametrize("pin", ["/etc/hosts", "../t.sh", ".", ".agent/policy.toml", "typo.sh"])
 def test_a_pin_must_name_committed_code(pin):
-    with pytest.raises((ValueError, Refused), match=r"no path of the code|not committed"):
+    with pytest.raises((ValueError, Refused), match=r"not a path in the code|not committed"):
         project(RUN | {"pins": [pin]})

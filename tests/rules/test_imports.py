@@ -63,7 +63,7 @@ def test_a_successor_may_be_missing_only_in_an_import(repo, old):
 def test_a_manifest_cannot_reserve_an_exemption_for_later(repo):
     write_manifest(repo, {"id": "M-x/MS-001", "status": "passed", "digest": "0" * 64})
     repo.commit()
-    assert "does not bring it" in repo.agent("verify", code=1).text
+    assert "adds no such record" in repo.agent("verify", code=1).text
 
 
 @pytest.mark.parametrize(

@@ -87,7 +87,7 @@ class BoardDraft:
     def _is_new(self, vote: Vote) -> bool:
         id = vote.statement.question.decision_id
         if not is_authentic(vote):
-            cause = f"the vote on {id} has no signature over its content, so it binds nobody"
+            cause = f"the vote on {id} has no signature over its content, so it does not count"
             raise Refused(cause, "an approver signs it again, with --key FILE")
         # Anyone can respell an ECDSA signature, so its bytes make no vote a new one.
         alike = (known for known in self.board.votes(id) if known.statement == vote.statement)

@@ -146,7 +146,7 @@ def _share(
         if failures_at_this_tip >= (_ATTEMPTS_AT_ONE_TIP if transfer.is_busy(refusal) else 1):
             raise _NotShared(f"the push to {remote} failed: {refusal}")
         board = latest
-    raise _NotShared(f"others pushed first each of {_ATTEMPTS} times")
+    raise _NotShared(f"someone else pushed first, {_ATTEMPTS} times in a row")
 
 
 def _fetch(repo: Repository) -> Board:

@@ -18,7 +18,7 @@ def check_update(repo: Repository, old: str | None, new: str | None) -> list[Fin
     """Judge a push to the board."""
     if not old or (new and repo.find_commit(old) and repo.is_ancestor(old, new)):
         return []
-    cause = f"this {'rewinds' if new else 'deletes'} {BOARD}, whose votes and uses bind everyone"
+    cause = f"this {'rewinds' if new else 'deletes'} {BOARD}, which holds everyone's votes"
     fix = f"leave it out of the push; {command('sync')} shares what it lacks"
     return [Finding(BOARD_REWOUND, POLICY, cause, fix)]
 
@@ -33,6 +33,6 @@ def check_code(repo: Repository, tip: str, known: Iterable[str]) -> list[Finding
     is_merged = any(repo.store.tree(one.oid).keys() <= set(KINDS) for one in posing)
     if not is_merged or not repo.snapshot(tip).is_initialized:
         return []
-    cause = f"this merges {BOARD} into code, and its votes count where they are"
+    cause = f"this merges {BOARD} into code; its votes count without any merge"
     fix = f"undo the merge; {command('sync')} brings the records up to date"
     return [Finding(BOARD_MERGED, POLICY, cause, fix)]

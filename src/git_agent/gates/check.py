@@ -89,6 +89,7 @@ class GateChecker:
                 reasons.append(why)
                 approve = command("approve", decision.id, "--key", "FILE")
                 fixes += [f"an approver runs: {approve}"] * (decision.status == "open")
+                fixes += [] if status.why_not() else ["land the branch that asked, and push"]
                 fixes += [stale.fix] if stale and status.objections[0].kind == "stale" else []
             elif why := self._other_choice(decision):
                 reasons.append(why)
@@ -170,7 +171,7 @@ class GateChecker:
         is_published = published is not None and published.status == "approved"
         if is_published or gate.action == "merge" or not gate_subject.ref_of(gate):
             return None
-        return f"the approval of {id} is not on the default branch, where it is read"
+        return f"the approval of {id} is not on the default branch, and counts only there"
 
     def _tagged(self, tag: str) -> str:
         """Return a tag's commit, or this commit if the tag does not exist yet."""

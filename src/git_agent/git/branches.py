@@ -46,7 +46,7 @@ def branch_named(repo: Repository, typed: str) -> Branch:
     name = typed.removeprefix("refs/heads/").removeprefix("refs/remotes/")
     is_valid = repo.git.ask("check-ref-format", f"refs/heads/{name}") is not None
     if not is_valid or name == "HEAD" or name.startswith(("-", "refs/")):
-        raise BadUsage(f"{typed} is not the name of a branch", "git agent inbox")
+        raise BadUsage(f"{typed} is not the name of a branch", "git branch --all lists them")
     refs, remotes = repo.refs("refs/heads/", "refs/remotes/"), repo.remotes()
     if f"refs/heads/{name}" in refs:
         return _with_its_remote(repo, name, refs)
@@ -98,7 +98,8 @@ class BareBranch:
         branch, find = self.branch, self.repo.find_commit
         if tip := find(branch.ref) or find(branch.tracking_ref):
             return tip
-        raise Refused(f"there is no branch {branch.name} here", "git agent inbox --fetch")
+        hint = "git agent inbox --fetch shows the branch of each question"
+        raise Refused(f"there is no branch {branch.name} here", hint)
 
     def uncommitted(self, paths: Collection[str]) -> list[str]:
         return []

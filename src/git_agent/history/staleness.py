@@ -150,4 +150,4 @@ def _of_a_policy_change(repo: Repository, decision: Decision, commit: str) -> St
     if not ends or snapshot.policy_digest in ends or snapshot.is_used(decision.id):
         return None
     cause = merge_gate.stale_cause(decision.id, [layout.POLICY])
-    return Stale([layout.POLICY], cause, "run the git agent policy command again")
+    return Stale([layout.POLICY], cause, "run the command that proposed this policy again")

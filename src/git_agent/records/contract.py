@@ -29,7 +29,7 @@ def _runnable(command: str) -> str:
 def _inside_the_code(typed: str) -> str:
     path = posixpath.normpath(typed)
     if path.partition("/")[0] in ("", ".", "..", ROOT):
-        raise ValueError(f"{typed!r} is no path of the code; give one such as tests/check.sh")
+        raise ValueError(f"{typed!r} is not a path in the code; give one such as tests/check.sh")
     return path
 
 

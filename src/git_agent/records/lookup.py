@@ -58,7 +58,8 @@ def find_section(snapshot: Snapshot, typed: str) -> tuple[Mission, str | None]:
 
 def milestone_id_in(mission: Mission, typed: str) -> str:
     own = typed.removeprefix(f"{mission.id}/")
-    return match(own, mission.by_id, f"milestone of {mission.id}", command("show", mission.id))
+    what = f"milestone of {mission.id} named"
+    return match(own, mission.by_id, what, command("show", mission.id))
 
 
 def match(typed: str, ids: Collection[str], what: str, listing: str) -> str:

@@ -36,7 +36,7 @@ class Passkey(Model):
     def _made_for_its_origin(self) -> Self:
         key_identity(self.key)
         if (host := passkey_host(self.key)) is None:
-            raise ValueError("this is an SSH key, and no passkey; list it under keys")
+            raise ValueError("this is an SSH key, not a passkey; list it under keys")
         if host != host_of(self.origin):
             raise ValueError(
                 f"this passkey was made for {host}, so it cannot sign at {self.origin}"

@@ -215,7 +215,7 @@ class ApprovalStatus:
             if is_own_withdrawal and not self.before:
                 continue  # It is told as `revoked`.
             if is_own_withdrawal or not noes.is_answered_by(no, self.tally):
-                return f"{id} is overruled: {no}, and its approval does not answer that"
+                return f"{id} is overruled: {no}, and its approval does not lift that"
         return None
 
     def _other_option(self) -> str | None:

@@ -44,8 +44,8 @@ def review_of(
     if is_reviewed(change.authority.policy, mission, milestone_id, result):
         return
     subject, signs = qualified(mission.id, milestone_id), change.authority.policy.needs_signatures
-    needs = "an approver's signed attestation" if signs else "a word from someone but its owner"
-    cause = f"{result.assertion_id} of {subject} is reviewed, so it needs {needs}"
+    needs = "an approver's signed attestation" if signs else "someone other than its owner"
+    cause = f"{result.assertion_id} of {subject} must be reviewed, so it needs {needs}"
     attest = command("milestone", "attest", subject, result.assertion_id, "-m", "TEXT")
     at = path or layout.mission(mission.id)
     yield Finding(UNREVIEWED, at, cause, f"a reviewer runs: {attest}", subject)

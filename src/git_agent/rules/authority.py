@@ -67,5 +67,5 @@ def _at(change: Change, now: datetime) -> Change:
 def _keeps_uses(change: Change) -> Iterator[Finding]:
     for path in change.paths:
         if (use := change.before.load(Use, path)) and not change.after.load(Use, path):
-            cause = f"{use.decision_id} has been used, and this drops the mark of that"
+            cause = f"{use.decision_id} has been used, and this deletes the file that says so"
             yield Finding(USE_DROPPED, path, cause, Restore(path), use.decision_id)

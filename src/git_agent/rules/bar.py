@@ -158,7 +158,7 @@ class _Bar:
         before, after = self.change.before, self.change.after
         is_newly_listed = after.imported.get(id) not in (None, before.imported.get(id))
         if is_newly_listed and not self._is_adopted(id):
-            cause = f"{id} is recorded here already, so no import speaks for it"
+            cause = f"{id} is recorded here already, so it cannot be imported"
             yield self._finding(BAR_LOWERED, id, cause, "drop the commit that imports it")
         if (new.status, new.reopened) == (old.status, old.reopened):
             return
@@ -243,7 +243,7 @@ class _Bar:
             if needs_review and not is_reviewed(policy, self.new, milestone_id, result):
                 cause = f"{assertion.id} ({assertion.text}) has no approver's signed attestation"
             elif needs_review and self._is_too_late(milestone_id, result):
-                cause = f"{assertion.id} was reviewed by {result.by}, whose last day is over"
+                cause = f"{assertion.id} was reviewed by {result.by}, who is no longer an approver"
             elif needs_this_code and not result.is_for(self._code):
                 how = "reviewed" if needs_review else "run"
                 cause = f"{assertion.id} ({assertion.text}) was {how} on other code"

@@ -36,7 +36,7 @@ def check_waitpoints(change: Change, now: datetime) -> Iterator[Finding]:
             cause = f"{move.id} expired at {waitpoint.expires_at}, before its quorum had signed"
             yield move.finding(WAITPOINT_CLOCK, cause, _REDO)
         elif move.enters("released") and (name := _lapsed_backer(change, waitpoint)):
-            cause = f"{move.id} rests on the approval of {name}, whose last day is over"
+            cause = f"{move.id} rests on the approval of {name}, who is no longer an approver"
             fix = "drop the commit that releases it, and have another approver answer"
             yield move.finding(WAITPOINT_CLOCK, cause, fix)
 

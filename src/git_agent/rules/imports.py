@@ -62,7 +62,7 @@ def _untruths(change: Change, manifest: ImportManifest) -> Iterator[str]:
     spelled_out = {id for terms in manifest.unfinished for id in _ids_in(terms.mission)}
     for terms in manifest.unfinished:
         if (move := moves.get(terms.mission.id)) and move.imported_as != terms.mission.status:
-            yield f"the import gives terms for {move.id}, which it does not bring"
+            yield f"the import has a plan for {move.id}, but does not add that mission"
     for entry in manifest.records:
         move = moves.get(entry.id)
         if change.before.imported.get(entry.id) == entry:
@@ -75,7 +75,7 @@ def _untruths(change: Change, manifest: ImportManifest) -> Iterator[str]:
             if entry.id not in spelled_out and not _is_as_listed(change, move, entry):
                 yield f"{entry.id} is not the record that the import lists"
         elif move or "/" not in entry.id or entry.id not in spelled_out:
-            yield f"the import lists {entry.id} as {entry.status}, and does not bring it so"
+            yield f"the import lists {entry.id} as {entry.status}, but adds no such record"
 
 
 def _ids_in(one: Mission) -> list[str]:

@@ -58,9 +58,9 @@ def check_code(
         paths = sorted(changed.intersection(patches))
         held = (_holds(before, after, path, patch) for path, patch in patches.items())
         if paths and all(held) and not _is_answered(noes, no, approvals):
-            cause = f"this brings all of a change that was refused: {no}"
-            ask = ("request", "QUESTION", "--merge-into", ref.removeprefix("refs/heads/"))
-            yield Finding(REFUSED, paths[0], cause, command("decision", *ask), no.decision_id)
+            cause = f"this contains all of a change that was refused: {no}"
+            ask = command("ask", "QUESTION", "--merge-into", ref.removeprefix("refs/heads/"))
+            yield Finding(REFUSED, paths[0], cause, ask, no.decision_id)
 
 
 def _holds(before: Snapshot, after: Snapshot, path: str, refused: Patch) -> bool:
@@ -76,7 +76,7 @@ def _none_is_dropped(change: Change) -> Iterator[Finding]:
         id = vote.statement.question.decision_id
         for no in noes_in(change.before, change.authority).on_decision(id):
             if no.vote == vote:
-                yield Finding(NO_DROPPED, path, f"{no}, and this drops that", Restore(path), id)
+                yield Finding(NO_DROPPED, path, f"{no}, and this drops the no", Restore(path), id)
 
 
 def _is_not_set_aside(change: Change, move: Move[Decision]) -> Iterator[Finding]:
@@ -112,7 +112,7 @@ def _no_refused_weakening(change: Change) -> Iterator[Finding]:
     for no in refused:
         is_completed_now = no.subject.parts <= made and not no.subject.parts.isdisjoint(made_now)
         if is_completed_now and not _is_answered(noes, no, approvals):
-            cause = f"this makes all of a contract change that was refused: {no}"
+            cause = f"this contains all of a contract change that was refused: {no}"
             fix = "drop the commit, and run its command again with --request"
             yield Finding(REFUSED, layout.use(approvals[0].id), cause, fix, no.decision_id)
 

@@ -238,7 +238,7 @@ def _candidates(merge: Merge) -> Iterator[MergeApproval]:
 def findings(merge: Merge, cover: Cover) -> Iterator[Finding]:
     """Yield a finding for each uncovered path, from the newest decision that was meant for it."""
     candidates, paths = cover.candidates, cover.unexplained
-    ask = command("decision", "request", "QUESTION", "--merge-into", merge.branch)
+    ask = command("ask", "QUESTION", "--merge-into", merge.branch)
     reasons: dict[str, tuple[str, str, str]] = {}
     for one in reversed(candidates):
         if (meant := paths & one.versions.keys() - reasons.keys()) and (why := _why_not(one, ask)):
@@ -246,7 +246,7 @@ def findings(merge: Merge, cover: Cover) -> Iterator[Finding]:
     newest = next((one for one in reversed(candidates) if one.is_new), None)
     if newest and (added := sorted(paths - reasons.keys())):
         reasons.update(dict.fromkeys(added, (*_stale(newest, added), newest.decision.id)))
-    unasked = "no approval covers it", command("ask", "QUESTION", "--merge-into", merge.branch), ""
+    unasked = "no approval covers it", ask, ""
     for path in sorted(paths):
         cause, fix, id = reasons.get(path, unasked)
         cause = f"{path} is gated on {merge.branch}, and {cause}"

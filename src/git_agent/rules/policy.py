@@ -50,8 +50,8 @@ def check(change: Change) -> Iterator[Finding]:
         is_allowed = any(entry.endswith(f"..{new_digest}") for entry in allowed)
         if new.needs_signatures and authority.administrator.guards_enrolment and not is_allowed:
             names = ", ".join(approver.name for approver in new.approver)
-            cause = f"this enrols the first approver ({names}), and nobody can sign for that yet"
-            fix = f"the administrator checks the key, then runs where this check runs: {allow}"
+            cause = f"this adds the first approver ({names}), and nobody can sign for that yet"
+            fix = f"the administrator checks the key, and runs this on the server or in CI: {allow}"
             yield _finding(FIRST_APPROVER, cause, fix)
     elif new.needs_signatures and (why := _lack_of_approval(change)):
         cause = f"changing the policy needs a signed approval of that exact change, and {why}"

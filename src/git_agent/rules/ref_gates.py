@@ -42,7 +42,7 @@ def check_release(
     tag: str, tagged: Snapshot, authority: GoverningPolicy, now: datetime
 ) -> GateResult:
     gate = gate_subject.release(tag, tagged.code_digest)
-    ask = command("decision", "request", f"Release {tag}?", "--release", tag)
+    ask = command("ask", f"Release {tag}?", "--release", tag, "--no-wait")
     return _check_on_trunk(RELEASE_GATE, f"the tag {tag}", [gate], ask, authority, now)
 
 
@@ -65,7 +65,7 @@ def check_rewrite(
     else:
         gates = [gate_subject.deletion(ref, tip) for tip in tips]
         what, subject = f"deleting {ref}", ["--delete", ref]
-    ask = command("decision", "request", f"Allow {what}?", *subject)
+    ask = command("ask", f"Allow {what}?", *subject, "--no-wait")
     return _check_on_trunk(REWRITE_GATE, what, gates, ask, authority, now)
 
 
@@ -86,5 +86,5 @@ def _check_on_trunk(
             objections.append(f"{decision.id} approves other code or another tip")
     why = "; ".join(objections) or "there is none"
     cause = f"{what} needs an approval on the default branch, and {why}"
-    fix = f"on the default branch: {ask}, and push its approval first"
+    fix = f"on the default branch: {ask}; once it is approved, push that branch first"
     return GateResult([Finding(rule, layout.POLICY, cause, fix, key="protect")], {})

@@ -36,9 +36,9 @@ def spending_objection(change: Change, decision: Decision) -> str | None:
     if (found := step_objection(change, decision)) or change.after.is_used(id):
         return found
     if change.now:
-        return f"{id} is not marked as used, which the git agent command for this step does"
+        return f"{id} is not marked as used, since no git agent command took this step"
     if step_objection(change, decision, datetime.max.replace(tzinfo=UTC)):
-        return f"{id} has an expiry, so it takes a git agent command to use it"
+        return f"{id} has an expiry, so only a git agent command can use it"
     return None
 
 

@@ -32,7 +32,7 @@ def check(change: Change) -> Iterator[Finding]:
     for move in change.moves_of(Waitpoint):
         if not _still_waits(change, move):
             for no in holding_waitpoint(change, move.before or move.after, now)[:1]:
-                cause = f"{no}, so {move.id} cannot be {move.target} without an approver's word"
+                cause = f"{no}, so {move.id} cannot be {move.target} unless an approver signs"
                 fix = (
                     f"an approver runs: {command('waitpoint', 'cancel', move.id, '--key', 'FILE')}"
                 )

@@ -100,7 +100,7 @@ def beyond_their_paths(statement: Statement, policy: Policy, snapshot: Snapshot)
     if not approver or not approver.paths or statement.verdict in NOES:
         return None
     if (change := change_set_of(statement.question.gate, snapshot)) is None:
-        return "is for no list of files, and they approve only merges inside their paths"
+        return "names no files, and they may approve only merges inside their paths"
     outside = [path for path in change.versions if not path_patterns.grants(approver.paths, path)]
     return f"covers {listed(outside)}, outside their paths" if outside else None
 

@@ -63,7 +63,7 @@ def check(change: Change) -> Iterator[Finding]:
 def illegal_step(lifecycle: Lifecycle, id: str, path: str, source: str, target: str) -> Finding:
     state = f"already {source}" if source == target else f"{source}, and cannot become {target}"
     cause = f"{lifecycle.kind} {id} is {state}; {steps_allowed(lifecycle, source)}"
-    fix = next_command(lifecycle, id, source, target)
+    fix = command("show", id) if source == target else next_command(lifecycle, id, source, target)
     return Finding(ILLEGAL_STEP, path, cause, fix, id)
 
 

@@ -60,10 +60,10 @@ def _follows(waitpoint: Waitpoint, decision: Decision, path: str) -> Iterator[Fi
     due = status_following(waitpoint, decision)
     if waitpoint.gate != decision.gate:
         cause = f"{waitpoint.id} and its decision {decision.id} have different gates"
-        yield Finding(WAITPOINT_DECISION, path, cause, "give both one gate", record, "gate")
+        yield Finding(WAITPOINT_DECISION, path, cause, "use the same gate", record, "gate")
     elif waitpoint.status != due:
         cause = f"{decision.id} is {decision.status}, so {waitpoint.id} must be {due} with it"
-        fix = "use git agent decision, which moves both; after a merge or rebase, git agent resolve"
+        fix = "answer by command, which moves both; after a merge or rebase: git agent resolve"
         yield Finding(WAITPOINT_DECISION, path, cause, fix, record)
 
 
@@ -88,7 +88,7 @@ def _release(change: Change, move: Move[Waitpoint], decision: Decision | None) -
     elif not (waitpoint.released_by and waitpoint.released_at and waitpoint.evidence_refs):
         why = "released_by, released_at and evidence_refs are not all set"
     elif decision.status == "approved" and status_following(waitpoint, decision) == "expired":
-        why = f"{decision.id} was approved after it expired"
+        why = f"{decision.id} was approved after the waitpoint expired"
     else:
         why = step_objection(change, decision)
     if why:

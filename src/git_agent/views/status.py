@@ -221,7 +221,7 @@ def gate_lines(
 ) -> Iterator[str]:
     yield from ("", style.strong("Gates, and what enforces them"))
     if len(gates) == 1 and not gates[0].by:
-        yield f"  Nothing does: {gates[0].subject}. git agent policy add-approver enrols one."
+        yield f"  Nothing does: {gates[0].subject}. git agent policy add-approver adds one."
     else:
         yield from enforcement_lines(gates)
     rows = [(name, one_line(problem)) for name, problem in hook_problems.items()]

@@ -79,7 +79,7 @@ class GatePreviewBuilder:
         if gate_subject.name_in(gate, Scheme.REDACT):
             redaction = redaction_of(self.tally.decision, self.tally.snapshot)
             if redaction is None:
-                raise self._missing("the list of cuts")
+                raise self._missing("the list of passages to redact")
             return GatePreview(describe(self.tally.snapshot, redaction))
         for manifest in self.tally.snapshot.all(ImportManifest):
             if gate == gate_subject.import_of(manifest.digest):

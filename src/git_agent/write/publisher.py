@@ -62,7 +62,8 @@ class Publisher:
                 fork = repo.merge_base(local, published) if published else None
                 unpushed = repo.snapshot(fork).changed_paths(repo.snapshot(local))
         if base is None:
-            raise Refused(f"{branch.remote} has no branch {branch.remote_name}", "git agent inbox")
+            hint = "git agent inbox shows the branch of each question"
+            raise Refused(f"{branch.remote} has no branch {branch.remote_name}", hint)
         return Session(repo, self.actor, RemoteBranch(repo, branch, seen, base, unpushed))
 
     def _can_go_along(self, ahead: list[Commit], local: str, published: str | None) -> bool:
