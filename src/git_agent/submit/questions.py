@@ -114,7 +114,8 @@ class Questions:
     @property
     def _prompt(self) -> str:
         record = self.draft.after.locate(self.milestone)[1] if self.milestone else None
-        what = f"{self.milestone} ({getattr(record, 'title', '')})" if record else self.branch
+        work = "the new commits" if self.branch == self.destination.name else self.branch
+        what = f"{self.milestone} ({getattr(record, 'title', '')})" if record else work
         return f"Merge {what} into {self.destination.name}?\n{self.message}".strip()
 
     def _unlanded(self) -> Iterator[Decision]:
