@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from git_agent.board.entries import BoardUse, Comment, QuestionCopy, key_of_question
+from git_agent.board.entries import BoardUse, Comment, QuestionCopy
 from git_agent.board.publishing import Sharing, add_votes, change_board
 from git_agent.board.remote import fetch_board
 from git_agent.errors import CannotRun, Refused
@@ -191,7 +191,7 @@ def test_a_question_travels_with_its_change_and_keeps_apart_from_its_namesake(
         repo.agent("decision", "request", "Merge?", "--merge-into", "main", "--id", "D-m")
         snapshot = opened(repo).snapshot(repo.rev())
         put(repo, copy := QuestionCopy.of(snapshot, snapshot.decision("D-m"), branch, repo.rev()))
-    key = key_of_question(copy.question)
+    key = copy.question.key
     put(repo, remark := Comment(decision_id="D-m", question=key, by=AGENT, at=now(), text="Why?"))
     shutil.rmtree(repo.path)
 
@@ -201,7 +201,7 @@ def test_a_question_travels_with_its_change_and_keeps_apart_from_its_namesake(
     (other,) = board.open_questions()
     assert sorted(one.branch for one in board.questions("D-m")) == ["a", "b"]
     assert board.comments_under("D-m") == [remark]
-    assert remark.question == key_of_question(copy.question) != key_of_question(other.question)
+    assert remark.question == copy.question.key != other.question.key
     assert lead.git("cat-file", "blob", other.blobs[0].oid).out == "from a\n"
     assert other.onto(board.repo.snapshot(lead.rev())).decision("D-m") == other.decision
 

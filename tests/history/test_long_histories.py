@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from git_agent.git.commits import older_history
+from git_agent.git.commits import first_older, latest_time
 from git_agent.git.process import Git
 from support.repos import AGENT, Repo
 
@@ -71,20 +71,15 @@ def test_a_deleted_project_is_found_behind_old_dates(tmp_path, shape):
     assert "record-deleted" in repo.agent("verify", code=1).rules
 
 
-def test_history_is_older_only_from_where_it_stays_so(tmp_path):
+def test_a_late_date_is_found_behind_an_early_one(tmp_path):
     repo = Repo.create(tmp_path / "work")
+    git = Git.here().elsewhere(repo.path)
 
     def commit(env=None):
         repo.git("commit", "--allow-empty", "-m", "work", env=env)
         return repo.rev()
 
-    def older():
-        return older_history(Git.here().elsewhere(repo.path), [repo.rev()], IN_2020)
-
-    commit(LONG_AGO)
-    last_old = commit(LONG_AGO)
-    commit()
-    assert older() == [last_old]
-    commit(LONG_AGO)
-    commit()
-    assert older() == []
+    _, old, tip = commit(LONG_AGO), commit(LONG_AGO), commit()
+    assert first_older(git, [tip], IN_2020) == [old] and latest_time(git, [old]) < IN_2020
+    forged, tip = commit(LONG_AGO), commit()
+    assert first_older(git, [tip], IN_2020) == [forged] and latest_time(git, [forged]) > IN_2020

@@ -1,7 +1,6 @@
 """Editing records as a person does, and committing them past the commit hook's own code."""
 
 import os
-from dataclasses import replace
 
 from git_agent.gates import commit_hook
 from git_agent.git.process import Git
@@ -56,7 +55,7 @@ def findings(repo, message="chore: edit by hand"):
     """
     repo.git("add", "--all")
     file = repo.write(".git/COMMIT_EDITMSG", f"{message}\n")
-    opened = Repository(replace(Git.here(), directory=repo.path, environment=dict(os.environ)))
+    opened = Repository(Git(repo.path, dict(os.environ)))
     try:
         commit_hook.complete(opened, file)
     except Illegal as refusal:

@@ -86,10 +86,10 @@ class Board:
         return [vote for vote in found if vote.signature and not vote.statement.redacted_from]
 
     def uses(self, question: "Question") -> "list[BoardUse]":
-        from git_agent.board.entries import BoardUse, key_of_question
+        from git_agent.board.entries import BoardUse
 
         found = self._about(BoardUse, layout.USES, question.decision_id)
-        return [use for use in found if use.question == key_of_question(question)]
+        return [use for use in found if use.question == question.key]
 
     def claim(self, mission_id: str, milestone_id: str) -> "Claim | None":
         """Return the claim that holds a milestone, unless it has been released."""
@@ -146,22 +146,21 @@ class Board:
 
     def thread(self, decision: "Decision", project: str) -> "list[Comment]":
         """Return the comments on a decision and on its earlier versions, oldest first."""
-        from git_agent.board.entries import key_of_question
         from git_agent.records.vote import Question
 
         found = self.comments_under(decision.id) if self.exists else []
         copies = self.questions(decision.id) if found else []
         earlier = (one.decision for one in copies if one.decision.created_at == decision.created_at)
-        keys = {key_of_question(Question.of(one, project)) for one in (decision, *earlier)}
+        keys = {Question.of(one, project).key for one in (decision, *earlier)}
         return [one for one in found if one.question in keys]
 
     def exits(self, question: "Question") -> "list[CommandExit]":
         """Return how each run of an approved command ended, oldest first."""
-        from git_agent.board.entries import CommandExit, key_of_question
+        from git_agent.board.entries import CommandExit
         from git_agent.records.model import instant
 
         found = self._about(CommandExit, layout.EXITS, question.decision_id)
-        about_it = (one for one in found if one.question == key_of_question(question))
+        about_it = (one for one in found if one.question == question.key)
         return sorted(about_it, key=lambda one: instant(one.at))
 
     def version_of(self, kind: str, id: str | None = None) -> str:

@@ -25,7 +25,7 @@ from git_agent.records.model import (
     Time,
     Version,
     instant,
-    sha256,
+    no_items,
 )
 from git_agent.records.policy import Policy
 from git_agent.records.snapshot import Snapshot
@@ -44,11 +44,6 @@ Nonce = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
 def new_nonce() -> str:
     """Return a value that keeps two racers from making the same commit, which both would win."""
     return secrets.token_hex(16)
-
-
-def key_of_question(question: Question) -> str:
-    """Return a name for all that a vote signs of a question, since an id may be used twice."""
-    return sha256(question.canonical())
 
 
 class Claim(Model):
@@ -87,11 +82,11 @@ class QuestionCopy(Model):
     schema_version: Version = 1
     project: Text
     decision: Decision
-    waitpoints: list[Waitpoint] = Field(default_factory=list)
-    revisions: list[Vote] = Field(default_factory=list)
+    waitpoints: list[Waitpoint] = Field(default_factory=no_items)
+    revisions: list[Vote] = Field(default_factory=no_items)
     """The requests for revision that its branch has answered. They say which round this is."""
     change_set: ChangeSet | None = None
-    files: list[FileChange] = Field(default_factory=list)
+    files: list[FileChange] = Field(default_factory=no_items)
     """Proposed files, such as a policy. The digest in the gate says which content is meant."""
     base: ObjectId | None = None
     """Where the gate names the whole code, the published commit that `files` change into it."""
@@ -211,7 +206,7 @@ class BoardUse(Model):
 
     @classmethod
     def of(cls, question: Question, by: str, at: str) -> Self:
-        key = key_of_question(question)
+        key = question.key
         return cls(decision_id=question.decision_id, question=key, by=by, at=at, nonce=new_nonce())
 
 
@@ -249,7 +244,7 @@ def path_of(entry: Entry, file: File) -> str:
 
 
 def question_path(kind: str, question: Question) -> str:
-    return layout.file(kind, question.decision_id, key_of_question(question))
+    return layout.file(kind, question.decision_id, question.key)
 
 
 def topics_of(vote: Vote) -> set[str]:

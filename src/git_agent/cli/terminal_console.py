@@ -88,7 +88,7 @@ class TerminalConsole(Console):
         from git_agent.views.warm_cache import warm_cache
 
         # The commit stands. An error here would tell an agent to make it again.
-        with suppress(Exception):
+        with suppress(Exception), self.repo.refs_held_still():
             if commit == self.repo.head():
                 warm_cache(self.project(), commit)
 

@@ -34,7 +34,7 @@ def ask_once(session: Session, wording: TypedQuestion, warn: Callable[[str], Non
         if earlier is None or _needs_a_new_answer(draft, earlier, asked.gate):
             if copy := None if earlier else lost_from_this_branch(draft, asked):
                 return _take_back(draft, copy)
-            decision = requests.ask(draft, replace(asked, id=None) if earlier else asked)
+            decision = requests.ask(draft, asked._replace(id=None) if earlier else asked)
             for no in _earlier_noes(draft, decision):
                 warn(f"this was refused before: {no}")
             return requests.commit_held(draft, decision, wording.wait)

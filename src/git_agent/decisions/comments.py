@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from git_agent.board.board import Board
-from git_agent.board.entries import Comment, key_of_question
+from git_agent.board.entries import Comment
 from git_agent.board.publishing import Sharing, change_board
 from git_agent.decisions.locating import Located
 from git_agent.errors import BadUsage, Refused
@@ -29,7 +29,7 @@ def post(repo: Repository, found: Located, by: str, text: str, on: str | None = 
         raise BadUsage(f"a comment has at most {LENGTH:,} characters", "shorten it")
     path, line = (None, None) if on is None else _place(found, on)
     said = {"by": by, "at": timestamp(datetime.now(UTC)), "text": text, "path": path, "line": line}
-    about = {"decision_id": decision.id, "question": key_of_question(found.question)}
+    about = {"decision_id": decision.id, "question": found.question.key}
     comment = Comment.model_validate(about | said)
     result = change_board(repo, lambda draft: draft.put(comment), Sharing.IF_PUBLISHED)
     notices, remote = result.notices, Board(repo).remote

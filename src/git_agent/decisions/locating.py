@@ -5,10 +5,8 @@ beginning of the digest of what a vote signs.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from git_agent.board.entries import QuestionCopy, key_of_question
 from git_agent.decisions.questions import advancement
 from git_agent.errors import Refused
 from git_agent.git.default_branch import default_branch
@@ -24,6 +22,9 @@ from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.tally import Tally
 from git_agent.text import clip, one_line
 
+if TYPE_CHECKING:
+    from git_agent.board.entries import QuestionCopy
+
 KINDS = ("remote", "local", "detached", "request", "board")
 """The kinds of place that hold a question, with the best one to read it from first."""
 _KEY_LENGTH = 12
@@ -34,15 +35,14 @@ class QuestionVersion(NamedTuple):
 
     decision: Decision
     place: Tip
-    copy: QuestionCopy | None = None
+    copy: "QuestionCopy | None" = None
 
     @classmethod
-    def on_board(cls, copy: QuestionCopy) -> "QuestionVersion":
+    def on_board(cls, copy: "QuestionCopy") -> "QuestionVersion":
         return cls(copy.decision, Tip("board", BOARD, copy.commit, copy.branch), copy)
 
 
-@dataclass(frozen=True)
-class Located:
+class Located(NamedTuple):
     """A decision and the records around it, with every vote counted."""
 
     decision: Decision
@@ -71,7 +71,7 @@ class Located:
 
 
 def key_of(decision: Decision) -> str:
-    return key_of_question(Question.of(decision, "-"))
+    return Question.of(decision, "-").key
 
 
 def pinned(decision: Decision) -> str:
@@ -80,7 +80,7 @@ def pinned(decision: Decision) -> str:
 
 
 def pinned_question(question: Question) -> str:
-    key = key_of_question(question.evolve(project="-"))
+    key = question.evolve(project="-").key
     return f"{question.decision_id}@{key[:_KEY_LENGTH]}"
 
 
@@ -112,11 +112,11 @@ def locate(view: View, typed: str) -> Located:
 
 def locate_if_elsewhere(view: View, here: Snapshot, typed: str) -> Located | None:
     """Return the question that an id means, if that is not simply a record of this commit."""
-    if "/" in typed or lookup.is_exact(here, lookup.FILED, typed):
+    if "/" in typed or lookup.has_file(here, typed):
         return None
     if "@" not in typed:
         try:
-            typed = ids.full_id(view.repo, here, lookup.FILED, typed)
+            typed = ids.full_id(view.repo, here, lookup.filed_models(), typed)
         except lookup.UnknownId:
             return None
         if not typed.startswith("D-") or here.locate(typed)[0]:
@@ -153,7 +153,8 @@ def current(versions: Sequence[QuestionVersion], trunk: str | None) -> list[Ques
 
 
 def are_ambiguous(versions: Sequence[QuestionVersion]) -> bool:
-    return len({key_of(one.decision) for one in versions}) > 1
+    is_one = all(one.decision is versions[0].decision for one in versions)
+    return not is_one and len({key_of(one.decision) for one in versions}) > 1
 
 
 def _base(view: View) -> str:

@@ -1,9 +1,9 @@
 """Request, reopen, cancel and supersede a decision."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from types import MappingProxyType
+from typing import TYPE_CHECKING, NamedTuple
 
 from git_agent.decisions import waitpoints
 from git_agent.errors import BadUsage
@@ -20,8 +20,7 @@ if TYPE_CHECKING:
     from git_agent.write.sheet import Present
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(NamedTuple):
     """What a new decision asks."""
 
     prompt: str
@@ -30,7 +29,7 @@ class Request:
     options: Sequence[str] = ()
     mission: str | None = None
     id: str | None = None
-    fields: Mapping[str, object] = field(default_factory=dict)
+    fields: Mapping[str, object] = MappingProxyType({})
     """Any other fields of the decision, such as `task_id`, which are stored as they are."""
 
 

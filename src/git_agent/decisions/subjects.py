@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import NamedTuple
 
 from git_agent.decisions.requests import Request
@@ -37,8 +37,7 @@ class RequestedSubject(NamedTuple):
     """The code to release or force-push."""
 
 
-@dataclass(frozen=True)
-class TypedQuestion:
+class TypedQuestion(NamedTuple):
     """A question as it was typed, before its subject is looked up."""
 
     prompt: str
@@ -49,7 +48,7 @@ class TypedQuestion:
     mission: str | None = None
     id: str | None = None
     wait: WaitpointOptions | None = None
-    fields: Mapping[str, object] = field(default_factory=dict)
+    fields: Mapping[str, object] = MappingProxyType({})
 
     def request(self, draft: Draft) -> Request:
         """Return the request about the code as it is now. A merge's change set joins the draft."""

@@ -1,9 +1,8 @@
 """Create and close waitpoints, and keep each in step with its decision."""
 
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from git_agent.errors import Refused
 from git_agent.history import ids
@@ -24,8 +23,7 @@ if TYPE_CHECKING:
     from git_agent.write.sheet import Present
 
 
-@dataclass(frozen=True)
-class WaitpointOptions:
+class WaitpointOptions(NamedTuple):
     reason: str | None = None
     expires_at: str | None = None
     mission: str | None = None

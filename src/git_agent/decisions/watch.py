@@ -221,7 +221,8 @@ class Watch:
             raise not_initialized()
         if "@" in typed:
             return locate(Auditor.of(self._repo), typed).decision
-        id = typed if "/" in typed else ids.full_id(self._repo, snapshots[0], lookup.FILED, typed)
+        models = lookup.filed_models()
+        id = typed if "/" in typed else ids.full_id(self._repo, snapshots[0], models, typed)
         holders = (one for one in snapshots if "/" in id or one.locate(id)[0])
         if (holder := next(holders, None)) is None:
             if id.startswith("D-"):

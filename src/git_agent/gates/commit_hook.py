@@ -62,7 +62,7 @@ def complete(repo: Repository, path: Path) -> None:
             one.id: one for one in judged.report.changes[0].moves_of(Milestone) if one.is_step
         }
         steps = [
-            replace(one, actor=named_in_record(milestones[one.id], one))
+            one._replace(actor=named_in_record(milestones[one.id], one))
             if one.id in milestones
             else one
             for one in steps

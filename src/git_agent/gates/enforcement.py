@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from git_agent.forge.names import WORKFLOW_FOLDERS
 from git_agent.records.codec import Unreadable
@@ -14,8 +14,7 @@ _PIPELINE_FOLDERS = (*WORKFLOW_FOLDERS, ".gitlab")
 _REVIEW = re.compile(rb"git[ -]agent review")
 
 
-@dataclass(frozen=True)
-class Enforcement:
+class Enforcement(NamedTuple):
     action: str
     subject: str
     by: list[str]

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import click
 
-from git_agent.board.entries import CommandExit, key_of_question
+from git_agent.board.entries import CommandExit
 from git_agent.board.publishing import Sharing, change_board
 from git_agent.board.remote import fetch_for_a_gate
 from git_agent.command.console import Console
@@ -94,7 +94,7 @@ def _record(session: Session, decision: Decision, code: int) -> list[str]:
         question = Question.of(decision, session.read().authority.policy.project)
         entry = CommandExit(
             decision_id=decision.id,
-            question=key_of_question(question),
+            question=question.key,
             by=session.actor,
             at=timestamp(datetime.now(UTC)),
             exit_code=code,

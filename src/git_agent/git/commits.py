@@ -34,6 +34,11 @@ def _revisions(include: Iterable[str], exclude: Iterable[str]) -> str:
     return "".join([*(f"{tip}\n" for tip in include), *(f"^{tip}\n" for tip in exclude)])
 
 
+def _buffered(git: Git) -> Git:
+    """Return a git that writes to a pipe in blocks. It would otherwise flush after each commit."""
+    return git.with_variables(GIT_FLUSH="0")
+
+
 def commit_ids(git: Git, include: Iterable[str], exclude: Iterable[str], *args: str) -> list[str]:
     """Return the ids that `git rev-list` gives.
 
@@ -42,22 +47,34 @@ def commit_ids(git: Git, include: Iterable[str], exclude: Iterable[str], *args: 
     revisions = _revisions(include, exclude)
     if "--" in args:
         partial_clone.fetch_trees(git, revisions)
-    return git.run("rev-list", "--ignore-missing", "--stdin", *args, input=revisions).split()
+    options = ("--ignore-missing", "--stdin", *args)
+    return _buffered(git).run("rev-list", *options, input=revisions).split()
 
 
-def older_history(git: Git, tips: Sequence[str], seconds: int) -> list[str]:
-    """Return the commits at which history becomes older than a time, if it then stays older."""
-    young = commit_ids(git, tips, [], f"--max-age={seconds}", "--boundary")
-    edge = [oid[1:] for oid in young if oid.startswith("-")]
-    times = commit_ids(git, edge, [], "--timestamp")[::2] if edge else []
-    return edge if max(map(int, times), default=0) < seconds else []
+def first_older(git: Git, tips: Sequence[str], seconds: int) -> list[str]:
+    """Return the commits at which a walk from the tips first meets a date before a time."""
+    newer = commit_ids(git, tips, [], f"--max-age={seconds}", "--boundary")
+    return [oid[1:] for oid in newer if oid.startswith("-")]
+
+
+def any_holds(git: Git, oids: Sequence[str], path: str) -> bool:
+    """Return whether any of these commits has something at a path."""
+    found = git.run("cat-file", "--batch-check", input="".join(f"{oid}:{path}\n" for oid in oids))
+    return not all(line.endswith(" missing") for line in found.splitlines())
+
+
+def latest_time(git: Git, tips: Sequence[str]) -> int:
+    """Return the latest committer date in all the history of some commits, in seconds."""
+    return max(map(int, commit_ids(git, tips, [], "--timestamp")[::2]), default=0)
 
 
 def parents_by_commit(
     git: Git, include: Iterable[str], exclude: Iterable[str]
 ) -> dict[str, list[str]]:
     """Return the parents of each commit in a range, without reading any message."""
-    listing = git.run("rev-list", "--parents", "--stdin", input=_revisions(include, exclude))
+    listing = _buffered(git).run(
+        "rev-list", "--parents", "--stdin", input=_revisions(include, exclude)
+    )
     return {row[0]: row[1:] for row in map(str.split, listing.splitlines())}
 
 
@@ -96,7 +113,9 @@ def read_commits(git: Git, oids: Sequence[str]) -> list[Commit]:
 
 def _list(git: Git, revisions: str, *args: str) -> Iterator[Commit]:
     options = ("--no-commit-header", "--encoding=UTF-8", _FORMAT, "--ignore-missing", "--stdin")
-    fields = git.fields("rev-list", *options, *args, input=revisions, longest=limits.MESSAGE_BYTES)
+    fields = _buffered(git).fields(
+        "rev-list", *options, *args, input=revisions, longest=limits.MESSAGE_BYTES
+    )
     texts = (field.decode(errors="replace") for field in fields)
     for oid, tree, parents, author, time, message in zip(*[texts] * 6, strict=True):
         yield Commit(oid.strip(), tree, tuple(parents.split()), author, int(time or 0), message)
@@ -106,7 +125,9 @@ def record_changes(git: Git, commits: Sequence[Commit]) -> Iterator[dict[str, Fi
     """Yield, for each commit, the files under .agent that differ from its first parent."""
     pairs = "".join(" ".join((commit.oid, *commit.parents[:1])) + "\n" for commit in commits)
     options = ("-r", "-z", "--root", "--always", "--no-renames", "--ignore-submodules=none")
-    fields = map(as_text, git.fields("diff-tree", "--stdin", *options, "--", ROOT, input=pairs))
+    fields = map(
+        as_text, _buffered(git).fields("diff-tree", "--stdin", *options, "--", ROOT, input=pairs)
+    )
     changes: dict[str, File | None] | None = None
     for field in fields:
         if changes is not None and field.startswith(":"):

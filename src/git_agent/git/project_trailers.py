@@ -27,7 +27,7 @@ def project_trailers(repo: Repository, message: str) -> list[str]:
     Any other refusal by a hook has no effect, since nobody can reword a command's message.
     """
     sign_off = [_sign_off(repo)] if repo.is_enabled("format.signOff") else []
-    if not repo.work_tree:
+    if not repo.work_tree or not _may_have_hooks(repo):
         return sign_off
     text, is_accepted = _after_hooks(repo, with_trailers(repo, message, sign_off))
     if not (is_accepted or sign_off):
@@ -35,6 +35,13 @@ def project_trailers(repo: Repository, message: str) -> list[str]:
         text = signed if is_accepted else text
     own, body = message.split("\n"), (line.rstrip() for line in text.split("\n")[1:])
     return [*sign_off, *(line for line in body if line not in own and _TRAILER.fullmatch(line))]
+
+
+def _may_have_hooks(repo: Repository) -> bool:
+    """Return whether a message hook is in the usual folder, or a setting could name one."""
+    has_file = any((repo.common_dir / "hooks" / name).exists() for name in _HOOKS)
+    is_set = any(key.startswith(("hook.", "core.hookspath")) for key in repo.configuration)
+    return has_file or is_set
 
 
 def _sign_off(repo: Repository) -> str:

@@ -2,8 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from git_agent.errors import CannotRun
 
@@ -27,8 +26,7 @@ class Target(Protocol):
         """Move from old to new entirely, or not at all."""
 
 
-@dataclass(frozen=True)
-class AtCommit:
+class AtCommit(NamedTuple):
     """A commit to read and draft on, for a vote that goes to the board and to no branch."""
 
     commit: str

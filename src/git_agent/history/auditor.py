@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 from git_agent.git.commits import Commit, commit_ids, walk
 from git_agent.git.default_branch import default_branch, published_tip
@@ -47,14 +47,14 @@ class Auditor(View):
         self.rename = rename
         self._trunk = trunk
         self._allowed = Administrator(frozenset(repo.settings(ALLOW_POLICY_KEY)))
-        self._settings = replace(
-            self._allowed,
+        self._settings = self._allowed._replace(
             guards_enrolment=guards_enrolment,
             used_by_pushes=frozenset(used_by_pushes),
         )
         self._states: dict[str, State] = {}
         self._policies: dict[str, Snapshot] = {}
         self.policy_commits = cache(self._find_policy_commits)
+        self._walk = lru_cache(1)(lambda tips, known: list(walk(repo.git, tips, known)))
         self.before_init = cache(lambda tip: policy_history.before_init(repo, [tip]))
 
     @classmethod
@@ -110,10 +110,14 @@ class Auditor(View):
         """Return a commit's state, by replaying everything since `init`."""
         if tip not in self._states:
             state = self._replay_since_init(tip)
-            self._states[tip] = replace(
-                state, unrepaired=list(map(_as_committed, state.unrepaired))
+            self._states[tip] = state._replace(
+                unrepaired=list(map(_as_committed, state.unrepaired))
             )
         return self._states[tip]
+
+    def since_init(self, tip: str) -> set[str]:
+        """Return the commits that `state` judges."""
+        return {commit.oid for commit in self._walk((tip,), tuple(self.before_init(tip)))}
 
     def brought(self, tip: str, known: Sequence[str]) -> list[Finding]:
         """Return the unrepaired illegal changes of the commits between `known` and the tip."""
@@ -140,7 +144,7 @@ class Auditor(View):
         if len(commit.parents) < 2:
             return judged
         unrepaired = [*judged.state.unrepaired, *self.overruled(commit.oid)]
-        return replace(judged, state=replace(judged.state, unrepaired=unrepaired))
+        return judged._replace(state=judged.state._replace(unrepaired=unrepaired))
 
     def looks_legal(self, commits: Sequence[Commit]) -> bool:
         """Tell whether these commits are legal, judged without earlier history.
@@ -154,7 +158,7 @@ class Auditor(View):
         return replay.run(commits)
 
     def _to_replay(self, tips: Sequence[str], known: Sequence[str]) -> tuple[Replay, list[Commit]]:
-        commits = list(walk(self.repo.git, tips, known))
+        commits = self._walk(tuple(tips), tuple(known))
         unpublished = set(commit_ids(self.repo.git, tips, [*known, *filter(None, [self.trunk])]))
 
         def authority_of(commit: str, own: Snapshot) -> GoverningPolicy:
@@ -181,7 +185,7 @@ class Auditor(View):
         That search may take as long as the replay, and hardly ever finds anything.
         """
         recent = () if self.repo.is_shallow else self.policy_commits(tip)
-        if not recent or not recent[0].parents:
+        if not recent:
             return self._last_state(tip, self.before_init(tip))
         from concurrent.futures import ThreadPoolExecutor
 

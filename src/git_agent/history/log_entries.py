@@ -41,7 +41,7 @@ def entries_of(judged: JudgedCommit, earlier: Earlier) -> list[Entry]:
         illegal = move.path in at_fault or move.path in judged.state.held
         # A squash of one step looks like a hand edit, but a milestone's work is its owner's.
         if not illegal and (is_squash or (isinstance(move.after, Milestone) and move.is_step)):
-            steps = [replace(s, actor=named_in_record(move, s)) if s.inferred else s for s in steps]
+            steps = [s._replace(actor=named_in_record(move, s)) if s.inferred else s for s in steps]
         entries += (_entry(move, step)._replace(version=version, illegal=illegal) for step in steps)
         if steps:
             entries[-1] = _with_outcome(entries[-1], move, judged)
@@ -184,7 +184,7 @@ def _of_actual_states(judged: JudgedCommit, report: Report) -> Report:
     if not any(parent.held for parent in judged.parents):
         return report
     changes = [replace(report.changes[0], before=parent.actual) for parent in judged.parents]
-    return replace(report, changes=changes)
+    return report._replace(changes=changes)
 
 
 def _mission_of(move: Move[Any]) -> str | None:

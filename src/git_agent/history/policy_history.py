@@ -2,7 +2,14 @@
 
 from collections.abc import Sequence
 
-from git_agent.git.commits import Commit, commit_ids, older_history, read_commits
+from git_agent.git.commits import (
+    Commit,
+    any_holds,
+    commit_ids,
+    first_older,
+    latest_time,
+    read_commits,
+)
 from git_agent.git.repository import Repository
 from git_agent.records import layout
 from git_agent.records.model import sha256
@@ -18,9 +25,17 @@ def policy_commits(repo: Repository, tips: Sequence[str]) -> list[Commit]:
     Opening every tree takes three times as long as reading every date, so this passes over history
     that is all older than git agent. Whoever hides a project cannot change its commits' dates.
     """
-    older = older_history(repo.git, tips, _BEFORE_GIT_AGENT)
-    has_wrong_dates = any(repo.snapshot(oid).is_initialized for oid in older)
-    return _policy_commits(repo, tips, [] if has_wrong_dates else older)
+    older = first_older(repo.git, tips, _BEFORE_GIT_AGENT)
+    # A project among them shows that its clocks were wrong.
+    if older and not any_holds(repo.git, older, layout.ROOT):
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(1) as pool:
+            latest = pool.submit(latest_time, repo.git, older)
+            commits = _policy_commits(repo, tips, older)
+        if latest.result() < _BEFORE_GIT_AGENT:
+            return commits
+    return _policy_commits(repo, tips, [])
 
 
 def _policy_commits(

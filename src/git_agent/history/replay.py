@@ -6,8 +6,9 @@ found again in each later commit until something mends it, and a repair is simpl
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
+from typing import NamedTuple
 
 from git_agent.git.commits import Commit, record_changes
 from git_agent.git.repository import Repository
@@ -31,8 +32,7 @@ IsPublished = Callable[[Commit, Finding, Snapshot], bool]
 """Whether a commit only carries a version that the default branch already took."""
 
 
-@dataclass(frozen=True)
-class JudgedCommit:
+class JudgedCommit(NamedTuple):
     commit: Commit
     parents: Sequence[State]
     state: State
@@ -44,8 +44,7 @@ class JudgedCommit:
     """The parents that belong to another project."""
 
 
-@dataclass(frozen=True)
-class Replay:
+class Replay(NamedTuple):
     repo: Repository
     authority_of: AuthorityOf
     is_published: IsPublished = lambda commit, finding, after: False
@@ -73,7 +72,7 @@ class Replay:
             parents = [states.get(oid) or self._boundary(oid) for oid in commit.parents]
             judged = self._judge(commit, parents or [self._boundary(None)], changed)
             if judged.foreign and not joined:
-                joined = replace(self, joins_projects=True)._judge_all(commits)
+                joined = self._replace(joins_projects=True)._judge_all(commits)
             if joined and judged.state.unrepaired:
                 other = next(one for one in joined if one.commit is commit)
                 judged = judged if other.state.unrepaired else other

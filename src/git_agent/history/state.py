@@ -1,18 +1,18 @@
 """What one commit holds, and how much of that is legal."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import NamedTuple
 
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.tree import File
 from git_agent.rules.finding import Finding
 
 
-@dataclass(frozen=True)
-class State:
+class State(NamedTuple):
     actual: Snapshot
     legal: Snapshot
-    held: Mapping[str, File | None] = field(default_factory=dict)
+    held: Mapping[str, File | None] = MappingProxyType({})
     """The files that are illegally changed, each with its last legal content."""
     unrepaired: Sequence[Finding] = ()
     """The findings that no commit has repaired, each with the commit that brought it."""

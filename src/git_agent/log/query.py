@@ -1,7 +1,6 @@
 """Select and order the lines of the log."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from time import gmtime, strftime
 from typing import NamedTuple
@@ -46,8 +45,7 @@ class LogLine(NamedTuple):
         }
 
 
-@dataclass(frozen=True)
-class Filter:
+class Filter(NamedTuple):
     id: str | None = None
     """A mission's id takes in its milestones."""
     kinds: Collection[str] = ()

@@ -124,7 +124,7 @@ def _draft_block(
     if decision is None and (wait.reason or signer or not awaited):
         decision = _ask_to_go_on(draft, mission, wait.reason, signer)
     if decision and decision.id not in awaited:
-        waitpoints.hold(draft, decision, replace(wait, mission=mission.id))
+        waitpoints.hold(draft, decision, wait._replace(mission=mission.id))
     return decision
 
 

@@ -46,10 +46,17 @@ class Team:
 
     def __init__(self, claims: Claims, tip: str) -> None:
         self.claims, self._tip = claims, tip
+        self._work: dict[str, tuple[Milestone, Work]] = {}
         self._versions: dict[str, list[tuple[Tip, Mission, datetime]]] = {}
 
     def work_on(self, mission: Mission, milestone: Milestone) -> Work:
-        claims, id = self.claims, qualified(mission.id, milestone.id)
+        id = qualified(mission.id, milestone.id)
+        if id not in self._work or self._work[id][0] is not milestone:
+            self._work[id] = milestone, self._find_work(id, mission, milestone)
+        return self._work[id][1]
+
+    def _find_work(self, id: str, mission: Mission, milestone: Milestone) -> Work:
+        claims = self.claims
         landed = milestone_in(claims.landed, id)
         if landed and landed.is_done:
             return Work(id, landed, is_elsewhere=not milestone.is_done, has_landed=True)

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 NEW = "new"
 RECORDED = "recorded"
@@ -60,8 +61,7 @@ class Lifecycle:
         return routes
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     """One thing that happened to one record. An edit has the same source and target."""
 
     lifecycle: Lifecycle

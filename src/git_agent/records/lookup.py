@@ -12,11 +12,15 @@ from git_agent.records.snapshot import Snapshot
 from git_agent.text import clip, command
 
 R = TypeVar("R", bound=Record)
-FILED = [kind.model for kind in FILED_KINDS.values()]
 
 
 class UnknownId(Refused):
     kind = "unknown-id"
+
+
+def filed_models() -> list[type[Record]]:
+    """Return the model of each kind whose records have a file each. This imports them all."""
+    return [kind.model for kind in FILED_KINDS.values()]
 
 
 def find(snapshot: Snapshot, model: type[R], typed: str) -> R:
@@ -30,7 +34,8 @@ def find_any(snapshot: Snapshot, typed: str) -> tuple[str, Record]:
     if "/" in typed or typed.upper().startswith("MS-"):
         mission, milestone = find_milestone(snapshot, typed)
         return qualified(mission.id, milestone.id), milestone
-    record = _load(snapshot, id_among(snapshot, FILED, typed))
+    id = typed if has_file(snapshot, typed) else id_among(snapshot, filed_models(), typed)
+    record = _load(snapshot, id)
     return record.id, record
 
 
@@ -89,7 +94,12 @@ def match(typed: str, ids: Collection[str], what: str, listing: str) -> str:
 def is_exact(snapshot: Snapshot, models: Sequence[type[Record]], typed: str) -> bool:
     """Return whether this is, letter for letter, the id of a record of one of these kinds."""
     is_of_a_kind = any(typed.startswith(f"{model.lifecycle.prefix}-") for model in models)
-    return is_of_a_kind and "/" not in typed and snapshot.locate(typed)[0] is not None
+    return is_of_a_kind and has_file(snapshot, typed)
+
+
+def has_file(snapshot: Snapshot, typed: str) -> bool:
+    """Return whether this is, letter for letter, the id of a record with a file of its own."""
+    return "-" in typed and "/" not in typed and snapshot.locate(typed)[0] is not None
 
 
 def id_among(

@@ -41,6 +41,11 @@ class Question(Model):
         asked = {name: getattr(decision, name) for name in cls.model_fields if name != "project"}
         return cls(project=project, **asked)
 
+    @property
+    def key(self) -> str:
+        """A name for all that a vote signs of it, since an id may be used twice."""
+        return sha256(self.canonical())
+
 
 class Statement(Model):
     """Everything that a signature covers."""

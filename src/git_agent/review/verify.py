@@ -32,8 +32,9 @@ def verify(project: ProjectView, tips: Sequence[str], excluded: Sequence[str]) -
     states = [auditor.state(tip) for tip in tips]
     if not any(state.legal.is_initialized for state in states):
         raise not_initialized()
-    unjudged = [*excluded, *(one for tip in tips for one in auditor.before_init(tip))]
-    judged = set(commit_ids(repo.git, tips, unjudged))
+    judged = {oid for tip in tips for oid in auditor.since_init(tip)}
+    if excluded:
+        judged.intersection_update(commit_ids(repo.git, tips, excluded))
     found = [one for state in states for one in state.unrepaired]
     found += (one for tip in tips for one in auditor.overruled(tip))
     standing = {(one, one.commit): one for one in found}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from git_agent.records import layout
 from git_agent.records.contract import Contract
@@ -22,8 +22,7 @@ from git_agent.rules.rule import Rule
 R = TypeVar("R", bound=Record)
 
 
-@dataclass(frozen=True)
-class Move(Generic[R]):
+class Move(NamedTuple, Generic[R]):
     """One record's net change, which any number of steps may have made."""
 
     id: str

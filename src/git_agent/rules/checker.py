@@ -6,8 +6,8 @@ authority.py has the checks that run only when a ref moves.
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from git_agent.records.lifecycle import Step
 from git_agent.records.snapshot import Snapshot
@@ -28,8 +28,7 @@ from git_agent.rules.votes import APPROVAL_USE
 _GOING_BACK = (ILLEGAL_STEP, RECORD_FROZEN, RECORD_DELETED)
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(NamedTuple):
     """What the checker found in one commit, and the steps that the commit takes."""
 
     findings: list[Finding]

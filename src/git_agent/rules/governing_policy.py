@@ -12,14 +12,16 @@ from git_agent.records.vote import UNKNOWN_ORIGIN, Question, Vote
 from git_agent.text import same_name
 
 
-@dataclass(frozen=True)
-class Administrator:
+class Administrator(NamedTuple):
     """What the owner of this copy of the repository has set, outside any commit."""
 
     allowed_policy_changes: frozenset[str] = frozenset()
     guards_enrolment: bool = False
     used_by_pushes: frozenset[tuple[str, str]] = frozenset()
     """On a server, each one-time approval that has moved a ref, with that ref."""
+
+
+_NO_SETTINGS = Administrator()
 
 
 class Past(NamedTuple):
@@ -57,7 +59,7 @@ class GoverningPolicy:
     policy_digest: str
     trunk: Snapshot | None = None
     """The default branch, when it governs. Its revocations and rejections hold everywhere."""
-    administrator: Administrator = Administrator()
+    administrator: Administrator = _NO_SETTINGS
     past: Callable[[], Past] = Past
     """Asked only when needed, since it takes a walk of history."""
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from git_agent.records import gate_subject, layout
 from git_agent.records.change_set import ChangeSet, Versions
@@ -27,8 +28,7 @@ _Files = dict[str, File | None]
 _MOST_EDITS = 20
 
 
-@dataclass(frozen=True)
-class Merge:
+class Merge(NamedTuple):
     """A branch that moves forward, taken as one step however many commits it gains."""
 
     ref: str
@@ -102,8 +102,7 @@ class MergeApproval:
         yield from between[between.index(end) + 1 if end in between else 0 :][:_MOST_EDITS]
 
 
-@dataclass(frozen=True)
-class Cover:
+class Cover(NamedTuple):
     """The approvals that account for a merge, or else the gated paths that none accounts for."""
 
     candidates: list[MergeApproval]

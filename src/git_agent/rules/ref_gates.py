@@ -4,8 +4,8 @@ A gate is judged once, when the ref moves, so the caller passes the time in.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from git_agent.records import gate_subject, layout
 from git_agent.records.decision import Decision, Gate
@@ -27,8 +27,7 @@ REWRITE_GATE = Rule(
 )
 
 
-@dataclass(frozen=True)
-class GateResult:
+class GateResult(NamedTuple):
     """The findings that keep a gate shut, or the approvals that open it."""
 
     findings: list[Finding]

@@ -12,24 +12,18 @@ from git_agent.decisions.page import decision_page, waitpoint_page
 from git_agent.decisions.questions import CurrentWaitpoint, current_waitpoints
 from git_agent.history.decision_view import DecisionView
 from git_agent.history.project import ProjectView
-from git_agent.missions.page import milestone_page, mission_page
-from git_agent.missions.progress import MissionProgress
+from git_agent.names import ROOT
 from git_agent.records import lookup
-from git_agent.records.conversation import Conversation
 from git_agent.records.decision import Decision
 from git_agent.records.derived import as_shown
 from git_agent.records.gate_subject import command_in
-from git_agent.records.handoff import Handoff
 from git_agent.records.mission import Milestone, Mission
 from git_agent.records.model import Record
-from git_agent.records.run import Run
 from git_agent.records.snapshot import Snapshot
 from git_agent.records.waitpoint import Waitpoint
 from git_agent.rules import objection
 from git_agent.rules.governing_policy import GoverningPolicy
 from git_agent.rules.objection import beside_a_record
-from git_agent.runs import queries
-from git_agent.runs.page import conversation_page, handoff_page, run_page
 from git_agent.write.comment_text import comment_lines
 
 
@@ -55,8 +49,15 @@ def page(
         yield from _comments(project, standing)
     else:
         yield from _body(id, record, snapshot, authority, actor, now)
-    filed = (f"{one.id}  {style.brief(one.topic)}" for one in queries.filed_under(snapshot, id))
-    yield from style.section("Conversations", filed)
+    yield from style.section("Conversations", _conversations(snapshot, id))
+
+
+def _conversations(snapshot: Snapshot, id: str) -> list[str]:
+    if not snapshot.records.folder(f"{ROOT}/conversations").entries:
+        return []
+    from git_agent.runs.queries import filed_under
+
+    return [f"{one.id}  {style.brief(one.topic)}" for one in filed_under(snapshot, id)]
 
 
 def _comments(project: ProjectView, view: DecisionView) -> list[str]:
@@ -72,6 +73,9 @@ def _body(
     actor: str | None,
     now: datetime,
 ) -> Iterator[str]:
+    from git_agent.missions.page import milestone_page, mission_page
+    from git_agent.missions.progress import MissionProgress
+
     match record:
         case Waitpoint():
             return waitpoint_page(CurrentWaitpoint.at(record, now))
@@ -81,10 +85,22 @@ def _body(
             mission = snapshot.mission(id.partition("/")[0])
             assert mission is not None
             return milestone_page(MissionProgress(mission, snapshot, authority, now), record)
+    return _page_of_a_run(record, snapshot)
+
+
+def _page_of_a_run(record: Record, snapshot: Snapshot) -> Iterator[str]:
+    """Return the page of a run, a handoff or a conversation, whose models few commands load."""
+    from git_agent.records.conversation import Conversation
+    from git_agent.records.handoff import Handoff
+    from git_agent.records.run import Run
+    from git_agent.runs import queries
+    from git_agent.runs.page import conversation_page, handoff_page, run_page
+
+    match record:
         case Run():
             return run_page(record)
         case Handoff():
-            return handoff_page(record, queries.acceptance_of(snapshot, id))
+            return handoff_page(record, queries.acceptance_of(snapshot, record.id))
     assert isinstance(record, Conversation)
     return conversation_page(record, snapshot)
 
