@@ -1,11 +1,14 @@
 """The short cuts through a long history change no verdict."""
 
 import time
+from itertools import permutations
 
 import pytest
 
 from git_agent.git.commits import first_older, latest_time
 from git_agent.git.process import Git
+from git_agent.git.repository import Repository
+from git_agent.history.auditor import Auditor
 from support.repos import AGENT, Repo
 
 LONG_AGO = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2015-01-01T00:00:00Z")
@@ -43,6 +46,24 @@ def test_a_gate_reads_the_last_part_of_a_long_history(signed, ana):
     signed.agent("decision", "approve", "D-1", "--key", ana.private)
     signed.agent(*gate)
     assert signed.json("verify") == {"ok": True, "commits": 604, "findings": []}
+
+
+def test_a_branch_gains_nothing_from_a_repair_that_it_lacks(repo):
+    repo.ask("D-1")
+    legal = repo.rev()
+    repo.approve_by_hand("D-1", by=AGENT)
+    repo.commit()
+    repo.git("branch", "side")
+    repo.agent("repair")
+    repo.git("switch", "side")
+    repo.commit_file("a.txt", "a")
+
+    for order in permutations([legal, repo.rev("main"), repo.rev("side")]):
+        opened = Repository(Git.here().elsewhere(repo.path))
+        auditor = Auditor.of(opened)
+        assert [tip for tip in order if auditor.state(tip).unrepaired] == [repo.rev("side")]
+        assert auditor.state(repo.rev("side")).legal.decision("D-1").status == "open"
+        opened.store.close()
 
 
 def set_up(repo, env):

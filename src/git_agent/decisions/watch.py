@@ -123,7 +123,7 @@ class Watch:
     def _judge(self, now: datetime) -> WaitResult | None:
         """Return the result that the branches show, if any.
 
-        History is replayed only once some branch claims that the wait is over.
+        History is replayed only once a branch or the board claims that the wait is over.
         """
         sides = {place: self._repo.snapshot(tip) for place, tip in self._tips.items()}
         auditor, tips = Auditor.of(self._repo), dict[str, str | None](self._tips)
@@ -142,7 +142,8 @@ class Watch:
         else:
             is_open = all(one.status == "open" for one in self._follow(sides).values())
             is_unmoved = all(one.status == "pending" for one in self._waitpoints)
-            if is_unmoved and is_open and not auditor.board.exists:
+            assert self._decision
+            if is_unmoved and is_open and not auditor.board.votes(self._decision.id):
                 return None
             proven = {place: auditor.at(tip) for place, tip in self._tips.items()}
         versions = self._follow({place: legal for place, (legal, _) in proven.items()})

@@ -10,7 +10,7 @@ from git_agent.git.default_branch import default_branch, published_tip
 from git_agent.git.repository import Repository
 from git_agent.history import overruling_merges, policy_history
 from git_agent.history.backports import PublishedVersions
-from git_agent.history.parallel_replay import replaying
+from git_agent.history.parallel_replay import Replayed, replaying
 from git_agent.history.replay import JudgedCommit, Replay
 from git_agent.history.state import State
 from git_agent.history.view import Records, View
@@ -52,6 +52,7 @@ class Auditor(View):
             used_by_pushes=frozenset(used_by_pushes),
         )
         self._states: dict[str, State] = {}
+        self._always_legal: list[str] = []
         self._policies: dict[str, Snapshot] = {}
         self.policy_commits = cache(self._find_policy_commits)
         self._walk = lru_cache(1)(lambda tips, known: list(walk(repo.git, tips, known)))
@@ -108,11 +109,16 @@ class Auditor(View):
 
     def state(self, tip: str) -> State:
         """Return a commit's state, by replaying everything since `init`."""
-        if tip not in self._states:
-            state = self._replay_since_init(tip)
-            self._states[tip] = state._replace(
-                unrepaired=list(map(_as_committed, state.unrepaired))
-            )
+        if tip in self._states:
+            return self._states[tip]
+        # Branches share most of their history, and what was legal all along needs no second look.
+        replayed = self._replay_since(tip, self._always_legal) if self._always_legal else None
+        if not (replayed and replayed.was_always_legal):
+            replayed = self._replay_since_init(tip)
+        if replayed.was_always_legal and replayed.state.legal.is_initialized:
+            self._always_legal.append(tip)
+        unrepaired = list(map(_as_committed, replayed.state.unrepaired))
+        self._states[tip] = replayed.state._replace(unrepaired=unrepaired)
         return self._states[tip]
 
     def since_init(self, tip: str) -> set[str]:
@@ -179,29 +185,29 @@ class Auditor(View):
         """A replay that judges each commit by the policy of its time, and so can be cached."""
         return Replay(self.repo, self._on_trunk)
 
-    def _replay_since_init(self, tip: str) -> State:
+    def _replay_since_init(self, tip: str) -> Replayed:
         """Replay from the latest `init`, while git searches the rest of history for an earlier one.
 
         That search may take as long as the replay, and hardly ever finds anything.
         """
         recent = () if self.repo.is_shallow else self.policy_commits(tip)
         if not recent:
-            return self._last_state(tip, self.before_init(tip))
+            return self._replay_since(tip, self.before_init(tip))
         from concurrent.futures import ThreadPoolExecutor
 
         replay, commits = self._to_replay([tip], recent[0].parents)
-        with replaying(replay, commits) as last_state, ThreadPoolExecutor(1) as pool:
+        with replaying(replay, commits) as finish, ThreadPoolExecutor(1) as pool:
             search = pool.submit(self.before_init, tip)
-            state = last_state()
+            replayed = finish()
         start = search.result()
-        return state if start == recent[0].parents else self._last_state(tip, start)
+        return replayed if start == recent[0].parents else self._replay_since(tip, start)
 
-    def _last_state(self, tip: str, known: Sequence[str]) -> State:
+    def _replay_since(self, tip: str, known: Sequence[str]) -> Replayed:
         replay, commits = self._to_replay([tip], known)
         if not commits:
-            return State.assumed_legal(self.repo.snapshot(tip))
-        with replaying(replay, commits) as last_state:
-            return last_state()
+            return Replayed(State.assumed_legal(self.repo.snapshot(tip)), True)
+        with replaying(replay, commits) as finish:
+            return finish()
 
     def _as_one_step(self, old: str, new: str) -> list[Finding]:
         """Judge the change between two commits as one, and return what the replay missed."""

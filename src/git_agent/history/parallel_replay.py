@@ -10,6 +10,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from typing import NamedTuple
 
 from git_agent.git.commits import Commit
 from git_agent.history.replay import Replay
@@ -18,9 +19,15 @@ from git_agent.history.state import State
 _SHORTEST_PART, _MOST_PARTS = 250, 4
 
 
+class Replayed(NamedTuple):
+    state: State
+    """That of the last commit."""
+    was_always_legal: bool
+
+
 @contextmanager
-def replaying(replay: Replay, commits: Sequence[Commit]) -> Iterator[Callable[[], State]]:
-    """Start on the later parts, and yield a function that returns the last commit's state."""
+def replaying(replay: Replay, commits: Sequence[Commit]) -> Iterator[Callable[[], Replayed]]:
+    """Start on the later parts, and yield a function that finishes the replay."""
     # A fork copies no other thread, so a lock that one of them holds would never be released.
     processors = (os.cpu_count() or 1) if threading.active_count() == 1 else 1
     count = max(min(len(commits) // _SHORTEST_PART, processors, _MOST_PARTS), 1)
@@ -28,17 +35,17 @@ def replaying(replay: Replay, commits: Sequence[Commit]) -> Iterator[Callable[[]
         commits[len(commits) * n // count : len(commits) * (n + 1) // count] for n in range(count)
     )
 
-    def last_state() -> State:
+    def finish() -> Replayed:
         is_legal = True
         for judged in replay.run(commits):
             is_legal = is_legal and not judged.state.unrepaired
             if judged.commit is first[-1] and later and is_legal and all(ask() for ask in answers):
-                return State.assumed_legal(replay.repo.snapshot(commits[-1].oid))
-        return judged.state
+                return Replayed(State.assumed_legal(replay.repo.snapshot(commits[-1].oid)), True)
+        return Replayed(judged.state, is_legal)
 
     with ExitStack() as stack:
         answers = [stack.enter_context(_forked(partial(_is_legal, replay, one))) for one in later]
-        yield last_state
+        yield finish
 
 
 def _is_legal(replay: Replay, commits: Sequence[Commit]) -> bool:
