@@ -51,14 +51,17 @@ def listing(
     ids: Collection[str] | None = None,
     *,
     needs_objections: bool = True,
+    needs_json: bool = True,
 ) -> Listing:
     """Return the rows that match. `mission` is an id as it was typed.
 
-    `ids` narrows it as in `nodes_in`. Without `needs_objections`, only `shown_state` is complete.
+    `ids` narrows it as in `nodes_in`. Without `needs_objections`, a row has only those that
+    `shown_state` needs. Without `needs_json`, it has its JSON only if the board has changed it.
     """
     objections = Objections(project, tip, clock.now())
     folders = {name for kind in kinds for name in KINDS[kind].folders}
-    stored = _rows(project, tip, nodes_in(project, tip, folders, ids))
+    nodes = nodes_in(project, tip, folders, ids)
+    stored = (_rows if needs_json else _rows_without_json)(project, tip, nodes)
     groups = stored | _as_voted(project, tip, stored, objections)
     rows = [row for group in groups.values() for row in group if row.kind in kinds]
     mission_id = full_mission_id(project, tip, mission) if mission else None
@@ -130,6 +133,29 @@ def _rows(project: ProjectView, tip: str, nodes: Mapping[str, File | Folder]) ->
         return rows_under(project.state(tip).legal, paths)
 
     found = recall_by_content(project, "rows", nodes, work_out)
+    return {path: [Row(*row) for row in group] for path, group in found.items()}
+
+
+def recall_by_row(
+    project: ProjectView,
+    tip: str,
+    kind: str,
+    nodes: Mapping[str, File | Folder],
+    work_out: Callable[[Row], Any],
+) -> dict[str, list[Any]]:
+    """Return, by path, a fact about each stored row. It is far quicker to read than the row."""
+
+    def for_each_row(paths: list[str]) -> list[list[Any]]:
+        rows = _rows(project, tip, {path: nodes[path] for path in paths})
+        return [list(map(work_out, rows[path])) for path in paths]
+
+    return recall_by_content(project, kind, nodes, for_each_row)
+
+
+def _rows_without_json(
+    project: ProjectView, tip: str, nodes: Mapping[str, File | Folder]
+) -> _Groups:
+    found = recall_by_row(project, tip, "short rows", nodes, lambda row: row._replace(json=""))
     return {path: [Row(*row) for row in group] for path, group in found.items()}
 
 

@@ -48,7 +48,9 @@ def list_command(
     def read(output: Output, project: ProjectView) -> None:
         commit = tip or project.tip()
         output.warn_about(project.unrepaired(commit))
-        rows, unreadable = listing(project, commit, kinds, wanted, mission)
+        rows, unreadable = listing(
+            project, commit, kinds, wanted, mission, needs_json=output.wants_json
+        )
         for row in unreadable:
             output.notice(row.problem, "warning")
         output.answer(

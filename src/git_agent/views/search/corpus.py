@@ -1,21 +1,25 @@
 """Gather the documents of a commit, the board and the other branches, through the cache."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 
 from git_agent.board import layout
 from git_agent.git.tips import diffs_from, tips
 from git_agent.history.project import ProjectView
-from git_agent.log.listing import listing, nodes_in, recall_by_content
+from git_agent.log.listing import listing, nodes_in, recall_by_content, recall_by_row
+from git_agent.log.row import Row
 from git_agent.names import POLICY, ROOT
 from git_agent.records.kinds import KINDS
 from git_agent.records.tree import File, Folder
-from git_agent.views.search.document import Document, passages_in
+from git_agent.views.search.document import Document, Passage, passages_in
 
 
 def documents(project: ProjectView, tip: str) -> Iterator[Document]:
     """Yield every version of every record, the one to believe first."""
-    for row in listing(project, tip, list(KINDS), needs_objections=False).rows:
-        passages = list(passages_in(row.as_json()))
+    stored = _passages_by_id(project, tip)
+    for row in listing(project, tip, list(KINDS), needs_objections=False, needs_json=False).rows:
+        passages = _passages_of(row) if row.json else stored[row.id]
         yield Document(row.kind, row.id, passages, row.shown_state, row.headline)
     yield from beside_the_records(project, tip)
     yield from _on_the_board(project, tip)
@@ -27,6 +31,19 @@ def documents(project: ProjectView, tip: str) -> Iterator[Document]:
             if file:
                 elsewhere.setdefault((path, file), diff.tips[0].label)
     yield from _in_files(project, elsewhere)
+
+
+def _passages_by_id(project: ProjectView, tip: str) -> dict[str, list[Passage]]:
+    nodes = nodes_in(project, tip, {folder for kind in KINDS.values() for folder in kind.folders})
+    groups = recall_by_row(project, tip, "passages", nodes, lambda row: (row.id, _passages_of(row)))
+    by_id: dict[str, list[Passage]] = defaultdict(list)
+    for id, passages in chain.from_iterable(groups.values()):
+        by_id[id] += passages
+    return by_id
+
+
+def _passages_of(row: Row) -> list[Passage]:
+    return [] if row.problem else list(passages_in(row.as_json()))
 
 
 def beside_the_records(
