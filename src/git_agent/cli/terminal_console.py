@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 import click
@@ -97,6 +98,7 @@ class TerminalConsole(Console):
         from git_agent.git.repository import Repository
 
         repo = Repository(Git.here())
+        repo.while_landing = _load_for_the_cache
         if sys.stderr.isatty():
             repo.progress = terminal.show_progress
         return repo
@@ -104,3 +106,9 @@ class TerminalConsole(Console):
     def _print_json(self, data: object) -> None:
         sys.stdout.write(f"{JsonText.of(data)}\n")
         sys.stdout.flush()
+
+
+def _load_for_the_cache() -> None:
+    """Import what `committed` will need, in time that would go to waiting for git."""
+    for name in ("views.warm_cache", "history.log_indexer", "history.objection_facts"):
+        import_module(f"git_agent.{name}")

@@ -110,6 +110,7 @@ class Checkout:
             stderr=subprocess.PIPE,
             start_new_session=True,
         )
+        self._repo.while_landing()
         errors = shell.communicate()[1]
         return as_text(errors).strip() if shell.returncode else None
 

@@ -65,6 +65,8 @@ class Repository:
         self.git = self.git._replace(promisor=next(self._promisors(), None))
         self.store = ObjectStore(self.git, id_bytes=len(self.empty_tree) // 2)
         self.progress = progress
+        self.while_landing: Callable[[], None] = lambda: None
+        """Work to do while git updates the index and the work tree. It must not raise."""
 
     def settings(self, key: str) -> list[str]:
         return self.configuration.get(_canonical(key), [])

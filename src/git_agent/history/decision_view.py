@@ -35,7 +35,7 @@ class CastVote(NamedTuple):
     """Whether it counted when it was recorded, and only a later policy has voided it."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class DecisionView:
     decision: Decision
     snapshot: Snapshot

@@ -19,7 +19,7 @@ from git_agent.rules.objection import Kind, Objection
 from git_agent.rules.tally import NOT_ENTITLED, Tally, beyond_their_paths, defect_of
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ApprovalStatus:
     """The reasons, if any, not to rely on one decision's approval."""
 

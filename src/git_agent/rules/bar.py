@@ -69,7 +69,7 @@ def check(change: Change, now: datetime) -> Iterator[Finding]:
             yield from _Bar(change, approvals, old, new, has_import or old.id in touched).findings()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Approvals:
     """The approvals that a change spends."""
 
@@ -105,7 +105,7 @@ class _Approvals:
         return why, fix
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Bar:
     """Compares one mission on the old tip with the same mission on the new one."""
 

@@ -143,7 +143,7 @@ def _mission_moves(
 M = TypeVar("M", bound=Model)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Change:
     """The state before and after a commit or a push, and the policy that governs it."""
 

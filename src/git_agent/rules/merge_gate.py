@@ -50,7 +50,7 @@ class Merge(NamedTuple):
         return {path: both for path, both in versions.items() if path in paths}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class MergeApproval:
     """A decision that asks to merge into this branch, whatever its verdict."""
 

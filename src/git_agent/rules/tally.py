@@ -105,7 +105,7 @@ def beyond_their_paths(statement: Statement, policy: Policy, snapshot: Snapshot)
     return f"covers {listed(outside)}, outside their paths" if outside else None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tally:
     """The votes on one decision, counted under one policy."""
 
