@@ -6,14 +6,12 @@ from typing import NamedTuple
 
 from benchmark.timing import run
 
-_IN_2026, _IN_2020 = 1_780_000_000, 1_600_000_000
+_FIRST_SECOND = 1_700_000_000
 
 
 class Commit(NamedTuple):
     message: str
     files: dict[str, str]
-    is_old: bool = False
-    """Whether it is older than git agent, as nearly all of git's own history is."""
 
     def renamed(self, old: str, new: str) -> "Commit":
         files = {path.replace(old, new): t.replace(old, new) for path, t in self.files.items()}
@@ -40,8 +38,7 @@ def write_branch(repo: Path, ref: str, commits: Iterable[Commit]) -> None:
 
 
 def _command(ref: str, number: int, commit: Commit) -> bytes:
-    second = (_IN_2020 if commit.is_old else _IN_2026) + number
-    header = f"commit {ref}\ncommitter A <a@example.com> {second} +0000\n"
+    header = f"commit {ref}\ncommitter A <a@example.com> {_FIRST_SECOND + number} +0000\n"
     files = (f"M 100644 inline {p}\n".encode() + _data(text) for p, text in commit.files.items())
     return b"".join([header.encode(), _data(commit.message), *files])
 

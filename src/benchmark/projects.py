@@ -68,8 +68,7 @@ def _commits(scratch: Path, size: Size) -> Iterator[Commit]:
         _sign_again(approvals, key)
 
     for number in range(size.earlier_commits):
-        files = {f"src/{number % 50}.py": f"n = {number}\n"}
-        yield Commit(f"feat: change {number}\n", files, is_old=True)
+        yield Commit(f"feat: change {number}\n", {f"src/{number % 50}.py": f"n = {number}\n"})
     yield init
     for number, id in enumerate(ids):
         yield request.renamed(_DECISION, id)

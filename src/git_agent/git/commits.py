@@ -51,23 +51,6 @@ def commit_ids(git: Git, include: Iterable[str], exclude: Iterable[str], *args: 
     return _buffered(git).run("rev-list", *options, input=revisions).split()
 
 
-def first_older(git: Git, tips: Sequence[str], seconds: int) -> list[str]:
-    """Return the commits at which a walk from the tips first meets a date before a time."""
-    newer = commit_ids(git, tips, [], f"--max-age={seconds}", "--boundary")
-    return [oid[1:] for oid in newer if oid.startswith("-")]
-
-
-def any_holds(git: Git, oids: Sequence[str], path: str) -> bool:
-    """Return whether any of these commits has something at a path."""
-    found = git.run("cat-file", "--batch-check", input="".join(f"{oid}:{path}\n" for oid in oids))
-    return not all(line.endswith(" missing") for line in found.splitlines())
-
-
-def latest_time(git: Git, tips: Sequence[str]) -> int:
-    """Return the latest committer date in all the history of some commits, in seconds."""
-    return max(map(int, commit_ids(git, tips, [], "--timestamp")[::2]), default=0)
-
-
 def parents_by_commit(
     git: Git, include: Iterable[str], exclude: Iterable[str]
 ) -> dict[str, list[str]]:

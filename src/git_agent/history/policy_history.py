@@ -2,47 +2,17 @@
 
 from collections.abc import Sequence
 
-from git_agent.git.commits import (
-    Commit,
-    any_holds,
-    commit_ids,
-    first_older,
-    latest_time,
-    read_commits,
-)
+from git_agent.git.commits import Commit, commit_ids, read_commits
 from git_agent.git.repository import Repository
 from git_agent.records import layout
 from git_agent.records.model import sha256
 from git_agent.rules.governing_policy import Past
 
-_BEFORE_GIT_AGENT = 1_735_689_600
-"""The start of 2025, in seconds."""
 
-
-def policy_commits(repo: Repository, tips: Sequence[str]) -> list[Commit]:
-    """Return the commits that changed the policy, oldest first, merges included.
-
-    Opening every tree takes three times as long as reading every date, so this passes over history
-    that is all older than git agent. Whoever hides a project cannot change its commits' dates.
-    """
-    older = first_older(repo.git, tips, _BEFORE_GIT_AGENT)
-    # A project among them shows that its clocks were wrong.
-    if older and not any_holds(repo.git, older, layout.ROOT):
-        from concurrent.futures import ThreadPoolExecutor
-
-        with ThreadPoolExecutor(1) as pool:
-            latest = pool.submit(latest_time, repo.git, older)
-            commits = _policy_commits(repo, tips, older)
-        if latest.result() < _BEFORE_GIT_AGENT:
-            return commits
-    return _policy_commits(repo, tips, [])
-
-
-def _policy_commits(
-    repo: Repository, tips: Sequence[str], known: Sequence[str], *options: str
-) -> list[Commit]:
+def policy_commits(repo: Repository, tips: Sequence[str], *options: str) -> list[Commit]:
+    """Return the commits that changed the policy, oldest first, merges included."""
     order = ("--topo-order", "--reverse", "--full-history")
-    oids = commit_ids(repo.git, tips, known, *order, *options, "--", layout.POLICY)
+    oids = commit_ids(repo.git, tips, [], *order, *options, "--", layout.POLICY)
     # A walk that is limited to a path may leave out a commit's real parents.
     return read_commits(repo.git, oids)
 
@@ -53,7 +23,7 @@ def recent_policy_commits(repo: Repository, tips: Sequence[str]) -> list[Commit]
     This is blind to a project that was wholly deleted and begun again. No push hook lets that in,
     and `verify` and the gates read everything.
     """
-    commits = _policy_commits(repo, tips, [], "--remove-empty")
+    commits = policy_commits(repo, tips, "--remove-empty")
     earlier = [repo.snapshot(parent) for parent in commits[0].parents] if commits else []
     if any(snapshot.records.entries for snapshot in earlier):
         return policy_commits(repo, tips)
