@@ -116,3 +116,26 @@ def test_what_cannot_be_waited_for_is_refused_at_once(repo):
     assert "neither a decision" in repo.agent("wait", "M-x", code=1).err
     assert "there is no record" in repo.agent("wait", "D-9", code=1).err
     assert "no remote" in repo.agent("wait", "D-1", "--fetch", code=3).err
+
+
+def test_votes_on_two_branches_add_up_though_the_board_has_neither(signed, ana, bo):
+    policy = (signed.path / ".agent/policy.toml").read_text()
+    signed.git("reset", "--hard", "HEAD~")
+    two = f"{policy}{bo.as_approver}[quorum]\narchitecture = 2\n"
+    signed.commit_file(".agent/policy.toml", two, "chore: add two approvers")
+    signed.ask("D-1")
+    signed.git("branch", "work")
+    signed.agent("decision", "approve", "D-1", "--key", ana.private)
+    signed.git("switch", "work")
+    signed.agent("decision", "approve", "D-1", "--key", bo.private)
+    signed.agent("ask", "Which port?", "--no-wait", "--as", AGENT)
+
+    assert signed.json("wait", "D-1", "--timeout", "0")["outcome"] == "approved"
+
+
+def test_an_illegal_reopening_keeps_nobody_waiting(repo):
+    id = repo.json("ask", "Which port?", "--no-wait", "--as", AGENT)["id"]
+    repo.agent("decision", "cancel", id, "--as", AGENT)
+    repo.git("revert", "--no-edit", "HEAD")
+
+    assert repo.json("wait", id, "--timeout", "0", code=1)["outcome"] == "canceled"

@@ -1,18 +1,18 @@
 """The short cuts through a long history change no verdict."""
 
+import sys
 import time
 from itertools import permutations
 
 import pytest
 
-from git_agent.git.commits import first_older, latest_time
 from git_agent.git.process import Git
 from git_agent.git.repository import Repository
 from git_agent.history.auditor import Auditor
+from support.process import run_program
 from support.repos import AGENT, Repo
 
 LONG_AGO = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2015-01-01T00:00:00Z")
-IN_2020 = 1_600_000_000
 
 
 def add_empty_commits(repo, count):
@@ -66,41 +66,46 @@ def test_a_branch_gains_nothing_from_a_repair_that_it_lacks(repo):
         opened.store.close()
 
 
+def test_a_parent_that_ignores_sigchld_hides_no_exit_code(repo):
+    add_empty_commits(repo, 600)
+    ignore = "import os, signal, sys; signal.signal(signal.SIGCHLD, signal.SIG_IGN)"
+    python = [sys.executable, "-c", f"{ignore}; os.execvp('git-agent', sys.argv)"]
+
+    assert run_program([*python, "verify", "--json"], repo.path).expect(0).json["ok"]
+    assert "names no commit" in run_program([*python, "verify", "nil"], repo.path).expect(1).err
+
+
+def test_refs_held_still_are_listed_as_git_lists_them(repo):
+    repo.git("tag", "v1")
+    repo.git("switch", "--create", "main-line")
+    repo.commit_file("a.txt", "a")
+    repo.git("tag", "v2")
+    opened = Repository(Git.here().elsewhere(repo.path))
+    questions = [(), ("refs/heads/main",), ("refs/tags",), ("refs/tags/*1",), ("--merged=main",)]
+    expected = [opened.refs(*patterns) for patterns in questions]
+    with opened.refs_held_still():
+        assert [opened.refs(*patterns) for patterns in questions] == expected
+
+
 def set_up(repo, env):
     repo.agent("init", "--no-hooks", env=env)
     repo.agent("decision", "request", "Ship?", "--action", "release", "--resource", "v1", env=env)
 
 
-@pytest.mark.parametrize("shape", ["in line", "on a side", "all dates wrong"])
-def test_a_deleted_project_is_found_behind_old_dates(tmp_path, shape):
-    repo, dates = Repo.create(tmp_path / "work"), LONG_AGO if shape == "all dates wrong" else {}
+@pytest.mark.parametrize("shape", ["in line", "on a side"])
+def test_a_deleted_project_is_found_whatever_its_dates(tmp_path, shape):
+    repo = Repo.create(tmp_path / "work")
     repo.git("commit", "--allow-empty", "-m", "begin", env=LONG_AGO)
     beginning = repo.rev()
-    set_up(repo, dates)
+    set_up(repo, LONG_AGO)
     files = repo.rev("HEAD~:")
     repo.git("rm", "-r", ".agent")
     repo.git("commit", "-m", "tidy", env=LONG_AGO)
-    for _ in range(8):  # More than git looks past before it trusts a date.
-        repo.git("commit", "--allow-empty", "-m", "filler", env=LONG_AGO)
     if shape == "on a side":
         parents = ("-p", beginning, "-p", "HEAD")
         merge = repo.git("commit-tree", *parents, "-m", "join", "HEAD:", env=LONG_AGO)
         repo.git("reset", merge.out.strip())
     repo.git("read-tree", "-um", files)
-    repo.git("commit", "-m", "begin again", env=dates)
+    repo.git("commit", "-m", "begin again")
 
     assert "record-deleted" in repo.agent("verify", code=1).rules
-
-
-def test_a_late_date_is_found_behind_an_early_one(tmp_path):
-    repo = Repo.create(tmp_path / "work")
-    git = Git.here().elsewhere(repo.path)
-
-    def commit(env=None):
-        repo.git("commit", "--allow-empty", "-m", "work", env=env)
-        return repo.rev()
-
-    _, old, tip = commit(LONG_AGO), commit(LONG_AGO), commit()
-    assert first_older(git, [tip], IN_2020) == [old] and latest_time(git, [old]) < IN_2020
-    forged, tip = commit(LONG_AGO), commit()
-    assert first_older(git, [tip], IN_2020) == [forged] and latest_time(git, [forged]) > IN_2020

@@ -17,6 +17,7 @@ from git_agent.git.repository import Repository
 from git_agent.history import ids
 from git_agent.history.auditor import Auditor
 from git_agent.history.decision_view import DecisionView
+from git_agent.history.project import ProjectView
 from git_agent.history.staleness import staleness
 from git_agent.history.view import Records, not_initialized
 from git_agent.names import BOARD_REF
@@ -140,10 +141,10 @@ class Watch:
                 {label: located.tip},
             )
         else:
-            is_open = all(one.status == "open" for one in self._follow(sides).values())
+            seen = self._as_cached(auditor) if auditor.board.exists else sides
+            is_open = all(one.status == "open" for one in self._follow(seen).values())
             is_unmoved = all(one.status == "pending" for one in self._waitpoints)
-            assert self._decision
-            if is_unmoved and is_open and not auditor.board.votes(self._decision.id):
+            if is_unmoved and is_open:
                 return None
             proven = {place: auditor.at(tip) for place, tip in self._tips.items()}
         versions = self._follow({place: legal for place, (legal, _) in proven.items()})
@@ -173,6 +174,14 @@ class Watch:
                 objections = list(dict.fromkeys([*found, *standing.objections]))
                 return WaitResult("invalid", cause, latest, other, objections)
         return WaitResult("approved", told, latest, place, found)
+
+    def _as_cached(self, auditor: Auditor) -> dict[str, Snapshot]:
+        """Return each branch's records with the votes counted. They prove no verdict."""
+        project = ProjectView(self._repo)
+        return {
+            place: auditor.counted(project.replayed(tip).legal, auditor.authority_over(tip))
+            for place, tip in self._tips.items()
+        }
 
     def _objection(self, standing: DecisionView, approved: Decision, place: str) -> str | None:
         """Return what one branch knows against the approval, if anything."""

@@ -217,7 +217,8 @@ class Repository:
 
     def ref_rows(self, *patterns: str) -> Iterator[list[str]]:
         form = "--format=%(refname) %(objectname) %(symref)"
-        is_from_all = self._listings is not None and not re.search(r"[*?[]", "".join(patterns))
+        are_plain = all(re.fullmatch(r"refs/[^*?[]*", pattern) for pattern in patterns)
+        is_from_all = self._listings is not None and are_plain
         listed = self.listing("for-each-ref", form, *(() if is_from_all else patterns)) or ""
         rows = (line.split(" ") for line in listed.split("\n") if line)
         if not (is_from_all and patterns):

@@ -157,7 +157,8 @@ class Auditor(View):
 
         True is final. False may be a repair, and only a full replay can tell.
         """
-        return Replay(self.repo, self._off_trunk).finds_nothing(commits)
+        replay = Replay(self.repo, self._off_trunk)
+        return not any(judged.state.unrepaired for judged in replay.run(commits))
 
     def replay(self, tips: Sequence[str], known: Sequence[str]) -> Iterator[JudgedCommit]:
         replay, commits = self._to_replay(tips, known)

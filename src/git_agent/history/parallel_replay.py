@@ -49,8 +49,10 @@ def replaying(replay: Replay, commits: Sequence[Commit]) -> Iterator[Callable[[]
 
 
 def _is_legal(replay: Replay, commits: Sequence[Commit]) -> bool:
+    """Judge one part in a child process, and give up if its parent is killed."""
+    parent = os.getppid()
     replay.repo.leave_parent_process()
-    return replay.finds_nothing(commits)
+    return all(not one.state.unrepaired and os.getppid() == parent for one in replay.run(commits))
 
 
 @contextmanager

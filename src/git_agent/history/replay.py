@@ -55,9 +55,6 @@ class Replay(NamedTuple):
         """Judge commits, given parents first. A parent that is not among them counts as legal."""
         return iter(self.repo.progress("Checking commits", self._judge_all(commits), len(commits)))
 
-    def finds_nothing(self, commits: Sequence[Commit]) -> bool:
-        return not any(judged.state.unrepaired for judged in self.run(commits))
-
     def _judge_all(self, commits: Sequence[Commit]) -> Iterator[JudgedCommit]:
         """Yield each commit's judgement.
 
