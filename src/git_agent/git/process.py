@@ -84,27 +84,20 @@ class Git(NamedTuple):
     def run(self, *args: str, input: str = "", **options: Any) -> str:
         """Run git, and return its output without the last newline."""
         process = self.start(*args, **options)
-        output, errors = process.communicate(as_bytes(input))
-        if process.returncode:
-            raise GitFailed(args, errors)
-        return as_text(output).removesuffix("\n")
+        return _output(args, process, *process.communicate(as_bytes(input)))
 
     def run_together(self, *commands: Sequence[str]) -> Iterator[str]:
         """Run commands side by side, and yield each one's output as `run` would return it."""
         processes = [self.start(*args) for args in commands]
         results = [process.communicate() for process in processes]
-        for args, process, (output, errors) in zip(commands, processes, results, strict=True):
-            if process.returncode:
-                raise GitFailed(args, errors)
-            yield as_text(output).removesuffix("\n")
+        for args, process, result in zip(commands, processes, results, strict=True):
+            yield _output(args, process, *result)
 
     def ask(self, *args: str) -> str | None:
         """Run a git command that answers "no" with exit code 1, and return None for that."""
         process = self.start(*args)
-        output, errors = process.communicate()
-        if process.returncode not in (0, 1):
-            raise GitFailed(args, errors)
-        return None if process.returncode else as_text(output).removesuffix("\n")
+        result = process.communicate()
+        return None if process.returncode == 1 else _output(args, process, *result)
 
     def fields(self, *args: str, input: str = "", longest: int = 1 << 16) -> Iterator[bytes]:
         """Yield NUL-terminated output as it comes. A field is cut a little past `longest` bytes."""
@@ -131,6 +124,15 @@ class Git(NamedTuple):
             if process.returncode:
                 stderr.seek(0)
                 raise GitFailed(args, stderr.read())
+
+
+def _output(
+    args: Sequence[str], process: "subprocess.Popen[bytes]", output: bytes, errors: bytes
+) -> str:
+    """Return what a finished git printed, without the last newline, or raise its failure."""
+    if process.returncode:
+        raise GitFailed(args, errors)
+    return as_text(output).removesuffix("\n")
 
 
 def _scratch_file(content: bytes = b"") -> IO[bytes]:

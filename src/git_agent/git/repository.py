@@ -141,7 +141,7 @@ class Repository:
 
     def head_ref(self) -> str | None:
         """Return the checked-out branch's full name, or None on a detached HEAD."""
-        return self.listing("symbolic-ref", "--quiet", "HEAD")
+        return self._listing("symbolic-ref", "--quiet", "HEAD")
 
     def head_branch(self) -> str | None:
         """Return the checked-out branch's short name, or None on a detached HEAD."""
@@ -153,7 +153,7 @@ class Repository:
         if (exact := self.spelled_out(revision)) is None:
             return None
         try:
-            return self.listing(*verify, f"{exact}^{{commit}}")
+            return self._listing(*verify, f"{exact}^{{commit}}")
         except GitFailed:
             if self.is_object_id(revision):
                 raise  # A hook that took this for "no commit" would let the push through.
@@ -219,14 +219,17 @@ class Repository:
         form = "--format=%(refname) %(objectname) %(symref)"
         are_plain = all(re.fullmatch(r"refs/[^*?[]*", pattern) for pattern in patterns)
         is_from_all = self._listings is not None and are_plain
-        listed = self.listing("for-each-ref", form, *(() if is_from_all else patterns)) or ""
+        listed = self._listing("for-each-ref", form, *(() if is_from_all else patterns)) or ""
         rows = (line.split(" ") for line in listed.split("\n") if line)
         if not (is_from_all and patterns):
             return rows
         folders = tuple(f"{pattern.removesuffix('/')}/" for pattern in patterns)
         return (row for row in rows if f"{row[0]}/".startswith(folders))
 
-    def listing(self, *args: str) -> str | None:
+    def worktree_listing(self) -> str:
+        return self._listing("worktree", "list", "--porcelain", "-z") or ""
+
+    def _listing(self, *args: str) -> str | None:
         """Ask git where refs or worktrees point, as `Git.ask` does."""
         if self._listings is None:
             return self.git.ask(*args)
@@ -237,11 +240,11 @@ class Repository:
     @contextmanager
     def refs_held_still(self) -> Iterator[None]:
         """Ask git only once where refs and worktrees point, for a read that moves none of them."""
-        outer, self._listings = self._listings, self._listings or {}
+        self._listings = {}
         try:
             yield
         finally:
-            self._listings = outer
+            self._listings = None
 
     @cached_property
     def blob_cache(self) -> "BlobCache":

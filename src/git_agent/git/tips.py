@@ -93,7 +93,7 @@ class Worktree(NamedTuple):
 
 
 def worktrees(repo: Repository) -> list[Worktree]:
-    listing = (repo.listing("worktree", "list", "--porcelain", "-z") or "").split("\0\0")
+    listing = repo.worktree_listing().split("\0\0")
     entries = (dict(row.partition(" ")[::2] for row in entry.split("\0")) for entry in listing)
     return [
         Worktree(Path(entry["worktree"]), entry["HEAD"], entry.get("branch"))

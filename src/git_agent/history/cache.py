@@ -19,7 +19,6 @@ from git_agent.names import ALLOW_POLICY_KEY
 _PACKAGE = str(Path(__file__).parents[1])
 _TIPS_KEPT = _ANSWERS_KEPT = 64
 _KEYS_AT_ONCE = 900
-_ENTRIES = CommitLog._fields.index("entries")
 _SCHEMA = """
 PRAGMA synchronous = OFF;
 CREATE TABLE IF NOT EXISTS facts (key TEXT PRIMARY KEY, fact TEXT, checksum INT);
@@ -36,7 +35,6 @@ class Cache:
         self._fresh: dict[str, CommitLog] = {}
         self._unsaved: list[CommitLog] = []
         self._read_ahead: dict[str, Any] = {}
-        self._logs_read = 0
         try:
             with repo.shared_permissions():
                 self._db = self._open()
@@ -54,17 +52,16 @@ class Cache:
     def log_of(self, oid: str) -> CommitLog | None:
         if oid in self._fresh or (stored := self._stored_log(oid)) is None:
             return self._fresh.get(oid)
-        stored = list(stored)
-        stored[_ENTRIES] = [Entry(*entry) for entry in stored[_ENTRIES]]
-        return CommitLog(*stored)
+        log = CommitLog(*stored)
+        return log._replace(entries=[Entry(*entry) for entry in log.entries])
 
     def _stored_log(self, oid: str) -> list[Any] | None:
         """Return a commit's row. A walk reads ever more of those before it, its likely parents."""
         if oid not in self._read_ahead:
             own = "SELECT rowid FROM logs WHERE key = ?"
             query = f"SELECT * FROM logs WHERE rowid <= ({own}) ORDER BY rowid DESC LIMIT ?"
-            self._logs_read = min(2 * self._logs_read + 1, _KEYS_AT_ONCE)
-            self._read_ahead |= _decoded(self._rows(query, oid, str(self._logs_read)))
+            count = min(len(self._read_ahead) + 1, _KEYS_AT_ONCE)
+            self._read_ahead |= _decoded(self._rows(query, oid, str(count)))
         return self._read_ahead.get(oid)
 
     def keep(self, log: CommitLog) -> None:
